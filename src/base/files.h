@@ -1,0 +1,32 @@
+#ifndef SETTLE_BASE_FILES_H
+#define SETTLE_BASE_FILES_H
+
+#include "base/text.h"
+
+/* Appends the whole of a file or pipe to `out`. */
+bool file_read(const char *path, text *out, settle_error *error);
+bool file_exists(const char *path);
+
+/* A file appears whole or not at all: it is drafted under a hidden name, and then renamed. */
+typedef struct {
+    const char *path;
+    char *hidden;
+} draft;
+
+/* Writes the draft. Freeing `owner` removes it, unless it was published. */
+bool draft_write(draft *out, pool *owner, const char *path, const text *content,
+                 settle_error *error);
+bool draft_publish(const draft *file, settle_error *error);
+bool file_write(const char *path, const text *content, settle_error *error);
+
+/* Makes a directory and its parents. */
+bool directory_make(const char *path, settle_error *error);
+/* Makes it, and proves that a file can be written there. */
+bool directory_prepare(const char *path, settle_error *error);
+
+/* These return NULL only when `owner` has run out of memory. */
+char *path_directory(pool *owner, const char *path);
+/* `path` as seen from `base`, or from the working directory if that is NULL. */
+char *path_absolute(pool *owner, const char *base, const char *path);
+
+#endif

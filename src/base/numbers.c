@@ -1,0 +1,115 @@
+#include "base/numbers.h"
+
+#include <locale.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+int compare_counts(const void *a, const void *b) {
+    const uint32_t x = *(const uint32_t *)a, y = *(const uint32_t *)b;
+    return (x > y) - (x < y);
+}
+
+int compare_numbers(const void *a, const void *b) {
+    const double x = *(const double *)a, y = *(const double *)b;
+    return (x > y) - (x < y);
+}
+
+size_t largest_of(const double *values, size_t count) {
+    size_t best = 0;
+    for (size_t i = 1; i < count; i++)
+        if (values[i] > values[best])
+            best = i;
+    return best;
+}
+
+double log_sum_exp(const double *values, size_t count) {
+    const double top = values[largest_of(values, count)];
+    if (isinf(top))
+        return top;
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += exp(values[i] - top);
+    return top + log(sum);
+}
+
+void *c_locale_enter(void) {
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    return plain ? uselocale(plain) : NULL;
+}
+
+void c_locale_leave(void *previous) {
+    if (previous)
+        freelocale(uselocale(previous));
+}
+
+/* Plain decimals of up to 15 digits are one exact division (Clinger 1990), and most of any file. */
+static bool parse_plain(const char *at, const char *end, double *value) {
+    static const double powers[] = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                    1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+    const bool negative = *at == '-';
+    const char *point = NULL;
+    int64_t digits = 0;
+    int count = 0;
+    for (at += negative; at < end; at++) {
+        if (*at >= '0' && *at <= '9' && ++count < (int)COUNT_OF(powers))
+            digits = digits * 10 + (*at - '0');
+        else if (*at == '.' && !point)
+            point = at;
+        else
+            return false;
+    }
+    const double size = point ? (double)digits / powers[end - point - 1] : (double)digits;
+    *value = negative ? -size : size;
+    return count > 0;
+}
+
+bool number_parse(const char *begin, const char *end, double *value) {
+    char copy[400]; /* %f of the largest double has 316 characters */
+    const size_t length = (size_t)(end - begin);
+    if (length == 0 || length >= sizeof copy)
+        return false;
+    if (parse_plain(begin, end, value))
+        return true;
+    if (*begin <= ' ' || memchr(begin, 'x', length) || memchr(begin, 'X', length))
+        return false;
+    memcpy(copy, begin, length);
+    copy[length] = '\0';
+    char *stop = NULL;
+    void *locale = c_locale_enter();
+    *value = strtod(copy, &stop);
+    c_locale_leave(locale);
+    return stop == copy + length;
+}
+
+short_text number_text(double value) {
+    short_text out;
+    void *locale = c_locale_enter();
+    for (int digits = 15; digits <= 17; digits++) {
+        snprintf(out.text, sizeof out.text, "%.*g", digits, value);
+        if (strtod(out.text, NULL) == value)
+            break;
+    }
+    c_locale_leave(locale);
+    return out;
+}
+
+short_text bytes_text(double bytes) {
+    static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB", "PiB"};
+    size_t unit = 0;
+    while (bytes >= 1000 && unit + 1 < COUNT_OF(units)) {
+        bytes /= 1024;
+        unit++;
+    }
+    short_text out;
+    snprintf(out.text, sizeof out.text, "%.3g %s", bytes, units[unit]);
+    return out;
+}
+
+double clock_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}

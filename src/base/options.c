@@ -1,0 +1,386 @@
+#include "base/options.h"
+
+#include "base/numbers.h"
+
+#include <assert.h>
+#include <math.h>
+#include <stdio.h>
+
+/* Word `index` of "one|two". */
+static bool nth_word(const char *words, size_t index, char word[static 32]) {
+    for (; words && index > 0; index--) {
+        words = strchr(words, '|');
+        words = words ? words + 1 : NULL;
+    }
+    if (words)
+        snprintf(word, 32, "%.*s", (int)strcspn(words, "|"), words);
+    return words != NULL;
+}
+
+bool key_choice(const key *entry, size_t index, char word[static 32]) {
+    if (!entry->choice)
+        return nth_word(entry->choices, index, word);
+    const char *name = entry->choice(index);
+    if (name)
+        snprintf(word, 32, "%s", name);
+    return name != NULL;
+}
+
+int key_choice_index(const key *entry, const char *word) {
+    char choice[32];
+    for (size_t i = 0; key_choice(entry, i, choice); i++)
+        if (same(choice, word))
+            return (int)i;
+    return -1;
+}
+
+void key_describe(const key *entry, text *out) {
+    const bool list = entry->type & KEY_LIST;
+    text_add(out, "%s", list ? "a list, each " : "");
+    const size_t start = out->length;
+    if (entry->type & (KEY_NUMBER | KEY_INTEGER)) {
+        text_add(out, "%s", entry->type & KEY_NUMBER ? "a number" : "a whole number");
+        if (entry->max < KEY_HUGE)
+            text_add(out, " from %.16g to %.16g", entry->min, entry->max);
+        else if (entry->min > -KEY_HUGE)
+            text_add(out, " from %g up", entry->min);
+    }
+    if (entry->type & (KEY_FLAG | KEY_TEXT | KEY_PATH))
+        text_add(out, "%s%s", out->length > start ? ", or " : "",
+                 entry->type & KEY_FLAG   ? "true or false"
+                 : entry->type & KEY_PATH ? "a path"
+                                          : "text");
+    char word[32], next[32];
+    for (size_t i = 0; key_choice(entry, i, word); i++)
+        text_add(out, "%s\"%s\"",
+                 out->length == start             ? ""
+                 : key_choice(entry, i + 1, next) ? ", "
+                                                  : " or ",
+                 word);
+}
+
+option *options_find(const settle_options *options, const char *name) {
+    for (size_t i = 0; i < options->count; i++)
+        if (same(options->entries[i].key->name, name))
+            return &options->entries[i];
+    return NULL;
+}
+
+static bool nested_under(const char *name, const char *parent) {
+    return starts_with(name, parent) && name[strlen(parent)] == '.';
+}
+
+bool options_nest(const settle_options *options, const char *name) {
+    for (size_t i = 0; i < options->count; i++)
+        if (nested_under(options->entries[i].key->name, name))
+            return true;
+    return false;
+}
+
+bool options_refuse_unknown(const settle_options *options, const char *name, settle_error *error) {
+    const char *nearest = "";
+    size_t fewest = SIZE_MAX;
+    for (size_t i = 0; i < options->count; i++) {
+        const char *candidate = options->entries[i].key->name, *dot = strrchr(candidate, '.');
+        const size_t edits = size_min(edit_distance(name, candidate),
+                                      dot ? edit_distance(name, dot + 1) + 1 : SIZE_MAX);
+        if (edits < fewest) {
+            fewest = edits;
+            nearest = candidate;
+        }
+    }
+    if (fewest <= 1 + strlen(name) / 4)
+        return fail_input(error, "%.80s is not a key; did you mean \"%s\"?", name, nearest);
+    return fail_input(
+        error, "%.80s is not a key of \"%s\"; the nearest is \"%s\" (settle run --help lists them)",
+        name, options->kind, nearest);
+}
+
+static bool in_range(const key *entry, double number) {
+    if (!(entry->type & (KEY_NUMBER | KEY_INTEGER)))
+        return false;
+    return number >= entry->min && number <= entry->max &&
+           (entry->type & KEY_NUMBER || number == floor(number));
+}
+
+/* Whether a value suits a key. Text becomes a choice or a path, and a lone item a list. */
+static bool accept(const key *entry, option_value *value) {
+    if (value->type == KEY_LIST) {
+        for (size_t i = 0; i < value->count; i++)
+            if (!(entry->type & KEY_CHOICE) && !in_range(entry, value->list[i]))
+                return false;
+        return entry->type & KEY_LIST;
+    }
+    if (value->type == KEY_ARRAY)
+        return entry->type & KEY_PATH && !same(entry->name, "kernels") &&
+               !same(entry->name, "custom.file");
+    if (value->type == KEY_FLAG)
+        return entry->type & KEY_FLAG;
+    if (value->type == KEY_NUMBER)
+        return in_range(entry, value->number);
+    if (!value->text)
+        return false;
+    value->number = key_choice_index(entry, value->text);
+    value->type = value->number >= 0 ? KEY_CHOICE : entry->type & (KEY_TEXT | KEY_PATH);
+    return value->type && value->text[0];
+}
+
+static bool refuse_value(const key *entry, const option_value *value, settle_error *error) {
+    pool scratch = {0};
+    text message = {.owner = &scratch};
+    text_add(&message, "%s must be ", entry->name);
+    key_describe(entry, &message);
+    if (value->text)
+        text_add(&message, ", not \"%.80s\"", value->text);
+    else if (value->type == KEY_NUMBER)
+        text_add(&message, ", not %.15g", value->number);
+    char word[32];
+    for (size_t i = 0; value->text && key_choice(entry, i, word); i++)
+        if (edit_distance(word, value->text) <= strlen(word) / 4) {
+            text_add(&message, "; did you mean \"%s\"?", word);
+            break;
+        }
+    error_set(error, SETTLE_ERROR_INPUT, "%s", text_string(&message));
+    pool_free(&scratch);
+    return false;
+}
+
+static bool store(settle_options *options, option *entry, option_value value, settle_error *error) {
+    if (!accept(entry->key, &value))
+        return refuse_value(entry->key, &value, error);
+    const double lone = value.number;
+    if (entry->key->type & KEY_LIST && value.type != KEY_LIST)
+        value = (option_value){.type = KEY_LIST, .list = &lone, .count = 1};
+    if (value.text)
+        value.text = pool_format(&options->memory, "%s", value.text);
+    if (value.type == KEY_LIST)
+        value.list = pool_copy(&options->memory, value.list, value.count, sizeof(double));
+    if (!pool_ok(&options->memory, error))
+        return false;
+    entry->value = value;
+    return true;
+}
+
+static option_value parse_item(const key *entry, const char *source) {
+    option_value value = {.type = KEY_NUMBER};
+    if (entry->type & (KEY_NUMBER | KEY_INTEGER) &&
+        number_parse(source, source + strlen(source), &value.number))
+        return value;
+    if (entry->type & KEY_FLAG && (same(source, "true") || same(source, "false")))
+        return (option_value){.type = KEY_FLAG, .number = same(source, "true")};
+    return (option_value){.type = KEY_TEXT, .text = source};
+}
+
+/* A list is written "1, 2" or "[1, 2]". */
+static bool store_text(settle_options *options, option *entry, const char *source,
+                       settle_error *error) {
+    if (!(entry->key->type & KEY_LIST))
+        return store(options, entry, parse_item(entry->key, source), error);
+    static const char separators[] = "[], \"";
+    double list[256];
+    size_t count = 0;
+    for (const char *at = source + strspn(source, separators); *at; at += strspn(at, separators)) {
+        char word[64];
+        const size_t length = strcspn(at, separators);
+        snprintf(word, sizeof word, "%.*s", (int)size_min(length, sizeof word - 1), at);
+        option_value item = parse_item(entry->key, word);
+        if (count == COUNT_OF(list) || !accept(entry->key, &item))
+            return refuse_value(entry->key, &item, error);
+        list[count++] = item.number;
+        at += length;
+    }
+    return store(options, entry, (option_value){.type = KEY_LIST, .list = list, .count = count},
+                 error);
+}
+
+void options_open(settle_options *options, const char *name) {
+    option *entry = options_find(options, name);
+    *entry = (option){entry->key, .given = true};
+}
+
+/* A key such as "drop" is either a word or an object of nested keys: giving one form clears the
+ * other. */
+static void mark_given(settle_options *options, option *entry) {
+    entry->given = true;
+    for (option *other = options->entries; other < options->entries + options->count; other++) {
+        if (nested_under(entry->key->name, other->key->name))
+            options_open(options, other->key->name);
+        if (nested_under(other->key->name, entry->key->name))
+            other->given = false;
+    }
+}
+
+bool options_assign(settle_options *options, const char *name, option_value value,
+                    settle_error *error) {
+    option *entry = options_find(options, name);
+    if (!entry)
+        return options_refuse_unknown(options, name, error);
+    if (!store(options, entry, value, error))
+        return false;
+    mark_given(options, entry);
+    return true;
+}
+
+bool settle_options_set(settle_options *options, const char *name, const char *value,
+                        settle_error *error) {
+    if (!options || !name || !value)
+        return fail_input(error, "settle_options_set was given NULL");
+    option *entry = options_find(options, name);
+    if (!entry)
+        return options_refuse_unknown(options, name, error);
+    if (!store_text(options, entry, value, error))
+        return false;
+    mark_given(options, entry);
+    return true;
+}
+
+bool settle_options_set_array(settle_options *options, const char *name, const settle_array *array,
+                              settle_error *error) {
+    if (!options || !name || !array)
+        return fail_input(error, "settle_options_set_array was given NULL");
+    return options_assign(options, name, (option_value){.type = KEY_ARRAY, .array = *array}, error);
+}
+
+bool next_setting(const char **cursor, setting *out) {
+    int used = 0;
+    if (!*cursor || sscanf(*cursor, " %31[^=,]=%255[^,]%n", out->name, out->value, &used) != 2)
+        return false;
+    *cursor += used + ((*cursor)[used] == ',');
+    return true;
+}
+
+bool options_default(settle_options *options, const char *settings, settle_error *error) {
+    for (setting one; next_setting(&settings, &one);) {
+        option *entry = options_find(options, one.name);
+        if (entry && !entry->given && !store_text(options, entry, one.value, error))
+            return false;
+    }
+    return true;
+}
+
+bool options_set_all(settle_options *options, const char *settings, settle_error *error) {
+    for (setting one; next_setting(&settings, &one);)
+        if (!settle_options_set(options, one.name, one.value, error))
+            return false;
+    return true;
+}
+
+static settle_options *allocate(const char *kind, const key *const *tables, size_t count,
+                                settle_error *error) {
+    pool memory = {0};
+    settle_options *options = pool_array(&memory, settle_options, 1);
+    option *entries = pool_array(&memory, option, count);
+    if (!pool_ok(&memory, error)) {
+        pool_free(&memory);
+        return NULL;
+    }
+    *options = (settle_options){memory, kind, tables, count, entries};
+    return options;
+}
+
+settle_options *options_new(const char *kind, const key *const *tables, settle_error *error) {
+    size_t count = 0;
+    for (const key *const *table = tables; *table; table++)
+        for (const key *row = *table; row->name; row++)
+            count++;
+    settle_options *options = allocate(kind, tables, count, error);
+    if (!options)
+        return NULL;
+    option *entry = options->entries;
+    for (const key *const *table = tables; *table; table++)
+        for (const key *row = *table; row->name; row++, entry++) {
+            entry->key = row;
+            if (row->fallback && !store_text(options, entry, row->fallback, error)) {
+                settle_options_free(options);
+                return NULL;
+            }
+        }
+    return options;
+}
+
+settle_options *options_copy(const settle_options *original, settle_error *error) {
+    settle_options *copy = allocate(original->kind, original->tables, original->count, error);
+    for (size_t i = 0; copy && i < original->count; i++) {
+        const option *entry = &original->entries[i];
+        copy->entries[i] = *entry;
+        if (entry->value.type && !store(copy, &copy->entries[i], entry->value, error)) {
+            settle_options_free(copy);
+            return NULL;
+        }
+    }
+    return copy;
+}
+
+void settle_options_free(settle_options *options) {
+    if (options)
+        pool_free(&options->memory);
+}
+
+bool option_applies(const settle_options *options, const option *entry) {
+    for (const option *parent = options->entries; parent < options->entries + options->count;
+         parent++)
+        if (nested_under(entry->key->name, parent->key->name) && parent->value.type)
+            return false;
+    const char *when = entry->key->when;
+    if (!when)
+        return true;
+    char name[32], word[32];
+    const size_t length = strcspn(when, "=");
+    snprintf(name, sizeof name, "%.*s", (int)length, when);
+    for (size_t i = 0; nth_word(when + length + 1, i, word); i++)
+        if (option_is(options, name, word))
+            return true;
+    return false;
+}
+
+bool option_refuse_misplaced(const option *entry, settle_error *error) {
+    return fail_input(error, "%s does not apply here: it needs %s", entry->key->name,
+                      entry->key->when ? entry->key->when : "its parent to be an object");
+}
+
+bool options_check(const settle_options *options, settle_error *error) {
+    for (const option *entry = options->entries; entry < options->entries + options->count;
+         entry++) {
+        const bool applies = option_applies(options, entry);
+        if (entry->given && !applies)
+            return option_refuse_misplaced(entry, error);
+        if (entry->key->required && applies && !entry->value.type)
+            return fail_input(error, "%s is missing (%s)", entry->key->name, entry->key->help);
+    }
+    return true;
+}
+
+static const option *declared(const settle_options *options, const char *name) {
+    const option *entry = options_find(options, name);
+    assert(entry && "the key is in no table");
+    return entry;
+}
+
+const option_value *option_get(const settle_options *options, const char *name) {
+    return &declared(options, name)->value;
+}
+bool option_given(const settle_options *options, const char *name) {
+    return declared(options, name)->given;
+}
+double option_number(const settle_options *options, const char *name) {
+    return option_get(options, name)->number;
+}
+uint32_t option_count(const settle_options *options, const char *name) {
+    return (uint32_t)option_number(options, name);
+}
+const char *option_text(const settle_options *options, const char *name) {
+    return option_get(options, name)->text;
+}
+
+bool option_is(const settle_options *options, const char *name, const char *word) {
+    const char *value = option_text(options, name);
+    return value && same(value, word);
+}
+
+bool option_lists(const settle_options *options, const char *name, const char *word) {
+    const option *entry = declared(options, name);
+    for (size_t i = 0; i < entry->value.count; i++)
+        if (entry->value.list[i] == key_choice_index(entry->key, word))
+            return true;
+    return false;
+}
