@@ -1,0 +1,160 @@
+/* What every program starts with. The host defines the shape:
+ *
+ *   WIDTH  the floats in a vector: 1, 4, 8 or 16
+ *   GROUP  the work-items in a work-group
+ *
+ * A CPU takes (8, 1): a work-item is a vector loop. A GPU takes (1, 128): neighbouring work-items
+ * take neighbouring elements. One loop over share_of() serves both. */
+
+#define INLINE static inline __attribute__((always_inline))
+#define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
+
+#define PASTE(a, b) a##b
+#define JOIN(a, b) PASTE(a, b)
+
+#if WIDTH == 1
+#define VECTOR(name) name
+#define load(from) (*(from))
+#define store(value, to) (*(to) = (value))
+#define LANE 0
+#else
+#define VECTOR(name) JOIN(name, WIDTH)
+#define load(from) VECTOR(vload)(0, from)
+#define store(value, to) VECTOR(vstore)(value, 0, to)
+constant int LANE_NUMBERS[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+#define LANE load(LANE_NUMBERS)
+#endif
+
+typedef VECTOR(float) floatv;
+typedef VECTOR(int) intv;
+typedef VECTOR(uint) uintv;
+typedef intv maskv; /* from a comparison: true is 1 in a scalar and -1 in a vector */
+
+#define as_floatv VECTOR(as_float)
+#define as_intv VECTOR(as_int)
+#define as_uintv VECTOR(as_uint)
+#define to_floatv VECTOR(convert_float)
+#define to_intv VECTOR(convert_int)
+#define ALL ((intv)0 == 0)
+#define NONE ((intv)0)
+
+/* Lane `i` of a vector variable. */
+#define LANE_OF(type, vector, i) (((private type *)&(vector))[i])
+
+/* Unlike fmax and fmin, these are one instruction on a CPU. */
+INLINE floatv larger(floatv a, floatv b) {
+    return a > b ? a : b;
+}
+INLINE floatv smaller(floatv a, floatv b) {
+    return a < b ? a : b;
+}
+
+INLINE bool some(maskv mask) {
+#if WIDTH == 1
+    return mask;
+#else
+    return any(mask);
+#endif
+}
+
+INLINE float lanes_sum(floatv x) {
+    float sum = 0;
+#pragma unroll
+    for (int i = 0; i < WIDTH; i++)
+        sum += LANE_OF(float, x, i);
+    return sum;
+}
+
+INLINE float lanes_max(floatv x) {
+    float top = LANE_OF(float, x, 0);
+#pragma unroll
+    for (int i = 1; i < WIDTH; i++)
+        top = fmax(top, LANE_OF(float, x, i));
+    return top;
+}
+
+INLINE uint lanes_count(intv x) {
+    uint sum = 0;
+#pragma unroll
+    for (int i = 0; i < WIDTH; i++)
+        sum += LANE_OF(int, x, i);
+    return sum;
+}
+
+/* from[index[0]], from[index[1]], ... */
+INLINE floatv gather(global const float *from, global const uint *index) {
+    floatv x;
+#pragma unroll
+    for (int i = 0; i < WIDTH; i++)
+        LANE_OF(float, x, i) = from[index[i]];
+    return x;
+}
+
+/* The built-in exp and log are calls on PoCL, and the native ones err by 1e-4 on some drivers.
+ * These are good to 2e-7. The exponent must be under 88; below -87 it counts as -87. */
+INLINE floatv quick_exp(floatv x) {
+    const float rounder = 0x1.8p23f; /* adding it leaves the nearest integer in the low bits */
+    x = larger(x, -87.0f);
+    const floatv shifted = x * M_LOG2E_F + rounder, n = shifted - rounder;
+    const floatv r = (x - n * 0x1.62ep-1f) - n * 0x1.0bfbe8p-15f; /* ln 2, in two parts */
+    const floatv high = 1.0f / 6 + r * (1.0f / 24 + r * (1.0f / 120 + r * (1.0f / 720)));
+    return (1 + r * (1 + r * (0.5f + r * high))) *
+           as_floatv((as_uintv(shifted) << 23) + 0x3f800000u);
+}
+
+/* For positive, normal x: x = 2^n m with m near 1, and ln m = 2 atanh((m - 1) / (m + 1)). */
+INLINE floatv quick_log(floatv x) {
+    const intv n = (as_intv(x) - as_int(M_SQRT1_2_F)) >> 23;
+    const floatv m = as_floatv(as_uintv(x) - (as_uintv(n) << 23));
+    const floatv s = (m - 1) / (m + 1), z = s * s;
+    return to_floatv(n) * M_LN2_F + s * (2 + z * (2.0f / 3 + z * (2.0f / 5 + z * (2.0f / 7))));
+}
+
+typedef struct {
+    uint first, end;
+} span;
+
+/* This work-group's share of `count` things: a run of whole `grain`s. */
+INLINE span group_share(uint count, uint grain) {
+    const uint groups = get_num_groups(0);
+    const uint each = ((count + grain - 1) / grain + groups - 1) / groups * grain;
+    const uint first = min(count, (uint)get_group_id(0) * each);
+    return (span){first, min(count, first + each)};
+}
+
+/* This work-item's: for (i = share.first; i < share.end; i += STRIDE), a vector at a time. */
+#define STRIDE (WIDTH * GROUP)
+#define OWN_START ((uint)get_local_id(0) * WIDTH)
+INLINE span share_of(uint count) {
+    const span whole = group_share(count, STRIDE);
+    return (span){whole.first + OWN_START, whole.end};
+}
+
+/* Reductions over a work-group, through `room`, of GROUP words. All its items must call them, and
+ * all get the answer. The order of additions is fixed. */
+#if GROUP == 1
+#define DEFINE_REDUCTION(name, type, combine)                                                      \
+    INLINE type name(type value, local uint *room) {                                               \
+        return value;                                                                              \
+    }
+#else
+#define DEFINE_REDUCTION(name, type, combine)                                                      \
+    INLINE type name(type value, local uint *room) {                                               \
+        const uint self = get_local_id(0);                                                         \
+        room[self] = as_uint(value);                                                               \
+        for (uint reach = GROUP / 2; reach > 0; reach /= 2) {                                      \
+            barrier(CLK_LOCAL_MEM_FENCE);                                                          \
+            if (self < reach) {                                                                    \
+                const type a = as_##type(room[self]), b = as_##type(room[self + reach]);           \
+                room[self] = as_uint(combine);                                                     \
+            }                                                                                      \
+        }                                                                                          \
+        barrier(CLK_LOCAL_MEM_FENCE);                                                              \
+        value = as_##type(room[0]);                                                                \
+        barrier(CLK_LOCAL_MEM_FENCE);                                                              \
+        return value;                                                                              \
+    }
+#endif
+DEFINE_REDUCTION(group_sum, float, a + b)
+DEFINE_REDUCTION(group_max, float, fmax(a, b))
+DEFINE_REDUCTION(group_count, uint, a + b)

@@ -1,0 +1,81 @@
+/* Compiled programs on disk. A file is the driver's binary followed by its checksum, since some
+ * drivers crash on a damaged binary rather than refuse it. */
+#include "device/opencl.h"
+
+#include "base/files.h"
+#include "base/random.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static const char *set_variable(const char *name) {
+    const char *value = getenv(name);
+    return value && value[0] ? value : NULL;
+}
+
+const char *cache_directory(pool *owner) {
+    const char *own = set_variable("SETTLE_CACHE_DIR"), *xdg = set_variable("XDG_CACHE_HOME"),
+               *home = set_variable("HOME");
+    if (own)
+        return own;
+    if (xdg)
+        return pool_format(owner, "%s/settle", xdg);
+    return home ? pool_format(owner, "%s/.cache/settle", home) : NULL;
+}
+
+static const char *cache_path(pool *scratch, uint64_t hash) {
+    const char *directory = cache_directory(scratch);
+    return directory ? pool_format(scratch, "%s/%016" PRIx64 ".bin", directory, hash) : NULL;
+}
+
+static cl_program revive(const settle_device *device, const text *file, uint64_t hash,
+                         const char *flags) {
+    uint64_t checksum = 0;
+    if (file->length <= sizeof checksum)
+        return NULL;
+    const size_t size = file->length - sizeof checksum;
+    const unsigned char *binary = (const unsigned char *)file->data;
+    memcpy(&checksum, binary + size, sizeof checksum);
+    if (checksum != hash_bytes(hash, binary, size))
+        return NULL;
+    cl_program revived = clCreateProgramWithBinary(device->context, 1, &device->entry.id, &size,
+                                                   &binary, NULL, NULL);
+    if (!revived || clBuildProgram(revived, 1, &device->entry.id, flags, NULL, NULL) == CL_SUCCESS)
+        return revived;
+    clReleaseProgram(revived);
+    return NULL;
+}
+
+cl_program cache_load(const settle_device *device, uint64_t hash, const char *flags) {
+    pool scratch = {0};
+    text file = {.owner = &scratch};
+    const char *path = cache_path(&scratch, hash);
+    cl_program revived =
+        path && file_read(path, &file, NULL) ? revive(device, &file, hash, flags) : NULL;
+    pool_free(&scratch);
+    return revived;
+}
+
+static bool fetch_binary(cl_program built, uint64_t hash, text *file) {
+    size_t size = 0;
+    if (clGetProgramInfo(built, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL) != CL_SUCCESS ||
+        !size)
+        return false;
+    file->data = pool_alloc(file->owner, size, 1);
+    file->length = size;
+    if (!file->data || clGetProgramInfo(built, CL_PROGRAM_BINARIES, sizeof file->data, &file->data,
+                                        NULL) != CL_SUCCESS)
+        return false;
+    const uint64_t checksum = hash_bytes(hash, file->data, size);
+    text_append(file, &checksum, sizeof checksum);
+    return true;
+}
+
+void cache_store(cl_program built, uint64_t hash) {
+    pool scratch = {0};
+    text file = {.owner = &scratch};
+    const char *directory = cache_directory(&scratch), *path = cache_path(&scratch, hash);
+    if (directory && path && directory_make(directory, NULL) && fetch_binary(built, hash, &file))
+        file_write(path, &file, NULL);
+    pool_free(&scratch);
+}

@@ -1,0 +1,50 @@
+#include "device/opencl.h"
+
+#include <stdlib.h>
+
+static bool connect_to(settle_device *device, const char *spec, settle_error *error) {
+    settle_device_list *list = settle_device_list_new(error);
+    const device_entry *chosen = list ? device_choose(list, spec, error) : NULL;
+    if (chosen)
+        device->entry = *chosen;
+    settle_device_list_free(list);
+    if (!chosen)
+        return false;
+    cl_int code = CL_SUCCESS;
+    device->context = clCreateContext(NULL, 1, &device->entry.id, NULL, NULL, &code);
+    if (code != CL_SUCCESS)
+        return opencl_fail(error, "clCreateContext", code);
+    device->tuning = tuning_defaults(&device->entry, error);
+    return device->tuning != NULL;
+}
+
+settle_device *device_open(const char *spec, settle_error *error) {
+    pool memory = {0};
+    settle_device *device = pool_array(&memory, settle_device, 1);
+    if (!pool_ok(&memory, error))
+        return NULL;
+    device->memory = memory;
+    pthread_mutex_init(&device->lock, NULL);
+    if (!spec)
+        spec = getenv("SETTLE_DEVICE");
+    if (connect_to(device, spec && spec[0] ? spec : "auto", error))
+        return device;
+    settle_device_close(device);
+    return NULL;
+}
+
+const settle_device_info *settle_device_describe(const settle_device *device) {
+    return &device->entry.info;
+}
+
+void settle_device_close(settle_device *device) {
+    if (!device || !opencl_usable(NULL))
+        return;
+    for (size_t i = 0; i < device->program_count; i++)
+        clReleaseProgram(device->programs[i].handle);
+    if (device->context)
+        clReleaseContext(device->context);
+    settle_options_free(device->tuning);
+    pthread_mutex_destroy(&device->lock);
+    pool_free(&device->memory);
+}

@@ -1,0 +1,39 @@
+/* An open device, and the shapes that kernels take on it. */
+#ifndef SETTLE_DEVICE_DEVICE_H
+#define SETTLE_DEVICE_DEVICE_H
+
+#include "base/options.h"
+#include "settle/device.h"
+
+/* Kernels that are tuned together. */
+typedef enum {
+    FAMILY_GRID,
+    FAMILY_STATES,
+    FAMILY_GRAPH,
+    FAMILY_CODE,
+    FAMILY_CLM,
+    FAMILY_COUNT
+} family;
+
+/* The two shapes are (width > 1, group 1), where a work-item is a CPU's vector loop, and
+ * (width 1, group > 1), where a work-group shares the work and reduces through local memory. */
+typedef struct {
+    uint32_t width;  /* floats in a vector: WIDTH in the kernels */
+    uint32_t group;  /* work-items in a work-group: GROUP */
+    uint32_t groups; /* the most work-groups in a launch */
+} shape;
+
+/* Opens a device with its default tuning; settle_device_open() adds the saved profile. */
+settle_device *device_open(const char *spec, settle_error *error);
+
+shape device_shape(const settle_device *device, family kernels);
+const char *family_name(family kernels);
+/* The keys are those of tuning.c. Change them only while the device has no solver. */
+settle_options *device_tuning(const settle_device *device);
+/* Applies "grid.width=8,group=1": a bare key sets every family. */
+bool device_force_tuning(settle_device *device, const char *settings, settle_error *error);
+
+/* The directory for compiled programs and profiles, or NULL if there is no place for one. */
+const char *cache_directory(pool *owner);
+
+#endif

@@ -1,0 +1,196 @@
+/* Finds the devices of every platform, and picks one by a user's spec. */
+#include "device/opencl.h"
+
+#include "base/numbers.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+
+enum { MOST_PLATFORMS = 32, MOST_DEVICES = 64 };
+
+static const char INSTALL_HINT[] =
+    "install your GPU's OpenCL driver, or PoCL to run on the CPU (Debian and Ubuntu: apt install "
+    "pocl-opencl-icd)";
+
+#define QUERY(id, what, into) (clGetDeviceInfo(id, what, sizeof(into), &(into), NULL) == CL_SUCCESS)
+
+static bool query_text(cl_device_id id, cl_device_info what, char *into, size_t size) {
+    char whole[1024] = "";
+    const bool ok = QUERY(id, what, whole);
+    snprintf(into, size, "%.*s", (int)size - 1, whole);
+    return ok;
+}
+
+static const char *maker_of(const char *vendor) {
+    if (contains_any_case(vendor, "nvidia"))
+        return "nvidia";
+    if (contains_any_case(vendor, "amd") || contains_any_case(vendor, "advanced micro"))
+        return "amd";
+    return contains_any_case(vendor, "intel") ? "intel" : "";
+}
+
+/* False for a device that does not answer, or is older than OpenCL 1.2. */
+static bool describe(cl_platform_id platform, cl_device_id id, device_entry *entry) {
+    *entry = (device_entry){.id = id};
+    settle_device_info *info = &entry->info;
+    cl_device_type type = 0;
+    cl_uint megahertz = 0;
+    cl_bool shares_host_memory = CL_FALSE;
+    if (clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof info->platform, info->platform,
+                          NULL) != CL_SUCCESS ||
+        !query_text(id, CL_DEVICE_NAME, info->name, sizeof info->name) ||
+        !query_text(id, CL_DEVICE_VENDOR, info->vendor, sizeof info->vendor) ||
+        !query_text(id, CL_DRIVER_VERSION, info->driver, sizeof info->driver) ||
+        !query_text(id, CL_DEVICE_VERSION, info->version, sizeof info->version) ||
+        !QUERY(id, CL_DEVICE_TYPE, type) || !QUERY(id, CL_DEVICE_MAX_CLOCK_FREQUENCY, megahertz) ||
+        !QUERY(id, CL_DEVICE_MAX_COMPUTE_UNITS, info->compute_units) ||
+        !QUERY(id, CL_DEVICE_GLOBAL_MEM_SIZE, info->memory) ||
+        !QUERY(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, info->largest_buffer) ||
+        !QUERY(id, CL_DEVICE_MAX_WORK_GROUP_SIZE, entry->largest_group) ||
+        !QUERY(id, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, entry->native_width) ||
+        !QUERY(id, CL_DEVICE_HOST_UNIFIED_MEMORY, shares_host_memory))
+        return false;
+    info->type = type & CL_DEVICE_TYPE_GPU ? "gpu" : type & CL_DEVICE_TYPE_CPU ? "cpu" : "other";
+    entry->maker = maker_of(info->vendor);
+    /* An integrated GPU counts its small units one by one, so a card always ranks above it. */
+    entry->strength =
+        (double)info->compute_units * (megahertz + 1) * (shares_host_memory ? 1 : 1000);
+    return !starts_with(info->version, "OpenCL 1.0") && !starts_with(info->version, "OpenCL 1.1");
+}
+
+static int type_rank(const device_entry *entry) {
+    return same(entry->info.type, "gpu") ? 0 : same(entry->info.type, "cpu") ? 1 : 2;
+}
+
+/* The loader's order of platforms changes between runs, and an index must not. */
+static bool listed_before(const device_entry *a, const device_entry *b) {
+    if (type_rank(a) != type_rank(b))
+        return type_rank(a) < type_rank(b);
+    return strcmp(a->info.platform, b->info.platform) < 0;
+}
+
+static bool add_platform(settle_device_list *list, cl_platform_id platform, settle_error *error) {
+    cl_device_id ids[MOST_DEVICES];
+    cl_uint count = 0;
+    if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, MOST_DEVICES, ids, &count) != CL_SUCCESS)
+        return true;
+    for (size_t i = 0; i < size_min(count, MOST_DEVICES); i++) {
+        device_entry entry;
+        if (!describe(platform, ids[i], &entry))
+            continue;
+        if (!pool_grow(&list->memory, list->entries, list->count + 1))
+            return fail_memory(error);
+        size_t at = list->count++;
+        for (; at > 0 && listed_before(&entry, &list->entries[at - 1]); at--)
+            list->entries[at] = list->entries[at - 1];
+        list->entries[at] = entry;
+    }
+    return true;
+}
+
+static bool find_devices(settle_device_list *list, settle_error *error) {
+    cl_platform_id platforms[MOST_PLATFORMS];
+    cl_uint count = 0;
+    if (clGetPlatformIDs(MOST_PLATFORMS, platforms, &count) != CL_SUCCESS || count == 0)
+        return fail(error, SETTLE_ERROR_DEVICE, "no OpenCL driver is installed; %s", INSTALL_HINT);
+    for (size_t i = 0; i < size_min(count, MOST_PLATFORMS); i++)
+        if (!add_platform(list, platforms[i], error))
+            return false;
+    return list->count > 0 ||
+           fail(error, SETTLE_ERROR_DEVICE, "no OpenCL driver here has a device; %s", INSTALL_HINT);
+}
+
+settle_device_list *settle_device_list_new(settle_error *error) {
+    pool memory = {0};
+    settle_device_list *list =
+        opencl_usable(error) ? pool_array(&memory, settle_device_list, 1) : NULL;
+    if (!pool_ok(&memory, error) || !list)
+        return NULL;
+    list->memory = memory;
+    if (find_devices(list, error))
+        return list;
+    settle_device_list_free(list);
+    return NULL;
+}
+
+const settle_device_info *settle_device_list_at(const settle_device_list *list, size_t index) {
+    return index < list->count ? &list->entries[index].info : NULL;
+}
+
+void settle_device_list_free(settle_device_list *list) {
+    if (list)
+        pool_free(&list->memory);
+}
+
+typedef struct {
+    const char *type; /* NULL for any */
+    char name[256];
+    long index; /* among the matches; -1 for the strongest */
+} wish;
+
+static bool all_digits(const char *word) {
+    return word[0] && !word[strspn(word, "0123456789")];
+}
+
+static wish parse_spec(const char *spec) {
+    wish wanted = {.index = -1};
+    if (strcasecmp(spec, "auto") == 0)
+        return wanted;
+    if ((strncasecmp(spec, "gpu", 3) == 0 || strncasecmp(spec, "cpu", 3) == 0) &&
+        strchr(":", spec[3])) {
+        wanted.type = strchr("gG", spec[0]) ? "gpu" : "cpu";
+        spec += spec[3] ? 4 : 3;
+    }
+    snprintf(wanted.name, sizeof wanted.name, "%s", spec);
+    char *colon = strrchr(wanted.name, ':');
+    if (all_digits(colon ? colon + 1 : wanted.name)) {
+        wanted.index = strtol(colon ? colon + 1 : wanted.name, NULL, 10);
+        *(colon ? colon : wanted.name) = '\0';
+    }
+    /* PoCL puts the processor's maker in its device's name, and "amd" does not mean that. */
+    if (!wanted.type && wanted.name[0] && strcasecmp(wanted.name, maker_of(wanted.name)) == 0)
+        wanted.type = "gpu";
+    return wanted;
+}
+
+static bool matches(const device_entry *entry, const wish *wanted) {
+    const settle_device_info *info = &entry->info;
+    if (wanted->type && !same(wanted->type, info->type))
+        return false;
+    return !wanted->name[0] || strcasecmp(wanted->name, entry->maker) == 0 ||
+           contains_any_case(info->name, wanted->name) ||
+           contains_any_case(info->vendor, wanted->name) ||
+           contains_any_case(info->platform, wanted->name) ||
+           contains_any_case(info->version, wanted->name);
+}
+
+static void refuse_spec(const settle_device_list *list, const char *spec, settle_error *error) {
+    pool scratch = {0};
+    text lines = {.owner = &scratch};
+    for (size_t i = 0; i < list->count; i++) {
+        const settle_device_info *info = &list->entries[i].info;
+        text_add(&lines, "\n  %zu  %s  %s (%s)", i, info->type, info->name, info->platform);
+    }
+    error_set(error, SETTLE_ERROR_DEVICE, "no device matches \"%.80s\"; the devices are:%s", spec,
+              text_string(&lines));
+    pool_free(&scratch);
+}
+
+const device_entry *device_choose(const settle_device_list *list, const char *spec,
+                                  settle_error *error) {
+    const wish wanted = parse_spec(spec);
+    const device_entry *best = NULL;
+    long seen = 0;
+    for (const device_entry *entry = list->entries; entry < list->entries + list->count; entry++) {
+        if (!matches(entry, &wanted))
+            continue;
+        if (wanted.index >= 0 ? seen++ == wanted.index
+                              : !best || (type_rank(entry) == type_rank(best) &&
+                                          entry->strength > best->strength))
+            best = entry;
+    }
+    if (!best)
+        refuse_spec(list, spec, error);
+    return best;
+}

@@ -1,0 +1,53 @@
+#include "device/opencl.h"
+
+#include "base/numbers.h"
+
+#include <stdatomic.h>
+#include <unistd.h>
+
+#define NAMED(code)                                                                                \
+    { code, #code }
+
+static const char *code_name(cl_int code) {
+    static const struct {
+        cl_int code;
+        const char *name;
+    } names[] = {
+        NAMED(CL_DEVICE_NOT_AVAILABLE),
+        NAMED(CL_COMPILER_NOT_AVAILABLE),
+        NAMED(CL_MEM_OBJECT_ALLOCATION_FAILURE),
+        NAMED(CL_OUT_OF_RESOURCES),
+        NAMED(CL_OUT_OF_HOST_MEMORY),
+        NAMED(CL_BUILD_PROGRAM_FAILURE),
+        NAMED(CL_INVALID_VALUE),
+        NAMED(CL_INVALID_COMMAND_QUEUE),
+        NAMED(CL_INVALID_MEM_OBJECT),
+        NAMED(CL_INVALID_KERNEL_NAME),
+        NAMED(CL_INVALID_ARG_INDEX),
+        NAMED(CL_INVALID_ARG_SIZE),
+        NAMED(CL_INVALID_KERNEL_ARGS),
+        NAMED(CL_INVALID_WORK_GROUP_SIZE),
+        NAMED(CL_INVALID_BUFFER_SIZE),
+    };
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (names[i].code == code)
+            return names[i].name;
+    return "OpenCL error";
+}
+
+bool opencl_fail(settle_error *error, const char *call, cl_int code) {
+    return fail(error, code == CL_OUT_OF_HOST_MEMORY ? SETTLE_ERROR_SYSTEM : SETTLE_ERROR_DEVICE,
+                "%s failed: %s (%d)", call, code_name(code), code);
+}
+
+bool opencl_usable(settle_error *error) {
+    /* The library's one global: a driver's threads belong to the process, not to a handle. */
+    static atomic_long first_user;
+    long owner = 0;
+    const long process = getpid();
+    if (atomic_compare_exchange_strong(&first_user, &owner, process) || owner == process)
+        return true;
+    return fail(error, SETTLE_ERROR_DEVICE,
+                "OpenCL does not survive fork(), and the parent of this process has used it; "
+                "start workers afresh (in Python, with the \"spawn\" method)");
+}

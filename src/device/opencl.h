@@ -1,0 +1,81 @@
+/* What the files of this folder share. No other folder sees OpenCL. */
+#ifndef SETTLE_DEVICE_OPENCL_H
+#define SETTLE_DEVICE_OPENCL_H
+
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+
+#include "device/device.h"
+#include "device/workspace.h"
+
+#include <pthread.h>
+
+typedef struct {
+    settle_device_info info;
+    cl_device_id id;
+    const char *maker; /* "nvidia", "amd", "intel" or "" */
+    double strength;   /* orders devices of one type */
+    size_t largest_group;
+    cl_uint native_width;
+} device_entry;
+
+struct settle_device_list {
+    pool memory;
+    size_t count;
+    device_entry *entries;
+};
+
+typedef struct {
+    uint64_t hash;
+    cl_program handle;
+} built_program;
+
+struct settle_device {
+    pool memory;
+    device_entry entry;
+    cl_context context;
+    settle_options *tuning;
+    pthread_mutex_t lock; /* over the programs, and `memory` */
+    built_program *programs;
+    size_t program_count;
+};
+
+struct kernel {
+    workspace *work;
+    cl_kernel handle;
+    const char *name;
+    shape form;
+    bool launched;
+};
+
+struct workspace {
+    pool memory;
+    settle_device *device;
+    cl_command_queue queue;
+    const char *overrides;
+    settle_error fault;
+    struct planned_buffer *plan;
+    size_t planned, allocated;
+    double compile_seconds;
+    uint64_t source_hash;
+    bool blas_compiled;
+};
+
+bool opencl_fail(settle_error *error, const char *call, cl_int code);
+/* Records the first failed call as the workspace's fault. */
+bool workspace_check(workspace *work, const char *call, cl_int code);
+/* Refuses to go on in the child of a process that has used OpenCL. */
+bool opencl_usable(settle_error *error);
+
+const device_entry *device_choose(const settle_device_list *list, const char *spec,
+                                  settle_error *error);
+settle_options *tuning_defaults(const device_entry *entry, settle_error *error);
+
+/* Joins kernel files, each found as docs/devices.md says, with #line marks. */
+bool source_join(text *out, const char *const *files, const char *overrides, settle_error *error);
+
+/* The disk cache of compiled programs. It is only ever a short cut, so neither can fail. */
+cl_program cache_load(const settle_device *device, uint64_t hash, const char *flags);
+void cache_store(cl_program built, uint64_t hash);
+
+#endif

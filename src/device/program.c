@@ -1,0 +1,146 @@
+/* Builds programs: from the device's memory of them, else the disk cache, else source. */
+#include "device/opencl.h"
+
+#include "base/files.h"
+#include "base/numbers.h"
+#include "base/random.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* -w, since some drivers print warnings on the user's terminal; tools/check-kernels sees them. */
+static const char FLAGS[] = "-cl-std=CL1.2 -cl-denorms-are-zero -w";
+
+struct program {
+    workspace *work;
+    cl_program handle;
+    shape form;
+};
+
+static void report_log(const settle_device *device, cl_program broken, pool *scratch,
+                       settle_error *error) {
+    size_t size = 0;
+    clGetProgramBuildInfo(broken, device->entry.id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+    char *log = pool_alloc(scratch, size + 1, 1);
+    if (log)
+        clGetProgramBuildInfo(broken, device->entry.id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
+    for (size_t end = log ? strlen(log) : 0; end > 0 && log[end - 1] == '\n'; end--)
+        log[end - 1] = '\0';
+    error_set(error, SETTLE_ERROR_DEVICE, "a kernel does not compile on %s:\n%s",
+              device->entry.info.name, log ? log : "");
+}
+
+static cl_program compile(const settle_device *device, const text *source, settle_error *error) {
+    cl_int code = CL_SUCCESS;
+    const char *characters = source->data;
+    cl_program built =
+        clCreateProgramWithSource(device->context, 1, &characters, &source->length, &code);
+    if (!built) {
+        opencl_fail(error, "clCreateProgramWithSource", code);
+        return NULL;
+    }
+    code = clBuildProgram(built, 1, &device->entry.id, FLAGS, NULL, NULL);
+    if (code == CL_SUCCESS)
+        return built;
+    if (code == CL_BUILD_PROGRAM_FAILURE)
+        report_log(device, built, source->owner, error);
+    else
+        opencl_fail(error, "clBuildProgram", code);
+    clReleaseProgram(built);
+    return NULL;
+}
+
+/* With SETTLE_DUMP_KERNELS, each joined source is saved as the driver sees it. */
+static void dump(const text *source, uint64_t hash) {
+    const char *directory = getenv("SETTLE_DUMP_KERNELS");
+    const char *path =
+        directory ? pool_format(source->owner, "%s/%016" PRIx64 ".cl", directory, hash) : NULL;
+    if (path && directory_make(directory, NULL))
+        file_write(path, source, NULL);
+}
+
+static cl_program obtain(settle_device *device, const text *source, settle_error *error) {
+    const settle_device_info *info = &device->entry.info;
+    const char *const parts[] = {source->data,   FLAGS,        info->name,
+                                 info->platform, info->driver, info->version};
+    uint64_t hash = 0;
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        hash = hash_bytes(hash, parts[i], strlen(parts[i]));
+    for (size_t i = 0; i < device->program_count; i++)
+        if (device->programs[i].hash == hash)
+            return device->programs[i].handle;
+
+    if (!pool_grow(&device->memory, device->programs, device->program_count + 1)) {
+        error_set(error, SETTLE_ERROR_SYSTEM, "out of memory");
+        return NULL;
+    }
+    dump(source, hash);
+    cl_program built = cache_load(device, hash, FLAGS);
+    if (!built) {
+        built = compile(device, source, error);
+        if (built)
+            cache_store(built, hash);
+    }
+    if (built)
+        device->programs[device->program_count++] = (built_program){hash, built};
+    return built;
+}
+
+/* Leaves out the #line marks, so that the hash does not depend on where the files are installed. */
+static uint64_t hash_code(uint64_t hash, const char *line) {
+    for (size_t length = 0; *line; line += length + (line[length] == '\n')) {
+        length = strcspn(line, "\n");
+        if (!starts_with(line, "#line"))
+            hash = hash_bytes(hash, line, length);
+    }
+    return hash;
+}
+
+program *program_build(workspace *work, shape form, const char *const *files,
+                       const define *defines) {
+    if (work->fault.code)
+        return NULL;
+    const double began = clock_now();
+    pool scratch = {0};
+    text source = {.owner = &scratch};
+    text_add(&source, "#define WIDTH %u\n#define GROUP %u\n", form.width, form.group);
+    for (; defines && defines->name; defines++)
+        text_add(&source, "#define %s %u\n", defines->name, defines->value);
+
+    cl_program built = NULL;
+    if (source_join(&source, (const char *const[]){"common.cl", "random.cl", NULL}, work->overrides,
+                    &work->fault) &&
+        source_join(&source, files, work->overrides, &work->fault)) {
+        work->source_hash = hash_code(work->source_hash, source.data);
+        pthread_mutex_lock(&work->device->lock);
+        built = obtain(work->device, &source, &work->fault);
+        pthread_mutex_unlock(&work->device->lock);
+    }
+    pool_free(&scratch);
+    work->compile_seconds += clock_now() - began;
+    program *out = built ? workspace_alloc(work, 1, sizeof *out) : NULL;
+    if (out)
+        *out = (program){work, built, form};
+    return out;
+}
+
+static void release_kernel(void *handle) {
+    clReleaseKernel(handle);
+}
+
+kernel *program_kernel(program *from, const char *name) {
+    if (!from || from->work->fault.code)
+        return NULL;
+    workspace *work = from->work;
+    cl_int code = CL_SUCCESS;
+    cl_kernel handle = clCreateKernel(from->handle, name, &code);
+    if (!workspace_check(work, "clCreateKernel", code)) {
+        error_prefix(&work->fault, "kernel %s: ", name);
+        return NULL;
+    }
+    pool_defer(&work->memory, release_kernel, handle);
+    kernel *out = workspace_alloc(work, 1, sizeof *out);
+    if (out)
+        *out = (kernel){work, handle, name, from->form, false};
+    return out;
+}

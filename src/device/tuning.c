@@ -1,0 +1,103 @@
+/* The shape of each family of kernels on a device. Defaults fall back from the device to its
+ * vendor to its type; a saved profile, and then SETTLE_TUNING, go on top. */
+#include "device/opencl.h"
+
+#include "base/numbers.h"
+
+#include <stdio.h>
+
+#define FAMILY_KEYS(name)                                                                          \
+    {name ".width", KEY_INTEGER, "1", "floats in a vector", .min = 1, .max = 16},                  \
+        {name ".group", KEY_INTEGER, "1", "work-items in a work-group", .min = 1, .max = 1024}, {  \
+        name ".groups", KEY_INTEGER, "1", "the most work-groups in a launch", .min = 1,            \
+                                                                              .max = 1 << 20       \
+    }
+
+static const key tuning_keys[] = {
+    FAMILY_KEYS("grid"),
+    FAMILY_KEYS("states"),
+    FAMILY_KEYS("graph"),
+    FAMILY_KEYS("code"),
+    FAMILY_KEYS("clm"),
+    {"clblast_columns", KEY_INTEGER, "0", "the columns from which CLBlast is faster; 0 for never",
+     .max = 1 << 20},
+    {0},
+};
+
+/* Every row that matches applies, so the later and narrower ones win. */
+static const struct {
+    const char *type, *name, *settings;
+} defaults[] = {
+    {"", "", "width=1,group=128,groups=2048,clblast_columns=64"},
+    {"cpu", "", "width=8,group=1,groups=32,clblast_columns=0"},
+    /* llvmpipe runs work-items as a GPU does, and cuts a loop short after 65,535 turns. */
+    {"cpu", "llvmpipe", "width=1,group=32,groups=4096"},
+};
+
+const char *family_name(family kernels) {
+    static const char *const names[FAMILY_COUNT] = {"grid", "states", "graph", "code", "clm"};
+    return names[kernels];
+}
+
+static bool set_one(settle_options *tuning, const char *name, const char *value,
+                    settle_error *error) {
+    if (!same(name, "width") && !same(name, "group") && !same(name, "groups"))
+        return settle_options_set(tuning, name, value, error);
+    for (family each = 0; each < FAMILY_COUNT; each++) {
+        char full[64];
+        snprintf(full, sizeof full, "%s.%s", family_name(each), name);
+        if (!settle_options_set(tuning, full, value, error))
+            return false;
+    }
+    return true;
+}
+
+static bool set_all(settle_options *tuning, const char *settings, settle_error *error) {
+    for (setting one; next_setting(&settings, &one);)
+        if (!set_one(tuning, one.name, one.value, error))
+            return false;
+    return !*settings ||
+           fail_input(error, "\"%.80s\" is not of the form key=value,key=value", settings);
+}
+
+settle_options *tuning_defaults(const device_entry *entry, settle_error *error) {
+    settle_options *tuning = options_new("tuning", (const key *const[]){tuning_keys, NULL}, error);
+    for (size_t i = 0; tuning && i < COUNT_OF(defaults); i++) {
+        const char *name = defaults[i].name;
+        if (starts_with(entry->info.type, defaults[i].type) &&
+            (same(entry->maker, name) || contains_any_case(entry->info.name, name)) &&
+            !set_all(tuning, defaults[i].settings, error)) {
+            settle_options_free(tuning);
+            return NULL;
+        }
+    }
+    return tuning;
+}
+
+bool device_force_tuning(settle_device *device, const char *settings, settle_error *error) {
+    return set_all(device->tuning, settings, error);
+}
+
+settle_options *device_tuning(const settle_device *device) {
+    return device->tuning;
+}
+
+static uint32_t tuned(const settle_device *device, family kernels, const char *name) {
+    char full[64];
+    snprintf(full, sizeof full, "%s.%s", family_name(kernels), name);
+    return option_count(device->tuning, full);
+}
+
+static uint32_t power_of_two_within(size_t limit) {
+    uint32_t power = 1;
+    while (2 * (size_t)power <= limit)
+        power *= 2;
+    return power;
+}
+
+shape device_shape(const settle_device *device, family kernels) {
+    const uint32_t group =
+        power_of_two_within(size_min(tuned(device, kernels, "group"), device->entry.largest_group));
+    const uint32_t width = power_of_two_within(tuned(device, kernels, "width"));
+    return (shape){group > 1 || width < 4 ? 1 : width, group, tuned(device, kernels, "groups")};
+}

@@ -1,0 +1,229 @@
+#include "device/opencl.h"
+
+#include "base/numbers.h"
+
+#include <clblast_c.h>
+
+typedef struct planned_buffer {
+    buffer *out;
+    const char *name;
+    const void *initial;
+} planned_buffer;
+
+bool workspace_check(workspace *work, const char *call, cl_int code) {
+    if (code != CL_SUCCESS && !work->fault.code)
+        opencl_fail(&work->fault, call, code);
+    return !work->fault.code;
+}
+
+/* Makes a call unless there has been a fault. */
+#define CALL(work, function, ...)                                                                  \
+    (!(work)->fault.code && workspace_check(work, #function, function(__VA_ARGS__)))
+
+bool workspace_ok(const workspace *work, settle_error *error) {
+    if (work->fault.code && error)
+        *error = work->fault;
+    return !work->fault.code && opencl_usable(error);
+}
+
+workspace *workspace_new(settle_device *device, const char *overrides, settle_error *error) {
+    pool memory = {0};
+    workspace *work = opencl_usable(error) ? pool_array(&memory, workspace, 1) : NULL;
+    if (!pool_ok(&memory, error) || !work)
+        return NULL;
+    *work = (workspace){memory, device, .overrides = overrides};
+    cl_int code = CL_SUCCESS;
+    work->queue =
+        clCreateCommandQueue(device->context, device->entry.id, CL_QUEUE_PROFILING_ENABLE, &code);
+    if (code == CL_SUCCESS)
+        return work;
+    opencl_fail(error, "clCreateCommandQueue", code);
+    workspace_free(work);
+    return NULL;
+}
+
+void workspace_free(workspace *work) {
+    if (!work || !opencl_usable(NULL))
+        return;
+    if (work->queue) {
+        clFinish(work->queue);
+        clReleaseCommandQueue(work->queue);
+    }
+    pool_free(&work->memory);
+}
+
+static bool memory_ok(workspace *work) {
+    return !work->fault.code && pool_ok(&work->memory, &work->fault);
+}
+
+void *workspace_alloc(workspace *work, size_t count, size_t size) {
+    void *data = pool_alloc(&work->memory, count, size);
+    return memory_ok(work) ? data : NULL;
+}
+
+const settle_device *workspace_device(const workspace *work) {
+    return work->device;
+}
+const double *workspace_compile_seconds(const workspace *work) {
+    return &work->compile_seconds;
+}
+uint64_t workspace_source_hash(const workspace *work) {
+    return work->source_hash;
+}
+
+void buffer_plan(workspace *work, buffer *out, const char *name, size_t items,
+                 const void *initial) {
+    *out = (buffer){NULL, size_times(size_max(items, 1), 4), 0};
+    pool_grow(&work->memory, work->plan, work->planned + 1);
+    if (memory_ok(work))
+        work->plan[work->planned++] = (planned_buffer){out, name, items ? initial : NULL};
+}
+
+size_t workspace_planned_bytes(const workspace *work) {
+    size_t total = 0;
+    for (size_t i = 0; i < work->planned; i++)
+        total = size_plus(total, work->plan[i].out->bytes);
+    return total;
+}
+
+static bool plan_fits(const workspace *work, settle_error *error) {
+    const settle_device_info *info = &work->device->entry.info;
+    const size_t total = workspace_planned_bytes(work);
+    if (total > info->memory)
+        return fail(error, SETTLE_ERROR_DEVICE,
+                    "the model needs %zu bytes (%s) of device memory, and %s has %zu (%s)", total,
+                    bytes_text((double)total).text, info->name, (size_t)info->memory,
+                    bytes_text((double)info->memory).text);
+    for (const planned_buffer *each = work->plan; each < work->plan + work->planned; each++)
+        if (each->out->bytes > info->largest_buffer)
+            return fail(
+                error, SETTLE_ERROR_DEVICE,
+                "the array of %s needs %zu bytes (%s), and one buffer on %s holds at most %zu (%s)",
+                each->name, each->out->bytes, bytes_text((double)each->out->bytes).text, info->name,
+                (size_t)info->largest_buffer, bytes_text((double)info->largest_buffer).text);
+    return true;
+}
+
+static void release_buffer(void *handle) {
+    clReleaseMemObject(handle);
+}
+
+static void allocate(workspace *work, const planned_buffer *planned) {
+    cl_int code = CL_SUCCESS;
+    /* PoCL allocates lazily and aborts if it cannot, unless it is asked for host memory. */
+    const cl_mem_flags place =
+        same(work->device->entry.info.type, "cpu") ? CL_MEM_ALLOC_HOST_PTR : 0;
+    cl_mem handle = clCreateBuffer(work->device->context, CL_MEM_READ_WRITE | place,
+                                   planned->out->bytes, NULL, &code);
+    if (!workspace_check(work, "clCreateBuffer", code))
+        return;
+    pool_defer(&work->memory, release_buffer, handle);
+    if (!memory_ok(work))
+        return;
+    planned->out->handle = handle;
+    if (planned->initial)
+        buffer_write(work, *planned->out, planned->initial, planned->out->bytes);
+    else
+        buffer_zero(work, *planned->out);
+}
+
+bool workspace_allocate(workspace *work, settle_error *error) {
+    if (!work->fault.code)
+        plan_fits(work, &work->fault);
+    for (; work->allocated < work->planned && !work->fault.code; work->allocated++)
+        allocate(work, &work->plan[work->allocated]);
+    return workspace_ok(work, error);
+}
+
+void buffer_write(workspace *work, buffer to, const void *data, size_t bytes) {
+    if (bytes)
+        (void)CALL(work, clEnqueueWriteBuffer, work->queue, to.handle, CL_TRUE, 0, bytes, data, 0,
+                   NULL, NULL);
+}
+
+void buffer_copy(workspace *work, buffer to, buffer from) {
+    (void)CALL(work, clEnqueueCopyBuffer, work->queue, from.handle, to.handle, 0, 0,
+               size_min(to.bytes, from.bytes), 0, NULL, NULL);
+}
+
+void buffer_zero(workspace *work, buffer to) {
+    static const cl_uint zeros[16] = {0}; /* a long pattern fills faster */
+    const size_t pattern = to.bytes % sizeof zeros == 0 ? sizeof zeros : sizeof zeros[0];
+    (void)CALL(work, clEnqueueFillBuffer, work->queue, to.handle, zeros, pattern, 0, to.bytes, 0,
+               NULL, NULL);
+}
+
+bool buffer_read(workspace *work, buffer from, void *data, size_t bytes, settle_error *error) {
+    if (bytes)
+        (void)CALL(work, clEnqueueReadBuffer, work->queue, from.handle, CL_TRUE, from.offset, bytes,
+                   data, 0, NULL, NULL);
+    return workspace_ok(work, error);
+}
+
+bool workspace_finish(workspace *work, settle_error *error) {
+    (void)CALL(work, clFinish, work->queue);
+    return workspace_ok(work, error);
+}
+
+size_t groups_for(shape form, size_t items, size_t effort) {
+    enum { WORTH_A_THREAD = 1 << 16 }; /* operations that outweigh waking a CPU's thread */
+    const size_t groups = form.group > 1
+                              ? divide_up(items, form.group)
+                              : size_min(items, size_times(items, effort) / WORTH_A_THREAD);
+    return size_min(size_max(groups, 1), form.groups);
+}
+
+static void enqueue(kernel *code, size_t groups, cl_event *event) {
+    const size_t local = code->form.group;
+    const size_t global = local * size_min(size_max(groups, 1), code->form.groups);
+    (void)CALL(code->work, clEnqueueNDRangeKernel, code->work->queue, code->handle, 1, NULL,
+               &global, &local, 0, NULL, event);
+}
+
+/* Drivers finish compiling at a kernel's first launch: what it takes beyond running is counted so.
+ */
+static void enqueue_first(kernel *code, size_t groups) {
+    workspace *work = code->work;
+    cl_event event = NULL;
+    cl_ulong start = 0, end = 0;
+    workspace_finish(work, NULL);
+    const double began = clock_now();
+    enqueue(code, groups, &event);
+    if (workspace_finish(work, NULL) &&
+        CALL(work, clGetEventProfilingInfo, event, CL_PROFILING_COMMAND_START, sizeof start, &start,
+             NULL) &&
+        CALL(work, clGetEventProfilingInfo, event, CL_PROFILING_COMMAND_END, sizeof end, &end,
+             NULL)) {
+        const double beyond = clock_now() - began - 1e-9 * (double)(end - start);
+        if (beyond > 0 && end > start)
+            work->compile_seconds += beyond;
+    }
+    if (event)
+        clReleaseEvent(event);
+    code->launched = true;
+}
+
+void kernel_launch(kernel *code, size_t groups, const argument *arguments, size_t count) {
+    if (!code || code->work->fault.code)
+        return;
+    for (cl_uint i = 0; i < count; i++)
+        (void)CALL(code->work, clSetKernelArg, code->handle, i, arguments[i].size,
+                   arguments[i].value);
+    if (code->launched)
+        enqueue(code, groups, NULL);
+    else
+        enqueue_first(code, groups);
+    if (code->work->fault.code)
+        error_prefix(&code->work->fault, "kernel %s: ", code->name);
+}
+
+void blas_product(workspace *work, buffer a, buffer b, buffer c, size_t n, size_t pitch,
+                  size_t rows) {
+    const double began = clock_now();
+    (void)CALL(work, CLBlastSgemm, CLBlastLayoutRowMajor, CLBlastTransposeNo, CLBlastTransposeNo,
+               rows, n, n, 1, b.handle, 0, pitch, a.handle, 0, pitch, 0, c.handle, 0, pitch,
+               &work->queue, NULL);
+    if (!work->blas_compiled)
+        work->compile_seconds += clock_now() - began; /* the call only queues */
+    work->blas_compiled = true;
+}

@@ -1,0 +1,105 @@
+/* A solver's queue, buffers and kernels on one device.
+ *
+ * The first fault is remembered and turns every later call into nothing, so a solver queues its
+ * steps plainly and asks once, when it reads something back. */
+#ifndef SETTLE_DEVICE_WORKSPACE_H
+#define SETTLE_DEVICE_WORKSPACE_H
+
+#include "device/device.h"
+
+typedef struct workspace workspace;
+typedef struct program program;
+typedef struct kernel kernel;
+
+typedef struct {
+    void *handle; /* NULL until workspace_allocate() */
+    size_t bytes;
+    size_t offset; /* in bytes, where buffer_read() starts */
+} buffer;
+
+/* `overrides` is a directory whose kernel files replace ours, or NULL. */
+workspace *workspace_new(settle_device *device, const char *overrides, settle_error *error);
+void workspace_free(workspace *work);
+bool workspace_ok(const workspace *work, settle_error *error);
+/* Zeroed host memory that lasts as long as the workspace; NULL is a fault. */
+void *workspace_alloc(workspace *work, size_t count, size_t size);
+const settle_device *workspace_device(const workspace *work);
+/* The running total. */
+const double *workspace_compile_seconds(const workspace *work);
+uint64_t workspace_source_hash(const workspace *work);
+
+/* Memory is planned whole before any is allocated, so that a refusal can name the total. Items
+ * are four bytes. A buffer starts as `initial`, which must last until it is allocated, or as zeros.
+ */
+void buffer_plan(workspace *work, buffer *out, const char *name, size_t items, const void *initial);
+size_t workspace_planned_bytes(const workspace *work);
+bool workspace_allocate(workspace *work, settle_error *error);
+
+void buffer_write(workspace *work, buffer to, const void *data, size_t bytes);
+void buffer_copy(workspace *work, buffer to, buffer from);
+void buffer_zero(workspace *work, buffer to);
+/* Waits for all that is queued. */
+bool buffer_read(workspace *work, buffer from, void *data, size_t bytes, settle_error *error);
+bool workspace_finish(workspace *work, settle_error *error);
+
+/* For reading from item `first` on. */
+static inline buffer buffer_part(buffer whole, size_t first) {
+    return (buffer){whole.handle, whole.bytes - 4 * first, 4 * first};
+}
+
+static inline void buffer_swap(buffer *a, buffer *b) {
+    const buffer old = *a;
+    *a = *b;
+    *b = old;
+}
+
+typedef struct {
+    const char *name;
+    uint32_t value;
+} define;
+
+/* Joins the defines, common.cl, random.cl and `files`. Both lists end with NULL, and an empty
+ * file name is skipped. */
+program *program_build(workspace *work, shape form, const char *const *files,
+                       const define *defines);
+kernel *program_kernel(program *from, const char *name);
+
+typedef struct {
+    size_t size;
+    const void *value;
+} argument;
+
+#define BUF(x)                                                                                     \
+    { sizeof(void *), &(x).handle }
+#define U32(x)                                                                                     \
+    {                                                                                              \
+        sizeof(uint32_t), &(uint32_t) {                                                            \
+            (uint32_t)(x)                                                                          \
+        }                                                                                          \
+    }
+#define F32(x)                                                                                     \
+    {                                                                                              \
+        sizeof(float), &(float) {                                                                  \
+            (float)(x)                                                                             \
+        }                                                                                          \
+    }
+#define STRUCT(x)                                                                                  \
+    { sizeof(x), &(x) }
+
+/* Queues up to `groups` work-groups, which divide the work among themselves (share_of() in
+ * common.cl). */
+void kernel_launch(kernel *code, size_t groups, const argument *arguments, size_t count);
+#define launch(...) LAUNCH(__VA_ARGS__) /* so that a macro may supply `groups` with the arguments  \
+                                         */
+#define LAUNCH(code, groups, ...)                                                                  \
+    kernel_launch(code, groups, (const argument[]){__VA_ARGS__},                                   \
+                  sizeof((const argument[]){__VA_ARGS__}) / sizeof(argument))
+
+/* How many work-groups are worth starting for `items` that cost about `effort` operations each. */
+size_t groups_for(shape form, size_t items, size_t effort);
+
+/* C = B A by CLBlast, for A of n x n, and B and C of `rows` x n. All rows are `pitch` apart. */
+void blas_product(workspace *work, buffer a, buffer b, buffer c, size_t n, size_t pitch,
+                  size_t rows);
+
+#endif
