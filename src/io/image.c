@@ -1,0 +1,72 @@
+#include "io/image.h"
+
+#include "base/files.h"
+#include "base/limits.h"
+#include "base/numbers.h"
+
+#include <stdio.h>
+
+typedef struct {
+    const char *magic;
+    bool (*decode)(const text *file, image *out, pool *owner, pool *scratch, settle_error *error);
+} image_format;
+
+static const image_format formats[] = {
+    {"\x89PNG", png_decode},
+    {"\xFF\xD8\xFF", jpeg_decode},
+    {"P1", pnm_decode},
+    {"P2", pnm_decode},
+    {"P3", pnm_decode},
+    {"P4", pnm_decode},
+    {"P5", pnm_decode},
+    {"P6", pnm_decode},
+    {"\xEF\xBB\xBFP", pnm_decode},
+};
+
+static const image_format *format_of(const char *start) {
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (starts_with(start, formats[i].magic))
+            return &formats[i];
+    return NULL;
+}
+
+bool is_image(const char *path) {
+    char start[8] = "";
+    FILE *file = fopen(path, "rb");
+    if (!file)
+        return false;
+    const bool read = fread(start, 1, sizeof start - 1, file) > 0;
+    fclose(file);
+    return read && format_of(start);
+}
+
+bool image_read(const char *path, image *out, pool *owner, settle_error *error) {
+    pool scratch = {0};
+    text file = {.owner = &scratch};
+    bool ok = file_read(path, &file, error);
+    const image_format *format = ok ? format_of(file.data) : NULL;
+    if (ok && !format)
+        ok = fail_input(error, "%s: this is not a PNG, JPEG or PNM image", path);
+    if (ok && !format->decode(&file, out, owner, &scratch, error))
+        ok = fail_within(error, "%s: ", path);
+    pool_free(&scratch);
+    return ok;
+}
+
+bool image_init(image *out, pool *owner, size_t rows, size_t cols, size_t channels,
+                settle_error *error) {
+    if (rows < 1 || cols < 1 || rows > MAX_SIDE || cols > MAX_SIDE || rows * cols > MAX_VARIABLES)
+        return fail_input(
+            error, "an image of %zu x %zu is outside the limits: 1 to %d a side, and %d pixels",
+            rows, cols, MAX_SIDE, MAX_VARIABLES);
+    *out = (image){rows, cols, channels, pool_array(owner, float, rows *cols *channels), 255};
+    return pool_ok(owner, error);
+}
+
+bool image_fits_file(size_t rows, size_t cols, size_t most_pixels, settle_error *error) {
+    return size_times(rows, cols) <= most_pixels ||
+           fail_input(
+               error,
+               "its header promises %zu x %zu pixels, and the file is too short to hold them", rows,
+               cols);
+}

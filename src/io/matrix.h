@@ -1,0 +1,35 @@
+/* Square matrices and graphs: Matrix Market, tables and edge lists. */
+#ifndef SETTLE_IO_MATRIX_H
+#define SETTLE_IO_MATRIX_H
+
+#include "io/table.h"
+#include "model/interaction.h"
+
+/* What a file holds, before it is made symmetric. */
+typedef struct {
+    pool *owner;
+    size_t size;
+    float *dense; /* size x size, or NULL and then: */
+    weighted_pair *pairs;
+    size_t pair_count;
+    bool one_way;       /* a pair stands for f_ab alone, as in a general Matrix Market file */
+    const char **names; /* by node; NULL if they are only numbered */
+    size_t first_id;    /* the number of node 0, then */
+} matrix_file;
+
+typedef enum { TABLE_UNKNOWN, TABLE_MATRIX, TABLE_EDGES } table_form;
+
+/* Of an edge list, counted from 0: the two ends, and the weight if there is one. */
+typedef struct {
+    size_t count, at[3];
+} edge_columns;
+
+bool matrix_market_read(const char *path, matrix_file *out, settle_error *error);
+bool matrix_table_read(const char *path, table_form form, edge_columns columns, matrix_file *out,
+                       settle_error *error);
+/* From a table that is known to be an edge list. */
+bool edge_list_read(table in, edge_columns columns, matrix_file *out, pool *scratch);
+
+bool matrix_add_pair(matrix_file *out, weighted_pair pair, settle_error *error);
+
+#endif

@@ -1,0 +1,72 @@
+#include "model/code.h"
+
+#include "base/buckets.h"
+#include "base/numbers.h"
+
+/* A check that alone holds some bit is independent of the rest. Taking such checks away one after
+ * another empties the staircase of most long codes, and leaves little for dense elimination. */
+static uint32_t peel(const code_model *code, bool *peeled, pool *scratch) {
+    const uint32_t edges = code->first_bit[code->checks];
+    uint32_t *check_of = pool_array(scratch, uint32_t, edges),
+             *degree = pool_array(scratch, uint32_t, code->bits);
+    uint32_t *lonely = pool_array(scratch, uint32_t, code->bits), waiting = 0, count = 0;
+    buckets of_bit;
+    if (!buckets_fill(&of_bit, scratch, code->bit_of, NULL, edges, code->bits))
+        return 0;
+    for (uint32_t check = 0; check < code->checks; check++)
+        for (uint32_t edge = code->first_bit[check]; edge < code->first_bit[check + 1]; edge++)
+            check_of[edge] = check;
+    for (uint32_t bit = 0; bit < code->bits; bit++) {
+        degree[bit] = bucket_size(&of_bit, bit);
+        if (degree[bit] == 1)
+            lonely[waiting++] = bit;
+    }
+    while (waiting > 0) {
+        const uint32_t bit = lonely[--waiting];
+        for (uint32_t i = of_bit.start[bit]; i < of_bit.start[bit + 1]; i++) {
+            const uint32_t check = check_of[of_bit.item[i]];
+            if (peeled[check])
+                continue;
+            peeled[check] = true;
+            count++;
+            for (uint32_t edge = code->first_bit[check]; edge < code->first_bit[check + 1]; edge++)
+                if (--degree[code->bit_of[edge]] == 1)
+                    lonely[waiting++] = code->bit_of[edge];
+        }
+    }
+    return count;
+}
+
+static uint32_t eliminate(const code_model *code, const bool *peeled, uint32_t left,
+                          pool *scratch) {
+    const size_t words = divide_up(code->bits, 64);
+    uint64_t *rows = pool_array(scratch, uint64_t, size_times(left, words));
+    uint32_t *pivot = pool_array(scratch, uint32_t, left), rank = 0;
+    for (uint32_t check = 0; check < code->checks && !scratch->refused; check++) {
+        if (peeled[check])
+            continue;
+        uint64_t *row = rows + rank * words;
+        for (uint32_t edge = code->first_bit[check]; edge < code->first_bit[check + 1]; edge++)
+            row[code->bit_of[edge] / 64] ^= (uint64_t)1 << code->bit_of[edge] % 64;
+        for (size_t earlier = 0; earlier < rank; earlier++)
+            if (row[pivot[earlier] / 64] >> pivot[earlier] % 64 & 1)
+                for (size_t w = pivot[earlier] / 64; w < words; w++)
+                    row[w] ^= rows[earlier * words + w];
+        uint32_t first = 0;
+        while (first < code->bits && !(row[first / 64] >> first % 64 & 1))
+            first += row[first / 64] ? 1 : 64;
+        if (first < code->bits)
+            pivot[rank++] = first;
+    }
+    return rank;
+}
+
+bool code_rank(const code_model *code, uint32_t *rank, settle_error *error) {
+    pool scratch = {0};
+    bool *peeled = pool_array(&scratch, bool, code->checks);
+    *rank = peel(code, peeled, &scratch);
+    *rank += eliminate(code, peeled, code->checks - *rank, &scratch);
+    const bool ok = pool_ok(&scratch, error);
+    pool_free(&scratch);
+    return ok;
+}

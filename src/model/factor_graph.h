@@ -1,0 +1,53 @@
+/* A product of tables over discrete variables, in natural logs; a zero is -inf. */
+#ifndef SETTLE_MODEL_FACTOR_GRAPH_H
+#define SETTLE_MODEL_FACTOR_GRAPH_H
+
+#include "base/pool.h"
+
+#include <stdint.h>
+
+typedef struct {
+    pool *owner;
+    uint32_t variables, factors, tables;
+    uint32_t widest; /* the largest cardinality */
+    uint32_t *cardinality;
+    uint32_t *first_state; /* variables + 1 offsets into arrays by state */
+    double *unary;     /* by state: the unaries and soft evidence that can change between solves */
+    int32_t *observed; /* by variable: its state, or -1 */
+
+    uint32_t *first_slot; /* factors + 1 offsets into scope */
+    uint32_t *scope;      /* the last variable of a factor varies fastest in its table */
+    uint32_t *table_of;   /* by factor; factors may share one */
+    size_t *first_entry;  /* tables + 1 offsets into entries */
+    double *entries;
+} factor_graph;
+
+/* `cardinality` may be NULL, and then every variable has `states`. */
+bool graph_init(factor_graph *graph, pool *owner, size_t variables, const uint32_t *cardinality,
+                uint32_t states, settle_error *error);
+
+/* Checks a scope, and gives the size of its table. */
+bool graph_table_size(const factor_graph *graph, const uint32_t *scope, size_t arity, size_t *size,
+                      settle_error *error);
+
+/* Appends a table and returns its entries to fill, which last until the next is added. */
+double *graph_add_table(factor_graph *graph, size_t size, settle_error *error);
+/* The scope must be valid for that table, which may be added later. */
+bool graph_add_factor(factor_graph *graph, const uint32_t *scope, size_t arity, uint32_t table,
+                      settle_error *error);
+
+/* Refuses a potential that is negative, infinite or NaN. */
+bool potential_to_log(double potential, double *out, settle_error *error);
+
+static inline uint32_t graph_arity(const factor_graph *graph, size_t factor) {
+    return graph->first_slot[factor + 1] - graph->first_slot[factor];
+}
+static inline size_t graph_entries(const factor_graph *graph, size_t factor) {
+    return graph->first_entry[graph->table_of[factor] + 1] -
+           graph->first_entry[graph->table_of[factor]];
+}
+static inline const double *graph_table(const factor_graph *graph, size_t factor) {
+    return graph->entries + graph->first_entry[graph->table_of[factor]];
+}
+
+#endif

@@ -1,0 +1,165 @@
+#include "model/interaction.h"
+
+#include "base/limits.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool differ(float a, float b) {
+    return fabsf(a - b) > 1e-5F * (fabsf(a) + fabsf(b));
+}
+
+static int by_second(const void *left, const void *right) {
+    const weighted_pair *x = left, *y = right;
+    if (x->b != y->b)
+        return x->b < y->b ? -1 : 1;
+    return (x->value > y->value) - (x->value < y->value);
+}
+
+/* In place, since the pairs may be most of memory: an American flag sort on a, then each row on b.
+ */
+static bool sort_pairs(weighted_pair *pairs, size_t count, size_t features, settle_error *error) {
+    pool scratch = {0};
+    uint32_t *next = pool_array(&scratch, uint32_t, features + 1),
+             *end = pool_array(&scratch, uint32_t, features);
+    const bool ok = pool_ok(&scratch, error);
+    for (size_t i = 0; ok && i < count; i++)
+        next[pairs[i].a + 1]++;
+    for (size_t row = 0; ok && row < features; row++)
+        end[row] = next[row + 1] += next[row];
+    for (size_t row = 0; ok && row < features; row++) {
+        while (next[row] < end[row]) {
+            const weighted_pair moving = pairs[next[row]];
+            pairs[next[row]] = pairs[next[moving.a]];
+            pairs[next[moving.a]++] = moving;
+        }
+        const size_t first = row ? end[row - 1] : 0;
+        if (end[row] > first)
+            qsort(pairs + first, end[row] - first, sizeof *pairs, by_second);
+    }
+    pool_free(&scratch);
+    return ok;
+}
+
+static size_t merge_repeats(weighted_pair *pairs, size_t count, bool one_way, bool *asymmetric) {
+    size_t kept = 0;
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        double sum = 0;
+        for (; end < count && pairs[end].a == pairs[first].a && pairs[end].b == pairs[first].b;
+             end++)
+            sum += pairs[end].value;
+        if (pairs[first].a == pairs[first].b)
+            continue;
+        const bool lone = one_way && end - first == 1;
+        *asymmetric |= differ(pairs[first].value, lone ? 0 : pairs[end - 1].value);
+        pairs[kept] = pairs[first];
+        pairs[kept++].value = (float)(sum / (one_way ? 2 : (double)(end - first)));
+    }
+    return kept;
+}
+
+bool interaction_from_pairs(interaction *out, pool *owner, size_t features, weighted_pair *pairs,
+                            size_t count, bool one_way, bool *asymmetric, settle_error *error) {
+    if (features < 1 || features > MAX_VARIABLES || count > MAX_PAIRS)
+        return fail_input(error,
+                          "a graph may have 1 to %d nodes and up to %d edges, not %zu and %zu",
+                          MAX_VARIABLES, MAX_PAIRS, features, count);
+    for (size_t i = 0; i < count; i++)
+        if (pairs[i].a > pairs[i].b)
+            pairs[i] = (weighted_pair){pairs[i].b, pairs[i].a, pairs[i].value};
+    if (!sort_pairs(pairs, count, features, error))
+        return false;
+    *asymmetric = false;
+    count = merge_repeats(pairs, count, one_way, asymmetric);
+    *out = (interaction){INTERACTION_SPARSE,
+                         (uint32_t)features,
+                         out->layers,
+                         .first_entry = pool_array(owner, uint32_t, features + 2),
+                         .column = pool_array(owner, uint32_t, 2 * count),
+                         .value = pool_array(owner, float, 2 * count)};
+    if (!pool_ok(owner, error))
+        return false;
+    uint32_t *cursor = out->first_entry + 1; /* each ends as the start of the next row */
+    for (size_t i = 0; i < count; i++) {
+        cursor[pairs[i].a + 1]++;
+        cursor[pairs[i].b + 1]++;
+    }
+    for (size_t row = 1; row < features; row++)
+        cursor[row] += cursor[row - 1];
+    for (const weighted_pair *pair = pairs; pair < pairs + count; pair++) {
+        const uint32_t forward = cursor[pair->a]++, backward = cursor[pair->b]++;
+        out->column[forward] = pair->b;
+        out->column[backward] = pair->a;
+        out->value[forward] = out->value[backward] = pair->value;
+    }
+    return true;
+}
+
+void interaction_from_dense(interaction *out, size_t features, float *values, bool *asymmetric) {
+    enum { TILE = 32 }; /* keeps the transposed reads in the cache */
+    *out = (interaction){INTERACTION_DENSE, (uint32_t)features, out->layers, .dense = values};
+    *asymmetric = false;
+    for (size_t first = 0; first < features; first += TILE)
+        for (size_t i = first; i < features; i++)
+            for (size_t j = first; j < first + TILE && j <= i; j++) {
+                float *lower = &values[i * features + j], *upper = &values[j * features + i];
+                *asymmetric |= differ(*lower, *upper);
+                *lower = *upper = i == j ? 0 : (*lower + *upper) / 2;
+            }
+}
+
+double interaction_mean(const interaction *f) {
+    const size_t n = f->features;
+    const bool dense = f->kind == INTERACTION_DENSE;
+    const float *values = dense ? f->dense : f->value;
+    double sum = 0;
+    for (size_t i = 0, count = dense ? n * n : f->first_entry[n]; i < count; i++)
+        sum += values[i];
+    return f->offset + (n > 1 ? sum / ((double)n * (double)(n - 1)) : 0);
+}
+
+void interaction_rescale(interaction *f, double scale, double offset) {
+    const size_t n = f->features;
+    if (f->kind == INTERACTION_SPARSE) {
+        for (size_t i = 0; i < f->first_entry[n]; i++)
+            f->value[i] = (float)(scale * f->value[i]);
+        f->offset = (float)(scale * f->offset + offset);
+        return;
+    }
+    for (size_t i = 0; i < n * n; i++)
+        f->dense[i] = (float)(scale * f->dense[i] + offset);
+    for (size_t i = 0; i < n; i++)
+        f->dense[i * n + i] = 0;
+}
+
+static float image_entry(const image_affinity *image, size_t i, size_t j) {
+    const size_t row_i = i / image->cols, row_j = j / image->cols;
+    const double dy = (double)row_i - (double)row_j,
+                 dx = (double)(i % image->cols) - (double)(j % image->cols);
+    double unlike = 0;
+    for (size_t c = 0; c < image->channels; c++) {
+        const double gap =
+            image->values[i * image->channels + c] - image->values[j * image->channels + c];
+        unlike += gap * gap;
+    }
+    const double closeness = exp(-(dx * dx + dy * dy) / (2.0 * image->reach * image->reach));
+    return (float)(exp(-unlike / 2) * (1 - image->near + image->near * closeness) -
+                   image->inhibition);
+}
+
+void interaction_row(const interaction *f, size_t row, float *out) {
+    const size_t n = f->features;
+    if (f->kind == INTERACTION_DENSE) {
+        memcpy(out, f->dense + row * n, n * sizeof *out);
+    } else if (f->kind == INTERACTION_IMAGE) {
+        for (size_t j = 0; j < n; j++)
+            out[j] = image_entry(&f->image, row, j);
+    } else {
+        for (size_t j = 0; j < n; j++)
+            out[j] = f->offset;
+        for (uint32_t at = f->first_entry[row]; at < f->first_entry[row + 1]; at++)
+            out[f->column[at]] += f->value[at];
+    }
+    out[row] = 0;
+}

@@ -1,0 +1,49 @@
+/* The CLM's symmetric matrix f of attraction and repulsion. Its diagonal is always zero. */
+#ifndef SETTLE_MODEL_INTERACTION_H
+#define SETTLE_MODEL_INTERACTION_H
+
+#include "base/pool.h"
+
+#include <stdint.h>
+
+typedef enum { INTERACTION_DENSE, INTERACTION_SPARSE, INTERACTION_IMAGE } interaction_kind;
+
+/* f_ij = exp(-|x_i - x_j|^2 / 2) (1 - near + near exp(-d^2 / (2 reach^2))) - inhibition, for the
+ * feature vectors x of two pixels a distance d apart. */
+typedef struct {
+    uint32_t rows, cols, channels;
+    float *values; /* pixels x channels */
+    float reach, near, inhibition;
+} image_affinity;
+
+typedef struct {
+    interaction_kind kind;
+    uint32_t features, layers;
+    float *dense; /* features x features */
+    /* Sparse: f_ij = offset, plus the value listed in row i, if there is one. */
+    uint32_t *first_entry, *column;
+    float *value, offset;
+    image_affinity image;
+} interaction;
+
+typedef struct {
+    uint32_t a, b;
+    float value;
+} weighted_pair;
+
+/* Each pair sets f_ab and f_ba; repeats are averaged, and a pair (a, a) is passed over. If they are
+ * `one_way` entries of a matrix, one with no mirror image is averaged with 0. `asymmetric` says
+ * whether any that were averaged differed. The pairs are overwritten. */
+bool interaction_from_pairs(interaction *out, pool *owner, size_t features, weighted_pair *pairs,
+                            size_t count, bool one_way, bool *asymmetric, settle_error *error);
+/* Takes over `values`, averages it with its transpose, and zeroes the diagonal. */
+void interaction_from_dense(interaction *out, size_t features, float *values, bool *asymmetric);
+
+/* The mean of the entries off the diagonal, for a dense or sparse interaction. */
+double interaction_mean(const interaction *f);
+/* f = scale f + offset, off the diagonal. */
+void interaction_rescale(interaction *f, double scale, double offset);
+
+void interaction_row(const interaction *f, size_t row, float *out);
+
+#endif

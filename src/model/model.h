@@ -1,0 +1,32 @@
+#ifndef SETTLE_MODEL_MODEL_H
+#define SETTLE_MODEL_MODEL_H
+
+#include "model/code.h"
+#include "model/grid.h"
+#include "model/interaction.h"
+#include "settle/model.h"
+
+typedef enum { MODEL_GRAPH, MODEL_GRID, MODEL_CODE, MODEL_INTERACTION } model_kind;
+
+struct settle_model {
+    pool memory;
+    model_kind kind;
+    double beta;       /* multiplies every log potential */
+    uint32_t revision; /* counts changes that a solver must plan again for */
+
+    /* Where it came from; NULL for a graph built by hand. */
+    const struct problem_kind *problem;
+    const settle_options *options;
+    void *details;
+    const char *warning;
+    size_t samples; /* of evidence */
+
+    union {
+        factor_graph graph;
+        grid_model grid;
+        code_model code;
+        interaction affinity;
+    };
+};
+
+#endif
