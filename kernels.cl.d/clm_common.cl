@@ -1,0 +1,51 @@
+/* What the CLM's dynamics share. A job is one part of the features of one restart. */
+
+#define FOR_EACH_JOB(job, layout)                                                                  \
+    for (uint job = get_group_id(0); job < (layout).restarts * (layout).parts;                     \
+         job += get_num_groups(0))
+
+INLINE span features_of(clm_layout layout, uint job) {
+    const uint each =
+        ((layout.features + STRIDE - 1) / STRIDE + layout.parts - 1) / layout.parts * STRIDE;
+    const uint first = job % layout.parts * each;
+    return (span){first + OWN_START, min(layout.features, first + each)};
+}
+
+INLINE size_t cell(clm_layout layout, uint job, uint layer, uint feature) {
+    return ((size_t)(job / layout.parts) * layout.layers + layer) * layout.pitch + feature;
+}
+
+INLINE maskv exists(clm_layout layout, uint feature) {
+    return (int)feature + LANE < (int)layout.features;
+}
+INLINE bool is_ground(clm_layout layout, uint layer) {
+    return layout.ground > 0 && layer + 1 == layout.layers;
+}
+
+/* f Z, where the ground layer has m I in place of f. */
+INLINE floatv support(clm_layout layout, global const float *product, size_t at, uint layer,
+                      floatv z) {
+    return is_ground(layout, layer) ? layout.ground * z : load(product + at);
+}
+
+INLINE void hand_back(global float *sums, uint job, uint which, float value) {
+    if (get_local_id(0) == 0)
+        sums[job * CLM_SUMS + which] = value;
+}
+
+INLINE floatv noise_at(clm_layout layout, uint key, uint job, uint layer, uint feature) {
+    return random_uniform(random_bits(key, job / layout.parts * layout.layers + layer),
+                          feature + as_uintv(LANE));
+}
+
+/* Z = base + spread x uniform(0, 1). */
+KERNEL clm_start(clm_layout layout, global float *z, uint key, float base, float spread) {
+    FOR_EACH_JOB(job, layout) {
+        const span own = features_of(layout, job);
+        for (uint layer = 0; layer < layout.layers; layer++)
+            for (uint i = own.first; i < own.end; i += STRIDE)
+                store(exists(layout, i) ? base + spread * noise_at(layout, key, job, layer, i)
+                                        : (floatv)0,
+                      z + cell(layout, job, layer, i));
+    }
+}

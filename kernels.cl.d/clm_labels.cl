@@ -1,0 +1,88 @@
+/* From activities to labels, and their polish. `labels` has four rows for each restart: the labels
+ * accepted, the layer that each of those features would gain most in, and the same two on trial. */
+
+INLINE global int *label_at(clm_layout layout, global int *labels, uint job, uint row,
+                            uint feature) {
+    return labels + ((size_t)(job / layout.parts) * LABEL_ROWS + row) * layout.pitch + feature;
+}
+
+INLINE void put_on_trial(clm_layout layout, global int *labels, global float *z, uint job, uint i,
+                         intv trial) {
+    store(trial, label_at(layout, labels, job, TRIAL, i));
+    for (uint layer = 0; layer < layout.layers; layer++)
+        store(exists(layout, i) & (trial == (int)layer) ? (floatv)1 : (floatv)0,
+              z + cell(layout, job, layer, i));
+}
+
+/* Each feature's largest layer is the first trial, and Z becomes its indicator. */
+KERNEL clm_harden(clm_layout layout, global float *z, global int *labels) {
+    FOR_EACH_JOB(job, layout) {
+        const span own = features_of(layout, job);
+        for (uint i = own.first; i < own.end; i += STRIDE) {
+            floatv top = -INFINITY;
+            intv best = 0;
+            for (uint layer = 0; layer < layout.layers; layer++) {
+                const floatv activity = load(z + cell(layout, job, layer, i));
+                best = activity > top ? (intv)layer : best;
+                top = larger(top, activity);
+            }
+            put_on_trial(layout, labels, z, job, i, best);
+        }
+    }
+}
+
+/* Given F for the trial: twice its Q, and each feature's wish. The ground is worth m / 2, which is
+ * what a feature there takes off the energy. `least_gain` is the size of rounding errors. */
+KERNEL clm_assess(clm_layout layout, global const float *product, global int *labels,
+                  global float *sums, float least_gain) {
+    local uint room[GROUP];
+    FOR_EACH_JOB(job, layout) {
+        const span own = features_of(layout, job);
+        floatv objective = 0, lost = 0;
+        intv grounded = 0, wishing = 0;
+        for (uint i = own.first; i < own.end; i += STRIDE) {
+            const intv trial = load(label_at(layout, labels, job, TRIAL, i));
+            floatv top = -INFINITY, held = 0;
+            intv best = 0;
+            for (uint layer = 0; layer < layout.layers; layer++) {
+                const floatv worth =
+                    support(layout, product, cell(layout, job, layer, i), layer, 0.5f);
+                held = trial == (int)layer ? worth : held;
+                best = worth > top ? (intv)layer : best;
+                top = larger(top, worth);
+            }
+            const maskv gains = exists(layout, i) & (top > held + least_gain);
+            const maskv in_ground =
+                exists(layout, i) & (trial == (layout.ground > 0 ? (int)layout.layers - 1 : -1));
+            store(gains ? best : trial, label_at(layout, labels, job, TRIAL_WISH, i));
+            const floatv term = (exists(layout, i) & !in_ground ? held : (floatv)0) - lost,
+                         next = objective + term;
+            lost = (next - objective) - term; /* Kahan's compensation */
+            objective = next;
+            grounded += in_ground & 1;
+            wishing += gains & 1;
+        }
+        hand_back(sums, job, OBJECTIVE, group_sum(lanes_sum(objective), room));
+        hand_back(sums, job, GROUNDED, (float)group_count(lanes_count(grounded), room));
+        hand_back(sums, job, WISHING, (float)group_count(lanes_count(wishing), room));
+    }
+}
+
+/* Accepts the last trial or forgets it, and grants a random share of the wishes as the next. */
+KERNEL clm_move(clm_layout layout, global float *z, global int *labels,
+                global const polish_order *orders, uint key) {
+    FOR_EACH_JOB(job, layout) {
+        const polish_order order = orders[job / layout.parts];
+        const span own = features_of(layout, job);
+        for (uint i = own.first; i < own.end; i += STRIDE) {
+            const intv label =
+                load(label_at(layout, labels, job, order.accept ? TRIAL : ACCEPTED, i));
+            const intv wish =
+                load(label_at(layout, labels, job, order.accept ? TRIAL_WISH : WISH, i));
+            store(label, label_at(layout, labels, job, ACCEPTED, i));
+            store(wish, label_at(layout, labels, job, WISH, i));
+            put_on_trial(layout, labels, z, job, i,
+                         noise_at(layout, key, job, 0, i) < order.share ? wish : label);
+        }
+    }
+}

@@ -1,0 +1,59 @@
+/* What the host and the CLM kernels share. Both compile this file, so a change here does need a
+ * rebuild.
+ *
+ * Z and F = f Z are stored a column at a time, `pitch` floats apart, with zeros past the last
+ * feature. Restart r has the columns from r x layers. A ground layer is the last of each. */
+#ifndef SETTLE_CLM_SHARED_H
+#define SETTLE_CLM_SHARED_H
+
+enum {
+    CLM_PANEL = 16,  /* features that a dense matrix stores side by side */
+    CLM_BATCH = 256, /* the most steps between two reads of the state */
+    CLM_SUMS = 4,    /* numbers that each part of a launch hands back */
+};
+
+enum { ACCEPTED, WISH, TRIAL, TRIAL_WISH, LABEL_ROWS }; /* see clm_labels.cl */
+enum { OBJECTIVE, GROUNDED, WISHING };                  /* the sums of clm_assess */
+
+typedef struct {
+    unsigned features, pitch;
+    unsigned layers, restarts;
+    unsigned parts; /* a restart's features are split into this many, for its sums */
+    float ground;   /* m, or 0 for no ground layer */
+} clm_layout;
+
+typedef struct {
+    float energy, change;
+} sclm_record;
+
+typedef struct {
+    unsigned halted; /* the stage is over; first, since products look at it too */
+    unsigned gate_open;
+    unsigned iteration;
+    sclm_record history[CLM_BATCH];
+} sclm_state;
+
+typedef struct {
+    float inhibition; /* J */
+    float step;       /* 1 / C */
+    float first_inhibition, tolerance;
+} sclm_stage;
+
+typedef struct {
+    unsigned index, key;
+    float temperature, stiffness; /* T and L */
+    float noise;
+} anneal_step;
+
+typedef struct {
+    unsigned accept; /* the last trial */
+    float share;     /* of the features that would gain, which move in the next */
+} polish_order;
+
+typedef struct {
+    unsigned rows, cols, channels;
+    unsigned chunks, colours, colour_rank;
+    float reach, near, inhibition;
+} image_layout;
+
+#endif

@@ -1,0 +1,115 @@
+/* F = f Z for a dense symmetric f, COLUMNS columns of Z at a time.
+ *
+ * f is stored in panels of `panel` features: [panel][row j][feature]. For our product a panel is
+ * CLM_PANEL wide, so that a pass is one stream and needs no sums across a vector. For CLBlast one
+ * panel holds every feature, which is plain row-major order.
+ *
+ * On a CPU a work-item keeps a panel's sums in registers. On a GPU four work-items span a panel,
+ * the rest of the group takes other rows, and their sums meet in local memory. */
+
+#if GROUP >= 4
+typedef float4 slice;
+enum { ACROSS = 4 };
+#else
+typedef float16 slice;
+enum { ACROSS = 1 };
+#endif
+enum { DEEP = GROUP / ACROSS };
+
+INLINE size_t entry_at(uint features, uint panel, uint row, uint feature) {
+    return ((size_t)(feature / panel) * features + row) * panel + feature % panel;
+}
+
+INLINE void multiply_panel(uint features, uint pitch, global const float *f, global const float *z,
+                           global float *product, uint first, const uint columns,
+                           local slice *room) {
+    const uint self = get_local_id(0);
+    global const slice *rows =
+        (global const slice *)(f + entry_at(features, CLM_PANEL, 0, first)) + self % ACROSS;
+    slice sums[COLUMNS];
+#pragma unroll
+    for (uint c = 0; c < COLUMNS; c++)
+        sums[c] = 0;
+#pragma unroll 4
+    for (uint j = self / ACROSS; j < features; j += DEEP) {
+        const slice row = rows[j * ACROSS];
+#pragma unroll
+        for (uint c = 0; c < COLUMNS; c++)
+            if (c < columns)
+                sums[c] += row * z[(size_t)c * pitch + j];
+    }
+#pragma unroll
+    for (uint c = 0; c < COLUMNS; c++) {
+        if (c >= columns)
+            continue;
+#if GROUP > 1
+        room[self] = sums[c];
+        for (uint reach = GROUP / 2; reach >= ACROSS; reach /= 2) {
+            barrier(CLK_LOCAL_MEM_FENCE);
+            if (self < reach)
+                room[self] = sums[c] += room[self + reach];
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+#endif
+        if (self < ACROSS)
+            ((global slice *)(product + (size_t)c * pitch + first))[self] = sums[c];
+    }
+}
+
+#define PRODUCT_ARGUMENTS                                                                          \
+    uint features, uint pitch, global const float *f, global const float *z, global float *product
+
+/* Z and F have room for `blocks` x COLUMNS columns. */
+KERNEL dense_product(PRODUCT_ARGUMENTS, uint blocks, global const uint *halted) {
+    local slice room[GROUP];
+    const span jobs = group_share(*halted ? 0 : (features + CLM_PANEL - 1) / CLM_PANEL * blocks, 1);
+    for (uint job = jobs.first; job < jobs.end; job++) {
+        const size_t block = (size_t)(job % blocks) * COLUMNS * pitch;
+        multiply_panel(features, pitch, f, z + block, product + block, job / blocks * CLM_PANEL,
+                       COLUMNS, room);
+    }
+}
+
+KERNEL dense_product_one(PRODUCT_ARGUMENTS) {
+    local slice room[GROUP];
+    const span panels = group_share((features + CLM_PANEL - 1) / CLM_PANEL, 1);
+    for (uint panel = panels.first; panel < panels.end; panel++)
+        multiply_panel(features, pitch, f, z, product, panel * CLM_PANEL, 1, room);
+}
+
+/* The sum of the positive entries of each row, which bounds the paper's J. */
+KERNEL dense_positive_sums(uint features, uint panel, global const float *f, global float *sums) {
+    const span own = share_of(features);
+    for (uint i = own.first; i < own.end; i += STRIDE) {
+        floatv sum = 0;
+        for (uint j = 0; j < features; j++)
+            sum += larger(load(f + entry_at(features, panel, j, i)), 0);
+        store(sum, sums + i);
+    }
+}
+
+/* Builds an image's f (see model/interaction.h) from its features, [channel][pitch]. */
+KERNEL dense_from_image(image_layout image, uint pitch, uint panel, global const float *values,
+                        global float *f) {
+    const uint features = image.rows * image.cols;
+    const float falloff = -0.5f / (image.reach * image.reach);
+    const span own = share_of(features);
+    for (uint i = own.first; i < own.end; i += STRIDE) {
+        const intv pixel = (int)i + LANE;
+        const floatv y = to_floatv(pixel / (int)image.cols), x = to_floatv(pixel % (int)image.cols);
+        for (uint j = 0; j < features; j++) {
+            const floatv dy = y - (float)(j / image.cols), dx = x - (float)(j % image.cols);
+            floatv unlike = 0;
+            for (uint c = 0; c < image.channels; c++) {
+                const floatv gap = load(values + c * pitch + i) - values[c * pitch + j];
+                unlike += gap * gap;
+            }
+            const floatv entry =
+                quick_exp(-0.5f * unlike) *
+                    (1 - image.near + image.near * quick_exp(falloff * (dx * dx + dy * dy))) -
+                image.inhibition;
+            store(pixel < (int)features && pixel != (int)j ? entry : (floatv)0,
+                  f + entry_at(features, panel, j, i));
+        }
+    }
+}

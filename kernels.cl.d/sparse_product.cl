@@ -1,0 +1,90 @@
+/* F = f Z for f = sparse + offset off the diagonal, a block of BLOCK columns at a time:
+ *
+ *     F_i = sum over row i's entries of value Z_j  +  offset (column sums of Z - Z_i)
+ *
+ * A row's neighbours are anywhere in memory, so Z is first turned to [block][feature][BLOCK], and
+ * one fetch then brings all of a neighbour's columns. TEAM work-items share a row, one column each;
+ * on a CPU one takes them all as a vector. */
+
+#if GROUP >= BLOCK
+typedef float columns;
+enum { TEAM = BLOCK };
+#else
+typedef JOIN(float, BLOCK) columns;
+enum { TEAM = 1 };
+#endif
+enum { OWN = BLOCK / TEAM };
+
+typedef struct {
+    uint block, member;
+    span rows;
+} task;
+
+INLINE task task_of(uint job, uint parts, uint features) {
+    const uint each = (features + parts - 1) / parts, first = job % parts * each,
+               self = get_local_id(0);
+    return (task){job / parts, self % TEAM, {first + self / TEAM, min(features, first + each)}};
+}
+
+/* Also leaves each part's column sums in sums[job][BLOCK]. */
+KERNEL sparse_turn(uint features, uint pitch, uint count, uint parts, global const float *z,
+                   global columns *turned, global float *sums) {
+    local uint room[GROUP];
+    for (uint job = get_group_id(0); job < (count + BLOCK - 1) / BLOCK * parts;
+         job += get_num_groups(0)) {
+        const task own = task_of(job, parts, features);
+        columns sum = 0;
+        for (uint i = own.rows.first; i < own.rows.end; i += GROUP / TEAM) {
+            columns row;
+#pragma unroll
+            for (uint c = 0; c < OWN; c++)
+                LANE_OF(float, row, c) =
+                    z[(size_t)min(own.block * BLOCK + own.member + c, count - 1) * pitch + i];
+            turned[((size_t)own.block * features + i) * TEAM + own.member] = row;
+            sum += row;
+        }
+#pragma unroll
+        for (uint c = 0; c < BLOCK; c++) {
+            const float total =
+                group_sum(c / OWN == own.member ? LANE_OF(float, sum, c % OWN) : 0, room);
+            if (get_local_id(0) == 0)
+                sums[job * BLOCK + c] = total;
+        }
+    }
+}
+
+/* Adds up the parts' sums, into totals[block][BLOCK]. */
+KERNEL sparse_total(uint blocks, uint parts, global const float *sums, global float *totals) {
+    local uint room[GROUP];
+    for (uint column = get_group_id(0); column < blocks * BLOCK; column += get_num_groups(0)) {
+        float sum = 0;
+        for (uint part = get_local_id(0); part < parts; part += GROUP)
+            sum += sums[(column / BLOCK * parts + part) * BLOCK + column % BLOCK];
+        sum = group_sum(sum, room);
+        if (get_local_id(0) == 0)
+            totals[column] = sum;
+    }
+}
+
+KERNEL sparse_product(uint features, uint pitch, uint count, uint parts,
+                      global const uint *first_entry, global const uint *neighbour,
+                      global const float *value, float offset, global const columns *turned,
+                      global const columns *totals, global float *product) {
+    for (uint job = get_group_id(0); job < (count + BLOCK - 1) / BLOCK * parts;
+         job += get_num_groups(0)) {
+        const task own = task_of(job, parts, features);
+        global const columns *block = turned + (size_t)own.block * features * TEAM + own.member;
+        for (uint i = own.rows.first; i < own.rows.end; i += GROUP / TEAM) {
+            columns sum =
+                offset * (totals[own.block * TEAM + own.member] - block[(size_t)i * TEAM]);
+            for (uint at = first_entry[i]; at < first_entry[i + 1]; at++)
+                sum += value[at] * block[(size_t)neighbour[at] * TEAM];
+#pragma unroll
+            for (uint c = 0; c < OWN; c++) {
+                const uint column = own.block * BLOCK + own.member + c;
+                if (column < count)
+                    product[(size_t)column * pitch + i] = LANE_OF(float, sum, c);
+            }
+        }
+    }
+}

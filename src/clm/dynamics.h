@@ -1,0 +1,51 @@
+/* What the CLM's methods share. */
+#ifndef SETTLE_CLM_DYNAMICS_H
+#define SETTLE_CLM_DYNAMICS_H
+
+#include "clm/lanczos.h"
+#include "clm/operator.h"
+#include "model/solver.h"
+
+typedef struct {
+    const interaction *f;
+    const settle_options *options;
+    workspace *work;
+    clm_operator *op;
+    clm_layout layout;
+    uint32_t seed;
+    double products;
+
+    buffer z, product, z_old, product_old, sums, last_sums, agreement, labels, orders, state;
+    kernel *start, *update, *tick, *harden, *assess, *move;
+} clm;
+
+/* What a method ends with. A feature in the ground has the label f->layers. */
+typedef struct {
+    int32_t *labels;
+    double objective, energy;
+    double inhibition; /* the starting J, at which energies are given */
+    uint32_t iterations;
+} grouping;
+
+extern const key sclm_keys[], anneal_keys[], aclm_keys[];
+
+/* Each sets the result's status. */
+bool sclm_run(clm *self, monitor *watch, grouping *out, settle_error *error);
+bool anneal_run(clm *self, monitor *watch, grouping *out, settle_error *error);
+bool aclm_run(clm *self, monitor *watch, grouping *out, settle_error *error);
+
+#define JOBS(self) (size_t)(self)->layout.restarts *(self)->layout.parts, STRUCT((self)->layout)
+
+/* product = f z */
+void clm_multiply(clm *self);
+bool clm_spectrum(clm *self, size_t steps, spectrum *out, settle_error *error);
+/* The paper's J: `margin` times the largest of the eigenvalues' sizes, `row_bound` and the ground.
+ */
+double clm_inhibition(const clm *self, spectrum ends, double row_bound, double margin);
+
+/* Takes labels from Z, polishes them for up to `rounds`, and keeps the best restart. `scale` is
+ * the size of f's eigenvalues. Sets the labels, the objective and their energy. */
+bool clm_label(clm *self, monitor *watch, uint32_t rounds, double scale, grouping *out,
+               settle_error *error);
+
+#endif

@@ -1,0 +1,23 @@
+/* The extreme eigenvalues of a symmetric matrix, from its products with vectors. */
+#ifndef SETTLE_CLM_LANCZOS_H
+#define SETTLE_CLM_LANCZOS_H
+
+#include "base/error.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum { LANCZOS_MOST = 100 };
+
+typedef struct {
+    double lowest, highest;
+} spectrum;
+
+typedef bool (*vector_product)(void *context, const float *vector, float *product,
+                               settle_error *error);
+
+/* Takes up to `steps` steps, and stops at a breakdown or when both ends have settled. */
+bool lanczos(vector_product multiply, void *context, size_t size, size_t steps, uint32_t key,
+             spectrum *out, settle_error *error);
+
+#endif
