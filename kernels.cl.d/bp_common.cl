@@ -1,0 +1,81 @@
+/* What all BP engines count, and what they tell a schedule about a message. */
+
+#define STATE global bp_state *
+
+typedef struct {
+    intv unconverged, updates, moving;
+    floatv largest;
+} tally;
+
+#define EMPTY_TALLY                                                                                \
+    { 0, 0, 0, 0 }
+
+INLINE void tally_residual(tally *seen, floatv residual, bp_step step) {
+    seen->unconverged += (residual > step.tolerance) & 1;
+    seen->largest = larger(seen->largest, residual);
+}
+
+/* Adds a work-group's tallies to the total, through four words of `room`. Residuals are never
+ * negative, so they order as their bits do. */
+INLINE void tally_submit(tally seen, global bp_tally *total, local uint *room) {
+    uint own[4] = {lanes_count(seen.unconverged), lanes_count(seen.updates),
+                   lanes_count(seen.moving), as_uint(lanes_max(seen.largest))};
+#if GROUP > 1
+    if (get_local_id(0) == 0)
+        room[0] = room[1] = room[2] = room[3] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (own[0])
+        atomic_add(room + 0, own[0]);
+    if (own[1])
+        atomic_add(room + 1, own[1]);
+    if (own[2])
+        atomic_add(room + 2, own[2]);
+    if (own[3])
+        atomic_max(room + 3, own[3]);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (get_local_id(0) != 0)
+        return;
+#pragma unroll
+    for (int i = 0; i < 4; i++)
+        own[i] = room[i];
+#endif
+    if (own[0])
+        atomic_add(&total->unconverged, own[0]);
+    if (own[1])
+        atomic_add(&total->updates, own[1]);
+    if (own[2])
+        atomic_add(&total->moving, own[2]);
+    if (own[3])
+        atomic_max((global uint *)&total->largest, own[3]);
+}
+
+/* A schedule is a file that defines
+ *
+ *     maskv selected(offer message, bp_step step, const STATE state);
+ *
+ * M is the largest residual into a variable. Equal residuals go to the lower variable, and then to
+ * the lower factor. Fields that a schedule does not read cost nothing. */
+typedef struct {
+    floatv residual;
+    maskv unconverged;
+    maskv is_largest;      /* among the messages into its target */
+    maskv leads_factor;    /* its target's M beats those of the other variables of its factor */
+    maskv leads_somewhere; /* the same is true in some factor of its target */
+    floatv target_largest; /* M of its target */
+    floatv source_largest; /* the largest M among its sources */
+    floatv random;         /* uniform in (0, 1), fresh each iteration */
+    intv number;           /* of the message in the model */
+    intv target;           /* variable */
+    intv ring;             /* the target's distance from the root of its region, or -1 */
+} offer;
+
+INLINE floatv offer_random(intv number, bp_step step) {
+    return random_uniform(~step.key, as_uintv(number));
+}
+
+/* The log weight with which a message starts in one state. */
+INLINE floatv starting_value(bp_start start, intv number, uint state) {
+    if (start.kind == START_RANDOM)
+        return 2 * random_uniform(random_bits(start.key, state), as_uintv(number)) - 1;
+    return start.kind == START_STATE && state == start.state ? 2 : 0;
+}

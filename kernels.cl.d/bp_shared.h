@@ -1,0 +1,115 @@
+/* The structures that the host and the BP kernels share. Both compile this file, so a change here
+ * does need a rebuild. */
+#ifndef SETTLE_BP_SHARED_H
+#define SETTLE_BP_SHARED_H
+
+enum {
+    BP_BATCH = 256,     /* the most iterations between two reads of the state */
+    BP_PARAMETERS = 16, /* of a schedule */
+    BP_WINDOW = 25,     /* sweeps between two climbs of the ladder */
+    BP_STRIP = 16,      /* sites of one colour that a grid stores, and wakes, together */
+    BP_HUB = 64,        /* a variable of higher degree gets a work-group to itself */
+    BP_BINS = 1024,     /* in the histogram of residuals */
+};
+enum { BY_STEP, BY_SLOPE, BY_WINDOW, BY_ENVELOPE, BY_TABLE }; /* see state_messages.cl */
+enum { DROP_NONE, DROP_FIXED, DROP_ADAPTIVE };
+enum { START_UNIFORM, START_RANDOM, START_STATE, START_WARM };
+
+/* Which of the general engine's beliefs a launch renews: all, for a check; all, with the anchors
+ * and the ladder; and within an iteration, all, those with a new message, or those of a sweep. */
+enum { BELIEVE_PLAIN, BELIEVE_RESET, BELIEVE_FLOOD, BELIEVE_CHANGED, BELIEVE_VISIT };
+
+/* What the ladder keeps of each variable. A signature is one number that moves when its belief
+ * does. */
+enum { RUNG, SIGNATURE, WINDOW_START, PATH, LADDER_PLANES };
+
+/* Log potentials of states that are ruled out. The message's is the smaller in size, so that a
+ * belief less a message is still ruled out. */
+#define DEAD_STATE (-1e30F)
+#define DEAD_MESSAGE (-1e20F)
+
+/* What one iteration, or one check, found. */
+typedef struct {
+    unsigned unconverged;
+    unsigned updates;
+    unsigned moving; /* a sweep: variables that changed; a check: failures of either test */
+    float largest;   /* residual */
+} bp_tally;
+
+typedef struct {
+    unsigned halted;     /* later launches do nothing until the host has looked */
+    unsigned iteration;  /* how many are done */
+    unsigned next_check; /* the earliest iteration at which to halt for a full check */
+    unsigned previous;   /* the last iteration's unconverged count */
+    unsigned at_top;     /* whether some variable has reached the top of the ladder */
+    float share;         /* of the chosen messages that random drop keeps */
+    float window_sum, window_length, last_mean; /* of unconverged counts, for adaptive drop */
+    float parameter[BP_PARAMETERS];
+    bp_tally now;
+    bp_tally history[BP_BATCH]; /* by iteration, as a ring */
+} bp_state;
+
+/* The argument of every launch. */
+typedef struct {
+    unsigned iteration;
+    unsigned key;        /* of this iteration's random numbers */
+    unsigned pass;       /* the colour of a sweep, or the ring of a wave */
+    unsigned clock;      /* passes so far, counting this one */
+    unsigned period;     /* passes until the same messages come round again */
+    unsigned counting;   /* whether this pass adds to the unconverged count */
+    unsigned everywhere; /* ignore the active set */
+    unsigned strict;     /* a residual includes the move of the target's belief */
+    float tolerance;
+    float threshold; /* a sweep skips changes below this, in logs */
+    float damping;
+    float inertia; /* fixed; below 0, the ladder decides */
+    float log_floor;
+} bp_step;
+
+typedef struct {
+    unsigned kind;
+    unsigned after;
+    float rate, floor;
+} bp_drop;
+
+typedef struct {
+    unsigned kind, state, key;
+} bp_start;
+
+typedef struct {
+    unsigned rows, cols;
+    unsigned pitch; /* sites from one row of one colour to the next */
+    float beta;
+    float truncate; /* of a K-state grid's smoothness */
+    unsigned reach; /* the largest gap between states that costs less than that */
+} grid_layout;
+
+/* LANES messages of one shape, side by side; see graph_layout.cl. */
+typedef struct {
+    unsigned first_value; /* in the messages */
+    unsigned states;      /* of the targets */
+    unsigned sources;     /* the arity less one */
+    unsigned first_link;  /* in the links */
+    unsigned first_entry; /* in the tables */
+    unsigned outer;       /* joint states of all sources but the last */
+    unsigned used;        /* lanes */
+    unsigned flags;
+} graph_bundle;
+enum { BUNDLE_SHARED = 1, BUNDLE_LINEAR = 2, BUNDLE_HUB = 4 };
+
+typedef struct {
+    unsigned first_edge, degree;
+    unsigned first_state, states;
+    unsigned first_cavity;
+    unsigned number; /* in the model */
+    float excess;    /* max(0, sum over its factors of (1 - 1 / arity) - 1), the unit of inertia */
+} graph_variable;
+
+/* A variable's place in a splash or wave. */
+typedef struct {
+    float strength; /* the root's largest residual */
+    unsigned root;
+    int ring; /* the distance from the root, or -1 outside every region */
+} graph_region;
+
+#endif

@@ -1,0 +1,14 @@
+/* Ends an iteration: records its tally, and halts the queue when a full check is due. */
+
+KERNEL bp_tick(STATE state, bp_drop drop, uint sweeping) {
+    if (get_global_id(0) != 0 || state->halted)
+        return;
+    const bp_tally seen = state->now;
+    state->history[state->iteration % BP_BATCH] = seen;
+    state->now = (bp_tally){0, 0, 0, 0};
+    state->previous = seen.unconverged;
+    state->iteration += 1;
+    update_share(state, drop);
+    state->halted = seen.unconverged == 0 &&
+                    (state->iteration >= state->next_check || (sweeping && seen.moving == 0));
+}

@@ -1,0 +1,156 @@
+/* The message update on a binary grid.
+ *
+ * A message, unary or belief is one float, the ratio p0 / p1, and an edge is w = exp(2 J). From
+ * the cavity c, the product of the source's unary and its other messages, the candidate is
+ *
+ *     (c w + 1) / (c + w)
+ *
+ * with no exp or log. The host sends grids whose ratios could overflow to the general engine. */
+
+enum { VALUES = 1, UNARY = 0, RIGHT_EDGE, DOWN_EDGE, MODEL_PLANES };
+
+/* Where a candidate is worked out. */
+typedef private floatv *draft;
+#define DECLARE_DRAFT(name) floatv name[1]
+#define VALUE(candidate, k) (candidate)[k]
+#define EACH_SIDE _Pragma("unroll")
+
+INLINE floatv unary_value(floatv field, grid_layout layout) {
+    return quick_exp(2 * layout.beta * field);
+}
+INLINE floatv edge_value(floatv coupling, grid_layout layout) {
+    return quick_exp(2 * layout.beta * coupling);
+}
+
+INLINE floatv edge_beside(grid g, place here, uint side) {
+    const uint plane = side == LEFT || side == RIGHT ? RIGHT_EDGE : DOWN_EDGE;
+    if (side == RIGHT || side == DOWN)
+        return own(g.model, MODEL_PLANES, plane, here);
+    return beside(g.layout, g.model, MODEL_PLANES, plane, here, side);
+}
+
+INLINE floatv incoming(grid g, place here, uint side) {
+    return own(g.messages, SIDES, side, here);
+}
+
+INLINE floatv plain_belief(grid g, place here) {
+    return own(g.model, MODEL_PLANES, UNARY, here) *
+           (incoming(g, here, LEFT) * incoming(g, here, RIGHT)) *
+           (incoming(g, here, UP) * incoming(g, here, DOWN));
+}
+
+INLINE floatv cavity_beside(grid g, place here, uint side) {
+    floatv cavity = beside(g.layout, g.model, MODEL_PLANES, UNARY, here, side);
+#pragma unroll
+    for (uint other = 0; other < SIDES; other++)
+        if (other != facing(side))
+            cavity *= beside(g.layout, g.messages, SIDES, other, here, side);
+    return cavity;
+}
+
+INLINE void start_message(grid g, place here, uint side, bp_start start, draft message) {
+    const intv number = message_number(g.layout, here, side);
+    const floatv log_ratio = starting_value(start, number, 0) - starting_value(start, number, 1);
+    *message = has_neighbour(g.layout, here, side) ? quick_exp(log_ratio) : (floatv)1;
+}
+
+INLINE void propose(grid g, place here, uint side, draft candidate) {
+    const floatv cavity = cavity_beside(g, here, side), edge = edge_beside(g, here, side);
+    *candidate = (cavity * edge + 1) / (cavity + edge);
+}
+
+/* The same, with the cavity as the source's stored belief over its message from here. */
+INLINE void propose_from_beliefs(grid g, global const float *beliefs, place here, uint side,
+                                 draft candidate) {
+    const floatv belief = beside(g.layout, beliefs, 1, 0, here, side),
+                 edge = edge_beside(g, here, side);
+    const floatv back = beside(g.layout, g.messages, SIDES, facing(side), here, side);
+    *candidate = (belief * edge + back) / (belief + back * edge);
+}
+
+/* |p0 - p0'| between two ratios. */
+INLINE floatv distance_between(floatv a, floatv b) {
+    return fabs(a - b) / ((1 + a) * (1 + b));
+}
+
+INLINE floatv residual_of(grid g, place here, uint side, draft candidate) {
+    return distance_between(*candidate, incoming(g, here, side));
+}
+
+INLINE floatv belief_move(grid g, place here, uint side, draft candidate) {
+    const floatv belief = plain_belief(g, here);
+    return fabs(1 / (1 + belief) - 1 / (1 + belief / incoming(g, here, side) * *candidate));
+}
+
+/* Whether the log of the message would change by more than `threshold`. */
+INLINE maskv differs(grid g, place here, uint side, draft candidate, float threshold) {
+    return fabs(*candidate - incoming(g, here, side)) > threshold * incoming(g, here, side);
+}
+
+INLINE void damp(grid g, place here, uint side, draft candidate, float damping) {
+    *candidate *= quick_exp(damping * quick_log(incoming(g, here, side) / *candidate));
+}
+
+/* Anchors are logs. Returns the signature. */
+INLINE floatv reset_belief(grid g, global float *beliefs, global float *anchors, place here,
+                           draft work) {
+    const floatv belief = plain_belief(g, here), log_odds = quick_log(belief);
+    set_own(beliefs, 1, 0, here, belief);
+    set_own(anchors, 1, 0, here, log_odds);
+    return log_odds;
+}
+
+/* The visit of ladder.cl, in the lanes where a message has `changed` or the belief still lags
+ * behind the messages; those lanes are returned. */
+INLINE maskv move_belief(grid g, global float *beliefs, global float *anchors, place here,
+                         draft work, maskv changed, floatv inertia, floatv rate, float threshold,
+                         floatv *signature) {
+    const floatv belief = plain_belief(g, here), log_odds = quick_log(belief);
+    const floatv anchor = own(anchors, 1, 0, here),
+                 lag = (anchor - log_odds) * inertia / (1 + inertia);
+    const maskv moved = changed | (fabs(lag) > threshold);
+    *signature = log_odds + lag;
+    if (!some(moved))
+        return moved;
+    set_own(beliefs, 1, 0, here, moved ? belief * quick_exp(lag) : own(beliefs, 1, 0, here));
+    set_own(anchors, 1, 0, here, moved ? anchor + rate * (*signature - anchor) : anchor);
+    return moved;
+}
+
+INLINE floatv log_value(floatv message, uint state) {
+    return state == 0 ? quick_log(message) : (floatv)0;
+}
+
+INLINE void write_marginals(grid g, place here, draft work, global float *marginals) {
+    const floatv belief = plain_belief(g, here);
+    to_model(marginals, variable_of(g.layout, here), 2, inside(g.layout, here),
+             belief / (1 + belief));
+    to_model(marginals + 1, variable_of(g.layout, here), 2, inside(g.layout, here),
+             1 / (1 + belief));
+}
+
+/* This site's part of the Bethe ln Z (its own term, and its edges to the right and down), and of
+ * the mean log weight at beta = 1, given its `field` and the two `couplings`. */
+INLINE floatv bethe_terms(grid g, place here, draft work, floatv field, const floatv couplings[2],
+                          floatv *log_weight) {
+    const floatv belief = plain_belief(g, here),
+                 log_site = quick_log(1 + belief) - g.layout.beta * field;
+    floatv log_z = log_site;
+    *log_weight = field * (belief - 1) / (belief + 1);
+#pragma unroll
+    for (uint side = 0; side < SIDES; side++) {
+        const maskv present = has_neighbour(g.layout, here, side);
+        /* Each end of an edge takes back the normaliser of its site, as seen through its cavity. */
+        const floatv cavity = belief / incoming(g, here, side);
+        log_z += present ? quick_log((1 + cavity) / (1 + belief)) : (floatv)0;
+        if (side == LEFT || side == UP)
+            continue;
+        const floatv other = cavity_beside(g, here, side), coupling = couplings[side == DOWN];
+        const floatv a1 = 1 / (1 + cavity), b1 = 1 / (1 + other), a0 = cavity * a1, b0 = other * b1;
+        const floatv equal = (a0 * b0 + a1 * b1) * edge_beside(g, here, side),
+                     unequal = a0 * b1 + a1 * b0;
+        log_z += present ? quick_log(equal + unequal) - g.layout.beta * coupling : (floatv)0;
+        *log_weight += coupling * (equal - unequal) / (equal + unequal);
+    }
+    return log_z;
+}

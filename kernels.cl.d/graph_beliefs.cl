@@ -1,0 +1,221 @@
+/* The general engine's second half-step: from a variable's messages to its belief, and to the
+ * cavities that it sends back.
+ *
+ *     belief = unary + incoming messages,     cavity of an edge = belief - that edge's message
+ *
+ * Both are logs, shifted so that the largest is 0. Edges are listed by variable. Each has the
+ * offset of its message (whose states lie LANES apart), its slot, and its peers: the slots of the
+ * other messages of its factor. A work-item takes a variable, and a work-group takes a hub. */
+
+#if BINARY
+#define STATES_OF(v) 2
+#else
+#define STATES_OF(v) (v).states
+#endif
+
+#define EDGE_ARGUMENTS                                                                             \
+    global const graph_variable *variables, global const uint *edge_values,                        \
+        global const uint *edge_slots, global const uint *first_peer, global const uint *peers,    \
+        global const uint *targets, uint first, uint count
+
+#define FOR_EACH_VARIABLE(index, halted)                                                           \
+    const span share_ = share_of((halted) ? 0 : count);                                            \
+    for (uint index = first + share_.first; index < first + share_.end; index += STRIDE)
+
+/* In a BINARY model each edge has one peer. */
+INLINE uint peers_from(global const uint *first_peer, uint edge) {
+    return BINARY ? edge : first_peer[edge];
+}
+
+#define BELIEF_ARGUMENTS                                                                           \
+    global const float *unaries, global const float *messages, global float *beliefs,              \
+        global float *cavities, global float *anchors, global float *ladder,                       \
+        global uint *bundle_stamps, global uint *variable_stamps, STATE state, bp_step step,       \
+        uint mode
+
+INLINE void shift_to_zero(global float *values, uint states) {
+    float top = DEAD_STATE;
+    for (uint k = 0; k < states; k++)
+        top = larger(top, values[k]);
+    for (uint k = 0; k < states; k++)
+        values[k] = larger(values[k] - top, DEAD_STATE);
+}
+
+INLINE void add_up(graph_variable v, global const uint *edge_values, global const float *unary,
+                   global const float *messages, global float *belief) {
+    global const uint *values = edge_values + v.first_edge;
+#if BINARY
+    float sum0 = unary[0], sum1 = unary[1];
+    for (uint i = 0; i < v.degree; i++) {
+        sum0 += messages[values[i]];
+        sum1 += messages[values[i] + LANES];
+    }
+    belief[0] = smaller(sum0 - sum1, 0);
+    belief[1] = smaller(sum1 - sum0, 0);
+#else
+    for (uint k = 0; k < v.states; k++) {
+        float sum = unary[k];
+        for (uint i = 0; i < v.degree; i++)
+            sum += messages[values[i] + k * LANES];
+        belief[k] = sum;
+    }
+    shift_to_zero(belief, v.states);
+#endif
+}
+
+/* A hub's sums run to thousands, and their differences matter to 1e-5. So the second round sums
+ * differences from the likeliest state, with Kahan's compensation. */
+INLINE void add_up_hub(graph_variable v, global const uint *edge_values, global const float *unary,
+                       global const float *messages, global float *belief, local uint *room) {
+    global const uint *values = edge_values + v.first_edge;
+    uint likeliest = 0;
+    float top = 1e3f * DEAD_STATE;
+    for (uint k = 0; k < v.states; k++) {
+        float sum = 0;
+        for (uint i = get_local_id(0); i < v.degree; i += GROUP)
+            sum += messages[values[i] + k * LANES];
+        sum = unary[k] + group_sum(sum, room);
+        likeliest = sum > top ? k : likeliest;
+        top = larger(top, sum);
+    }
+    for (uint k = 0; k < v.states; k++) {
+        float sum = 0, lost = 0;
+        for (uint i = get_local_id(0); i < v.degree; i += GROUP) {
+            const float term =
+                messages[values[i] + k * LANES] - messages[values[i] + likeliest * LANES] - lost;
+            const float next = sum + term;
+            lost = (next - sum) - term;
+            sum = next;
+        }
+        sum = unary[k] - unary[likeliest] + group_sum(sum, room);
+        if (get_local_id(0) == 0)
+            belief[k] = sum;
+    }
+    if (get_local_id(0) == 0)
+        shift_to_zero(belief, v.states);
+}
+
+INLINE float signature_of(global const float *belief, uint states) {
+    float signature = 0;
+    for (uint k = 0; k < states; k++)
+        signature += signature_term(belief[k], k);
+    return signature;
+}
+
+/* The visit of ladder.cl, given the plain belief. Returns whether the variable has moved. */
+INLINE bool move_belief(graph_variable v, global float *belief, global float *anchor,
+                        global float *ladder, global uint *stamp, bp_step step, uint mode) {
+    const uint states = STATES_OF(v);
+    if (mode == BELIEVE_RESET) {
+        for (uint k = 0; k < states; k++)
+            anchor[k] = belief[k];
+        ladder[RUNG] = ladder[PATH] = 0;
+        ladder[SIGNATURE] = ladder[WINDOW_START] = signature_of(belief, states);
+    }
+    if (mode != BELIEVE_VISIT)
+        return true;
+
+    const float inertia = rung_inertia(ladder[RUNG], step) * v.excess,
+                pull = inertia / (1 + inertia);
+    float low = INFINITY, high = -INFINITY;
+    for (uint k = 0; inertia > 0 && k < states; k++) {
+        if (belief[k] < 0.5f * DEAD_STATE)
+            continue;
+        const float lag = pull * (anchor[k] - belief[k]);
+        belief[k] += lag;
+        low = smaller(low, lag);
+        high = larger(high, lag);
+    }
+    const bool lagging = high - low > step.threshold;
+    if (*stamp != step.clock && !lagging)
+        return false;
+    if (lagging)
+        *stamp = step.clock + step.period;
+    if (inertia > 0)
+        shift_to_zero(belief, states);
+
+    const float rate = rung_anchor_rate(ladder[RUNG]), signature = signature_of(belief, states);
+    for (uint k = 0; k < states; k++)
+        anchor[k] += rate * (belief[k] - anchor[k]);
+    ladder[PATH] += fabs(signature - ladder[SIGNATURE]);
+    ladder[SIGNATURE] = signature;
+    return true;
+}
+
+INLINE void send_cavity(uint states, global const float *belief, global const float *message,
+                        global float *cavity) {
+#if BINARY
+    const float log_odds = (belief[0] - message[0]) - (belief[1] - message[LANES]);
+    cavity[0] = smaller(log_odds, 0);
+    cavity[1] = smaller(-log_odds, 0);
+#else
+    float top = DEAD_STATE;
+    for (uint k = 0; k < states; k++)
+        top = larger(top, belief[k] - message[k * LANES]);
+    for (uint k = 0; k < states; k++)
+        cavity[k] = belief[k] - message[k * LANES] - top;
+#endif
+}
+
+/* Sends the cavities of edges `from`, `from + by`, ..., and wakes the bundles that read them. */
+INLINE void spread(graph_variable v, uint from, uint by, global const uint *edge_values,
+                   global const uint *first_peer, global const uint *peers,
+                   global const float *messages, global const float *belief, global float *cavities,
+                   global uint *bundle_stamps, bp_step step, bool waking) {
+    for (uint i = from; i < v.degree; i += by) {
+        const uint edge = v.first_edge + i;
+        send_cavity(STATES_OF(v), belief, messages + edge_values[edge],
+                    cavities + v.first_cavity + i * STATES_OF(v));
+        for (uint p = peers_from(first_peer, edge); waking && p < peers_from(first_peer, edge + 1);
+             p++)
+            bundle_stamps[peers[p] / LANES] = step.clock;
+    }
+}
+
+INLINE bool follows_stamps(uint mode) {
+    return mode == BELIEVE_CHANGED || mode == BELIEVE_VISIT;
+}
+
+INLINE bool is_due(uint stamp, bp_step step, uint mode) {
+    return !follows_stamps(mode) || stamp == step.clock ||
+           (mode == BELIEVE_VISIT && step.everywhere);
+}
+
+KERNEL graph_believe(EDGE_ARGUMENTS, BELIEF_ARGUMENTS) {
+    local uint room[4];
+    tally seen = EMPTY_TALLY;
+    FOR_EACH_VARIABLE(index, state->halted && mode >= BELIEVE_FLOOD) {
+        if (!is_due(variable_stamps[index], step, mode))
+            continue;
+        const graph_variable v = variables[index];
+        global float *belief = beliefs + v.first_state;
+        add_up(v, edge_values, unaries + v.first_state, messages, belief);
+        if (!move_belief(v, belief, anchors + v.first_state, ladder + (size_t)index * LADDER_PLANES,
+                         variable_stamps + index, step, mode))
+            continue;
+        spread(v, 0, 1, edge_values, first_peer, peers, messages, belief, cavities, bundle_stamps,
+               step, follows_stamps(mode));
+        seen.moving += mode == BELIEVE_VISIT;
+    }
+    tally_submit(seen, &state->now, room);
+}
+
+KERNEL graph_believe_hubs(EDGE_ARGUMENTS, BELIEF_ARGUMENTS) {
+    local uint room[GROUP];
+    const span hubs = group_share(state->halted && mode >= BELIEVE_FLOOD ? 0 : count, 1);
+    for (uint index = first + hubs.first; index < first + hubs.end; index++) {
+        const graph_variable v = variables[index];
+        global float *belief = beliefs + v.first_state;
+        add_up_hub(v, edge_values, unaries + v.first_state, messages, belief, room);
+        const bool moved =
+            get_local_id(0) == 0 && is_due(variable_stamps[index], step, mode) &&
+            move_belief(v, belief, anchors + v.first_state, ladder + (size_t)index * LADDER_PLANES,
+                        variable_stamps + index, step, mode);
+        if (moved && mode == BELIEVE_VISIT)
+            atomic_inc(&state->now.moving);
+        barrier(CLK_GLOBAL_MEM_FENCE);
+        if (group_count(moved, room))
+            spread(v, get_local_id(0), GROUP, edge_values, first_peer, peers, messages, belief,
+                   cavities, bundle_stamps, step, follows_stamps(mode));
+    }
+}

@@ -1,0 +1,344 @@
+/* The general engine's first half-step: from cavities to the messages that factors send.
+ *
+ *     candidate(k) ~ sum (or max) over the sources' states x of  table(k, x) prod cavity_j(x_j)
+ *
+ * Messages are logs of probabilities. LANES messages of one shape form a bundle, stored
+ * [state][lane], so that a vector or a warp takes them side by side; lane l of bundle b is slot
+ * b LANES + l. A bundle's links give, for each source, its cardinality and then each lane's offset
+ * into the cavities. Its table is [other sources][target][last source], with lanes innermost unless
+ * they all share it.
+ *
+ * A LINEAR table has no zeros and a modest range, and holds probabilities: its sums need no exp.
+ * BINARY models, all pairwise with two states, keep everything in registers. */
+
+#if BINARY
+typedef private floatv *draft;
+#define DECLARE_DRAFT(name) floatv name[6]
+#define VALUE(candidate, k) (candidate)[k]
+#define UNROLL _Pragma("unroll")
+#else
+typedef global floatv *draft; /* three rows of this work-item's own: candidate, spare, cavities */
+#define DECLARE_DRAFT(name)                                                                        \
+    const draft name =                                                                             \
+        (draft)scratch + (size_t)get_group_id(0) * GROUP * scratch_each + get_local_id(0)
+#define VALUE(candidate, k) (candidate)[(size_t)(k)*GROUP]
+#define UNROLL
+#endif
+
+#define BUNDLE_ARGUMENTS                                                                           \
+    global const graph_bundle *bundles, global const uint *links, global const float *tables,      \
+        global const uint *targets, global const graph_variable *variables,                        \
+        global const int *numbers, global const float *beliefs, global const float *cavities,      \
+        global float *messages, global float *scratch, uint scratch_each, uint first_bundle,       \
+        uint bundle_count
+
+/* WIDTH lanes of a bundle, with its pointers moved to the first of them. */
+typedef struct {
+    uint slot, lane, states, sources, outer, flags;
+    maskv used;
+    global const uint *links;
+    global const float *table;
+    global float *values;
+} lanes;
+
+INLINE lanes lanes_at(global const graph_bundle *bundles, global const uint *links,
+                      global const float *tables, global float *messages, uint slot) {
+    const graph_bundle bundle = bundles[slot / LANES];
+    const uint lane = slot % LANES;
+    return (lanes){slot,
+                   lane,
+                   BINARY ? 2 : bundle.states,
+                   BINARY ? 1 : bundle.sources,
+                   BINARY ? 1 : bundle.outer,
+                   bundle.flags,
+                   (int)lane + LANE < (int)bundle.used,
+                   links + bundle.first_link,
+                   tables + bundle.first_entry + (bundle.flags & BUNDLE_SHARED ? 0 : lane),
+                   messages + bundle.first_value + lane};
+}
+
+INLINE uint source_states(lanes own, uint source) {
+    return BINARY ? 2 : own.links[source * (LANES + 1)];
+}
+INLINE floatv old_value(lanes own, uint k) {
+    return load(own.values + k * LANES);
+}
+INLINE maskv is_live(floatv message) {
+    return message > 0.5f * DEAD_MESSAGE;
+}
+
+INLINE floatv table_entry(lanes own, uint entry) {
+    return own.flags & BUNDLE_SHARED ? (floatv)own.table[entry]
+                                     : load(own.table + (size_t)entry * LANES);
+}
+
+/* Copies the sources' cavities, one after another, to `to`; returns where the last begins. */
+INLINE uint fetch_cavities(lanes own, global const float *cavities, draft to, bool linear) {
+    uint start = 0;
+    for (uint source = 0;; start += source_states(own, source++)) {
+        global const uint *offsets = own.links + source * (LANES + 1) + 1 + own.lane;
+        UNROLL for (uint x = 0; x < source_states(own, source); x++) {
+            const floatv cavity = gather(cavities + x, offsets);
+            VALUE(to, start + x) = linear ? quick_exp(cavity) : cavity;
+        }
+        if (source + 1 == own.sources)
+            return start;
+    }
+}
+
+/* The joint cavity of all sources but the last, in their state number `outer`. */
+INLINE floatv outer_cavity(lanes own, draft cavity, uint last, uint outer, bool linear) {
+    floatv joint = linear ? 1 : 0;
+    for (uint source = own.sources - 1; source-- > 0;) {
+        const uint states = source_states(own, source);
+        last -= states;
+        const floatv one = VALUE(cavity, last + outer % states);
+        joint = linear ? joint * one : joint + one;
+        outer /= states;
+    }
+    return joint;
+}
+
+/* Leaves the candidate's weights in `weight`, and their logs in `candidate` unless they are linear.
+ */
+INLINE void contract(lanes own, global const float *cavities, draft candidate, draft weight,
+                     draft cavity, bool linear) {
+    const uint last = fetch_cavities(own, cavities, cavity, linear),
+               inner = source_states(own, own.sources - 1);
+    UNROLL for (uint k = 0; k < own.states; k++) {
+        VALUE(candidate, k) = 1e3f * DEAD_STATE;
+        VALUE(weight, k) = 0;
+    }
+    for (uint outer = 0, entry = 0; outer < own.outer; outer++) {
+        const floatv joint = outer_cavity(own, cavity, last, outer, linear);
+        UNROLL for (uint k = 0; k < own.states; k++, entry += inner) {
+            if (linear) {
+                floatv sum = 0;
+                UNROLL for (uint x = 0; x < inner; x++) sum +=
+                    table_entry(own, entry + x) * VALUE(cavity, last + x);
+                VALUE(weight, k) += joint * sum;
+                continue;
+            }
+            /* A running log-sum-exp: `sum` is in units of exp(top). */
+            floatv top = VALUE(candidate, k), sum = VALUE(weight, k);
+            UNROLL for (uint x = 0; x < inner; x++) {
+                const floatv term = table_entry(own, entry + x) + (joint + VALUE(cavity, last + x));
+                if (!MAX_PRODUCT) {
+                    const floatv ratio = quick_exp(-fabs(term - top));
+                    sum = term > top ? sum * ratio + 1 : sum + ratio;
+                }
+                top = larger(top, term);
+            }
+            VALUE(candidate, k) = top;
+            VALUE(weight, k) = MAX_PRODUCT ? 1 : sum;
+        }
+    }
+}
+
+/* Turns logs of weights into a message over the live states, with its probabilities in `weight`. */
+INLINE void normalise(lanes own, draft candidate, draft weight, float log_floor) {
+    floatv top = 1e3f * DEAD_STATE, total = 0;
+    UNROLL for (uint k = 0; k < own.states; k++) top =
+        is_live(old_value(own, k)) ? larger(top, VALUE(candidate, k)) : top;
+    UNROLL for (uint k = 0; k < own.states; k++) {
+        VALUE(candidate, k) =
+            is_live(old_value(own, k)) ? VALUE(candidate, k) - top : (floatv)DEAD_MESSAGE;
+        VALUE(weight, k) = quick_exp(VALUE(candidate, k));
+        total += VALUE(weight, k);
+    }
+    const floatv log_total = quick_log(total), scale = 1 / total;
+    UNROLL for (uint k = 0; k < own.states; k++) {
+        VALUE(weight, k) *= scale;
+        VALUE(candidate, k) = is_live(old_value(own, k))
+                                  ? larger(VALUE(candidate, k) - log_total, log_floor)
+                                  : (floatv)DEAD_MESSAGE;
+    }
+}
+
+INLINE void normalise_linear(lanes own, draft candidate, draft weight) {
+    floatv total = FLT_MIN;
+    UNROLL for (uint k = 0; k < own.states; k++) {
+        VALUE(weight, k) = is_live(old_value(own, k)) ? VALUE(weight, k) : (floatv)0;
+        total += VALUE(weight, k);
+    }
+    const floatv scale = 1 / total;
+    UNROLL for (uint k = 0; k < own.states; k++) {
+        VALUE(weight, k) *= scale;
+        VALUE(candidate, k) =
+            is_live(old_value(own, k)) ? quick_log(VALUE(weight, k)) : (floatv)DEAD_MESSAGE;
+    }
+}
+
+INLINE draft spare_of(lanes own, draft candidate) {
+    return &VALUE(candidate, own.states);
+}
+
+/* Works out the candidate, and returns its residual. */
+INLINE floatv propose(lanes own, global const float *cavities, draft candidate, bp_step step) {
+    const draft weight = spare_of(own, candidate), cavity = &VALUE(weight, own.states);
+    if (!MAX_PRODUCT && own.flags & BUNDLE_LINEAR) {
+        contract(own, cavities, candidate, weight, cavity, true);
+        normalise_linear(own, candidate, weight);
+    } else {
+        contract(own, cavities, candidate, weight, cavity, false);
+        UNROLL for (uint k = 0; !MAX_PRODUCT && k < own.states; k++) VALUE(candidate, k) +=
+            quick_log(VALUE(weight, k));
+        normalise(own, candidate, weight, step.log_floor);
+    }
+    floatv residual = 0; /* with two states, both differ by the same amount */
+    UNROLL for (uint k = BINARY; k < own.states; k++) residual =
+        larger(residual, fabs(VALUE(weight, k) - quick_exp(old_value(own, k))));
+    return own.used ? residual : (floatv)0;
+}
+
+INLINE floatv target_belief(lanes own, global const uint *targets,
+                            global const graph_variable *variables, global const float *beliefs,
+                            uint k) {
+    floatv belief;
+#pragma unroll
+    for (int i = 0; i < WIDTH; i++)
+        LANE_OF(float, belief, i) = beliefs[variables[targets[own.slot + i]].first_state + k];
+    return belief;
+}
+
+/* How far the candidate would move its target's belief, as probabilities. */
+INLINE floatv belief_move(lanes own, global const uint *targets,
+                          global const graph_variable *variables, global const float *beliefs,
+                          draft candidate) {
+    const draft before = spare_of(own, candidate);
+    floatv top = DEAD_STATE, total_before = 0, total_after = 0, move = 0;
+#define AFTER(k) (VALUE(before, k) + (VALUE(candidate, k) - old_value(own, k)))
+    UNROLL for (uint k = 0; k < own.states; k++) {
+        VALUE(before, k) = target_belief(own, targets, variables, beliefs, k);
+        top = larger(top, AFTER(k));
+    }
+    UNROLL for (uint k = 0; k < own.states; k++) {
+        total_before += quick_exp(VALUE(before, k));
+        total_after += quick_exp(AFTER(k) - top);
+    }
+    UNROLL for (uint k = 0; k < own.states; k++) move =
+        larger(move, fabs(quick_exp(VALUE(before, k)) / total_before -
+                          quick_exp(AFTER(k) - top) / total_after));
+#undef AFTER
+    return own.used ? move : (floatv)0;
+}
+
+INLINE void damp(lanes own, draft candidate, bp_step step) {
+    UNROLL for (uint k = 0; k < own.states; k++) VALUE(candidate, k) +=
+        step.damping * (old_value(own, k) - VALUE(candidate, k));
+    normalise(own, candidate, spare_of(own, candidate), step.log_floor);
+}
+
+INLINE bool is_awake(global const uint *bundle_stamps, uint slot, bp_step step) {
+    return step.everywhere || step.clock - bundle_stamps[slot / LANES] <= step.period;
+}
+
+INLINE void wake_targets(lanes own, global const uint *targets, global uint *variable_stamps,
+                         maskv which, bp_step step) {
+#pragma unroll
+    for (int i = 0; i < WIDTH; i++)
+        if (LANE_OF(int, which, i))
+            variable_stamps[targets[own.slot + i]] = step.clock;
+}
+
+#define FOR_EACH_SLOT(slot, halted)                                                                \
+    const span share_ = share_of((halted) ? 0 : bundle_count * LANES);                             \
+    for (uint slot = first_bundle * LANES + share_.first;                                          \
+         slot < first_bundle * LANES + share_.end; slot += STRIDE)
+
+/* Sets the starting messages, and marks in them the states that the unaries rule out. */
+KERNEL graph_start(BUNDLE_ARGUMENTS, bp_step step, bp_start start, global const float *unaries) {
+    DECLARE_DRAFT(message);
+    FOR_EACH_SLOT(slot, false) {
+        const lanes own = lanes_at(bundles, links, tables, messages, slot);
+        UNROLL for (uint k = 0; k < own.states; k++) {
+            const maskv keep = start.kind == START_WARM ? is_live(old_value(own, k)) : NONE;
+            VALUE(message, k) =
+                keep ? old_value(own, k) : starting_value(start, load(numbers + slot), k);
+            const maskv live =
+                target_belief(own, targets, variables, unaries, k) > 0.5f * DEAD_STATE;
+            store(live ? (floatv)0 : (floatv)DEAD_MESSAGE, own.values + k * LANES);
+        }
+        normalise(own, message, spare_of(own, message), step.log_floor);
+        UNROLL for (uint k = 0; k < own.states; k++)
+            store(VALUE(message, k), own.values + k * LANES);
+    }
+}
+
+#if SELECTIVE
+/* Keeps each candidate, already damped, and its residual, for graph_choose. */
+KERNEL graph_measure(BUNDLE_ARGUMENTS, STATE state, bp_step step, global const uint *bundle_stamps,
+                     global uint *variable_stamps, global float *candidates,
+                     global float *residuals) {
+    DECLARE_DRAFT(candidate);
+    local uint room[4];
+    tally seen = EMPTY_TALLY;
+    FOR_EACH_SLOT(slot, state->halted) {
+        if (!is_awake(bundle_stamps, slot, step))
+            continue;
+        const lanes own = lanes_at(bundles, links, tables, messages, slot);
+        floatv residual = propose(own, cavities, candidate, step);
+        if (step.strict)
+            residual = larger(residual, belief_move(own, targets, variables, beliefs, candidate));
+        if (step.counting)
+            tally_residual(&seen, residual, step);
+        if (step.damping > 0)
+            damp(own, candidate, step);
+        store(residual, residuals + slot);
+        UNROLL for (uint k = 0; k < own.states; k++)
+            store(VALUE(candidate, k), candidates + (own.values - messages) + k * LANES);
+        wake_targets(own, targets, variable_stamps, own.used, step);
+    }
+    tally_submit(seen, &state->now, room);
+}
+#else
+/* Commits in place, for a flood or one colour of a sweep. With a threshold, a message that would
+ * change by less is left alone; a hub's are not, since very many small changes add up. */
+KERNEL graph_update(BUNDLE_ARGUMENTS, STATE state, bp_step step, global const uint *bundle_stamps,
+                    global uint *variable_stamps) {
+    DECLARE_DRAFT(candidate);
+    local uint room[4];
+    tally seen = EMPTY_TALLY;
+    FOR_EACH_SLOT(slot, state->halted) {
+        if (!is_awake(bundle_stamps, slot, step))
+            continue;
+        const lanes own = lanes_at(bundles, links, tables, messages, slot);
+        floatv residual = propose(own, cavities, candidate, step);
+        if (step.strict)
+            residual = larger(residual, belief_move(own, targets, variables, beliefs, candidate));
+        tally_residual(&seen, residual, step);
+
+        maskv chosen = own.used & survives_drop(load(numbers + slot), step, state);
+        if (step.threshold >= 0) {
+            floatv change = 0;
+            UNROLL for (uint k = 0; k < own.states; k++) change =
+                larger(change, fabs(VALUE(candidate, k) - old_value(own, k)));
+            chosen &= change > (own.flags & BUNDLE_HUB ? 0 : step.threshold);
+            wake_targets(own, targets, variable_stamps, chosen, step);
+        }
+        if (step.damping > 0)
+            damp(own, candidate, step);
+        UNROLL for (uint k = 0; k < own.states; k++)
+            store(chosen ? VALUE(candidate, k) : old_value(own, k), own.values + k * LANES);
+        seen.updates += chosen & 1;
+    }
+    tally_submit(seen, &state->now, room);
+}
+#endif
+
+/* Both tests of every message. The beliefs and cavities must be the plain ones. */
+KERNEL graph_check(BUNDLE_ARGUMENTS, bp_step step, global bp_tally *total, global float *failures) {
+    DECLARE_DRAFT(candidate);
+    local uint room[4];
+    tally seen = EMPTY_TALLY;
+    FOR_EACH_SLOT(slot, false) {
+        const lanes own = lanes_at(bundles, links, tables, messages, slot);
+        const floatv residual = propose(own, cavities, candidate, step);
+        const floatv move = belief_move(own, targets, variables, beliefs, candidate);
+        const intv failed = !(residual <= step.tolerance && move <= step.tolerance) & 1;
+        tally_residual(&seen, residual, step);
+        seen.moving += failed;
+        store(to_floatv(failed), failures + slot);
+    }
+    tally_submit(seen, total, room);
+}

@@ -1,0 +1,134 @@
+/* The kernels that a grid needs under any schedule, written over its engine's file. */
+
+#define GRID_ARGUMENTS                                                                             \
+    grid_layout layout, global const float *model, global const float *table, global float *messages
+#define GRID                                                                                       \
+    { layout, model, messages, table }
+
+INLINE void put_message(global float *messages, place here, uint side, draft message) {
+    for (uint k = 0; k < VALUES; k++)
+        set_own(messages, SIDES * VALUES, side * VALUES + k, here, VALUE(message, k));
+}
+
+/* Writes the damped candidate in the `chosen` lanes, and the old message in the others. */
+INLINE void commit_message(grid g, global float *to, place here, uint side, draft candidate,
+                           maskv chosen, bp_step step) {
+    if (step.damping > 0)
+        damp(g, here, side, candidate, step.damping);
+    for (uint k = 0; k < VALUES; k++) {
+        const floatv old = own(g.messages, SIDES * VALUES, side * VALUES + k, here);
+        set_own(to, SIDES * VALUES, side * VALUES + k, here, chosen ? VALUE(candidate, k) : old);
+    }
+}
+
+INLINE floatv measured(grid g, place here, uint side, draft candidate, bool strict) {
+    floatv residual = residual_of(g, here, side, candidate);
+    if (strict)
+        residual = larger(residual, belief_move(g, here, side, candidate));
+    return has_neighbour(g.layout, here, side) ? residual : (floatv)0;
+}
+
+/* Fills an array, margins and all, with the value that stands for nothing. */
+KERNEL grid_fill(global float *array, uint strips, uint planes, float value) {
+    const span own_sites = share_of(strips * BP_STRIP);
+    for (uint site = own_sites.first; site < own_sites.end; site += STRIDE)
+        for (uint plane = 0; plane < planes; plane++)
+            store((floatv)value, array + at(site, planes, plane));
+}
+
+INLINE floatv given_edge(grid_layout layout, global const float *edges, place here, uint side) {
+    return from_model(edges, message_number(layout, here, side) / 2, 1,
+                      has_neighbour(layout, here, side));
+}
+
+/* `edges` holds the right edges and then the down ones, so it is indexed by factor. */
+KERNEL grid_pack(grid_layout layout, global float *model, global const float *unaries,
+                 global const float *edges) {
+    const span rows = group_share(layout.rows, 1);
+    FOR_EACH_PLACE(here, layout, rows, 0, 1) {
+        for (uint k = 0; k < VALUES; k++) {
+            const floatv given =
+                from_model(unaries + k, variable_of(layout, here), VALUES, inside(layout, here));
+            set_own(model, MODEL_PLANES, UNARY + k, here, unary_value(given, layout));
+        }
+        set_own(model, MODEL_PLANES, RIGHT_EDGE, here,
+                edge_value(given_edge(layout, edges, here, RIGHT), layout));
+        set_own(model, MODEL_PLANES, DOWN_EDGE, here,
+                edge_value(given_edge(layout, edges, here, DOWN), layout));
+    }
+}
+
+KERNEL grid_start(GRID_ARGUMENTS, bp_start start) {
+    DECLARE_DRAFT(message);
+    const grid g = GRID;
+    const span rows = group_share(layout.rows, 1);
+    FOR_EACH_PLACE(here, layout, rows, 0, 1) {
+        for (uint side = 0; side < SIDES; side++) {
+            start_message(g, here, side, start, message);
+            put_message(messages, here, side, message);
+        }
+    }
+}
+
+/* Both tests of every message, from the messages alone. `by_site` counts each site's failures. */
+KERNEL grid_check(GRID_ARGUMENTS, bp_step step, global bp_tally *total, global float *by_site) {
+    DECLARE_DRAFT(candidate);
+    local uint room[4];
+    const grid g = GRID;
+    const span rows = group_share(layout.rows, 1);
+    tally seen = EMPTY_TALLY;
+    FOR_EACH_PLACE(here, layout, rows, 0, 1) {
+        intv failures = 0;
+        EACH_SIDE for (uint side = 0; side < SIDES; side++) {
+            propose(g, here, side, candidate);
+            tally_residual(&seen, measured(g, here, side, candidate, false), step);
+            failures += !(measured(g, here, side, candidate, true) <= step.tolerance) & 1;
+        }
+        seen.moving += failures;
+        to_model(by_site, variable_of(layout, here), 1, inside(layout, here), to_floatv(failures));
+    }
+    tally_submit(seen, total, room);
+}
+
+/* Logs of the messages, a row for each, by number. */
+KERNEL grid_export(GRID_ARGUMENTS, global float *out) {
+    const span rows = group_share(layout.rows, 1);
+    FOR_EACH_PLACE(here, layout, rows, 0, 1) {
+        for (uint side = 0; side < SIDES; side++)
+            for (uint k = 0; k < STATES; k++)
+                to_model(
+                    out + k, message_number(layout, here, side), STATES,
+                    has_neighbour(layout, here, side),
+                    log_value(own(messages, SIDES * VALUES, side * VALUES + k % VALUES, here), k));
+    }
+}
+
+#if !MAX_PRODUCT
+KERNEL grid_marginals(GRID_ARGUMENTS, global float *marginals) {
+    DECLARE_DRAFT(work);
+    const grid g = GRID;
+    const span rows = group_share(layout.rows, 1);
+    FOR_EACH_PLACE(here, layout, rows, 0, 1) {
+        write_marginals(g, here, work, marginals);
+    }
+}
+
+/* Two terms a site, which the host adds up in double precision. */
+KERNEL grid_bethe(GRID_ARGUMENTS, global const float *unaries, global const float *edges,
+                  global float *terms) {
+    DECLARE_DRAFT(work);
+    const grid g = GRID;
+    const span rows = group_share(layout.rows, 1);
+    FOR_EACH_PLACE(here, layout, rows, 0, 1) {
+        const intv variable = variable_of(layout, here);
+        const floatv weights[2] = {given_edge(layout, edges, here, RIGHT),
+                                   given_edge(layout, edges, here, DOWN)};
+        floatv log_weight = 0;
+        const floatv log_z =
+            bethe_terms(g, here, work, from_model(unaries, variable, VALUES, inside(layout, here)),
+                        weights, &log_weight);
+        to_model(terms, variable, 2, inside(layout, here), log_z);
+        to_model(terms + 1, variable, 2, inside(layout, here), log_weight);
+    }
+}
+#endif

@@ -1,0 +1,162 @@
+/* How a grid lies in memory.
+ *
+ * Sites are split by the colours of a chessboard, so that a sweep reads one colour and writes the
+ * other. A row of one colour takes `pitch` sites: a strip of margin, then its own, padded to whole
+ * strips. There is a row of margin above and below. An array with P planes is stored a strip at a
+ * time, [strip][plane][BP_STRIP]: a full pass is one stream, and a strip that wakes alone is a few
+ * cache lines. Sites outside the grid are joined to nothing.
+ *
+ * The engine's file defines VALUES, the floats in a message. A site holds the messages into it, as
+ * planes [side][value]. */
+
+enum { LEFT, RIGHT, UP, DOWN, SIDES }; /* where a message comes from, in the order of the factors */
+
+typedef struct {
+    grid_layout layout;
+    global const float *model; /* the unary, then the edges to the right and down */
+    global const float *messages;
+    global const float *table; /* of a K-state grid's smoothness */
+} grid;
+
+/* WIDTH sites of one row and colour: columns 2 (index + lane) + parity. */
+typedef struct {
+    uint row, colour, index, parity, site;
+} place;
+
+INLINE uint row_start(grid_layout layout, uint row, uint colour) {
+    return ((row + 1) * 2 + colour) * layout.pitch + BP_STRIP;
+}
+
+INLINE place place_at(grid_layout layout, uint row, uint colour, uint index) {
+    return (place){row, colour, index, (row + colour) & 1, row_start(layout, row, colour) + index};
+}
+
+/* Each place of this work-item among `rows`, for the colours from `low` to `high`. */
+#define FOR_EACH_PLACE(here, layout, rows, low, high)                                              \
+    for (uint row_ = (rows).first; row_ < (rows).end; row_++)                                      \
+        for (uint colour_ = (low); colour_ <= (high); colour_++)                                   \
+            for (place here = place_at(layout, row_, colour_, OWN_START);                          \
+                 2 * here.index < (layout).cols; here.index += STRIDE, here.site += STRIDE)
+
+INLINE span rows_of(grid_layout layout, const STATE state) {
+    return group_share(state->halted ? 0 : layout.rows, 1);
+}
+
+INLINE size_t at(uint site, uint planes, uint plane) {
+    return ((size_t)(site / BP_STRIP) * planes + plane) * BP_STRIP + site % BP_STRIP;
+}
+
+INLINE floatv own(global const float *array, uint planes, uint plane, place here) {
+    return *(global const floatv *)(array + at(here.site, planes, plane));
+}
+
+INLINE void set_own(global float *array, uint planes, uint plane, place here, floatv value) {
+    *(global floatv *)(array + at(here.site, planes, plane)) = value;
+}
+
+INLINE uint facing(uint side) {
+    return side ^ 1;
+}
+
+/* The neighbours on one side have the other colour, and in the same row they may lie one site on.
+ */
+INLINE uint site_beside(grid_layout layout, place here, uint side) {
+    return row_start(layout, here.row + (side == DOWN) - (side == UP), here.colour ^ 1) +
+           here.index;
+}
+
+typedef struct {
+    uint site; /* where their vector would start if it were not shifted */
+    int shift;
+    int end;    /* the lane that the shift may carry into another strip */
+    bool level; /* in the same row */
+} neighbours;
+
+INLINE neighbours neighbours_of(grid_layout layout, place here, uint side) {
+    const int shift = side == LEFT ? (int)here.parity - 1 : side == RIGHT ? (int)here.parity : 0;
+    return (neighbours){site_beside(layout, here, side), shift, side == LEFT ? 0 : WIDTH - 1,
+                        side == LEFT || side == RIGHT};
+}
+
+INLINE floatv theirs(neighbours them, global const float *array, uint planes, uint plane) {
+    const float last = array[at(them.site + them.end + them.shift, planes, 0) + plane * BP_STRIP];
+#if WIDTH == 1
+    return last;
+#else
+    global const float *first = array + at(them.site, planes, 0) + plane * BP_STRIP;
+    if (!them.level)
+        return *(global const floatv *)first;
+    return LANE == them.end ? (floatv)last : load(first + them.shift);
+#endif
+}
+
+INLINE floatv beside(grid_layout layout, global const float *array, uint planes, uint plane,
+                     place here, uint side) {
+    return theirs(neighbours_of(layout, here, side), array, planes, plane);
+}
+
+INLINE intv column_of(place here) {
+    return 2 * ((int)here.index + LANE) + (int)here.parity;
+}
+INLINE intv variable_of(grid_layout layout, place here) {
+    return (int)(here.row * layout.cols) + column_of(here);
+}
+INLINE maskv inside(grid_layout layout, place here) {
+    return column_of(here) < (int)layout.cols;
+}
+
+INLINE maskv has_neighbour(grid_layout layout, place here, uint side) {
+    if (side == LEFT)
+        return inside(layout, here) & (column_of(here) > 0);
+    if (side == RIGHT)
+        return column_of(here) + 1 < (int)layout.cols;
+    return (side == UP ? here.row > 0 : here.row + 1 < layout.rows) ? inside(layout, here) : NONE;
+}
+
+/* Twice the factor's number, plus one if the target is the factor's second variable. */
+INLINE intv message_number(grid_layout layout, place here, uint side) {
+    const intv variable = variable_of(layout, here);
+    const int row = here.row, cols = layout.cols, rights = layout.rows * (layout.cols - 1);
+    if (side == LEFT || side == RIGHT)
+        return 2 * (variable - row) - (side == LEFT);
+    return 2 * (rights + variable) + (side == UP ? 1 - 2 * cols : 0);
+}
+
+/* Between this layout and arrays in the model's order, with `depth` values a site. */
+INLINE floatv from_model(global const float *array, intv index, uint depth, maskv present) {
+    floatv x;
+    for (int i = 0; i < WIDTH; i++)
+        LANE_OF(float, x, i) =
+            LANE_OF(int, present, i) ? array[(size_t)LANE_OF(int, index, i) * depth] : 0;
+    return x;
+}
+
+INLINE void to_model(global float *array, intv index, uint depth, maskv present, floatv x) {
+    for (int i = 0; i < WIDTH; i++)
+        if (LANE_OF(int, present, i))
+            array[(size_t)LANE_OF(int, index, i) * depth] = LANE_OF(float, x, i);
+}
+
+/* The active set. A strip is awake in iteration t if its stamp is t. Odd and even iterations have
+ * their own stamps, so that no launch reads what it writes, and none needs clearing. */
+INLINE uint stamp_of(uint site, uint iteration) {
+    return site / BP_STRIP * 2 + (iteration & 1);
+}
+
+INLINE bool is_awake(global const uint *stamps, place here, bp_step step) {
+    return step.everywhere || stamps[stamp_of(here.site, step.iteration)] == step.iteration;
+}
+
+INLINE void wake(global uint *stamps, uint site, uint iteration) {
+    stamps[stamp_of(site, iteration)] = iteration;
+}
+
+INLINE void wake_neighbours(grid_layout layout, global uint *stamps, place here, maskv changed,
+                            uint iteration) {
+    const uint level = site_beside(layout, here, LEFT);
+    wake(stamps, site_beside(layout, here, UP), iteration);
+    wake(stamps, site_beside(layout, here, DOWN), iteration);
+    wake(stamps, level, iteration);
+    if (here.parity ? LANE_OF(int, changed, WIDTH - 1) : LANE_OF(int, changed, 0))
+        wake(stamps, here.parity ? level + WIDTH : level - 1, iteration);
+}

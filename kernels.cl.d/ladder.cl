@@ -1,0 +1,34 @@
+/* Inertia, and the ladder on which `auto` chooses it for each variable. In logs, a visit sets
+ *
+ *     B = (unary + incoming messages + a A) / (1 + a),     A = A + rho (B - A)
+ *
+ * for the belief B and its anchor A. The fixed points are BP's for any a and rho. The first rungs
+ * raise a; the rest slow the anchor. */
+
+enum { LAST_INERTIA_RUNG = 3, TOP_RUNG = 12 };
+
+/* x, of which a is a multiple: 0, 1/4, 1/2, 1. */
+INLINE floatv rung_inertia(floatv rung, bp_step step) {
+    if (step.inertia >= 0)
+        return step.inertia;
+    return rung >= LAST_INERTIA_RUNG ? (floatv)1 : rung * 0.25f;
+}
+
+/* rho: 0.7 times less on each further rung. */
+INLINE floatv rung_anchor_rate(floatv rung) {
+    if (!some(rung > LAST_INERTIA_RUNG))
+        return 1;
+    return quick_exp(-0.357f * larger(rung - LAST_INERTIA_RUNG, 0));
+}
+
+/* A variable oscillates if, over a window, it kept moving and yet got less than half as far as it
+ * travelled. One that drifts steadily needs time, and inertia would only slow it. */
+INLINE maskv oscillates(floatv signature, floatv window_start, floatv path, bp_step step) {
+    return (path > BP_WINDOW * step.tolerance) & (fabs(signature - window_start) < 0.5f * path);
+}
+
+/* Weights without pattern, so that no motion of a belief leaves its signature still. */
+INLINE floatv signature_term(floatv log_belief, uint state) {
+    const float golden = (float)state * 0.618034f;
+    return (1 - 2 * (golden - floor(golden))) * larger(log_belief, -12.0f);
+}

@@ -1,0 +1,193 @@
+/* LDPC decoding. Each lane decodes a frame of its own, and takes the next when its syndrome is
+ * zero.
+ *
+ * With q = posterior - old message on each edge of a check, the new message has the sign of the
+ * product of the other q, and the size
+ *
+ *     sum-product   -ln e, where e_j = exp(-|q_j|) combine as (a + b) / (1 + a b)
+ *     min-sum       scale x the least other |q|
+ *
+ * The e are combined as fractions, forward and then back, so there is no tanh to saturate and one
+ * division an edge. LAYERED order puts each check's messages into the posteriors at once; a flood
+ * gathers them for the next iteration. A work-group's memory is [row][lane], with the rows below.
+ */
+
+#define LIMIT 80.0f /* on the size of a message */
+#define ROW(array, index) (array)[(size_t)(index)*GROUP]
+#define CELL(array, index, lane) ((global float *)&ROW(array, index))[lane]
+
+typedef struct {
+    global floatv *posterior, *channel, *next, *messages;
+    global floatv *cavity, *numerator, *denominator; /* of one check */
+    global intv *frame, *iteration;                  /* frame + 1, or 0 for an idle lane */
+} decoder;
+
+INLINE decoder decoder_at(global float *memory, ldpc_job job) {
+    const size_t rows = (LAYERED ? 1 : 3) * job.bits + job.edges + 3 * job.widest + 2;
+    decoder own;
+    own.posterior = (global floatv *)memory + get_group_id(0) * GROUP * rows + get_local_id(0);
+    own.channel = &ROW(own.posterior, LAYERED ? 0 : job.bits);
+    own.next = &ROW(own.channel, LAYERED ? 0 : job.bits);
+    own.messages = &ROW(own.next, job.bits);
+    own.cavity = &ROW(own.messages, job.edges);
+    own.numerator = &ROW(own.cavity, job.widest);
+    own.denominator = &ROW(own.numerator, job.widest);
+    own.frame = (global intv *)&ROW(own.denominator, job.widest);
+    own.iteration = &ROW(own.frame, 1);
+    return own;
+}
+
+INLINE floatv with_sign(floatv size, intv sign) {
+    return as_floatv(as_intv(size) ^ (sign & INT_MIN));
+}
+
+INLINE void update_check(decoder own, global const uint *bits, uint first, uint degree, maskv fresh,
+                         float scale) {
+    floatv a = MIN_SUM ? LIMIT : 0,
+           b = MIN_SUM ? LIMIT : 1; /* the two least sizes, or a fraction */
+    intv sign = 0;
+    for (uint i = 0; i < degree; i++) {
+        const floatv q =
+            ROW(own.posterior, bits[i]) - (fresh ? (floatv)0 : ROW(own.messages, first + i));
+        ROW(own.cavity, i) = q;
+        sign ^= as_intv(q);
+        if (MIN_SUM) {
+            b = smaller(b, larger(a, fabs(q)));
+            a = smaller(a, fabs(q));
+        } else {
+            const floatv e = quick_exp(-fabs(q)), sum = a + e * b;
+            ROW(own.messages, first + i) = e;
+            ROW(own.numerator, i) = a;
+            ROW(own.denominator, i) = b;
+            b += e * a;
+            a = sum;
+            if (i % 32 == 31) { /* a fraction's terms can double on each edge */
+                a /= b;
+                b = 1;
+            }
+        }
+    }
+    if (!MIN_SUM) {
+        a = 0;
+        b = 1;
+    }
+    for (uint i = degree; i-- > 0;) {
+        const floatv q = ROW(own.cavity, i);
+        floatv size;
+        if (MIN_SUM) {
+            size = scale * (fabs(q) == a ? b : a);
+        } else {
+            const floatv above = ROW(own.numerator, i) * b + ROW(own.denominator, i) * a;
+            const floatv below = ROW(own.denominator, i) * b + ROW(own.numerator, i) * a;
+            const floatv e = ROW(own.messages, first + i), sum = a + e * b;
+            size = -quick_log(larger(above / below, 2e-35f));
+            b += e * a;
+            a = sum;
+            if (i % 32 == 31) {
+                a /= b;
+                b = 1;
+            }
+        }
+        const floatv message = with_sign(size, sign ^ as_intv(q));
+        ROW(own.messages, first + i) = message;
+        ROW(own.next, bits[i]) = (LAYERED ? q : ROW(own.next, bits[i])) + message;
+    }
+}
+
+/* The lanes in which some check fails. */
+INLINE maskv unsatisfied(decoder own, ldpc_job job, global const uint *first_bit,
+                         global const uint *bit_of) {
+    intv failed = 0;
+    for (uint check = 0; check < job.checks && some(failed >= 0); check++) {
+        intv parity = 0;
+        for (uint edge = first_bit[check]; edge < first_bit[check + 1]; edge++)
+            parity ^= as_intv(ROW(own.posterior, bit_of[edge]));
+        failed |= parity;
+    }
+    return failed < 0;
+}
+
+/* The LLRs of the zero codeword after BPSK and Gaussian noise, by Box and Muller. Vectors here
+ * run along the frame. */
+INLINE floatv received(ldpc_job job, uint frame, uint first) {
+    const uintv key = random_bits(job.key, job.first_frame + frame),
+                item = 2 * (first + as_uintv(LANE));
+    const floatv radius = sqrt(-2 * quick_log(random_uniform(key, item)));
+    const floatv x = (random_uniform(key, item + 1) - 0.5f) * M_PI_F, z = x * x;
+    const floatv sine =
+        x * (1 - z / 6 * (1 - z / 20 * (1 - z / 42 * (1 - z / 72 * (1 - z / 110)))));
+    return 2 * job.beta / (job.sigma * job.sigma) * (1 + job.sigma * radius * sine);
+}
+
+INLINE void load_frame(decoder own, ldpc_job job, int lane, uint frame, global const float *llr) {
+    for (uint first = 0; first < job.bits; first += WIDTH) {
+        floatv values = job.sigma > 0 ? received(job, frame, first) : (floatv)0;
+        for (uint bit = first; bit < min(first + WIDTH, job.bits); bit++) {
+            const float value = job.sigma > 0
+                                    ? LANE_OF(float, values, bit - first)
+                                    : clamp(llr[(size_t)frame * job.bits + bit], -1e4f, 1e4f);
+            CELL(own.posterior, bit, lane) = CELL(own.channel, bit, lane) =
+                CELL(own.next, bit, lane) = value;
+        }
+    }
+}
+
+/* Returns how many bits are decided as 1. */
+INLINE uint unload_frame(decoder own, ldpc_job job, int lane, uint frame, global float *llr) {
+    uint ones = 0;
+    for (uint bit = 0; bit < job.bits; bit++) {
+        ones += as_uint(CELL(own.posterior, bit, lane)) >> 31;
+        if (job.sigma == 0)
+            llr[(size_t)frame * job.bits + bit] = CELL(own.posterior, bit, lane);
+    }
+    return ones;
+}
+
+/* Runs `turns` iterations on each lane. Given LLRs are replaced by their posteriors. */
+KERNEL ldpc_decode(ldpc_job job, uint turns, global const uint *first_bit,
+                   global const uint *bit_of, global float *memory, global float *llr,
+                   global ldpc_counts *counts, global ldpc_outcome *outcomes) {
+    const decoder own = decoder_at(memory, job);
+    intv frame = *own.frame, iteration = *own.iteration;
+    for (uint turn = 0; turn < turns; turn++) {
+        for (int lane = 0; lane < WIDTH; lane++) {
+            if (LANE_OF(int, frame, lane) || atomic_add(&counts->failed, 0) >= job.error_limit ||
+                atomic_add(&counts->handed_out, 0) >= job.frames)
+                continue;
+            const uint next = atomic_inc(&counts->handed_out);
+            if (next >= job.frames)
+                continue;
+            load_frame(own, job, lane, next, llr);
+            LANE_OF(int, frame, lane) = next + 1;
+            LANE_OF(int, iteration, lane) = 0;
+        }
+        if (!some(frame != 0))
+            break;
+
+        for (uint check = 0; check < job.checks; check++)
+            update_check(own, bit_of + first_bit[check], first_bit[check],
+                         first_bit[check + 1] - first_bit[check], iteration == 0, job.scale);
+        for (uint bit = 0; !LAYERED && bit < job.bits; bit++) {
+            ROW(own.posterior, bit) = ROW(own.next, bit);
+            ROW(own.next, bit) = ROW(own.channel, bit);
+        }
+        iteration += 1;
+
+        maskv failing = unsatisfied(own, job, first_bit, bit_of);
+        for (int lane = 0; lane < WIDTH; lane++) {
+            const uint number = LANE_OF(int, frame, lane) - 1, done = LANE_OF(int, iteration, lane);
+            if (!LANE_OF(int, frame, lane) ||
+                (LANE_OF(int, failing, lane) && done < job.max_iterations))
+                continue;
+            const uint ones = unload_frame(own, job, lane, number, llr);
+            outcomes[number] = (ldpc_outcome){
+                done, ones, LANE_OF(int, failing, lane) ? FRAME_GAVE_UP : FRAME_CODEWORD};
+            atomic_inc(&counts->finished);
+            if (ones > 0)
+                atomic_inc(&counts->failed);
+            LANE_OF(int, frame, lane) = 0;
+        }
+    }
+    *own.frame = frame;
+    *own.iteration = iteration;
+}

@@ -1,0 +1,147 @@
+/* Passing a cavity through an edge of a K-state grid. In logs, with the edge's weight w >= 0,
+ *
+ *     out(k) = max (or log-sum-exp) over x of  cavity(x) - w cost(x, k)
+ *
+ * The host picks the METHOD:
+ *
+ *   BY_STEP      min-sum, Potts: each state against the best one                       O(K)
+ *   BY_SLOPE     min-sum, truncated linear: a pass up and a pass down                  O(K)
+ *   BY_ENVELOPE  min-sum, truncated quadratic: the upper envelope of parabolas         O(K)
+ *   BY_WINDOW    gaps up to `reach` one by one, and all larger ones together           O(K reach)
+ *   BY_TABLE     any table                                                             O(K^2)
+ *
+ * The first three are Felzenszwalb and Huttenlocher's. Lanes are sites, so every pass over the
+ * states is a vector loop. A draft has DRAFT_ROWS rows of K: private on a CPU, local on a GPU. */
+
+#if GROUP == 1
+#define DRAFT_SPACE private
+#define DECLARE_DRAFT(name) floatv name[DRAFT_ROWS * STATES]
+#else
+#define DRAFT_SPACE local
+#define DECLARE_DRAFT(name)                                                                        \
+    local float name##_room[DRAFT_ROWS * STATES * GROUP];                                          \
+    const draft name = name##_room + get_local_id(0)
+#endif
+typedef DRAFT_SPACE floatv *draft;
+#define VALUE(row, k) (row)[(k)*GROUP]
+#define EACH_STATE(k) for (uint k = 0; k < STATES; k++)
+
+INLINE draft next_row(draft row) {
+    return &VALUE(row, STATES);
+}
+
+INLINE float gap_cost(uint gap) {
+    return QUADRATIC ? (float)(gap * gap) : (float)gap;
+}
+
+INLINE void by_slope(draft row, floatv weight) {
+    floatv carried = VALUE(row, 0);
+    for (uint k = 1; k < STATES; k++)
+        VALUE(row, k) = carried = larger(VALUE(row, k), carried - weight);
+    for (uint k = STATES - 1; k-- > 0;)
+        VALUE(row, k) = carried = larger(VALUE(row, k), carried - weight);
+}
+
+/* Lane by lane, since each keeps its own stack of parabolas: their heights, and their states. */
+INLINE void by_envelope(draft row, floatv weight) {
+#define CELL(from, k) ((DRAFT_SPACE float *)&VALUE(from, k))[lane]
+    const draft heights = next_row(row), states = next_row(heights);
+    for (int lane = 0; lane < WIDTH; lane++) {
+        const float w = LANE_OF(float, weight, lane);
+        uint count = 0;
+        EACH_STATE(k) {
+            const float height = CELL(row, k), x = k;
+            if (height < 0.5f * DEAD_STATE)
+                continue;
+            for (; count >= 2; count--) { /* drop the last while it lies under the chord past it */
+                const float x1 = CELL(states, count - 1), x0 = CELL(states, count - 2),
+                            h1 = CELL(heights, count - 1);
+                if ((h1 - CELL(heights, count - 2)) / (x1 - x0) - (height - h1) / (x - x1) >
+                    -w * (x - x0))
+                    break;
+            }
+            CELL(heights, count) = height;
+            CELL(states, count++) = x;
+        }
+        for (uint k = 0, top = 0; count > 0 && k < STATES; k++) {
+            float best = DEAD_STATE;
+            for (uint next = top; next < count; top = next++) {
+                const float gap = CELL(states, next) - (float)k,
+                            value = CELL(heights, next) - w * gap * gap;
+                if (value < best)
+                    break;
+                best = value;
+            }
+            CELL(row, k) = best;
+        }
+    }
+#undef CELL
+}
+
+INLINE void by_window(grid g, draft row, floatv weight) {
+    const draft in = next_row(row);
+    const floatv far = quick_exp(-weight * g.layout.truncate);
+    floatv total = 0;
+    EACH_STATE(k) total += VALUE(in, k) = MAX_PRODUCT ? VALUE(row, k) : quick_exp(VALUE(row, k));
+    if (!MAX_PRODUCT)
+        EACH_STATE(k) VALUE(row, k) = far * total + (1 - far) * VALUE(in, k);
+    for (uint gap = 1; gap <= g.layout.reach; gap++) {
+        const floatv cost = weight * gap_cost(gap),
+                     excess = MAX_PRODUCT ? 0 : quick_exp(-cost) - far;
+        for (uint low = 0, high = gap; high < STATES; low++, high++) {
+            VALUE(row, low) = MAX_PRODUCT ? larger(VALUE(row, low), VALUE(in, high) - cost)
+                                          : VALUE(row, low) + excess * VALUE(in, high);
+            VALUE(row, high) = MAX_PRODUCT ? larger(VALUE(row, high), VALUE(in, low) - cost)
+                                           : VALUE(row, high) + excess * VALUE(in, low);
+        }
+    }
+}
+
+/* Where all edges weigh the same, the host has put exp(-w cost) after the costs. */
+INLINE void by_table(grid g, draft row, floatv weight, bool source_first) {
+    const draft in = next_row(row);
+    EACH_STATE(k) VALUE(in, k) = MAX_PRODUCT ? VALUE(row, k) : quick_exp(VALUE(row, k));
+    EACH_STATE(k) {
+        floatv out = MAX_PRODUCT ? DEAD_STATE : 0;
+        EACH_STATE(x) {
+            const uint entry = source_first ? x * STATES + k : k * STATES + x;
+            if (MAX_PRODUCT)
+                out = larger(out, VALUE(in, x) - weight * g.table[entry]);
+            else
+                out += VALUE(in, x) * (EQUAL_EDGES ? (floatv)g.table[STATES * STATES + entry]
+                                                   : quick_exp(-weight * g.table[entry]));
+        }
+        VALUE(row, k) = MAX_PRODUCT ? out : weight != 0 ? out : (floatv)1;
+    }
+}
+
+INLINE floatv shift_to_zero(draft row) {
+    floatv top = DEAD_STATE;
+    EACH_STATE(k) top = larger(top, VALUE(row, k));
+    EACH_STATE(k) VALUE(row, k) -= top;
+    return top;
+}
+
+/* Turns the cavity in `row`, whose largest is `top`, into the message, whose largest is 0.
+ * Returns what was taken off for that. */
+INLINE floatv pass_through(grid g, draft row, floatv top, floatv weight, uint side) {
+    if (MAX_PRODUCT && METHOD != BY_TABLE) {
+        if (METHOD == BY_SLOPE)
+            by_slope(row, weight);
+        if (METHOD == BY_ENVELOPE)
+            by_envelope(row, weight);
+        if (METHOD == BY_WINDOW)
+            by_window(g, row, weight);
+        const floatv lowest = -weight * g.layout.truncate;
+        EACH_STATE(k) VALUE(row, k) = larger(VALUE(row, k) - top, lowest);
+        return top;
+    }
+    EACH_STATE(k) VALUE(row, k) -= top;
+    if (METHOD == BY_TABLE)
+        by_table(g, row, weight, side == LEFT || side == UP);
+    else
+        by_window(g, row, weight);
+    if (!MAX_PRODUCT)
+        EACH_STATE(k) VALUE(row, k) = quick_log(VALUE(row, k));
+    return top + shift_to_zero(row);
+}

@@ -1,0 +1,152 @@
+/* From a grid engine's messages to marginals, ln Z and labels. */
+#include "bp/grid_engine.h"
+
+#include "bp/readout.h"
+
+#include <math.h>
+
+enum {
+    POLISH_PASSES = 5,     /* of one colour given the other */
+    TIE_ENTRIES = 1 << 26, /* the most pair entries in a grid whose ties the host decodes */
+};
+
+static void queue_labels(grid_engine *self) {
+    const buffer ties = self->base.check_total;
+    buffer_zero(self->base.work, ties);
+    launch(self->label, GRID(self), BUF(self->labels), U32(0), U32(false), BUF(ties));
+    for (uint32_t pass = 1; pass <= POLISH_PASSES; pass++)
+        launch(self->label, GRID(self), BUF(self->labels), U32(pass % 2), U32(true), BUF(ties));
+    launch(self->score, GRID(self), BUF(self->labels), BUF(self->terms));
+}
+
+/* Adds up the first of each site's two terms, and the second: a log weight, or a label. */
+static bool total_terms(grid_engine *self, double totals[2], settle_error *error) {
+    const size_t sites = grid_sites(&self->base.model->grid);
+    const bool map = self->base.settings->task == TASK_MAP;
+    if (map)
+        queue_labels(self);
+    else
+        launch(self->bethe, GRID(self), BUF(self->unaries), BUF(self->edges), BUF(self->terms));
+    pool scratch = {0};
+    float *terms = pool_array(&scratch, float, 2 * sites);
+    bp_tally ties = {0};
+    const bool ok = pool_ok(&scratch, error) &&
+                    buffer_read(self->base.work, self->terms, terms, self->terms.bytes, error) &&
+                    buffer_read(self->base.work, self->base.check_total, &ties, sizeof ties, error);
+    double first = self->table_offset, second = 0;
+    for (size_t site = 0; ok && site < sites; site++) {
+        first += terms[2 * site];
+        second += terms[2 * site + 1];
+    }
+    if (ok && map && first > self->best_score) {
+        self->best_score = first;
+        for (size_t site = 0; site < sites; site++)
+            self->best[site] = (int32_t)terms[2 * site + 1];
+    }
+    self->ties = map ? ties.moving : 0;
+    totals[0] = map ? self->best_score : first;
+    totals[1] = second;
+    pool_free(&scratch);
+    return ok;
+}
+
+bool grid_evaluate(engine *base, double *score, settle_error *error) {
+    double totals[2];
+    const bool ok = total_terms((grid_engine *)base, totals, error);
+    *score = totals[0];
+    return ok;
+}
+
+static bool answer_marginals(grid_engine *self, settle_result *result, settle_error *error) {
+    const grid_model *grid = &self->base.model->grid;
+    const size_t sites = grid_sites(grid), states = grid->states;
+    double totals[2];
+    if (!total_terms(self, totals, error))
+        return false;
+    result_set(result, "log10_z", totals[0] / M_LN10);
+    if (grid->ising)
+        result_set(result, "mean_log_weight", totals[1]);
+
+    const buffer out = states > 2 ? self->marginals : self->terms;
+    float *marginals =
+        result_add(result, "marginals", SETTLE_FLOAT32, grid->rows, grid->cols, states);
+    int32_t *labels = result_add(result, "labels", SETTLE_INT32, grid->rows, grid->cols);
+    launch(self->write_marginals, GRID(self), BUF(out));
+    if (!pool_ok(&result->memory, error) ||
+        !buffer_read(self->base.work, out, marginals, out.bytes, error))
+        return false;
+    for (size_t site = 0; site < sites; site++, marginals += states) {
+        int32_t best = 0;
+        for (int32_t k = 1; k < (int32_t)states; k++)
+            best = marginals[k] > marginals[best] ? k : best;
+        labels[site] = best;
+    }
+    return true;
+}
+
+static bool answer_labels(const grid_engine *self, settle_result *result, settle_error *error) {
+    const settle_model *model = self->base.model;
+    int32_t *labels =
+        result_add(result, "labels", SETTLE_INT32, model->grid.rows, model->grid.cols);
+    if (!pool_ok(&result->memory, error))
+        return false;
+    memcpy(labels, self->best, grid_sites(&model->grid) * sizeof *labels);
+    result_set(result, "log10_score", -model->beta * grid_energy(&model->grid, labels) / M_LN10);
+    return true;
+}
+
+/* Hands the messages to the general engine's host side, for what only that can do. */
+static bool answer_as_graph(grid_engine *self, pool *scratch, settle_error *error) {
+    engine *base = &self->base;
+    const bool map = base->settings->task == TASK_MAP;
+    readout reader;
+    bool feasible = false;
+    double score = 0;
+    if (!readout_init(&reader, scratch, base->model, map, error) ||
+        !readout_observe(&reader, &feasible, error))
+        return false;
+    const size_t count = reader.net.first_value[reader.net.edges];
+    float *logs = pool_array(scratch, float, count);
+    if (!self->exported.handle)
+        buffer_plan(base->work, &self->exported, "messages", count, NULL);
+    if (!pool_ok(scratch, error) || !workspace_allocate(base->work, error))
+        return false;
+    launch(self->export, GRID(self), BUF(self->exported));
+    if (!buffer_read(base->work, self->exported, logs, count * sizeof *logs, error))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        reader.host.messages[i] = logs[i];
+    for (uint32_t edge = 0; edge < reader.net.edges; edge++)
+        host_normalise(&reader.host, reader.net.variable_of[edge],
+                       reader.host.messages + reader.net.first_value[edge]);
+    if (map) {
+        memcpy(reader.best, self->best, reader.net.variables * sizeof *self->best);
+        reader.best_score = network_score(&reader.net, reader.best);
+    }
+    return (!map || readout_evaluate(&reader, &score, error)) &&
+           readout_answer(&reader, base->watch, error);
+}
+
+bool grid_answer(engine *base, settle_error *error) {
+    grid_engine *self = (grid_engine *)base;
+    const grid_model *grid = &base->model->grid;
+    settle_result *result = base->watch->result;
+    const bool converged = result->status == SETTLE_CONVERGED;
+    if (!converged) {
+        float *failures = result_add(result, "unconverged", SETTLE_FLOAT32, grid->rows, grid->cols);
+        if (!pool_ok(&result->memory, error) ||
+            !buffer_read(base->work, self->failures, failures, self->failures.bytes, error))
+            return false;
+    }
+    /* At a fixed point, labelling one site after another breaks ties jointly; a chessboard may not.
+     */
+    const bool tied = converged && self->ties > 0 &&
+                      grid_sites(grid) * grid->states * grid->states <= TIE_ENTRIES;
+    if (!tied && !(result->wanted & (WANT_MESSAGES | WANT_FACTOR_MARGINALS)))
+        return base->settings->task == TASK_MAP ? answer_labels(self, result, error)
+                                                : answer_marginals(self, result, error);
+    pool scratch = {0};
+    const bool ok = answer_as_graph(self, &scratch, error);
+    pool_free(&scratch);
+    return ok;
+}

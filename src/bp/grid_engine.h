@@ -1,0 +1,35 @@
+/* The engine for binary and K-state grids, as its two files share it. */
+#ifndef SETTLE_BP_GRID_ENGINE_H
+#define SETTLE_BP_GRID_ENGINE_H
+
+#include "bp/engine.h"
+#include "bp/grid_plan.h"
+
+typedef struct grid_engine {
+    engine base;
+    grid_plan plan;
+    size_t groups;
+    struct grid_engine *coarser; /* NULL unless the start is coarse to fine */
+    grid_model *coarser_grid;
+    double table_offset; /* the log weight that shifting the table's costs took out */
+    int32_t *best;       /* MAP: the best labels yet */
+    double best_score;
+    uint32_t ties;
+
+    buffer unaries, edges, table, model, stamps, failures, terms, exported;
+    buffer beliefs, anchors, ladder, restless; /* sweeps */
+    buffer largest;                            /* selection */
+    buffer labels, marginals;
+    kernel *fill, *pack, *start, *check, *export, *write_marginals, *bethe, *refine, *label, *score;
+    kernel *step, *commit, *reset_beliefs, *find_restless, *climb;
+} grid_engine;
+
+#define GRID(self)                                                                                 \
+    (self)->groups, STRUCT((self)->plan.layout), BUF((self)->model), BUF((self)->table),           \
+        BUF((self)->base.messages)
+
+/* grid_answer.c */
+bool grid_evaluate(engine *base, double *score, settle_error *error);
+bool grid_answer(engine *base, settle_error *error);
+
+#endif
