@@ -1,0 +1,21 @@
+#ifndef SETTLE_CLI_COMMANDS_H
+#define SETTLE_CLI_COMMANDS_H
+
+#include "cli/arguments.h"
+
+/* Each returns the exit code. */
+
+/* experiments.c */
+int command_run(const arguments *given);
+int command_infer(const arguments *given);
+int command_segment(const arguments *given);
+int command_group(const arguments *given);
+int command_report(const arguments *given);
+int command_keys(const arguments *given);
+
+/* devices.c */
+int command_devices(const arguments *given);
+int command_selftest(const arguments *given);
+int command_tune(const arguments *given);
+
+#endif

@@ -1,0 +1,226 @@
+/* The commands that run a config. All but `run` build theirs from their flags. */
+#include "cli/commands.h"
+#include "cli/terminal.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef struct session {
+    const arguments *given;
+    progress_line line;
+    FILE *table; /* the closing table, gathered in memory; NULL if there is to be none */
+    void (*answer)(struct session *self, const settle_result *result);
+    settle_error error; /* of an answer */
+    bool unanswered;
+} session;
+
+static void on_result(session *self, const settle_event *event) {
+    const bool strict = argument(self->given, "--require-converged") != NULL;
+    self->unanswered |=
+        event->status == SETTLE_CONTRADICTION || (strict && event->status != SETTLE_CONVERGED);
+    if (self->table)
+        print_row(self->table, event);
+    if (!event->result)
+        return;
+    if (self->answer)
+        self->answer(self, event->result);
+    print_warnings(event, !self->answer);
+}
+
+static bool on_event(void *context, const settle_event *event) {
+    session *self = context;
+    if (event->kind != SETTLE_EVENT_DEVICE)
+        set_at_stake(event->kind != SETTLE_EVENT_LOADING);
+    if (event->kind == SETTLE_EVENT_LOADING || event->kind == SETTLE_EVENT_PROGRESS ||
+        event->kind == SETTLE_EVENT_SAVING) {
+        progress_show(&self->line, event);
+        return !interrupted();
+    }
+    progress_clear(&self->line);
+    if (event->kind != SETTLE_EVENT_DEVICE)
+        on_result(self, event);
+    else if (!self->line.quiet)
+        fprintf(stderr, "settle: using the %s %s (%s)\n", event->device->type, event->device->name,
+                event->device->platform);
+    return !interrupted();
+}
+
+static bool apply_flag(settle_experiment *experiment, flag one, settle_error *error) {
+    static const struct {
+        const char *flag, *key;
+    } shortcuts[] = {
+        {"--evidence", "problem.evidence"}, {"--task", "solver.task"}, {"--solver", "solver.kind"}};
+    static const char *const passed[] = {"--out", "--device", "--profile", "--shard", "--resume"};
+    for (size_t i = 0; i < sizeof shortcuts / sizeof shortcuts[0]; i++)
+        if (strcmp(one.name, shortcuts[i].flag) == 0)
+            return settle_experiment_set_text(experiment, shortcuts[i].key, one.value, error);
+    for (size_t i = 0; i < sizeof passed / sizeof passed[0]; i++)
+        if (strcmp(one.name, passed[i]) == 0)
+            return settle_experiment_flag(experiment, one.name + 2, one.value, error);
+    if (strcmp(one.name, "--layers") == 0)
+        return settle_experiment_set(experiment, "problem.layers", one.value, error);
+    if (strcmp(one.name, "--set") != 0)
+        return true;
+    char name[256];
+    const size_t length = strcspn(one.value, "=");
+    if (!one.value[length] || length == 0 || length >= sizeof name) {
+        error->code = SETTLE_ERROR_INPUT;
+        snprintf(error->message, sizeof error->message,
+                 "--set takes KEY=VALUE, such as solver.tolerance=1e-5, not \"%.80s\"", one.value);
+        return false;
+    }
+    snprintf(name, sizeof name, "%.*s", (int)length, one.value);
+    return settle_experiment_set(experiment, name, one.value + length + 1, error);
+}
+
+static bool print_plan(settle_experiment *experiment, settle_error *error) {
+    const char *plan = settle_experiment_plan(experiment, error);
+    return plan && puts(plan) >= 0;
+}
+
+/* Takes over the experiment, which is NULL if `error` says why there is none. */
+static int conduct(session *self, settle_experiment *experiment, settle_error *error) {
+    const arguments *given = self->given;
+    bool ok = experiment != NULL;
+    for (size_t i = 0; ok && i < given->count; i++)
+        ok = apply_flag(experiment, given->flags[i], error);
+    self->line = progress_start(argument(given, "--quiet") != NULL);
+    ok = ok &&
+         (argument(given, "--dry-run") ? print_plan(experiment, error)
+                                       : settle_experiment_run(experiment, on_event, self, error));
+    progress_clear(&self->line);
+    settle_experiment_free(experiment);
+    if (!ok || self->error.code)
+        return complain(ok ? &self->error : error);
+    return interrupted() ? EXIT_INTERRUPTED : self->unanswered ? EXIT_NO_ANSWER : EXIT_SUCCESS;
+}
+
+int command_run(const arguments *given) {
+    const char *slash = strrchr(given->operand, '/'), *name = slash ? slash + 1 : given->operand,
+               *dot = strrchr(name, '.');
+    char out[PATH_MAX], *rows = NULL;
+    size_t size = 0;
+    snprintf(out, sizeof out, "results/%.*s",
+             (int)(dot && dot > name + strspn(name, ".") ? (size_t)(dot - name) : strlen(name)),
+             name);
+    settle_error error = {0};
+    settle_experiment *experiment = settle_experiment_open(given->operand, &error);
+    if (experiment && !settle_experiment_flag(experiment, "out", out, &error)) {
+        settle_experiment_free(experiment);
+        return complain(&error);
+    }
+    session self = {given,
+                    .table = argument(given, "--quiet") ? NULL : open_memstream(&rows, &size)};
+    const int code = conduct(&self, experiment, &error);
+    if (self.table && fclose(self.table) == 0 && size > 0) {
+        print_heading(stdout);
+        printf("%sreport: %s/report.html\n", rows,
+               argument(given, "--out") ? argument(given, "--out") : out);
+    }
+    free(rows);
+    return code;
+}
+
+static int run_on_file(session self, const char *config) {
+    settle_error error = {0};
+    settle_experiment *experiment = settle_experiment_parse(config, &error);
+    if (experiment &&
+        !settle_experiment_set_text(experiment, "problem.file", self.given->operand, &error)) {
+        settle_experiment_free(experiment);
+        return complain(&error);
+    }
+    return conduct(&self, experiment, &error);
+}
+
+static void print_text(const settle_result *result, const char *name) {
+    if (settle_result_text(result, name))
+        fputs(settle_result_text(result, name), stdout);
+    fflush(stdout);
+}
+
+static void answer_inference(session *self, const settle_result *result) {
+    const bool exact = strcmp(settle_result_text(result, "solver"), "exact") == 0;
+    print_text(result, "answer.txt");
+    if (self->line.quiet)
+        return;
+    if (exact)
+        fputs("settle: solver exact (a junction tree): the answer is exact\n", stderr);
+    else
+        fprintf(stderr,
+                "settle: solver bp (belief propagation), %s after %.0f iterations: the answer is "
+                "approximate\n",
+                settle_status_name(settle_result_status(result)),
+                settle_result_number(result, "iterations"));
+}
+
+static void tell_groups(const session *self, const settle_result *result) {
+    if (!self->line.quiet)
+        fprintf(stderr, "settle: %.0f groups, objective %.8g\n",
+                settle_result_number(result, "groups"), settle_result_number(result, "objective"));
+}
+
+static void answer_segments(session *self, const settle_result *result) {
+    const char *path = argument(self->given, "-o");
+    if (!path || settle_array_save(settle_result_array(result, "labels.png"), path, &self->error))
+        tell_groups(self, result);
+}
+
+static void answer_groups(session *self, const settle_result *result) {
+    print_text(result, "labels.csv");
+    tell_groups(self, result);
+}
+
+int command_infer(const arguments *given) {
+    return run_on_file((session){given, .answer = answer_inference},
+                       "{\"problem\": {\"kind\": \"model\"}, \"solver\": {\"kind\": \"auto\"}}");
+}
+
+int command_segment(const arguments *given) {
+    const char *path = argument(given, "-o");
+    char copy[PATH_MAX];
+    if (!path && !argument(given, "--out")) {
+        fputs("settle segment: say where the result goes, with -o OUT.png or --out DIR\n", stderr);
+        return EXIT_USAGE;
+    }
+    snprintf(copy, sizeof copy, "%s", path ? path : "");
+    if (path && access(path, W_OK) != 0 && access(dirname(copy), W_OK) != 0) {
+        fprintf(stderr, "settle: %s: cannot write it: %s\n", path, strerror(errno));
+        return EXIT_SYSTEM;
+    }
+    return run_on_file((session){given, .answer = answer_segments},
+                       "{\"problem\": {\"kind\": \"image\"}}");
+}
+
+int command_group(const arguments *given) {
+    return run_on_file((session){given, .answer = answer_groups},
+                       "{\"problem\": {\"kind\": \"matrix\"}}");
+}
+
+int command_report(const arguments *given) {
+    settle_error error;
+    size_t found = 0, expected = 0;
+    if (!settle_report(given->operand, &found, &expected, &error))
+        return complain(&error);
+    if (found < expected)
+        fprintf(stderr,
+                "settle: warning: %zu of the %zu runs are missing; settle run --resume does them\n",
+                expected - found, expected);
+    if (!argument(given, "--quiet"))
+        printf("%zu runs\nreport: %s/report.html\n", found, given->operand);
+    return EXIT_SUCCESS;
+}
+
+int command_keys(const arguments *given) {
+    settle_error error;
+    char *reference = settle_reference(
+        argument(given, "--format") ? argument(given, "--format") : "text", &error);
+    if (!reference)
+        return complain(&error);
+    fputs(reference, stdout);
+    free(reference);
+    return EXIT_SUCCESS;
+}

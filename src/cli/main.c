@@ -1,0 +1,90 @@
+#include "cli/commands.h"
+#include "cli/terminal.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define ON_DEVICE "[--device SPEC] [--profile FILE]"
+#define SOLVING "[--out DIR] [--set KEY=VALUE]... [--require-converged] " ON_DEVICE
+
+static const command commands[] = {
+    {"run", "CONFIG", "[--resume] [--shard I/N] [--dry-run] " SOLVING,
+     "Runs an experiment, into results/<config name> or DIR", command_run},
+    {"infer", "MODEL", "[--evidence FILE] [--task mar|map|pr] [--solver auto|exact|bp] " SOLVING,
+     "Prints the answer for a .uai or .fg model, in the UAI format", command_infer},
+    {"segment", "IMAGE", "[-o OUT.png] [--layers L] " SOLVING, "Segments an image",
+     command_segment},
+    {"group", "FILE", "[--layers L] " SOLVING, "Groups a matrix or graph, and prints name,group",
+     command_group},
+    {"report", "DIR", "", "Joins the runs in a directory into its summary and report",
+     command_report},
+    {"keys", NULL, "[--format text|markdown|schema]", "Lists the keys of a config", command_keys},
+    {"devices", NULL, "[--json]", "Lists the OpenCL devices", command_devices},
+    {"selftest", NULL, ON_DEVICE, "Checks every kernel against the host", command_selftest},
+    {"tune", NULL, ON_DEVICE,
+     "Finds the fastest shapes of the kernels, and saves them for later runs", command_tune},
+};
+
+static const char SHARED_HELP[] =
+    "\n  --device SPEC        auto, gpu, cpu, gpu:amd, gpu:amd:1, an index, or part of a name\n"
+    "  --set KEY=VALUE      changes a key of the config, such as solver.tolerance=1e-5\n"
+    "  --require-converged  exits with 4 unless every run converged\n"
+    "  --quiet              prints only answers, warnings and errors\n"
+    "  --help, --version\n"
+    "\nExit codes: 0 done, 1 memory or disk, 2 usage or input, 3 device, 4 no answer, 130 "
+    "interrupted.\n";
+
+static void print_overview(FILE *stream) {
+    fputs("usage: settle COMMAND [ARGUMENTS]\n\n", stream);
+    for (size_t i = 0; i < sizeof commands / sizeof commands[0]; i++)
+        fprintf(stream, "  %-8s %-7s %s\n", commands[i].name,
+                commands[i].operand ? commands[i].operand : "", commands[i].help);
+    fputs(SHARED_HELP, stream);
+}
+
+static int print_version(void) {
+    printf("settle %s\n", settle_version());
+    return EXIT_SUCCESS;
+}
+
+static int print_help(const arguments *given) {
+    const command *chosen = given->command;
+    printf("usage: settle %s %s %s\n\n%s.\n%s", chosen->name,
+           chosen->operand ? chosen->operand : "", chosen->flags, chosen->help, SHARED_HELP);
+    return chosen->run == command_run ? command_keys(given) : EXIT_SUCCESS;
+}
+
+static int dispatch(int count, char **words) {
+    const char *name = count > 1 ? words[1] : "";
+    if (strcmp(name, "--version") == 0)
+        return print_version();
+    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
+        print_overview(stdout);
+        return EXIT_SUCCESS;
+    }
+    for (size_t i = 0; i < sizeof commands / sizeof commands[0]; i++) {
+        if (strcmp(name, commands[i].name) != 0)
+            continue;
+        arguments given = {0};
+        if (!arguments_parse(&given, &commands[i], count - 2, words + 2))
+            return EXIT_USAGE;
+        return argument(&given, "--help")      ? print_help(&given)
+               : argument(&given, "--version") ? print_version()
+                                               : commands[i].run(&given);
+    }
+    if (count > 1)
+        fprintf(stderr, "settle: \"%s\" is not a command\n", name);
+    print_overview(stderr);
+    return EXIT_USAGE;
+}
+
+int main(int count, char **words) {
+    catch_interrupts();
+    const int code = dispatch(count, words);
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return code;
+    fprintf(stderr, "settle: cannot write the answer: %s\n",
+            errno ? strerror(errno) : "the output failed");
+    return EXIT_SYSTEM;
+}

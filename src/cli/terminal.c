@@ -1,0 +1,135 @@
+#include "cli/terminal.h"
+
+#include "cli/arguments.h"
+
+#include <math.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Signal handlers can reach nothing else, and may run on a driver's thread. */
+static atomic_int signals_seen, work_at_stake;
+
+static void on_signal(int number) {
+    if (number == SIGALRM ? !work_at_stake : signals_seen++ > 1)
+        _exit(EXIT_INTERRUPTED);
+    alarm(1);
+}
+
+void catch_interrupts(void) {
+    static const int numbers[] = {SIGINT, SIGTERM, SIGALRM};
+    struct sigaction action = {.sa_flags = SA_RESTART};
+    action.sa_handler = on_signal;
+    for (size_t i = 0; i < sizeof numbers / sizeof numbers[0]; i++)
+        sigaction(numbers[i], &action, NULL);
+    signal(SIGXFSZ, SIG_IGN); /* a write past a size limit then fails, and is reported */
+}
+
+bool interrupted(void) {
+    return signals_seen > 0;
+}
+
+void set_at_stake(bool at_stake) {
+    /* LLVM, inside PoCL, installs handlers of its own when it first compiles. */
+    if (at_stake != work_at_stake)
+        catch_interrupts();
+    work_at_stake = at_stake;
+}
+
+void print_plain(FILE *stream, const char *words, int width) {
+    for (const unsigned char *at = (const unsigned char *)words; *at; at++) {
+        fputc((*at < ' ' && (*at != '\n' || width > 0)) || *at == 0x7F ? '?' : *at, stream);
+        width -= width > 1 && *at >> 6 != 2;
+    }
+    fprintf(stream, "%*s", width > 0 ? width : 0, "");
+}
+
+int complain(const settle_error *error) {
+    fputs("settle: ", stderr);
+    print_plain(stderr, error->message, 0);
+    fputs("\n", stderr);
+    return (int)error->code;
+}
+
+progress_line progress_start(bool quiet) {
+    return (progress_line){quiet, !quiet && isatty(STDERR_FILENO), false, 0};
+}
+
+void progress_show(progress_line *line, const settle_event *event) {
+    struct timespec clock;
+    clock_gettime(CLOCK_MONOTONIC, &clock);
+    const double now = (double)clock.tv_sec + 1e-9 * (double)clock.tv_nsec;
+    const settle_progress *progress = event->progress;
+    if (!line->live || (progress && now - line->shown_at < 0.1))
+        return;
+    char label[25];
+    snprintf(label, sizeof label, "%s", event->label);
+    fprintf(stderr, "\r\033[K[%zu/%zu] ", event->index + 1, event->count);
+    print_plain(stderr, label, 1);
+    if (progress)
+        fprintf(stderr, "%.1f s, iteration %llu, %s %.8g", progress->seconds,
+                (unsigned long long)progress->iteration, progress->measure, progress->value);
+    else
+        fputs(event->kind == SETTLE_EVENT_SAVING ? "saving" : "loading and compiling", stderr);
+    line->line_shown = true;
+    line->shown_at = now;
+}
+
+void progress_clear(progress_line *line) {
+    if (line->line_shown)
+        fputs("\r\033[K", stderr);
+    line->line_shown = false;
+}
+
+static void begin_warning(const settle_event *event, bool with_label) {
+    fputs("settle: warning: ", stderr);
+    if (with_label)
+        print_plain(stderr, event->directory, 0);
+    if (with_label)
+        fputs(": ", stderr);
+}
+
+void print_warnings(const settle_event *event, bool with_label) {
+    static const char *const meanings[] = {"",
+                                           "it reached solver.max_iterations",
+                                           "it reached solver.max_seconds",
+                                           "it could get no further, and this is its best state",
+                                           "the model and its evidence allow no assignment",
+                                           "this is its answer so far"};
+    if (event->status != SETTLE_CONVERGED) {
+        begin_warning(event, with_label);
+        fprintf(stderr, "%s: %s\n", settle_status_name(event->status), meanings[event->status]);
+    }
+    for (size_t i = 0; settle_result_warning(event->result, i); i++) {
+        begin_warning(event, with_label);
+        print_plain(stderr, settle_result_warning(event->result, i), 0);
+        fputs("\n", stderr);
+    }
+}
+
+void print_heading(FILE *stream) {
+    fprintf(stream, "%-20s %-15s %10s %9s  %s\n", "run", "status", "iterations", "seconds",
+            "result");
+}
+
+void print_row(FILE *stream, const settle_event *event) {
+    static const char *const headline[] = {"unconverged", "log10_z", "log10_score", "error",
+                                           "bad_pixels",  "psnr_db", "undecoded",   "rate",
+                                           "objective",   "groups"};
+    print_plain(stream, event->directory, 21);
+    fprintf(stream, "%-15s ", settle_status_name(event->status));
+    if (!event->result) {
+        fputs("(kept from an earlier run)\n", stream);
+        return;
+    }
+    fprintf(stream, "%10.0f %9.3f", settle_result_number(event->result, "iterations"),
+            settle_result_number(event->result, "seconds.solve"));
+    for (size_t i = 0; i < sizeof headline / sizeof headline[0]; i++) {
+        const double value = settle_result_number(event->result, headline[i]);
+        if (!isnan(value))
+            fprintf(stream, "  %s %.8g", headline[i], value);
+    }
+    fputs("\n", stream);
+}

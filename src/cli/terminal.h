@@ -1,0 +1,36 @@
+/* What the user sees while an experiment runs, and how they stop it. */
+#ifndef SETTLE_CLI_TERMINAL_H
+#define SETTLE_CLI_TERMINAL_H
+
+#include "settle/settle.h"
+
+#include <stdio.h>
+
+/* After Ctrl-C or SIGTERM, interrupted() is true. While nothing is at stake (loading, compiling),
+ * the process also ends by itself a second later; a third signal ends it at once. */
+void catch_interrupts(void);
+bool interrupted(void);
+void set_at_stake(bool at_stake);
+
+/* Prints the error, and returns its exit code. */
+int complain(const settle_error *error);
+/* Users' text may not steer the terminal: control characters become '?'. */
+void print_plain(FILE *stream, const char *words, int width);
+
+typedef struct {
+    bool quiet, live; /* live: stderr is a terminal */
+    bool line_shown;
+    double shown_at;
+} progress_line;
+
+progress_line progress_start(bool quiet);
+void progress_show(progress_line *line, const settle_event *event);
+void progress_clear(progress_line *line);
+
+/* Prints a finished run's warnings. */
+void print_warnings(const settle_event *event, bool with_label);
+/* One row of the closing table, and its heading. */
+void print_row(FILE *stream, const settle_event *event);
+void print_heading(FILE *stream);
+
+#endif

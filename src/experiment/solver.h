@@ -1,0 +1,23 @@
+/* The table of solvers, and what the runner needs of one beyond the public calls. */
+#ifndef SETTLE_EXPERIMENT_SOLVER_H
+#define SETTLE_EXPERIMENT_SOLVER_H
+
+#include "device/workspace.h"
+#include "model/solver.h"
+#include "problems/problem.h"
+#include "settle/solver.h"
+
+/* NULL past the last. */
+const solver_class *solver_class_at(size_t index);
+/* `name` may be NULL, for the first that suits. */
+const solver_class *solver_class_for(model_kind model, const char *name, settle_error *error);
+/* `problem` may be NULL. */
+settle_options *solver_options_new(const solver_class *class, const problem_kind *problem,
+                                   settle_error *error);
+
+/* NULL for a solver on the host. */
+const workspace *solver_workspace(const settle_solver *solver);
+/* The last result, which is then the caller's to free. */
+settle_result *solver_take_result(settle_solver *solver);
+
+#endif

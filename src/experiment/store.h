@@ -1,0 +1,21 @@
+/* The result directory. Each run's files end with its run.json, which marks it whole; result.json,
+ * summary.csv and the report are put together from those. */
+#ifndef SETTLE_EXPERIMENT_STORE_H
+#define SETTLE_EXPERIMENT_STORE_H
+
+#include "experiment/config.h"
+
+/* Makes the directory, proves that it takes files, and refuses a result.json that is not ours. */
+bool store_prepare(const char *out, settle_error *error);
+
+bool store_run(const char *out, job *run, const settle_result *result, settle_error *error);
+/* The job's run.json, in its memory, if that was written for the same config; else NULL. */
+cJSON *store_find(const char *out, job *run);
+/* The same, if it also ran to its end on the input files as they are now. */
+bool store_has_finished(const char *out, job *run, settle_status *status);
+
+/* Writes result.json, summary.csv and the report. `found` may be NULL. */
+bool store_collect(settle_experiment *experiment, const char *out, size_t *found,
+                   settle_error *error);
+
+#endif

@@ -1,0 +1,92 @@
+/* A parity-check code, with LLRs to decode or a channel to simulate. */
+#include "base/limits.h"
+#include "io/alist.h"
+#include "problems/problem.h"
+
+#include <math.h>
+
+static const key keys[] = {
+    {"file", KEY_PATH, .help = "the parity-check matrix: an .alist, or a .npy of checks x bits",
+     .required = true},
+    {"llr", KEY_PATH, .help = "a .npy of frames x bits to decode, each ln p(0) / p(1)"},
+    {"ebn0_db", KEY_LIST | KEY_NUMBER,
+     .help = "the points at which to simulate BPSK over Gaussian noise", .min = -50, .max = 50},
+    {"frames", KEY_INTEGER, "10000", "the most frames to simulate at a point", .min = 1,
+     .max = 4e9},
+    {"frame_errors", KEY_INTEGER, "0", "a point ends early at this many; 0 for never", .max = 4e9},
+    {0},
+};
+
+static bool read_dense(settle_model *model, pool *scratch, settle_error *error) {
+    code_model *code = &model->code;
+    ndarray matrix;
+    if (!input_array(model, "file", &matrix, scratch, error))
+        return false;
+    if (matrix.rank != 2 || matrix.count == 0 || matrix.count > MAX_PAIRS)
+        return fail_input(error, "%s: it is %s, and must be checks x bits, with at most %d items",
+                          matrix.name, ndarray_shape(&matrix).text, MAX_PAIRS);
+    *code = (code_model){(uint32_t)matrix.shape[1], (uint32_t)matrix.shape[0],
+                         .first_bit = pool_array(&model->memory, uint32_t, matrix.shape[0] + 1)};
+    for (size_t i = 0, edges = 0; i < matrix.count; i++) {
+        const double entry = ndarray_at(&matrix, i);
+        if (entry != 0 && entry != 1)
+            return fail_input(error, "%s: the item at %s is %g, not 0 or 1", matrix.name,
+                              ndarray_place(&matrix, i).text, entry);
+        pool_grow(&model->memory, code->bit_of, edges + 1);
+        if (!pool_ok(&model->memory, error))
+            return false;
+        code->bit_of[edges] = (uint32_t)(i % code->bits);
+        edges += entry == 1;
+        code->first_bit[i / code->bits + 1] = (uint32_t)edges;
+    }
+    return true;
+}
+
+static bool read_llr(settle_model *model, pool *scratch, settle_error *error) {
+    code_model *code = &model->code;
+    ndarray llr;
+    if (!input_array(model, "llr", &llr, scratch, error))
+        return false;
+    if (llr.rank < 1 || llr.rank > 2 || llr.shape[llr.rank - 1] != code->bits || llr.count == 0)
+        return fail_input(error, "%s: it is %s, and must be frames x %u", llr.name,
+                          ndarray_shape(&llr).text, code->bits);
+    code->frames = llr.count / code->bits;
+    code->llr = pool_array(&model->memory, float, llr.count);
+    if (!pool_ok(&model->memory, error))
+        return false;
+    ndarray_to_floats(&llr, code->llr);
+    for (size_t i = 0; i < llr.count; i++) {
+        if (isnan(code->llr[i]))
+            return fail_input(error, "%s: the item at %s is NaN", llr.name,
+                              ndarray_place(&llr, i).text);
+        if (!isinf(code->llr[i]))
+            code->llr[i] *= (float)model->beta;
+    }
+    return true;
+}
+
+static bool load(settle_model *model, pool *scratch, settle_error *error) {
+    const settle_options *options = model->options;
+    const option_value *points = option_get(options, "ebn0_db");
+    if (input_given(model, "llr") == (points->count > 0))
+        return fail_input(error,
+                          "an ldpc problem needs problem.ebn0_db or problem.llr, and not both");
+    if (!(input_is_array(model, "file")
+              ? read_dense(model, scratch, error)
+              : alist_read(option_text(options, "file"), &model->code, &model->memory, error)))
+        return false;
+    if (points->count == 0)
+        return read_llr(model, scratch, error);
+    model->code.ebn0_db = points->list;
+    model->code.points = points->count;
+    model->code.frames = (size_t)option_number(options, "frames");
+    model->code.frame_errors = (size_t)option_number(options, "frame_errors");
+    return true;
+}
+
+const problem_kind ldpc_problem = {"ldpc",
+                                   "decoding a parity-check code",
+                                   (const key *const[]){keys, beta_keys, NULL},
+                                   .model = MODEL_CODE,
+                                   .solver_defaults = "max_iterations=100",
+                                   .load = load};

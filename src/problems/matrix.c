@@ -1,0 +1,155 @@
+/* Grouping by the user's own affinities: a signed network, a correlation matrix, a learned one. */
+#include "base/buckets.h"
+#include "base/limits.h"
+#include "base/numbers.h"
+#include "problems/graph_input.h"
+#include "problems/picture.h"
+
+#include <math.h>
+
+enum { PICTURE_SIDE = 400 };
+
+static const key keys[] = {
+    {"file", KEY_PATH, .help = "a .npy, .mtx or .csv matrix, or an edge list", .required = true},
+    {"format", KEY_CHOICE, "auto", "what the file holds; auto goes by its extension and its shape",
+     .choices = "auto|matrix|edges|mtx|npy"},
+    {"columns", KEY_LIST | KEY_INTEGER,
+     .help = "of an edge list, from 0: its two nodes, and its weight if it has one", .max = 1e6},
+    {"scale", KEY_NUMBER, "1", "f = scale x entry + offset", .min = -1e12, .max = 1e12},
+    {"offset", KEY_NUMBER | KEY_CHOICE, "0", "mean centres f on zero", .min = -1e12, .max = 1e12,
+     .choices = "mean"},
+    {0},
+};
+
+static bool read_array(settle_model *model, matrix_file *out, pool *scratch, settle_error *error) {
+    ndarray array;
+    if (!input_array(model, "file", &array, scratch, error))
+        return false;
+    if (array.rank != 2 || array.shape[0] != array.shape[1] || array.count == 0 ||
+        array.shape[0] > MAX_DENSE)
+        return fail_input(error,
+                          "%s: it is %s, and must be square, with 1 to %d rows; if it lists edges, "
+                          "set problem.format to \"edges\"",
+                          array.name, ndarray_shape(&array).text, MAX_DENSE);
+    out->size = array.shape[0];
+    out->dense = pool_array(out->owner, float, array.count);
+    if (!pool_ok(out->owner, error))
+        return false;
+    ndarray_to_floats(&array, out->dense);
+    for (size_t i = 0; i < array.count; i++)
+        if (!(fabsf(out->dense[i]) <= MAX_MAGNITUDE))
+            return ndarray_check_finite(&array, error);
+    return true;
+}
+
+static bool read_any(settle_model *model, matrix_file *out, pool *scratch, settle_error *error) {
+    const settle_options *options = model->options;
+    const option_value *given = option_get(options, "columns");
+    const char *path = input_name(model, "file"), *format = option_text(options, "format");
+    edge_columns columns = {.count = given->count};
+    if (given->type && given->count != 2 && given->count != 3)
+        return fail_input(error, "problem.columns must name two columns, or three");
+    for (size_t i = 0; i < columns.count; i++)
+        columns.at[i] = (size_t)given->list[i];
+    if (same(format, "edges") || columns.count)
+        return input_edges(model, "file", columns, out, scratch, error);
+    if (same(format, "npy") || input_is_array(model, "file"))
+        return read_array(model, out, scratch, error);
+    if (same(format, "mtx") || ends_with_any_case(path, ".mtx") || ends_with_any_case(path, ".mm"))
+        return matrix_market_read(path, out, error);
+    return matrix_table_read(path, same(format, "matrix") ? TABLE_MATRIX : TABLE_UNKNOWN, columns,
+                             out, error);
+}
+
+static bool load(settle_model *model, pool *scratch, settle_error *error) {
+    const settle_options *options = model->options;
+    interaction *f = &model->affinity;
+    matrix_file *file = problem_details(model, sizeof *file, error);
+    bool asymmetric = false;
+    if (!file)
+        return false;
+    file->owner = &model->memory;
+    if (!read_any(model, file, scratch, error))
+        return false;
+    if (file->dense)
+        interaction_from_dense(f, file->size, file->dense, &asymmetric);
+    else if (!interaction_from_pairs(f, &model->memory, file->size, file->pairs, file->pair_count,
+                                     file->one_way, &asymmetric, error))
+        return fail_within(error, "%s: ", input_name(model, "file"));
+    pool_release(&model->memory, file->pairs);
+    file->pairs = NULL;
+    if (asymmetric)
+        problem_warn(model, "the matrix is not symmetric, so each pair's entries were averaged");
+    const double scale = option_number(options, "scale");
+    const double offset = option_is(options, "offset", "mean") ? -scale * interaction_mean(f)
+                                                               : option_number(options, "offset");
+    if (scale != 1 || offset != 0)
+        interaction_rescale(f, scale, offset);
+    return true;
+}
+
+/* Sums f into side x side cells, with the features in the order of their groups. */
+static void sum_by_cell(const interaction *f, const uint32_t *cell_of, size_t side, double *sums) {
+    const size_t n = f->features;
+    for (size_t i = 0; i < n; i++) {
+        double *row = sums + cell_of[i] * side;
+        for (size_t j = 0; f->dense && j < n; j++)
+            row[cell_of[j]] += f->dense[i * n + j];
+        for (size_t at = f->dense ? 0 : f->first_entry[i]; !f->dense && at < f->first_entry[i + 1];
+             at++)
+            row[cell_of[f->column[at]]] += f->value[at];
+    }
+}
+
+static bool draw_reordered(const interaction *f, const int32_t *labels, settle_result *result,
+                           settle_error *error) {
+    const size_t n = f->features, side = size_min(n, PICTURE_SIDE);
+    pool scratch = {0};
+    uint32_t *cell_of = pool_array(&scratch, uint32_t, n);
+    double *sums = pool_array(&scratch, double, side *side), squares = 1e-300;
+    rgb *pixels = picture_new(result, "matrix.png", side, side);
+    buckets groups;
+    for (size_t i = 0; cell_of && i < n; i++)
+        cell_of[i] = labels[i] < 0 ? f->layers : (uint32_t)labels[i];
+    const bool ok =
+        pool_ok(&result->memory, error) &&
+        (buckets_fill(&groups, &scratch, cell_of, NULL, n, f->layers + 1) || fail_memory(error));
+    for (size_t place = 0; ok && place < n; place++)
+        cell_of[groups.item[place]] = (uint32_t)(place * side / n);
+    if (ok)
+        sum_by_cell(f, cell_of, side, sums);
+    for (size_t i = 0; ok && i < side * side; i++)
+        squares += sums[i] * sums[i];
+    for (size_t i = 0; ok && i < side * side; i++)
+        pixels[i] =
+            mix_colours(grey_colour(1), sums[i] > 0 ? (rgb){178, 24, 43} : (rgb){33, 102, 172},
+                        fmin(fabs(sums[i]) * (double)side / sqrt(squares) / 2, 1));
+    pool_free(&scratch);
+    return ok;
+}
+
+static bool finish(const settle_model *model, const settle_options *solver, settle_result *result,
+                   settle_error *error) {
+    (void)solver;
+    const matrix_file *file = model->details;
+    const int32_t *labels = result_data(result, "labels");
+    text *out = result_add_file(result, "labels.csv");
+    text_add(out, "name,group\n");
+    for (size_t i = 0; i < file->size; i++) {
+        if (file->names)
+            csv_add_text(out, file->names[i]);
+        else
+            text_add(out, "%zu", i + file->first_id);
+        text_add(out, ",%d\n", labels[i]);
+    }
+    return pool_ok(&result->memory, error) &&
+           (!(result->wanted & WANT_PICTURES) ||
+            draw_reordered(&model->affinity, labels, result, error));
+}
+
+const problem_kind matrix_problem = {"matrix",
+                                     "grouping by a matrix or graph of affinities",
+                                     (const key *const[]){keys, layer_keys, NULL},
+                                     .model = MODEL_INTERACTION,
+                                     .load = load,
+                                     .finish = finish};

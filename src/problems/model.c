@@ -1,0 +1,117 @@
+/* A factor graph from a .uai or .fg file, with its evidence, and its answer in the UAI format. */
+#include "io/fg.h"
+#include "io/uai.h"
+#include "problems/problem.h"
+
+#include <math.h>
+
+static const key keys[] = {
+    {"file", KEY_PATH, .help = "a .uai or .fg model", .required = true},
+    {"evidence", KEY_PATH, .help = "a UAI evidence file, of one sample or several"},
+    {"likelihoods", KEY_PATH,
+     .help = "soft evidence: a count, then `variable cardinality likelihood ...`"},
+    {"truth", KEY_PATH, .help = "a .MAR file, against which the error is measured"},
+    {0},
+};
+
+typedef struct {
+    evidence seen;
+    double *truth;
+} details;
+
+static void choose_sample(settle_model *model, size_t sample) {
+    const evidence *seen = &((const details *)model->details)->seen;
+    for (uint32_t v = 0; v < model->graph.variables; v++)
+        model->graph.observed[v] = -1;
+    for (size_t i = seen->first[sample]; i < seen->first[sample + 1]; i++) {
+        int32_t *observed = &model->graph.observed[seen->pairs[i][0]];
+        const int32_t state = (int32_t)seen->pairs[i][1];
+        *observed = *observed < 0 || *observed == state
+                        ? state
+                        : INT32_MAX; /* two states at once leave none */
+    }
+}
+
+static bool load(settle_model *model, pool *scratch, settle_error *error) {
+    (void)scratch;
+    const settle_options *options = model->options;
+    for (const key *each = keys; each->name; each++)
+        if (option_get(options, each->name)->type == KEY_ARRAY)
+            return fail_input(error, "problem.%s must be a file", each->name);
+    const char *path = option_text(options, "file"),
+               *observations = option_text(options, "evidence");
+    const char *likelihoods = option_text(options, "likelihoods"),
+               *truth = option_text(options, "truth");
+    factor_graph *graph = &model->graph;
+    uint32_t *labels = NULL;
+    details *own = problem_details(model, sizeof *own, error);
+    if (!own ||
+        !(ends_with_any_case(path, ".fg") ? fg_read(path, graph, &labels, &model->memory, error)
+                                          : uai_read(path, graph, &model->memory, error)))
+        return false;
+    if (likelihoods && !likelihoods_read(likelihoods, graph, labels, error))
+        return false;
+    if (observations) {
+        if (!evidence_read(observations, graph, labels, &own->seen, &model->memory, error))
+            return false;
+        model->samples = own->seen.samples;
+        choose_sample(model, 0);
+    }
+    if (!truth)
+        return true;
+    if (model->samples > 1)
+        return fail_input(error, "problem.truth goes with one sample of evidence, and %s has %zu",
+                          observations, model->samples);
+    own->truth = pool_array(&model->memory, double, graph->first_state[graph->variables]);
+    return pool_ok(&model->memory, error) && marginals_read(truth, graph, own->truth, error);
+}
+
+/* Total-variation distances, over all variables. */
+static void add_error(const factor_graph *graph, const double *truth, const float *marginals,
+                      settle_result *result) {
+    double sum = 0, worst = 0;
+    for (size_t v = 0; v < graph->variables; v++) {
+        double distance = 0;
+        for (size_t k = 0; k < graph->cardinality[v]; k++)
+            distance += fabs(marginals[v * graph->widest + k] - *truth++) / 2;
+        sum += distance;
+        worst = fmax(worst, distance);
+    }
+    result_set(result, "error", sum / graph->variables);
+    result_set(result, "max_error", worst);
+}
+
+static bool finish(const settle_model *model, const settle_options *solver, settle_result *result,
+                   settle_error *error) {
+    const factor_graph *graph = &model->graph;
+    const details *own = model->details;
+    const float *marginals = result_data(result, "marginals");
+    const int32_t *labels = result_data(result, "labels");
+    const double log10_z = settle_result_number(result, "log10_z");
+    if (own->truth && marginals)
+        add_error(graph, own->truth, marginals, result);
+
+    const bool pr = option_is(solver, "task", "pr"), mar = option_is(solver, "task", "mar");
+    if (pr ? !isfinite(log10_z) : !labels)
+        return true;
+    text *out = result_add_file(result, "answer.txt");
+    if (pr)
+        text_add(out, "PR\n%.12g", log10_z);
+    else
+        text_add(out, "%s\n%u", mar ? "MAR" : "MAP", graph->variables);
+    for (size_t v = 0; !pr && v < graph->variables; v++) {
+        text_add(out, " %u", mar ? graph->cardinality[v] : (uint32_t)labels[v]);
+        for (size_t k = 0; mar && k < graph->cardinality[v]; k++)
+            text_add(out, " %.8g", (double)marginals[v * graph->widest + k]);
+    }
+    text_add(out, "\n");
+    return pool_ok(&result->memory, error);
+}
+
+const problem_kind model_problem = {"model",
+                                    "any factor graph, from a file",
+                                    (const key *const[]){keys, beta_keys, NULL},
+                                    .model = MODEL_GRAPH,
+                                    .load = load,
+                                    .finish = finish,
+                                    .choose_sample = choose_sample};

@@ -1,0 +1,122 @@
+/* Building and changing models from a caller's arrays. */
+#include "problems/problem.h"
+
+#include <math.h>
+
+settle_model *model_new(model_kind kind, settle_error *error) {
+    pool memory = {0};
+    settle_model *model = pool_array(&memory, settle_model, 1);
+    if (pool_ok(&memory, error))
+        *model = (settle_model){.memory = memory, .kind = kind, .beta = 1, .samples = 1};
+    return model;
+}
+
+void settle_model_free(settle_model *model) {
+    if (model)
+        pool_free(&model->memory);
+}
+
+size_t settle_model_size(const settle_model *model) {
+    if (model->kind == MODEL_GRID)
+        return grid_sites(&model->grid);
+    return model->kind == MODEL_GRAPH  ? model->graph.variables
+           : model->kind == MODEL_CODE ? model->code.bits
+                                       : model->affinity.features;
+}
+
+settle_model *settle_model_new_graph(size_t variables, const uint32_t *cardinalities,
+                                     settle_error *error) {
+    settle_model *model = model_new(MODEL_GRAPH, error);
+    if (!model || graph_init(&model->graph, &model->memory, variables, cardinalities, 0, error))
+        return model;
+    settle_model_free(model);
+    return NULL;
+}
+
+static bool is_graph(const settle_model *model, settle_error *error) {
+    return (model && model->kind == MODEL_GRAPH) ||
+           fail_input(error, "this model is not a factor graph");
+}
+
+bool settle_model_add_factor(settle_model *model, const uint32_t *scope, size_t arity,
+                             const double *table, size_t size, settle_error *error) {
+    size_t needed = 0;
+    double ignored = 0;
+    if (!is_graph(model, error))
+        return false;
+    if (!table || (!scope && arity))
+        return fail_input(error, "a factor needs a scope and a table");
+    factor_graph *graph = &model->graph;
+    if (!graph_table_size(graph, scope, arity, &needed, error))
+        return fail_within(error, "factor %u: ", graph->factors);
+    if (size != needed)
+        return fail_input(error, "factor %u: its table has %zu entries, and its scope needs %zu",
+                          graph->factors, size, needed);
+    for (size_t i = 0; i < size; i++)
+        if (!potential_to_log(table[i], &ignored, error))
+            return fail_within(error, "factor %u, entry %zu: ", graph->factors, i);
+    model->revision++;
+    double *entries = graph_add_table(graph, size, error);
+    for (size_t i = 0; entries && i < size; i++)
+        entries[i] = log(table[i]);
+    return entries && graph_add_factor(graph, scope, arity, graph->tables - 1, error);
+}
+
+bool settle_model_set_evidence(settle_model *model, const int32_t *states, size_t count,
+                               settle_error *error) {
+    if (!is_graph(model, error))
+        return false;
+    factor_graph *graph = &model->graph;
+    if (states && count != graph->variables)
+        return fail_input(error, "the evidence has %zu states, and the model %u variables", count,
+                          graph->variables);
+    for (uint32_t v = 0; states && v < graph->variables; v++)
+        if (states[v] < -1 || states[v] >= (int32_t)graph->cardinality[v])
+            return fail_input(error, "variable %u has states 0 to %u, and the evidence says %d", v,
+                              graph->cardinality[v] - 1, states[v]);
+    for (uint32_t v = 0; v < graph->variables; v++)
+        graph->observed[v] = states ? states[v] : -1;
+    return true;
+}
+
+static bool set_graph_unaries(factor_graph *graph, const ndarray *array, settle_error *error) {
+    if (array->rank != 2 || array->shape[0] != graph->variables || array->shape[1] != graph->widest)
+        return fail_input(error, "the unaries are %s, and must be %u x %u",
+                          ndarray_shape(array).text, graph->variables, graph->widest);
+    for (size_t i = 0; i < array->count; i++)
+        if (!(ndarray_at(array, i) < 1e20))
+            return fail_input(error, "the unary at %s is %g", ndarray_place(array, i).text,
+                              ndarray_at(array, i));
+    for (size_t v = 0; v < graph->variables; v++)
+        for (size_t k = 0; k < graph->cardinality[v]; k++)
+            graph->unary[graph->first_state[v] + k] = ndarray_at(array, v * graph->widest + k);
+    return true;
+}
+
+static bool set_grid_unaries(grid_model *grid, const ndarray *array, settle_error *error) {
+    if (array->rank < 2 || array->shape[0] != grid->rows || array->shape[1] != grid->cols ||
+        array->count != grid_unaries(grid))
+        return fail_input(error, "the unaries are %s, and must be %u x %u x %u",
+                          ndarray_shape(array).text, grid->rows, grid->cols,
+                          grid->ising ? 1 : grid->states);
+    pool scratch = {0};
+    grid_model trial = *grid;
+    trial.unary = pool_array(&scratch, float, array->count);
+    if (trial.unary)
+        ndarray_to_floats(array, trial.unary);
+    const bool ok = pool_ok(&scratch, error) && grid_check(&trial, error);
+    if (ok)
+        ndarray_to_floats(array, grid->unary);
+    pool_free(&scratch);
+    return ok;
+}
+
+bool settle_model_set_unaries(settle_model *model, const settle_array *values,
+                              settle_error *error) {
+    ndarray array;
+    if (!ndarray_view(values, "the unaries", &array, error))
+        return false;
+    if (model && model->kind == MODEL_GRID)
+        return set_grid_unaries(&model->grid, &array, error);
+    return is_graph(model, error) && set_graph_unaries(&model->graph, &array, error);
+}

@@ -1,0 +1,138 @@
+/* A Potts model on any lattice or graph: an edge is exp(coupling) for equal states, else 1. */
+#include "base/limits.h"
+#include "base/numbers.h"
+#include "problems/graph_input.h"
+#include "problems/observables.h"
+#include "problems/picture.h"
+
+#include <math.h>
+
+static const key keys[] = {
+    {"states", KEY_INTEGER, "2", "q", .min = 2, .max = 4096},
+    {"shape", KEY_LIST | KEY_INTEGER, .help = "the sides of a lattice of any dimension", .min = 1,
+     .max = MAX_VARIABLES},
+    {"periodic", KEY_FLAG, "false", .help = "whether the lattice wraps around"},
+    {"edges", KEY_PATH,
+     .help = "an edge list, in place of a lattice; its weights multiply the coupling"},
+    {"coupling", KEY_NUMBER | KEY_PATH, "1", "J, or a .npy with one for each edge", .min = -1e6,
+     .max = 1e6},
+    {"field", KEY_NUMBER | KEY_PATH, "0",
+     "the log weight of state 0, or a .npy with one for each site, or each site and state",
+     .min = -1e6, .max = 1e6},
+    {0},
+};
+
+/* Edges come an axis at a time, each in the order of the site that they leave. */
+static bool lattice_edges(const settle_options *options, matrix_file *out, settle_error *error) {
+    const option_value *shape = option_get(options, "shape");
+    const bool periodic = option_number(options, "periodic") != 0;
+    out->size = 1;
+    for (size_t axis = 0; axis < shape->count; axis++)
+        out->size = size_times(out->size, (size_t)shape->list[axis]);
+    if (shape->count == 0 || out->size > MAX_VARIABLES ||
+        size_times(out->size, shape->count) > MAX_FACTORS)
+        return fail_input(error,
+                          "problem.shape must have an axis, at most %d sites, and at most %d edges",
+                          MAX_VARIABLES, MAX_FACTORS);
+    for (size_t axis = 0, stride = out->size; axis < shape->count; axis++) {
+        const size_t side = (size_t)shape->list[axis];
+        stride /= side;
+        for (size_t site = 0; side > 1 && site < out->size; site++) {
+            const bool last = site / stride % side == side - 1;
+            const weighted_pair edge = {
+                (uint32_t)site, (uint32_t)(last ? site - (side - 1) * stride : site + stride), 1};
+            if ((periodic || !last) && !matrix_add_pair(out, edge, error))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool add_edges(settle_model *model, const matrix_file *edges, pool *scratch,
+                      settle_error *error) {
+    factor_graph *graph = &model->graph;
+    const size_t states = graph->widest;
+    const bool listed = input_given(model, "coupling");
+    ndarray couplings = {0};
+    if (listed && (!input_array(model, "coupling", &couplings, scratch, error) ||
+                   !ndarray_check_finite(&couplings, error)))
+        return false;
+    if (listed && couplings.count != edges->pair_count)
+        return fail_input(error, "%s: it has %zu couplings, and the model has %zu edges",
+                          couplings.name, couplings.count, edges->pair_count);
+    const double uniform = option_number(model->options, "coupling");
+    double last = NAN;
+    for (size_t i = 0; i < edges->pair_count; i++) {
+        const weighted_pair edge = edges->pairs[i];
+        const double coupling = edge.value * (listed ? ndarray_at(&couplings, i) : uniform);
+        if (edge.a == edge.b)
+            return fail_input(error, "%s: edge %zu joins a node to itself",
+                              input_name(model, "edges"), i + 1);
+        if (coupling != last) {
+            double *table = graph_add_table(graph, states * states, error);
+            if (!table)
+                return false;
+            for (size_t entry = 0; entry < states * states; entry++)
+                table[entry] = entry % (states + 1) ? 0 : coupling;
+        }
+        last = coupling;
+        if (!graph_add_factor(graph, (uint32_t[]){edge.a, edge.b}, 2, graph->tables - 1, error))
+            return false;
+    }
+    return true;
+}
+
+static bool add_field(settle_model *model, pool *scratch, settle_error *error) {
+    factor_graph *graph = &model->graph;
+    const size_t sites = graph->variables, states = graph->widest;
+    ndarray field;
+    if (!input_given(model, "field")) {
+        const double uniform = option_number(model->options, "field");
+        for (size_t site = 0; site < sites; site++)
+            graph->unary[site * states] = uniform;
+        return true;
+    }
+    if (!input_array(model, "field", &field, scratch, error) ||
+        !ndarray_check_finite(&field, error))
+        return false;
+    const bool by_state = field.count == sites * states && field.shape[field.rank - 1] == states;
+    if (!by_state && field.count != sites)
+        return fail_input(error, "%s: it is %s, and the field needs %zu numbers, or %zu x %zu",
+                          field.name, ndarray_shape(&field).text, sites, sites, states);
+    for (size_t i = 0; i < field.count; i++)
+        graph->unary[by_state ? i : i * states] = ndarray_at(&field, i);
+    return true;
+}
+
+static bool load(settle_model *model, pool *scratch, settle_error *error) {
+    const settle_options *options = model->options;
+    const bool lattice = option_given(options, "shape");
+    matrix_file edges = {.owner = scratch};
+    if (lattice == input_given(model, "edges"))
+        return fail_input(error,
+                          "a potts problem needs problem.shape or problem.edges, and not both");
+    if (!lattice && option_number(options, "periodic") != 0)
+        return fail_input(error, "problem.periodic applies to a shape, not to edges");
+    return (lattice ? lattice_edges(options, &edges, error)
+                    : input_edges(model, "edges", (edge_columns){0}, &edges, scratch, error)) &&
+           graph_init(&model->graph, &model->memory, edges.size, NULL,
+                      option_count(options, "states"), error) &&
+           add_edges(model, &edges, scratch, error) && add_field(model, scratch, error);
+}
+
+static bool finish(const settle_model *model, const settle_options *solver, settle_result *result,
+                   settle_error *error) {
+    (void)solver;
+    const option_value *shape = option_get(model->options, "shape");
+    add_observables(result, model->graph.variables, model->graph.widest, model->beta, false);
+    if (shape->count == 2 && result->wanted & WANT_PICTURES)
+        picture_of_labels(result, (size_t)shape->list[0], (size_t)shape->list[1]);
+    return pool_ok(&result->memory, error);
+}
+
+const problem_kind potts_problem = {"potts",
+                                    "a Potts model on any lattice or graph",
+                                    (const key *const[]){keys, beta_keys, NULL},
+                                    .model = MODEL_GRAPH,
+                                    .load = load,
+                                    .finish = finish};

@@ -1,0 +1,124 @@
+#include "problems/problem.h"
+
+#include "base/limits.h"
+#include "base/numbers.h"
+
+#include <math.h>
+
+static const problem_kind *const kinds[] = {
+    &ising_problem,   &potts_problem, &model_problem, &grid_problem,   &stereo_problem,
+    &denoise_problem, &ldpc_problem,  &image_problem, &matrix_problem, &contour_problem};
+
+const key beta_keys[] = {
+    {"beta", KEY_NUMBER, "1", "multiplies every log potential", .max = 1e6},
+    {0},
+};
+
+const key layer_keys[] = {
+    {"layers", KEY_INTEGER, "5", "the most groups", .min = 1, .max = MAX_LAYERS},
+    {0},
+};
+
+const problem_kind *problem_at(size_t index) {
+    return index < COUNT_OF(kinds) ? kinds[index] : NULL;
+}
+
+const problem_kind *problem_named(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (same(kinds[i]->name, name))
+            return kinds[i];
+    return NULL;
+}
+
+static void free_options(void *options) {
+    settle_options_free(options);
+}
+
+static bool load(settle_model *model, const settle_options *options, settle_error *error) {
+    settle_options *own = options_copy(options, error);
+    if (!own || !pool_defer(&model->memory, free_options, own))
+        return own && pool_ok(&model->memory, error);
+    model->options = own;
+    if (options_find(own, "beta"))
+        model->beta = option_number(own, "beta");
+    if (model->kind == MODEL_INTERACTION)
+        model->affinity.layers = option_count(own, "layers");
+    pool scratch = {0};
+    const bool ok = model->problem->load(model, &scratch, error) && pool_ok(&model->memory, error);
+    pool_free(&scratch);
+    return ok;
+}
+
+settle_model *settle_model_new(const settle_options *problem, settle_error *error) {
+    const problem_kind *kind = problem ? problem_named(problem->kind) : NULL;
+    if (!kind)
+        error_set(error, SETTLE_ERROR_INPUT, "settle_model_new needs the options of a problem");
+    settle_model *model =
+        kind && options_check(problem, error) ? model_new(kind->model, error) : NULL;
+    if (!model)
+        return NULL;
+    model->problem = kind;
+    if (load(model, problem, error))
+        return model;
+    settle_model_free(model);
+    return NULL;
+}
+
+bool input_given(const settle_model *model, const char *name) {
+    return option_get(model->options, name)->type & (KEY_PATH | KEY_ARRAY);
+}
+
+bool input_is_array(const settle_model *model, const char *name) {
+    const option_value *value = option_get(model->options, name);
+    return value->type == KEY_ARRAY || (value->type == KEY_PATH && is_npy(value->text));
+}
+
+const char *input_name(const settle_model *model, const char *name) {
+    return option_text(model->options, name) ? option_text(model->options, name) : name;
+}
+
+bool input_array(const settle_model *model, const char *name, ndarray *out, pool *owner,
+                 settle_error *error) {
+    const option_value *value = option_get(model->options, name);
+    return value->type == KEY_ARRAY ? ndarray_view(&value->array, name, out, error)
+                                    : npy_read(value->text, out, owner, error);
+}
+
+bool input_image(const settle_model *model, const char *name, image *out, pool *owner,
+                 settle_error *error) {
+    if (!input_is_array(model, name))
+        return image_read(option_text(model->options, name), out, owner, error);
+    pool scratch = {0};
+    ndarray array;
+    bool ok = input_array(model, name, &array, &scratch, error);
+    const size_t stored = ok && array.rank == 3 ? array.shape[2] : 1,
+                 channels = stored >= 3 ? 3 : 1;
+    if (ok && (array.rank < 2 || array.rank > 3 || stored < 1 || stored > 4))
+        ok = fail_input(error, "%s: an image is rows x cols, or that x 1 to 4 channels, not %s",
+                        array.name, ndarray_shape(&array).text);
+    ok = ok && image_init(out, owner, array.shape[0], array.shape[1], channels, error);
+    const double white = !ok || array.kind == 'f' || array.kind == 'b' ? 1
+                         : array.item_size == 2                        ? 65535
+                                                                       : 255;
+    for (size_t i = 0; ok && i < out->rows * out->cols * channels; i++) {
+        const size_t pixel = i / channels * stored;
+        const double value = ndarray_at(&array, pixel + i % channels) / white,
+                     alpha = stored > channels ? ndarray_at(&array, pixel + channels) / white : 1;
+        if (!(value >= -1e-3 && value <= 1.001 && alpha >= 0 && alpha <= 1))
+            ok = fail_input(error, "%s: the pixel at %s is outside 0 to %g", array.name,
+                            ndarray_place(&array, pixel + i % channels).text, white);
+        out->values[i] = (float)(alpha * value + 1 - alpha);
+    }
+    pool_free(&scratch);
+    return ok;
+}
+
+void *problem_details(settle_model *model, size_t size, settle_error *error) {
+    model->details = pool_alloc(&model->memory, 1, size);
+    return pool_ok(&model->memory, error) ? model->details : NULL;
+}
+
+void problem_warn(settle_model *model, const char *warning) {
+    model->warning = model->warning ? pool_format(&model->memory, "%s; %s", model->warning, warning)
+                                    : pool_format(&model->memory, "%s", warning);
+}

@@ -1,0 +1,56 @@
+/* A problem leads from a user's input to a model, and from a result to what that user wants of it.
+ */
+#ifndef SETTLE_PROBLEMS_PROBLEM_H
+#define SETTLE_PROBLEMS_PROBLEM_H
+
+#include "base/options.h"
+#include "base/result.h"
+#include "io/image.h"
+#include "io/npy.h"
+#include "model/model.h"
+
+typedef struct problem_kind {
+    const char *name, *help;
+    const key *const *keys;
+    model_kind model;
+    const char
+        *solver_defaults; /* "key=value,key=value", where they differ from the solver's own */
+
+    /* Fills the model from model->options. `scratch` is freed afterwards. */
+    bool (*load)(settle_model *model, pool *scratch, settle_error *error);
+    /* Optional: adds to a result: measures, pictures, files. */
+    bool (*finish)(const settle_model *model, const settle_options *solver, settle_result *result,
+                   settle_error *error);
+    /* Optional: puts one of model->samples in place. */
+    void (*choose_sample)(settle_model *model, size_t sample);
+} problem_kind;
+
+extern const problem_kind ising_problem, potts_problem, model_problem, grid_problem, stereo_problem,
+    denoise_problem, ldpc_problem, image_problem, matrix_problem, contour_problem;
+
+/* NULL past the last. */
+const problem_kind *problem_at(size_t index);
+const problem_kind *problem_named(const char *name);
+
+/* An empty model with beta = 1, for its maker to fill from its pool. */
+settle_model *model_new(model_kind kind, settle_error *error);
+
+/* Keys that several problems have. */
+extern const key beta_keys[], layer_keys[];
+
+/* What a key names: a file, or an array in memory. */
+bool input_given(const settle_model *model, const char *name);
+bool input_is_array(const settle_model *model, const char *name);
+bool input_array(const settle_model *model, const char *name, ndarray *out, pool *owner,
+                 settle_error *error);
+bool input_image(const settle_model *model, const char *name, image *out, pool *owner,
+                 settle_error *error);
+/* For messages: the path, else the key. */
+const char *input_name(const settle_model *model, const char *name);
+
+/* Gives the model a zeroed model->details. */
+void *problem_details(settle_model *model, size_t size, settle_error *error);
+/* Every result of the model will carry this. */
+void problem_warn(settle_model *model, const char *warning);
+
+#endif

@@ -1,0 +1,31 @@
+/* Seeded models of any size, for the self-test, the tuner and the benchmarks. */
+#ifndef SETTLE_PROBLEMS_SYNTHETIC_H
+#define SETTLE_PROBLEMS_SYNTHETIC_H
+
+#include "problems/problem.h"
+
+typedef enum {
+    SYNTHETIC_ISING, /* size x other; `strength` is the coupling */
+    SYNTHETIC_COSTS, /* size x other x states, uniform up to `strength` */
+    SYNTHETIC_GRAPH, /* `size` variables in `other` factors of `arity`, with logs up to +-strength
+                      */
+    SYNTHETIC_CODE, /* `size` bits in 3 checks each, at rate 1/2; `other` frames of LLRs, or none */
+    SYNTHETIC_GROUPS, /* `size` features in `states` groups, i % states; `other` neighbours each, or
+                         0 for all; a share `strength` of the signs is flipped */
+    SYNTHETIC_IMAGE,  /* size x other: `states` bands of colour, with noise `strength` */
+} synthetic_kind;
+
+typedef struct {
+    synthetic_kind kind;
+    size_t size, other;
+    uint32_t states;
+    double strength;
+    const char *settings; /* of the problem, "key=value,key=value", or NULL */
+    uint32_t arity;       /* 0 for 2 */
+    uint32_t seed;
+    bool hub; /* the first variable of a graph is in every factor */
+} recipe;
+
+settle_model *synthetic_model(recipe plan, settle_error *error);
+
+#endif
