@@ -73,7 +73,9 @@ typedef struct {
 } bp_drop;
 
 typedef struct {
-    unsigned kind, state, key;
+    unsigned kind;
+    unsigned state; /* that the messages lean toward, if there is such a state */
+    unsigned key;
 } bp_start;
 
 typedef struct {

@@ -9,6 +9,18 @@ KERNEL grid_flood(GRID_ARGUMENTS, STATE state, bp_step step, global float *restr
     const bool plain = state->share >= 1 && step.damping == 0;
     tally seen = EMPTY_TALLY;
     FOR_EACH_PLACE(here, layout, rows, 0, 1) {
+        fetch_ahead(layout, model, MODEL_PLANES, here);
+        fetch_ahead(layout, messages, SIDES * VALUES, here);
+        if (VALUES == 1 && WIDTH > 1 && plain && !step.strict && is_interior(layout, here)) {
+            /* A binary update is so short that masks and branches would be half of it. */
+            EACH_SIDE for (uint side = 0; side < SIDES; side++) {
+                propose(g, here, side, candidate);
+                tally_residual(&seen, residual_of(g, here, side, candidate), step);
+                put_message(next, here, side, candidate);
+            }
+            seen.updates += SIDES;
+            continue;
+        }
         EACH_SIDE for (uint side = 0; side < SIDES; side++) {
             propose(g, here, side, candidate);
             tally_residual(&seen, measured(g, here, side, candidate, step.strict), step);

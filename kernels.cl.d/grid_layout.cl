@@ -47,11 +47,19 @@ INLINE size_t at(uint site, uint planes, uint plane) {
 }
 
 INLINE floatv own(global const float *array, uint planes, uint plane, place here) {
-    return *(global const floatv *)(array + at(here.site, planes, plane));
+    return *(global const floatv *)(array + at(here.site, planes, 0) + (size_t)plane * BP_STRIP);
 }
 
 INLINE void set_own(global float *array, uint planes, uint plane, place here, floatv value) {
-    *(global floatv *)(array + at(here.site, planes, plane)) = value;
+    *(global floatv *)(array + at(here.site, planes, 0) + (size_t)plane * BP_STRIP) = value;
+}
+
+/* Asks a CPU for the strip that the row below will need shortly. */
+INLINE void fetch_ahead(grid_layout layout, global const float *array, uint planes, place here) {
+#if WIDTH > 1 && defined(__x86_64__)
+    global const float *strip = array + at(here.site + 3 * layout.pitch, planes, 0);
+    for (uint plane = 0; plane < min(planes, 4u); plane++) __builtin_prefetch((const void *)(size_t)(strip + plane * BP_STRIP), 0, 2);
+#endif
 }
 
 INLINE uint facing(uint side) {
@@ -66,27 +74,30 @@ INLINE uint site_beside(grid_layout layout, place here, uint side) {
 }
 
 typedef struct {
-    uint site; /* where their vector would start if it were not shifted */
-    int shift;
-    int end;    /* the lane that the shift may carry into another strip */
-    bool level; /* in the same row */
+    uint site;   /* this place's own */
+    long strips; /* from its strip to theirs */
+    long shift;  /* and then in sites */
+    int end;     /* the lane that the shift may carry into the next strip */
+    long carry;  /* 1, -1, or 0 if it does not */
+    bool level;  /* they are in the same row */
 } neighbours;
 
 INLINE neighbours neighbours_of(grid_layout layout, place here, uint side) {
-    const int shift = side == LEFT ? (int)here.parity - 1 : side == RIGHT ? (int)here.parity : 0;
-    return (neighbours){site_beside(layout, here, side), shift, side == LEFT ? 0 : WIDTH - 1,
-                        side == LEFT || side == RIGHT};
+    const long rows = (here.colour ? -1 : 1) + (side == DOWN ? 2 : side == UP ? -2 : 0);
+    const long shift = side == LEFT ? (long)here.parity - 1 : side == RIGHT ? here.parity : 0;
+    const bool at_end = here.site % BP_STRIP == (side == LEFT ? 0 : BP_STRIP - WIDTH);
+    return (neighbours){here.site, rows * (layout.pitch / BP_STRIP), shift, side == LEFT ? 0 : WIDTH - 1, at_end ? shift : 0, side == LEFT || side == RIGHT};
 }
 
 INLINE floatv theirs(neighbours them, global const float *array, uint planes, uint plane) {
-    const float last = array[at(them.site + them.end + them.shift, planes, 0) + plane * BP_STRIP];
+    global const float *first = array + at(them.site, planes, 0) + them.strips * planes * BP_STRIP;
+    if (!them.level) return *(global const floatv *)(first + (size_t)plane * BP_STRIP);
+    first += them.shift;
+    const float last = (first + them.carry * (planes - 1) * BP_STRIP)[(size_t)plane * BP_STRIP + them.end];
 #if WIDTH == 1
     return last;
 #else
-    global const float *first = array + at(them.site, planes, 0) + plane * BP_STRIP;
-    if (!them.level)
-        return *(global const floatv *)first;
-    return LANE == them.end ? (floatv)last : load(first + them.shift);
+    return LANE == them.end ? (floatv)last : load(first + (size_t)plane * BP_STRIP);
 #endif
 }
 
@@ -103,6 +114,11 @@ INLINE intv variable_of(grid_layout layout, place here) {
 }
 INLINE maskv inside(grid_layout layout, place here) {
     return column_of(here) < (int)layout.cols;
+}
+
+/* Whether every lane has all four neighbours. */
+INLINE bool is_interior(grid_layout layout, place here) {
+    return here.row > 0 && here.row + 1 < layout.rows && here.index > 0 && 2 * (here.index + WIDTH) < layout.cols;
 }
 
 INLINE maskv has_neighbour(grid_layout layout, place here, uint side) {

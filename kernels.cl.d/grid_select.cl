@@ -14,6 +14,8 @@ KERNEL grid_measure(GRID_ARGUMENTS, STATE state, bp_step step, global const uint
     FOR_EACH_PLACE(here, layout, rows, 0, 1) {
         if (!is_awake(stamps, here, step))
             continue;
+        fetch_ahead(layout, model, MODEL_PLANES, here);
+        fetch_ahead(layout, messages, SIDES * VALUES, here);
         floatv top = 0, winner = 0;
         EACH_SIDE for (uint side = 0; side < SIDES; side++) {
             propose(g, here, side, candidate);

@@ -28,6 +28,8 @@ KERNEL grid_visit(GRID_ARGUMENTS, STATE state, bp_step step, global uint *stamps
     FOR_EACH_PLACE(here, layout, rows, colour, colour) {
         if (!is_awake(stamps, here, step))
             continue;
+        fetch_ahead(layout, model, MODEL_PLANES, here);
+        fetch_ahead(layout, messages, SIDES * VALUES, here);
         maskv changed = NONE;
         intv degree = 0;
         EACH_SIDE for (uint side = 0; side < SIDES; side++) {

@@ -16,6 +16,7 @@ enum {
 typedef struct {
     bp_settings settings;
     engine *engine;
+    uint32_t states; /* of the widest variable */
     bool on_grid, has_messages;
 } bp;
 
@@ -172,6 +173,12 @@ static bool improves(const attempt *run, const attempt *best) {
     return settled != (best->status == SETTLE_CONVERGED) ? settled : run->score > best->score;
 }
 
+/* Independent noise seldom tips a whole ferromagnet over, so every other restart also leans all
+ * messages toward one state, each state in turn. */
+static bp_start restart_for(const bp *solver, uint32_t index) {
+    return (bp_start){.kind = START_RANDOM, .state = index % 2 ? index / 2 % solver->states : UINT32_MAX};
+}
+
 static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
     bp *solver = state;
     engine *self = solver->engine;
@@ -187,7 +194,7 @@ static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
     for (uint32_t index = 0; feasible && index < settings->restarts && !watch->halt; index++) {
         const bp_start first =
             warm && solver->has_messages ? (bp_start){.kind = START_WARM} : settings->start;
-        engine_begin(self, index ? (bp_start){.kind = START_RANDOM} : first,
+        engine_begin(self, index ? restart_for(solver, index) : first,
                      index ? random_bits(settings->seed, index) : settings->seed);
         run = (attempt){self,
                         watch,
@@ -244,8 +251,8 @@ static void *plan(const solver_context *context, settle_error *error) {
         !bp_settings_read(&solver->settings, context->options, error))
         return NULL;
     const settle_model *model = context->model;
-    const uint32_t states = model->kind == MODEL_GRID ? model->grid.states : model->graph.widest;
-    if (solver->settings.start.state >= states) {
+    const uint32_t states = solver->states = model->kind == MODEL_GRID ? model->grid.states : model->graph.widest;
+    if (solver->settings.start.kind == START_STATE && solver->settings.start.state >= states) {
         error_set(error, SETTLE_ERROR_INPUT,
                   "solver.init is %u, and the model's states are 0 to %u",
                   solver->settings.start.state, states - 1);

@@ -29,7 +29,7 @@ static const struct {
     const char *type, *name, *settings;
 } defaults[] = {
     {"", "", "width=1,group=128,groups=2048,clblast_columns=64"},
-    {"cpu", "", "width=8,group=1,groups=32,clblast_columns=0"},
+    {"cpu", "", "width=16,group=1,groups=32,clblast_columns=0"},
     /* llvmpipe runs work-items as a GPU does, and cuts a loop short after 65,535 turns. */
     {"cpu", "llvmpipe", "width=1,group=32,groups=4096"},
 };

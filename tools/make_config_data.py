@@ -1,0 +1,92 @@
+#!/usr/bin/env python3
+"""Writes the small inputs in configs/data. Needs NumPy and scikit-image."""
+
+from pathlib import Path
+
+import numpy as np
+import numpy.typing as npt
+from skimage import data, io, transform
+
+Array = npt.NDArray[np.float64]
+OUT = Path(__file__).resolve().parent.parent / "configs" / "data"
+
+
+def save_image(name: str, levels: Array) -> None:
+    pixels = np.round(255 * np.clip(levels, 0, 1)).astype(np.uint8)
+    io.imsave(OUT / name, pixels, check_contrast=False)
+
+
+def photographs(rng: np.random.Generator) -> None:
+    camera = data.camera() / 255
+    save_image("camera.png", camera)
+    save_image("coffee.jpg", data.coffee() / 255)
+    small = transform.downscale_local_mean(camera, (4, 4))
+    save_image("camera_small.png", small)
+    save_image("camera_noisy.png", small + rng.normal(0, 0.08, small.shape))
+
+
+def stereo_pair(rng: np.random.Generator) -> None:
+    """Three textured cards at different depths, in front of a wall."""
+    rows, cols = 96, 128
+    left, right, truth = (np.zeros((rows, cols)) for _ in range(3))
+    cards = [(2, 0, rows, 0, cols), (5, 10, 60, 20, 70), (8, 40, 88, 55, 110), (12, 14, 34, 85, 115)]
+    for disparity, top, bottom, first, last in cards:
+        texture = rng.uniform(0.2, 0.8) + rng.normal(0, 0.1, (bottom - top, last - first))
+        left[top:bottom, first:last] = texture
+        truth[top:bottom, first:last] = disparity
+        hidden = max(disparity - first, 0)
+        right[top:bottom, first + hidden - disparity : last - disparity] = texture[:, hidden:]
+    save_image("stereo_left.png", left + rng.normal(0, 0.01, left.shape))
+    save_image("stereo_right.png", right + rng.normal(0, 0.01, left.shape))
+    save_image("stereo_truth.png", truth * 16 / 255)
+
+
+def noisy_logits(rng: np.random.Generator) -> None:
+    y, x = np.mgrid[:48, :64]
+    truth = np.where(np.hypot(y - 22, x - 24) < 14, 2, x > 44)
+    logits = 1.5 * np.eye(3)[truth] + rng.normal(0, 1, (48, 64, 3))
+    np.save(OUT / "logits.npy", logits.astype(np.float16))
+    np.save(OUT / "logits_truth.npy", truth.astype(np.int8))
+
+
+def signed_network(rng: np.random.Generator) -> None:
+    lines = ["source,target,weight"]
+    for a in range(120):
+        for b in range(a):
+            if rng.random() < 0.2:
+                agree = (a % 4 == b % 4) != (rng.random() < 0.1)
+                lines.append(f"node{b},node{a},{1 if agree else -1}")
+    (OUT / "network.csv").write_text("\n".join(lines) + "\n")
+
+
+def contours(rng: np.random.Generator) -> None:
+    """A circle, an arc and a line, among as many elements of clutter."""
+    t, u, s = np.linspace(0, 2 * np.pi, 60, False), np.linspace(2.2, 4.1, 40), np.linspace(0, 1, 40)
+    parts = [
+        np.c_[30 + 20 * np.cos(t), 32 + 20 * np.sin(t), t + np.pi / 2],
+        np.c_[110 + 42 * np.cos(u), 48 + 42 * np.sin(u), u + np.pi / 2],
+        np.c_[8 + 76 * s, 72 + 22 * s, np.full(40, np.arctan2(22, 76))],
+        rng.uniform(0, [100, 100, np.pi], (140, 3)),
+    ]
+    np.savetxt(OUT / "contours.csv", np.vstack(parts), "%.3f", ",", header="x,y,angle", comments="")
+
+
+def array_code() -> None:
+    """Fan's array code for the prime 41: 3 x 8 blocks of shifted identities, of girth 6."""
+    prime, tall, wide = 41, 3, 8
+    shifts = [0, 1, 3, 7, 12, 20, 30, 34]
+    rows = [
+        [j * prime + (r + i * shifts[j]) % prime + 1 for j in range(wide)]
+        for i in range(tall)
+        for r in range(prime)
+    ]
+    columns = [[r + 1 for r, row in enumerate(rows) if c + 1 in row] for c in range(wide * prime)]
+    head = [[len(columns), len(rows)], [tall, wide], [tall] * len(columns), [wide] * len(rows)]
+    lines = (" ".join(map(str, line)) + "\n" for line in head + columns + rows)
+    (OUT / "array_328_123.alist").write_text("".join(lines))
+
+
+if __name__ == "__main__":
+    for make in (photographs, stereo_pair, noisy_logits, signed_network, contours):
+        make(np.random.default_rng(1))
+    array_code()
