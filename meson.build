@@ -54,3 +54,7 @@ import('pkgconfig').generate(name: 'settle', description: 'Belief propagation an
 if not get_option('bench').disabled()
   subdir('bench')
 endif
+cmocka = dependency('cmocka', required: get_option('tests'))
+if cmocka.found()
+  subdir('tests')
+endif

@@ -22,17 +22,26 @@ typedef struct {
     double bytes; /* that an iteration must move; 0 if that is not the bound */
 } row;
 
-#define ISING(side, coupling) {SYNTHETIC_ISING, side, side, .strength = (coupling), .seed = 1}
-#define COSTS(rows, cols, states) {SYNTHETIC_COSTS, rows, cols, states, 4, .settings = "smoothness.kind=linear,smoothness.truncate=2"}
-#define PAIRS(variables, states) {SYNTHETIC_GRAPH, variables, 3 * (size_t)(variables), states, .strength = 1}
-#define PLANTED(features, degree, flips) {SYNTHETIC_GROUPS, features, degree, 5, .strength = (flips)}
-#define PHOTO(side) {SYNTHETIC_IMAGE, side, side, 4, .strength = 0.3}
+#define ISING(side, coupling)                                                                      \
+    { SYNTHETIC_ISING, side, side, .strength = (coupling), .seed = 1 }
+#define COSTS(rows, cols, states)                                                                  \
+    {                                                                                              \
+        SYNTHETIC_COSTS, rows, cols, states, 4,                                                    \
+            .settings = "smoothness.kind=linear,smoothness.truncate=2"                             \
+    }
+#define PAIRS(variables, states)                                                                   \
+    { SYNTHETIC_GRAPH, variables, 3 * (size_t)(variables), states, .strength = 1 }
+#define PLANTED(features, degree, flips)                                                           \
+    { SYNTHETIC_GROUPS, features, degree, 5, .strength = (flips) }
+#define PHOTO(side)                                                                                \
+    { SYNTHETIC_IMAGE, side, side, 4, .strength = 0.3 }
 #define FLOOD "schedule=flood,tolerance=0"
 #define MIN_SUM FLOOD ",task=map,levels=1"
 
 static const row rows[] = {
     {"ising flood 1500", ITERATION, ISING(1500, 3), "schedule=flood", 44 * 2.25e6},
-    {"ising partition 1500", ITERATION, ISING(1500, 3), "schedule=partition,drop.after=0,drop.rate=1,drop.floor=0.2,tolerance=0", 0},
+    {"ising partition 1500", ITERATION, ISING(1500, 3),
+     "schedule=partition,drop.after=0,drop.rate=1,drop.floor=0.2,tolerance=0", 0},
     {"ising sweep 1500", ITERATION, ISING(1500, 3), "schedule=sweep,tolerance=0", 0},
     {"ising auto 1500", SOLVE, ISING(1500, 3), "", 0},
     {"ising tail 1500", TAIL, ISING(1500, 3), "", 0},
@@ -41,8 +50,13 @@ static const row rows[] = {
     {"min-sum K=256", ITERATION, COSTS(384, 512, 256), MIN_SUM, 36.0 * 256 * 384 * 512},
     {"graph K=2", ITERATION, PAIRS(100000, 2), FLOOD, 0},
     {"graph K=16", ITERATION, PAIRS(10000, 16), FLOOD, 0},
-    {"sclm step 4096", ITERATION, PLANTED(4096, 0, 0.4), "method=sclm,tolerance=0", 4.0 * 4096 * 4096},
-    {"ldpc frame 576", ITERATION, {SYNTHETIC_CODE, 576, .settings = "ebn0_db=2,frames=1e9"}, "schedule=flood", 0},
+    {"sclm step 4096", ITERATION, PLANTED(4096, 0, 0.4), "method=sclm,tolerance=0",
+     4.0 * 4096 * 4096},
+    {"ldpc frame 576",
+     ITERATION,
+     {SYNTHETIC_CODE, 576, .settings = "ebn0_db=2,frames=1e9"},
+     "schedule=flood",
+     0},
     {"anneal photo 512", SOLVE, PHOTO(512), "", 0},
     {"anneal sparse 1M", SOLVE, PLANTED(1000000, 20, 0.1), "", 0},
     {"scale ising x1", ITERATION, ISING(1600, 3), FLOOD, 44 * 2.56e6},
@@ -65,22 +79,28 @@ static double tail_seconds(const settle_result *result, const settle_model *mode
     double seconds = 0, count = 0;
     for (size_t i = 1; i + 1 < trace->rows; i++) {
         const double *now = trace->cells + i * trace->width, *before = now - trace->width;
-        if (now[2] >= 4e-4 * (double)settle_model_size(model)) continue;
+        if (now[2] >= 4e-4 * (double)settle_model_size(model))
+            continue;
         seconds += now[1] - before[1];
         count += now[0] - before[0];
     }
     return seconds / count;
 }
 
-static bool time_solves(settle_device *device, const row *self, const settle_model *model, timing *out, settle_error *error) {
+static bool time_solves(settle_device *device, const row *self, const settle_model *model,
+                        timing *out, settle_error *error) {
     double samples[SOLVES];
     for (size_t i = 0; i < SOLVES; i++) {
         settle_solver *solver = solver_with(device, model, NULL, self->solver, error);
         const settle_result *result = solver ? settle_solve(solver, error) : NULL;
-        const bool ok = result && (result->status == SETTLE_CONVERGED || fail_input(error, "it did not converge"));
-        if (ok) samples[i] = self->what == TAIL ? tail_seconds(result, model) : settle_result_number(result, "seconds.solve");
+        const bool ok = result && (result->status == SETTLE_CONVERGED ||
+                                   fail_input(error, "it did not converge"));
+        if (ok)
+            samples[i] = self->what == TAIL ? tail_seconds(result, model)
+                                            : settle_result_number(result, "seconds.solve");
         settle_solver_free(solver);
-        if (!ok) return false;
+        if (!ok)
+            return false;
     }
     *out = timing_of(samples, SOLVES);
     return true;
@@ -92,14 +112,20 @@ static bool measure_row(settle_device *device, const row *self, bool json, settl
     settle_solver *planned = solver_with(device, model, NULL, self->solver, error);
     const size_t memory = planned ? workspace_planned_bytes(solver_workspace(planned)) : 0;
     settle_solver_free(planned);
-    const bool ok = memory && time_copy(device, &copy, error) &&
-                    (self->what == ITERATION ? time_iterations(device, model, self->solver, 1, &took, error) : time_solves(device, self, model, &took, error));
+    const bool ok =
+        memory && time_copy(device, &copy, error) &&
+        (self->what == ITERATION ? time_iterations(device, model, self->solver, 1, &took, error)
+                                 : time_solves(device, self, model, &took, error));
     settle_model_free(model);
-    if (!ok) return false;
+    if (!ok)
+        return false;
     const double share = self->bytes / took.median / (2.0 * COPY_BYTES / copy.median);
-    printf(json ? "{\"name\": \"%s\", \"ms\": %.5g, \"low\": %.5g, \"high\": %.5g, \"copy_ms\": %.4g, \"copies\": %.4g, \"device_mb\": %.0f, \"moved_mb\": %.0f, \"bandwidth_percent\": %.0f}\n"
+    printf(json ? "{\"name\": \"%s\", \"ms\": %.5g, \"low\": %.5g, \"high\": %.5g, \"copy_ms\": "
+                  "%.4g, \"copies\": %.4g, \"device_mb\": %.0f, \"moved_mb\": %.0f, "
+                  "\"bandwidth_percent\": %.0f}\n"
                 : "%-22s %10.4g %10.4g %10.4g %8.3g %9.4g %9.0f %8.0f %6.0f\n",
-           self->name, 1e3 * took.median, 1e3 * took.low, 1e3 * took.high, 1e3 * copy.median, took.median / copy.median, 1e-6 * (double)memory, 1e-6 * self->bytes, 100 * share);
+           self->name, 1e3 * took.median, 1e3 * took.low, 1e3 * took.high, 1e3 * copy.median,
+           took.median / copy.median, 1e-6 * (double)memory, 1e-6 * self->bytes, 100 * share);
     fflush(stdout);
     return true;
 }
@@ -113,12 +139,17 @@ int main(int count, char **words) {
         return (int)error.code;
     }
     fprintf(stderr, "on %s\n", settle_device_describe(device)->name);
-    if (!json) printf("%-22s %10s %10s %10s %8s %9s %9s %8s %6s\n", "work", "median ms", "low", "high", "copy ms", "copies", "device MB", "moved MB", "% BW");
+    if (!json)
+        printf("%-22s %10s %10s %10s %8s %9s %9s %8s %6s\n", "work", "median ms", "low", "high",
+               "copy ms", "copies", "device MB", "moved MB", "% BW");
     int failures = 0;
     for (const row *each = rows; each < rows + COUNT_OF(rows); each++) {
         bool wanted = count == 1 + json && !starts_with(each->name, "scale");
-        for (int i = 1 + json; i < count; i++) wanted |= strstr(each->name, words[i]) && starts_with(each->name, "scale") == starts_with(words[i], "scale");
-        if (!wanted || measure_row(device, each, json, &error)) continue;
+        for (int i = 1 + json; i < count; i++)
+            wanted |= strstr(each->name, words[i]) &&
+                      starts_with(each->name, "scale") == starts_with(words[i], "scale");
+        if (!wanted || measure_row(device, each, json, &error))
+            continue;
         fprintf(stderr, "%s: %s\n", each->name, error.message);
         failures++;
     }

@@ -4,5 +4,6 @@
 
 bool select_message(message_info message, global const float *parameters) {
     const float nearby = fmax(message.target_largest, message.source_largest);
-    return message.unconverged && message.residual >= parameters[0] * nearby && message.random < parameters[1];
+    return message.unconverged && message.residual >= parameters[0] * nearby &&
+           message.random < parameters[1];
 }

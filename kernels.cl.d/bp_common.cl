@@ -75,7 +75,9 @@ INLINE floatv offer_random(intv number, bp_step step) {
 
 /* The log weight with which a message starts in one state. */
 INLINE floatv starting_value(bp_start start, intv number, uint state) {
-    const float lean = start.kind != START_UNIFORM && start.kind != START_WARM && state == start.state ? 2 : 0;
-    if (start.kind != START_RANDOM) return lean;
+    const float lean =
+        start.kind != START_UNIFORM && start.kind != START_WARM && state == start.state ? 2 : 0;
+    if (start.kind != START_RANDOM)
+        return lean;
     return lean + 2 * random_uniform(random_bits(start.key, state), as_uintv(number)) - 1;
 }

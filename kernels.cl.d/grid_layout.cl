@@ -58,7 +58,8 @@ INLINE void set_own(global float *array, uint planes, uint plane, place here, fl
 INLINE void fetch_ahead(grid_layout layout, global const float *array, uint planes, place here) {
 #if WIDTH > 1 && defined(__x86_64__)
     global const float *strip = array + at(here.site + 3 * layout.pitch, planes, 0);
-    for (uint plane = 0; plane < min(planes, 4u); plane++) __builtin_prefetch((const void *)(size_t)(strip + plane * BP_STRIP), 0, 2);
+    for (uint plane = 0; plane < min(planes, 4u); plane++)
+        __builtin_prefetch((const void *)(size_t)(strip + plane * BP_STRIP), 0, 2);
 #endif
 }
 
@@ -86,14 +87,18 @@ INLINE neighbours neighbours_of(grid_layout layout, place here, uint side) {
     const long rows = (here.colour ? -1 : 1) + (side == DOWN ? 2 : side == UP ? -2 : 0);
     const long shift = side == LEFT ? (long)here.parity - 1 : side == RIGHT ? here.parity : 0;
     const bool at_end = here.site % BP_STRIP == (side == LEFT ? 0 : BP_STRIP - WIDTH);
-    return (neighbours){here.site, rows * (layout.pitch / BP_STRIP), shift, side == LEFT ? 0 : WIDTH - 1, at_end ? shift : 0, side == LEFT || side == RIGHT};
+    return (neighbours){
+        here.site,          rows * (layout.pitch / BP_STRIP), shift, side == LEFT ? 0 : WIDTH - 1,
+        at_end ? shift : 0, side == LEFT || side == RIGHT};
 }
 
 INLINE floatv theirs(neighbours them, global const float *array, uint planes, uint plane) {
     global const float *first = array + at(them.site, planes, 0) + them.strips * planes * BP_STRIP;
-    if (!them.level) return *(global const floatv *)(first + (size_t)plane * BP_STRIP);
+    if (!them.level)
+        return *(global const floatv *)(first + (size_t)plane * BP_STRIP);
     first += them.shift;
-    const float last = (first + them.carry * (planes - 1) * BP_STRIP)[(size_t)plane * BP_STRIP + them.end];
+    const float last =
+        (first + them.carry * (planes - 1) * BP_STRIP)[(size_t)plane * BP_STRIP + them.end];
 #if WIDTH == 1
     return last;
 #else
@@ -118,7 +123,8 @@ INLINE maskv inside(grid_layout layout, place here) {
 
 /* Whether every lane has all four neighbours. */
 INLINE bool is_interior(grid_layout layout, place here) {
-    return here.row > 0 && here.row + 1 < layout.rows && here.index > 0 && 2 * (here.index + WIDTH) < layout.cols;
+    return here.row > 0 && here.row + 1 < layout.rows && here.index > 0 &&
+           2 * (here.index + WIDTH) < layout.cols;
 }
 
 INLINE maskv has_neighbour(grid_layout layout, place here, uint side) {

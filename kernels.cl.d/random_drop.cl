@@ -9,17 +9,20 @@ INLINE maskv survives_drop(intv number, bp_step step, const STATE state) {
 }
 
 /* Adaptive drop. Updating fewer messages at once calms those that chase each other, and slows all
- * the rest; so the share falls only when the unconverged count has stopped falling at it. A window
- * lasts for about the same number of updates at any share. */
+ * the rest; so the share is halved when the unconverged count stops falling, and grows again when
+ * it falls. A window lasts for about the same number of updates at any share. */
 INLINE void adapt_share(STATE state) {
-    const float updates_a_window = 8, enough_progress = 0.97f, cut = 0.8f, lowest = 0.02f;
+    const float updates_a_window = 16, enough_progress = 0.92f, lowest = 0.12f, highest = 0.7f;
+    state->share = fmin(state->share, highest);
     state->window_sum += (float)state->previous;
     state->window_length += 1;
     if (state->window_length * state->share < updates_a_window)
         return;
     const float mean = state->window_sum / state->window_length;
-    if (state->last_mean > 0 && mean > enough_progress * state->last_mean)
-        state->share = fmax(lowest, state->share * cut);
+    if (state->last_mean > 0)
+        state->share =
+            clamp(state->share * (mean > enough_progress * state->last_mean ? 0.5f : 1.5f), lowest,
+                  highest);
     state->last_mean = mean;
     state->window_sum = state->window_length = 0;
 }

@@ -176,7 +176,8 @@ static bool improves(const attempt *run, const attempt *best) {
 /* Independent noise seldom tips a whole ferromagnet over, so every other restart also leans all
  * messages toward one state, each state in turn. */
 static bp_start restart_for(const bp *solver, uint32_t index) {
-    return (bp_start){.kind = START_RANDOM, .state = index % 2 ? index / 2 % solver->states : UINT32_MAX};
+    return (bp_start){.kind = START_RANDOM,
+                      .state = index % 2 ? index / 2 % solver->states : UINT32_MAX};
 }
 
 static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
@@ -251,7 +252,8 @@ static void *plan(const solver_context *context, settle_error *error) {
         !bp_settings_read(&solver->settings, context->options, error))
         return NULL;
     const settle_model *model = context->model;
-    const uint32_t states = solver->states = model->kind == MODEL_GRID ? model->grid.states : model->graph.widest;
+    const uint32_t states = solver->states =
+        model->kind == MODEL_GRID ? model->grid.states : model->graph.widest;
     if (solver->settings.start.kind == START_STATE && solver->settings.start.state >= states) {
         error_set(error, SETTLE_ERROR_INPUT,
                   "solver.init is %u, and the model's states are 0 to %u",

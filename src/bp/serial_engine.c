@@ -120,7 +120,9 @@ static void start(engine *base, bp_start from) {
         for (uint32_t k = 0;
              from.kind != START_WARM && k < net->cardinality[net->variable_of[edge]]; k++)
             message[k] = (from.kind != START_UNIFORM && k == from.state ? 2 : 0) +
-                         (from.kind == START_RANDOM ? 2.0 * random_uniform(random_bits(from.key, k), edge) - 1 : 0);
+                         (from.kind == START_RANDOM
+                              ? 2.0 * random_uniform(random_bits(from.key, k), edge) - 1
+                              : 0);
         host_normalise(&self->reader.host, net->variable_of[edge], message);
     }
     host_believe_all(&self->reader.host);

@@ -87,7 +87,9 @@ static bp_drop read_drop(const settle_options *options) {
 static bp_start read_start(const settle_options *options) {
     if (!option_text(options, "init"))
         return (bp_start){.kind = START_STATE, .state = option_count(options, "init")};
-    return option_is(options, "init", "random") ? (bp_start){.kind = START_RANDOM, .state = UINT32_MAX} : (bp_start){.kind = START_UNIFORM};
+    return option_is(options, "init", "random")
+               ? (bp_start){.kind = START_RANDOM, .state = UINT32_MAX}
+               : (bp_start){.kind = START_UNIFORM};
 }
 
 bool bp_settings_read(bp_settings *settings, const settle_options *options, settle_error *error) {

@@ -89,8 +89,9 @@ typedef struct {
 /* Queues up to `groups` work-groups, which divide the work among themselves (share_of() in
  * common.cl). */
 void kernel_launch(kernel *code, size_t groups, const argument *arguments, size_t count);
-#define launch(...) LAUNCH(__VA_ARGS__) /* so that a macro may supply `groups` with the arguments  \
-                                         */
+#define launch(...)                                                                                \
+    LAUNCH(__VA_ARGS__) /* so that a macro may supply `groups` with the arguments                  \
+                         */
 #define LAUNCH(code, groups, ...)                                                                  \
     kernel_launch(code, groups, (const argument[]){__VA_ARGS__},                                   \
                   sizeof((const argument[]){__VA_ARGS__}) / sizeof(argument))

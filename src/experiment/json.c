@@ -52,11 +52,7 @@ static bool check_text(const text_file *file, settle_error *error) {
 }
 
 static const char *diagnose(const text_file *file, const char *at) {
-    const char *before = at, *line = at;
-    while (line > file->begin && line[-1] != '\n')
-        line--;
-    if (at > line && !strchr("}]", *at) && strchr("}]/#'\xE2", at[-1]))
-        before = --at; /* cJSON has stepped past a bad key */
+    const char *before = at;
     while (before > file->begin && (unsigned char)before[-1] <= ' ')
         before--;
     if (*at == '/' || *at == '#')
@@ -125,6 +121,13 @@ cJSON *json_parse(const text_file *file, pool *owner, settle_error *error) {
         stop += strspn(stop, " \t\r\n");
     if (tree && !*stop)
         return annotate(tree, &(cursor){file, file->begin, 1}, error) ? tree : NULL;
+    /* Where a key should start, cJSON stops one character late. */
+    if (!tree && stop > file->begin && *stop != '"' && strchr("}/#'\xE2", stop[-1])) {
+        const char *before = stop - 1;
+        while (before > file->begin && (unsigned char)before[-1] <= ' ')
+            before--;
+        stop -= before > file->begin && strchr(",{", before[-1]);
+    }
     const char *line = stop;
     while (line > file->begin && line[-1] != '\n')
         line--;

@@ -13,9 +13,10 @@ typedef struct {
     size_t rows, width, first_width; /* the width is the most cells in a row after the first */
     bool headings; /* the first row has text, an empty corner, or is 0 1 2 ... or 1 2 3 ... */
     bool text_corner,
-        text_column;  /* the first cell of the first row, and of the last, is no number */
-    bool ids;         /* the first two columns have no fraction below the first row */
-    bool names_agree; /* the last heading is the first cell of the last row */
+        text_column;   /* the first cell of the first row, and of the last, is no number */
+    bool ids;          /* the first two columns have no fraction below the first row */
+    bool names_source; /* a heading is that of an edge list */
+    bool names_agree;  /* the last heading is the first cell of the last row */
 } survey;
 
 static bool is_number(cell one) {
@@ -39,6 +40,8 @@ static survey look_over(table in) {
         if (seen.rows == 0) {
             seen.width = seen.first_width = in.count;
             seen.text_corner = seen.text_column;
+            for (size_t i = 0; i < in.count; i++)
+                seen.names_source |= cell_is(in.cells[i], "source") || cell_is(in.cells[i], "from");
             last_heading = in.cells[in.count - 1];
             seen.headings =
                 cell_length(in.cells[0]) == 0 || !is_number(last_heading) || counts_up(&in);
@@ -140,8 +143,8 @@ static bool read_table(table in, table_form form, edge_columns columns, matrix_f
         return table_fail(&in, "the file is empty");
     const bool counted =
         seen.first_width == 2 && seen.width == 3 && !seen.text_corner; /* Gset's first line */
-    const bool edge_like =
-        form == TABLE_UNKNOWN && seen.ids && seen.width >= 2 && seen.width <= WIDEST_EDGE_LIST;
+    const bool edge_like = form == TABLE_UNKNOWN && (seen.ids || seen.names_source) &&
+                           seen.width >= 2 && seen.width <= WIDEST_EDGE_LIST;
     if (edge_like && (!shape.size || counted))
         return edge_list_read(in, columns, out, scratch);
     if (edge_like && seen.width <= WIDEST_IN_DOUBT && !seen.names_agree) {

@@ -61,7 +61,7 @@ static bool shades_of(const settle_options *options, const image *photo, bool co
         return false;
     for (int round = 0; reach > 0 && round < 2;
          round++) /* the second sees only the edges that outlast the first */
-        if (!image_smooth(out, reach, fmax(2 * spread_of(out), 1e-3), error))
+        if (!image_smooth(out, reach, fmax(0.8 * spread_of(out), 1e-3), error))
             return false;
     return true;
 }

@@ -1,0 +1,12 @@
+python = import('python').find_installation(pure: false)
+package = python.get_install_dir() / 'settle'
+
+shared_module('settle', link_whole: core, dependencies: libraries, install: true, install_dir: package)
+python.install_sources(
+  'settle/__init__.py',
+  'settle/_handles.py',
+  'settle/_library.py',
+  'settle/py.typed',
+  subdir: 'settle',
+)
+install_subdir(meson.project_source_root() / 'kernels.cl.d', install_dir: package)

@@ -1,0 +1,104 @@
+"""Belief propagation and the competitive layer model, on any OpenCL device.
+
+Further keywords are the solver's keys, as in a config, and `device`. A nested key is a dict:
+`drop={"floor": 0.1}`. A solve that ends short of convergence warns; `Solver` gives the status.
+"""
+
+import json
+import os
+import tempfile
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+from ._handles import Model, Result, Solver, as_model, interruptible
+from ._library import DeviceError, InputError, SettleError, call
+
+__all__ = [
+    "DeviceError", "InputError", "Model", "Result", "SettleError", "Solver",
+    "group", "map", "marginals", "run", "segment", "smooth",
+]  # fmt: skip
+__version__: str = call("version").decode()
+
+File = str | os.PathLike[str]
+Evidence = Mapping[int, int] | None
+
+
+def _answer(model: Model, name: str, evidence: Evidence = None, **keys: Any) -> npt.NDArray[Any]:
+    result = Solver(model, **keys).solve(evidence=evidence)
+    if name not in result.values:
+        raise InputError(f"there is no answer: the status is {result.status}")
+    if result.status != "converged":
+        warnings.warn(f"the solve ended with the status {result.status}", stacklevel=3)
+    return np.asarray(result.values[name])
+
+
+def _picture(image: npt.ArrayLike | File | None) -> Any:
+    """A path as it is; an array as bytes, or as floats from 0 to 1."""
+    if image is None or isinstance(image, str | os.PathLike):
+        return image
+    pixels = np.asarray(image)
+    return pixels / 65535 if pixels.dtype == np.uint16 else pixels / 255 if pixels.dtype.kind == "i" else pixels
+
+
+def marginals(model: Model | File, evidence: Evidence = None, **keys: Any) -> npt.NDArray[np.float32]:
+    """The marginals of a model or a .uai or .fg file, by BP, or with kind="exact"."""
+    return _answer(as_model(model), "marginals", evidence, task="mar", **keys)
+
+
+def map(model: Model | File, evidence: Evidence = None, **keys: Any) -> npt.NDArray[np.int32]:
+    """The best assignment found."""
+    return _answer(as_model(model), "labels", evidence, task="map", **keys)
+
+
+def smooth(probabilities: npt.ArrayLike, image: npt.ArrayLike | File | None = None, *, weight: float = 1.0, state_axis: int | None = None, **keys: Any) -> npt.NDArray[np.float32]:
+    """Smooths a classifier's probabilities, but less across the image's edges: rows x cols x K."""
+    model = Model("grid", file=np.asarray(probabilities), input="probabilities", guide=_picture(image), state_axis=state_axis, smoothness={"weight": weight})
+    return _answer(model, "marginals", task="mar", **keys)
+
+
+def group(affinity: Any, layers: int = 5, *, scale: float = 1.0, offset: float | str = 0.0, **keys: Any) -> npt.NDArray[np.int32]:
+    """Groups by a square array or scipy.sparse matrix of attraction and repulsion."""
+    form = None
+    if hasattr(affinity, "tocoo"):
+        size = affinity.shape[0]
+        if affinity.shape != (size, size):
+            raise InputError(f"the matrix must be square, not {affinity.shape}")
+        pairs = (affinity.astype(float) / 2 + affinity.T.astype(float) / 2).tocoo()
+        edges = np.column_stack([pairs.row, pairs.col, pairs.data])[pairs.row < pairs.col]
+        affinity, form = np.vstack([edges, [size - 1, size - 1, 0]]), "edges"  # the loop sets the size
+    given = affinity if isinstance(affinity, str | os.PathLike) else np.asarray(affinity)
+    model = Model("matrix", file=given, format=form, layers=layers, scale=scale, offset=offset)
+    return _answer(model, "labels", **keys)
+
+
+def segment(image: npt.ArrayLike | File, layers: int = 5, *, features: str | list[str] = "auto", interaction: Mapping[str, float] | None = None, **keys: Any) -> npt.NDArray[np.int32]:
+    """A label for each pixel."""
+    model = Model("image", file=_picture(image), layers=layers, features=features, interaction=interaction)
+    return _answer(model, "labels", **keys)
+
+
+def run(config: Mapping[str, Any] | File, out: File | None = None, *, changes: Mapping[str, Any] | None = None, device: str | None = None, resume: bool = False) -> dict[str, Any]:
+    """Runs an experiment, and returns its result.json. `changes` are as for --set."""
+    if isinstance(config, Mapping):
+        experiment = call("experiment_parse", json.dumps(config, default=os.fspath))
+    else:
+        experiment = call("experiment_open", os.fspath(config))
+    try:
+        with tempfile.TemporaryDirectory() as scratch:
+            directory = Path(scratch if out is None else out)
+            for name, value in (changes or {}).items():
+                call("experiment_set", experiment, name, json.dumps(value, default=os.fspath))
+            for flag, value in (("out", directory), ("device", device), ("resume", resume)):
+                if value:
+                    call("experiment_flag", experiment, flag, str(value))
+            with interruptible(lambda _: True) as callback:
+                call("experiment_run", experiment, callback, None)
+            summary: dict[str, Any] = json.loads((directory / "result.json").read_text("utf-8"))
+            return summary
+    finally:
+        call("experiment_free", experiment)

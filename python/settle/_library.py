@@ -1,0 +1,107 @@
+"""The C library, through ctypes, which releases the GIL for each call."""
+
+import ctypes as c
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+DTYPES = (np.float32, np.float64, np.int32, np.uint8)
+
+
+class SettleError(Exception):
+    """The system failed: memory or disk."""
+
+
+class InputError(SettleError, ValueError):
+    """An argument, a key or a file is wrong."""
+
+
+class DeviceError(SettleError):
+    """There is no such device, or it failed."""
+
+
+class Error(c.Structure):
+    _fields_ = (("code", c.c_int), ("message", c.c_char * 2044))
+
+
+class Array(c.Structure):
+    _fields_ = (
+        ("name", c.c_char_p),
+        ("type", c.c_int),
+        ("rank", c.c_size_t),
+        ("shape", c.c_size_t * 4),
+        ("data", c.c_void_p),
+    )
+
+
+class Progress(c.Structure):
+    _fields_ = (
+        ("iteration", c.c_uint64),
+        ("seconds", c.c_double),
+        ("measure", c.c_char_p),
+        ("value", c.c_double),
+    )
+
+
+Callback = c.CFUNCTYPE(c.c_bool, c.c_void_p, c.c_void_p)
+
+# The result and arguments of each call: pointer, text, size, bool, int, double, void; the error.
+_TYPES: dict[str, Any] = {
+    "p": c.c_void_p, "t": c.c_char_p, "z": c.c_size_t, "b": c.c_bool, "i": c.c_int,
+    "d": c.c_double, "v": None, "a": c.POINTER(Array), "c": Callback, "!": c.POINTER(Error),
+}  # fmt: skip
+_SIGNATURES = {
+    "version": "t", "status_name": "ti", "device_open": "pt!", "device_close": "vp",
+    "options_new": "pt!", "options_set": "bptt!", "options_set_array": "bpta!",
+    "options_free": "vp", "model_new": "pp!", "model_new_graph": "pzp!",
+    "model_add_factor": "bppzpz!", "model_set_evidence": "bppz!", "model_set_unaries": "bpa!",
+    "model_size": "zp", "model_free": "vp", "solver_options": "ppt!", "solver_needs_device": "bp",
+    "solver_new": "pppp!", "solver_set_callback": "vpcp", "solver_request": "bpt!",
+    "solve": "pp!", "solve_again": "pp!", "solver_free": "vp", "result_status": "ip",
+    "result_number": "dpt", "result_number_name": "tpz", "result_array_at": "apz",
+    "result_warning": "tpz", "experiment_open": "pt!", "experiment_parse": "pt!",
+    "experiment_set": "bptt!", "experiment_flag": "bptt!", "experiment_run": "bpcp!",
+    "experiment_free": "vp",
+}  # fmt: skip
+
+_library = c.CDLL(os.environ.get("SETTLE_LIBRARY") or str(Path(__file__).with_name("libsettle.so")))
+for _name, _signature in _SIGNATURES.items():
+    _function = getattr(_library, "settle_" + _name)
+    _function.restype, *_function.argtypes = (_TYPES[letter] for letter in _signature)
+
+
+def call(name: str, *arguments: Any) -> Any:
+    """Calls settle_<name>, and raises its error if it has one."""
+    function = getattr(_library, "settle_" + name)
+    encoded = [os.fsencode(each) if isinstance(each, str) else each for each in arguments]
+    if any(isinstance(each, bytes) and b"\0" in each for each in encoded):
+        raise InputError("text may not hold a NUL character")
+    if not _SIGNATURES[name].endswith("!"):
+        return function(*encoded)
+    error = Error()
+    result = function(*encoded, error)
+    if not result:
+        kind = {2: InputError, 3: DeviceError}.get(error.code, SettleError)
+        raise kind(error.message.decode(errors="replace"))
+    return result
+
+
+def to_c(values: npt.ArrayLike) -> Array:
+    """A view for the library, which keeps its data alive."""
+    given = np.asarray(values)
+    if given.dtype.kind not in "fiub" or given.ndim > 4:
+        raise InputError(f"expected real numbers on up to 4 axes, not {given.dtype}{given.shape}")
+    data = np.ascontiguousarray(given, given.dtype if given.dtype in DTYPES else np.float64)
+    shape = (c.c_size_t * 4)(*data.shape)
+    view = Array(None, DTYPES.index(data.dtype.type), data.ndim, shape, data.ctypes.data)
+    view.owner = data
+    return view
+
+
+def from_c(view: Array) -> npt.NDArray[Any]:
+    out = np.empty(view.shape[: view.rank], DTYPES[view.type])
+    c.memmove(out.ctypes.data, view.data, out.nbytes)
+    return out

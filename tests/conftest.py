@@ -1,0 +1,70 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = ROOT / os.environ.get("SETTLE_BUILD", "build")
+CONFIGS = ROOT / "configs"
+os.environ.update(SETTLE_LIBRARY=str(BUILD / "libsettle.so"), PYTHONPATH=str(ROOT / "python"), POCL_WORK_GROUP_SPECIALIZATION="0")
+sys.path.insert(0, str(ROOT / "python"))
+
+
+class Command:
+    """Runs settle in a directory of its own."""
+
+    def __init__(self, directory):
+        self.directory = directory
+
+    def __call__(self, *words, code=0, env=None, **options):
+        done = subprocess.run([BUILD / "settle", *map(str, words)], cwd=self.directory, env={**os.environ, **(env or {})}, capture_output=True, text=True, **options)
+        assert done.returncode == code, done.stderr
+        return done
+
+    def write(self, name, content):
+        path = self.directory / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, np.ndarray):
+            np.save(path, content)
+        else:
+            text = json.dumps(content) if isinstance(content, dict) else content
+            path.write_bytes(text.encode() if isinstance(text, str) else text)
+        return name
+
+    def run(self, config, *words, **options):
+        """The runs of a config, given as a dict or a path."""
+        path = self.write("config.json", config) if isinstance(config, dict) else config
+        self("run", path, "--out", "out", *words, **options)
+        return self.summary()["runs"]
+
+    def summary(self, out="out"):
+        return json.loads((self.directory / out / "result.json").read_text())
+
+    def array(self, name="labels", run="run"):
+        return np.load(self.directory / "out" / run / f"{name}.npy")
+
+    def refusal(self, *words, code=2, **options):
+        return self(*words, "--quiet", code=code, **options).stderr
+
+
+@pytest.fixture
+def cli(tmp_path):
+    return Command(tmp_path)
+
+
+@pytest.fixture
+def data():
+    if not os.environ.get("SETTLE_TEST_DATA"):
+        pytest.skip("SETTLE_TEST_DATA is not set")
+    return Path(os.environ["SETTLE_TEST_DATA"]).resolve()
+
+
+def pytest_unconfigure(config):
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if reporter and not hasattr(config, "workerinput"):
+        passed, failed, errors, skipped = (len(reporter.stats.get(kind, [])) for kind in ("passed", "failed", "error", "skipped"))
+        print(f"{passed} passed, {failed + errors} failed" + (f", {skipped} skipped" if skipped else ""))

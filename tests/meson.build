@@ -1,0 +1,29 @@
+support = static_library('support', 'support.c', 'reference.c', include_directories: private_headers, dependencies: [libraries, cmocka])
+
+wrapped = []
+foreach name : [
+  'calloc', 'realloc', 'free',
+  'clGetPlatformIDs', 'clGetDeviceIDs', 'clGetDeviceInfo', 'clBuildProgram', 'clSetKernelArg',
+  'clEnqueueNDRangeKernel', 'clEnqueueReadBuffer', 'clEnqueueWriteBuffer', 'clEnqueueCopyBuffer',
+  'clEnqueueFillBuffer', 'clGetEventProfilingInfo', 'clCreateContext', 'clCreateCommandQueue',
+  'clCreateBuffer', 'clCreateKernel', 'clCreateProgramWithSource', 'clCreateProgramWithBinary',
+  'clReleaseContext', 'clReleaseCommandQueue', 'clReleaseMemObject', 'clReleaseKernel', 'clReleaseProgram',
+]
+  wrapped += '-Wl,--wrap=' + name
+endforeach
+
+foreach name : ['grid', 'graph', 'clm', 'ldpc', 'faults']
+  program = executable(
+    'test_' + name,
+    'test_' + name + '.c',
+    include_directories: private_headers,
+    link_with: [support, core],
+    link_args: name == 'faults' ? wrapped : [],
+    dependencies: [libraries, cmocka],
+  )
+  test(name, program, timeout: 1200, env: {'POCL_WORK_GROUP_SPECIALIZATION': '0'})
+endforeach
+
+if get_option('fuzz')
+  executable('fuzz', 'fuzz.c', include_directories: private_headers, link_with: core, link_args: '-fsanitize=fuzzer', dependencies: libraries)
+endif

@@ -1,0 +1,44 @@
+/* What the C tests share. */
+#ifndef SETTLE_TESTS_SUPPORT_H
+#define SETTLE_TESTS_SUPPORT_H
+
+#include "base/numbers.h"
+#include "base/random.h"
+#include "experiment/timing.h"
+#include "settle/settle.h"
+
+#include <math.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#undef fail
+#include <cmocka.h>
+
+/* Unlike cmocka's own, this fails on NaN. */
+#define assert_near(value, expected, allowed, what)                                                \
+    check_near(value, expected, allowed, what, __FILE__, __LINE__)
+void check_near(double value, double expected, double allowed, const char *what, const char *file,
+                int line);
+
+/* Runs the tests, or the one that SETTLE_TEST names, each with the device as its `state`. */
+#define run_tests_on_device(tests)                                                                 \
+    (cmocka_set_test_filter(getenv("SETTLE_TEST")),                                                \
+     cmocka_run_group_tests(tests, open_device, close_device))
+int open_device(void **state);
+int close_device(void **state);
+
+settle_model *make(recipe plan);
+/* `settings` is a format for "key=value,key=value". The caller frees the result. Seed 0 is
+ * the references' own, and with it BP's result also holds the messages. */
+settle_result *solved(void **state, const settle_model *model, const char *kind,
+                      const char *settings, ...) PRINTF_LIKE(4, 5);
+
+double number_of(const settle_result *result, const char *name);
+/* The largest difference between two results' marginals. */
+double marginal_gap(const settle_result *a, const settle_result *b);
+
+extern const char *const every_schedule[];
+
+#endif
