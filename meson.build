@@ -49,6 +49,7 @@ settle = executable('settle', cli_sources, include_directories: [public_headers,
 install_subdir('include/settle', install_dir: get_option('includedir'))
 install_subdir('kernels.cl.d', install_dir: get_option('datadir') / 'settle')
 install_subdir('configs', install_dir: get_option('datadir') / 'settle')
+install_man('docs/settle.1')
 import('pkgconfig').generate(name: 'settle', description: 'Belief propagation and the competitive layer model on OpenCL', libraries: ['-L${libdir}', '-lsettle'])
 
 if not get_option('bench').disabled()

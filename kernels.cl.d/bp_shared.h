@@ -81,6 +81,7 @@ typedef struct {
 typedef struct {
     unsigned rows, cols;
     unsigned pitch; /* sites from one row of one colour to the next */
+    unsigned parts; /* of a row, so that a GPU has enough work-groups */
     float beta;
     float truncate; /* of a K-state grid's smoothness */
     unsigned reach; /* the largest gap between states that costs less than that */

@@ -10,7 +10,7 @@ INLINE void put_on_trial(clm_layout layout, global int *labels, global float *z,
                          intv trial) {
     store(trial, label_at(layout, labels, job, TRIAL, i));
     for (uint layer = 0; layer < layout.layers; layer++)
-        store(exists(layout, i) & (trial == (int)layer) ? (floatv)1 : (floatv)0,
+        store(exists(layout, i) && trial == (int)layer ? (floatv)1 : (floatv)0,
               z + cell(layout, job, layer, i));
 }
 
@@ -55,7 +55,7 @@ KERNEL clm_assess(clm_layout layout, global const float *product, global int *la
             const maskv in_ground =
                 exists(layout, i) & (trial == (layout.ground > 0 ? (int)layout.layers - 1 : -1));
             store(gains ? best : trial, label_at(layout, labels, job, TRIAL_WISH, i));
-            const floatv term = (exists(layout, i) & !in_ground ? held : (floatv)0) - lost,
+            const floatv term = (exists(layout, i) && !in_ground ? held : (floatv)0) - lost,
                          next = objective + term;
             lost = (next - objective) - term; /* Kahan's compensation */
             objective = next;

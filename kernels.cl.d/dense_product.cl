@@ -42,17 +42,20 @@ INLINE void multiply_panel(uint features, uint pitch, global const float *f, glo
     for (uint c = 0; c < COLUMNS; c++) {
         if (c >= columns)
             continue;
-#if GROUP > 1
+        global float *out = product + (size_t)c * pitch + first;
+#if GROUP == 1
+        *(global slice *)out = sums[c];
+#else
         room[self] = sums[c];
-        for (uint reach = GROUP / 2; reach >= ACROSS; reach /= 2) {
-            barrier(CLK_LOCAL_MEM_FENCE);
-            if (self < reach)
-                room[self] = sums[c] += room[self + reach];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        for (uint feature = self; feature < CLM_PANEL; feature += GROUP) {
+            float total = 0;
+            for (uint part = 0; part < DEEP; part++)
+                total += ((local float *)room)[part * CLM_PANEL + feature];
+            out[feature] = total;
         }
         barrier(CLK_LOCAL_MEM_FENCE);
 #endif
-        if (self < ACROSS)
-            ((global slice *)(product + (size_t)c * pitch + first))[self] = sums[c];
     }
 }
 

@@ -44,7 +44,7 @@ typedef struct {
 INLINE lanes lanes_at(global const graph_bundle *bundles, global const uint *links,
                       global const float *tables, global float *messages, uint slot) {
     const graph_bundle bundle = bundles[slot / LANES];
-    const uint lane = slot % LANES;
+    const uint lane = OWN_START % LANES; /* as slot % LANES, which Oclgrind miscomputes */
     return (lanes){slot,
                    lane,
                    BINARY ? 2 : bundle.states,

@@ -28,14 +28,6 @@ INLINE floatv measured(grid g, place here, uint side, draft candidate, bool stri
     return has_neighbour(g.layout, here, side) ? residual : (floatv)0;
 }
 
-/* Fills an array, margins and all, with the value that stands for nothing. */
-KERNEL grid_fill(global float *array, uint strips, uint planes, float value) {
-    const span own_sites = share_of(strips * BP_STRIP);
-    for (uint site = own_sites.first; site < own_sites.end; site += STRIDE)
-        for (uint plane = 0; plane < planes; plane++)
-            store((floatv)value, array + at(site, planes, plane));
-}
-
 INLINE floatv given_edge(grid_layout layout, global const float *edges, place here, uint side) {
     return from_model(edges, message_number(layout, here, side) / 2, 1,
                       has_neighbour(layout, here, side));
@@ -44,7 +36,7 @@ INLINE floatv given_edge(grid_layout layout, global const float *edges, place he
 /* `edges` holds the right edges and then the down ones, so it is indexed by factor. */
 KERNEL grid_pack(grid_layout layout, global float *model, global const float *unaries,
                  global const float *edges) {
-    const span rows = group_share(layout.rows, 1);
+    const span rows = all_rows(layout);
     FOR_EACH_PLACE(here, layout, rows, 0, 1) {
         for (uint k = 0; k < VALUES; k++) {
             const floatv given =
@@ -61,7 +53,7 @@ KERNEL grid_pack(grid_layout layout, global float *model, global const float *un
 KERNEL grid_start(GRID_ARGUMENTS, bp_start start) {
     DECLARE_DRAFT(message);
     const grid g = GRID;
-    const span rows = group_share(layout.rows, 1);
+    const span rows = all_rows(layout);
     FOR_EACH_PLACE(here, layout, rows, 0, 1) {
         for (uint side = 0; side < SIDES; side++) {
             start_message(g, here, side, start, message);
@@ -75,7 +67,7 @@ KERNEL grid_check(GRID_ARGUMENTS, bp_step step, global bp_tally *total, global f
     DECLARE_DRAFT(candidate);
     local uint room[4];
     const grid g = GRID;
-    const span rows = group_share(layout.rows, 1);
+    const span rows = all_rows(layout);
     tally seen = EMPTY_TALLY;
     FOR_EACH_PLACE(here, layout, rows, 0, 1) {
         intv failures = 0;
@@ -92,7 +84,7 @@ KERNEL grid_check(GRID_ARGUMENTS, bp_step step, global bp_tally *total, global f
 
 /* Logs of the messages, a row for each, by number. */
 KERNEL grid_export(GRID_ARGUMENTS, global float *out) {
-    const span rows = group_share(layout.rows, 1);
+    const span rows = all_rows(layout);
     FOR_EACH_PLACE(here, layout, rows, 0, 1) {
         for (uint side = 0; side < SIDES; side++)
             for (uint k = 0; k < STATES; k++)
@@ -107,7 +99,7 @@ KERNEL grid_export(GRID_ARGUMENTS, global float *out) {
 KERNEL grid_marginals(GRID_ARGUMENTS, global float *marginals) {
     DECLARE_DRAFT(work);
     const grid g = GRID;
-    const span rows = group_share(layout.rows, 1);
+    const span rows = all_rows(layout);
     FOR_EACH_PLACE(here, layout, rows, 0, 1) {
         write_marginals(g, here, work, marginals);
     }
@@ -118,7 +110,7 @@ KERNEL grid_bethe(GRID_ARGUMENTS, global const float *unaries, global const floa
                   global float *terms) {
     DECLARE_DRAFT(work);
     const grid g = GRID;
-    const span rows = group_share(layout.rows, 1);
+    const span rows = all_rows(layout);
     FOR_EACH_PLACE(here, layout, rows, 0, 1) {
         const intv variable = variable_of(layout, here);
         const floatv weights[2] = {given_edge(layout, edges, here, RIGHT),

@@ -31,16 +31,29 @@ INLINE place place_at(grid_layout layout, uint row, uint colour, uint index) {
     return (place){row, colour, index, (row + colour) & 1, row_start(layout, row, colour) + index};
 }
 
-/* Each place of this work-item among `rows`, for the colours from `low` to `high`. */
-#define FOR_EACH_PLACE(here, layout, rows, low, high)                                              \
-    for (uint row_ = (rows).first; row_ < (rows).end; row_++)                                      \
-        for (uint colour_ = (low); colour_ <= (high); colour_++)                                   \
-            for (place here = place_at(layout, row_, colour_, OWN_START);                          \
-                 2 * here.index < (layout).cols; here.index += STRIDE, here.site += STRIDE)
+/* A job is a row, or on a GPU one of its interleaved parts. */
+#if GROUP == 1
+#define PARTS(layout) 1u
+#else
+#define PARTS(layout) (layout).parts
+#endif
+
+INLINE span all_rows(grid_layout layout) {
+    return group_share(layout.rows * PARTS(layout), 1);
+}
 
 INLINE span rows_of(grid_layout layout, const STATE state) {
-    return group_share(state->halted ? 0 : layout.rows, 1);
+    return group_share(state->halted ? 0 : layout.rows * PARTS(layout), 1);
 }
+
+/* Each place of this work-item among `rows`, for the colours from `low` to `high`. */
+#define FOR_EACH_PLACE(here, layout, rows, low, high)                                              \
+    for (uint job_ = (rows).first; job_ < (rows).end; job_++)                                      \
+        for (uint colour_ = (low); colour_ <= (high); colour_++)                                   \
+            for (place here = place_at(layout, job_ / PARTS(layout), colour_,                      \
+                                       job_ % PARTS(layout) * STRIDE + OWN_START);                 \
+                 2 * here.index < (layout).cols;                                                   \
+                 here.index += STRIDE * PARTS(layout), here.site += STRIDE * PARTS(layout))
 
 INLINE size_t at(uint site, uint planes, uint plane) {
     return ((size_t)(site / BP_STRIP) * planes + plane) * BP_STRIP + site % BP_STRIP;

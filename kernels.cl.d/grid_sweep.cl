@@ -9,7 +9,7 @@
 KERNEL grid_reset_beliefs(GRID_ARGUMENTS, SWEEP_ARGUMENTS) {
     DECLARE_DRAFT(work);
     const grid g = GRID;
-    const span rows = group_share(layout.rows, 1);
+    const span rows = all_rows(layout);
     FOR_EACH_PLACE(here, layout, rows, 0, 1) {
         const floatv signature = reset_belief(g, beliefs, anchors, here, work);
         for (uint plane = 0; plane < LADDER_PLANES; plane++)

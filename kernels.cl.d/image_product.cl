@@ -12,10 +12,11 @@
 enum { EIGHTS = RANK / 8, PLAIN = RANK * EIGHTS, MOMENTS = PLAIN + 1 }; /* counted in float8 */
 enum { TILE = GROUP > 1 ? 1 : 8, TILES = PLAIN / TILE }; /* rows q of one work-item */
 
-/* Work-items here take one thing each, whatever the WIDTH. */
+/* Work-items here take one thing each, whatever the WIDTH. With a constant step, Oclgrind would
+ * miscompute item % TILES. */
 #define FOR_EACH_ITEM(item, count)                                                                 \
     const span share_ = group_share(count, GROUP);                                                 \
-    for (uint item = share_.first + get_local_id(0); item < share_.end; item += GROUP)
+    for (uint item = share_.first + get_local_id(0); item < share_.end; item += get_local_size(0))
 
 KERNEL image_splat(image_layout image, uint pitch, uint columns, global const uint *first_pixel,
                    global const uint2 *pixels, global const float *by_row,

@@ -3,5 +3,5 @@
 
 INLINE floatv lt_threshold(floatv input, maskv present, intv *zeros) {
     *zeros += present & (input <= 0) & 1;
-    return present & (input > 0) ? input : (floatv)0;
+    return present && input > 0 ? input : (floatv)0;
 }

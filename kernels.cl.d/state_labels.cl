@@ -2,7 +2,7 @@
 
 /* Each site takes the messages of the 2 x 2 block that it belongs to. */
 KERNEL grid_refine(GRID_ARGUMENTS, grid_layout coarse, global const float *coarse_messages) {
-    const span rows = group_share(layout.rows, 1);
+    const span rows = all_rows(layout);
     FOR_EACH_PLACE(here, layout, rows, 0, 1) {
         uint block[WIDTH];
 #pragma unroll
@@ -41,7 +41,7 @@ KERNEL grid_label(GRID_ARGUMENTS, global float *labels, uint colour, uint given,
                   global bp_tally *ties) {
     local uint room[4];
     const grid g = GRID;
-    const span rows = group_share(layout.rows, 1);
+    const span rows = all_rows(layout);
     tally seen = EMPTY_TALLY;
     FOR_EACH_PLACE(here, layout, rows, colour, colour) {
         floatv top = DEAD_STATE, second = DEAD_STATE, best = 0, weights[SIDES], others[SIDES];
@@ -71,7 +71,7 @@ KERNEL grid_label(GRID_ARGUMENTS, global float *labels, uint colour, uint given,
 /* Each site's label, and its part of the score, which the host adds up in double precision. */
 KERNEL grid_score(GRID_ARGUMENTS, global const float *labels, global float *terms) {
     const grid g = GRID;
-    const span rows = group_share(layout.rows, 1);
+    const span rows = all_rows(layout);
     FOR_EACH_PLACE(here, layout, rows, 0, 1) {
         const floatv label = own(labels, 1, 0, here);
         floatv score;

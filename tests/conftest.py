@@ -10,7 +10,11 @@ import pytest
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / os.environ.get("SETTLE_BUILD", "build")
 CONFIGS = ROOT / "configs"
-os.environ.update(SETTLE_LIBRARY=str(BUILD / "libsettle.so"), PYTHONPATH=str(ROOT / "python"), POCL_WORK_GROUP_SPECIALIZATION="0")
+os.environ.update(
+    SETTLE_LIBRARY=str(BUILD / "libsettle.so"),
+    PYTHONPATH=str(ROOT / "python"),
+    POCL_WORK_GROUP_SPECIALIZATION="0",
+)
 sys.path.insert(0, str(ROOT / "python"))
 
 
@@ -21,7 +25,14 @@ class Command:
         self.directory = directory
 
     def __call__(self, *words, code=0, env=None, **options):
-        done = subprocess.run([BUILD / "settle", *map(str, words)], cwd=self.directory, env={**os.environ, **(env or {})}, capture_output=True, text=True, **options)
+        done = subprocess.run(
+            [BUILD / "settle", *map(str, words)],
+            cwd=self.directory,
+            env={**os.environ, **(env or {})},
+            capture_output=True,
+            text=True,
+            **options,
+        )
         assert done.returncode == code, done.stderr
         return done
 
@@ -66,5 +77,10 @@ def data():
 def pytest_unconfigure(config):
     reporter = config.pluginmanager.get_plugin("terminalreporter")
     if reporter and not hasattr(config, "workerinput"):
-        passed, failed, errors, skipped = (len(reporter.stats.get(kind, [])) for kind in ("passed", "failed", "error", "skipped"))
-        print(f"{passed} passed, {failed + errors} failed" + (f", {skipped} skipped" if skipped else ""))
+        passed, failed, errors, skipped = (
+            len(reporter.stats.get(kind, [])) for kind in ("passed", "failed", "error", "skipped")
+        )
+        print(
+            f"{passed} passed, {failed + errors} failed"
+            + (f", {skipped} skipped" if skipped else "")
+        )

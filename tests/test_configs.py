@@ -14,10 +14,16 @@ PROBLEM = '"problem": {"kind": "ising", "rows": 3, "cols": 4}'
 @pytest.mark.parametrize(
     "rest, message",
     [
-        ('"solver": {"shedule": "flood"}', 'c.json:2: solver.shedule is not a key; did you mean "schedule"?'),
+        (
+            '"solver": {"shedule": "flood"}',
+            'c.json:2: solver.shedule is not a key; did you mean "schedule"?',
+        ),
         ('"solver": {"schedule": "flod"}', 'did you mean "flood"?'),
         ('"Solver": {}', 'did you mean "solver"?'),
-        ('"solver": {"rnbp": {"low": 0.1}}', "rnbp.low does not apply here: it needs schedule=rnbp"),
+        (
+            '"solver": {"rnbp": {"low": 0.1}}',
+            "rnbp.low does not apply here: it needs schedule=rnbp",
+        ),
         ('"solver": {"kind": "clm"}', "does not solve this problem"),
         ('"solver": {"kind": "exact", "damping": 0.5}', "solver.damping is not a key"),
         ('"solver": {"schedule": "custom"}', "solver.custom.file is missing"),
@@ -50,7 +56,9 @@ def test_usage_and_missing_files(cli):
     assert "nowhere.png" in cli.refusal("segment", "nowhere.png", "-o", "out.png")
     assert "unknown flag --nope" in cli.refusal("run", "x", "--nope")
     assert "KEY=VALUE" in cli.refusal("run", CONFIGS / "model.json", "--set", "x")
-    assert "--set solver.damping=2: " in cli.refusal("run", CONFIGS / "sweep.json", "--set", "solver.damping=2")
+    assert "--set solver.damping=2: " in cli.refusal(
+        "run", CONFIGS / "sweep.json", "--set", "solver.damping=2"
+    )
     assert 'problem.kind "stereo"' in cli("run", "--help").stdout
 
 
@@ -59,23 +67,42 @@ def test_devices_and_their_faults(cli):
     first = json.loads(cli("devices", "--json").stdout)[0]
     assert first["name"] in cli.refusal("run", config, code=3)
     for spec in ("0", first["type"], first["type"] + ":0", first["name"][:7].upper()):
-        assert cli.run(config, "--device", spec, env={"SETTLE_DEVICE": "nor this"})[0]["device"]["name"] == first["name"]
+        assert (
+            cli.run(config, "--device", spec, env={"SETTLE_DEVICE": "nor this"})[0]["device"][
+                "name"
+            ]
+            == first["name"]
+        )
     (cli.directory / "empty").mkdir()
     assert "pocl-opencl-icd" in cli.refusal("run", config, code=3, env={"OCL_ICD_VENDORS": "empty"})
     cli.write("mine/bp_update.cl", "\n\nthis is not OpenCL\n")
-    assert "bp_update.cl:3" in cli.refusal("run", config, "--device", "0", "--set", "solver.kernels=mine", code=3)
+    assert "bp_update.cl:3" in cli.refusal(
+        "run", config, "--device", "0", "--set", "solver.kernels=mine", code=3
+    )
 
 
 def test_runs_merge_and_the_resolved_config_runs_again_elsewhere(cli):
     cli.write("in/h.npy", np.linspace(-1, 1, 12).reshape(3, 4))
     cli.write("in/j.npy", np.full((3, 3), 0.1 + 0.2))
     config = {
-        "seed": 7, "repeat": 2, "problem": {"kind": "ising", "field": "h.npy", "right": "j.npy", "beta": 0.1 + 0.2},
+        "seed": 7,
+        "repeat": 2,
+        "problem": {"kind": "ising", "field": "h.npy", "right": "j.npy", "beta": 0.1 + 0.2},
         "solver": {"schedule": "flood", "drop": {"floor": 0.5}, "init": "random"},
-        "runs": [{"label": "a", "solver": {"drop": {"after": 2}}}, {"label": "b", "solver": {"drop": "adaptive"}}, {"label": "c", "solver": {"kind": "exact"}, "repeat": 1}],
-    }  # fmt: skip
+        "runs": [
+            {"label": "a", "solver": {"drop": {"after": 2}}},
+            {"label": "b", "solver": {"drop": "adaptive"}},
+            {"label": "c", "solver": {"kind": "exact"}, "repeat": 1},
+        ],
+    }
     runs = cli.run(cli.write("in/c.json", config), "--set", "solver.tolerance=1e-5")
-    assert [(run["dir"], run["seed"]) for run in runs] == [("a/0", 7), ("a/1", 8), ("b/0", 7), ("b/1", 8), ("c", 7)]
+    assert [(run["dir"], run["seed"]) for run in runs] == [
+        ("a/0", 7),
+        ("a/1", 8),
+        ("b/0", 7),
+        ("b/1", 8),
+        ("c", 7),
+    ]
     resolved = cli.summary()["config"]
     assert resolved["runs"][0]["solver"]["drop"] == {"after": 2, "rate": 0.005, "floor": 0.5}
     assert resolved["problem"]["beta"] == 0.1 + 0.2 and resolved["solver"]["tolerance"] == 1e-5

@@ -9,13 +9,28 @@ import pytest
 from conftest import BUILD, CONFIGS, ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCKS = [(page.name, *found) for page in PAGES for found in re.findall(r"```(sh|python|json)\n(.*?)```", page.read_text(), re.S)]
+BLOCKS = [
+    (page.name, *found)
+    for page in PAGES
+    for found in re.findall(r"```(sh|python|json)\n(.*?)```", page.read_text(), re.S)
+]
 # These build, test, install or measure; .ci/run and bench/run are where they are run.
-ELSEWHERE = ("tools/", "meson ", "pip ", "bench/", "settle tune", "settle selftest", "cc ", "export ")
+ELSEWHERE = (
+    "tools/",
+    "meson ",
+    "pip ",
+    "bench/",
+    "settle tune",
+    "settle selftest",
+    "cc ",
+    "export ",
+)
 QUICK = "--set solver.max_iterations=3 --set repeat=1"
 
 
-@pytest.mark.parametrize("page, language, code", BLOCKS, ids=[f"{page}-{language}" for page, language, _ in BLOCKS])
+@pytest.mark.parametrize(
+    "page, language, code", BLOCKS, ids=[f"{page}-{language}" for page, language, _ in BLOCKS]
+)
 def test_an_example(cli, page, language, code):
     (cli.directory / "configs").symlink_to(CONFIGS)
     if language == "json":
@@ -23,17 +38,39 @@ def test_an_example(cli, page, language, code):
     elif language == "python":
         subprocess.run([sys.executable, "-c", code], cwd=cli.directory, check=True)
     else:
-        lines = [line.split(" #")[0] for line in code.splitlines() if not line.startswith(ELSEWHERE)]
-        script = "\n".join(f"{line} {QUICK}" if line.startswith("settle run") else line for line in lines)
-        subprocess.run(["bash", "-ec", script], cwd=cli.directory, env={**os.environ, "PATH": f"{BUILD}:{os.environ['PATH']}"}, check=True)
+        lines = [
+            line.split(" #")[0] for line in code.splitlines() if not line.startswith(ELSEWHERE)
+        ]
+        script = "\n".join(
+            f"{line} {QUICK}" if line.startswith("settle run") else line for line in lines
+        )
+        subprocess.run(
+            ["bash", "-ec", script],
+            cwd=cli.directory,
+            env={**os.environ, "PATH": f"{BUILD}:{os.environ['PATH']}"},
+            check=True,
+        )
 
 
-@pytest.mark.parametrize("path", sorted(set(CONFIGS.glob("*.json")) - {CONFIGS / "schema.json"}), ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path",
+    sorted(set(CONFIGS.glob("*.json")) - {CONFIGS / "schema.json"}),
+    ids=lambda path: path.stem,
+)
 def test_a_config_runs(cli, path):
     assert cli.run(path, *QUICK.split())
 
 
 def test_the_slurm_example(cli):
-    slurm = {"PATH": f"{BUILD}:{os.environ['PATH']}", "SLURM_ARRAY_TASK_ID": "2", "SLURM_ARRAY_TASK_COUNT": "9"}
-    subprocess.run(["bash", ROOT / "examples/sweep.slurm", CONFIGS / "sweep.json"], cwd=cli.directory, env={**os.environ, **slurm}, check=True)
+    slurm = {
+        "PATH": f"{BUILD}:{os.environ['PATH']}",
+        "SLURM_ARRAY_TASK_ID": "2",
+        "SLURM_ARRAY_TASK_COUNT": "9",
+    }
+    subprocess.run(
+        ["bash", ROOT / "examples/sweep.slurm", CONFIGS / "sweep.json"],
+        cwd=cli.directory,
+        env={**os.environ, **slurm},
+        check=True,
+    )
     assert [run["dir"] for run in cli.summary("results/sweep")["runs"]] == ["run/1", "run/10"]

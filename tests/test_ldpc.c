@@ -19,9 +19,18 @@ static settle_model *as_graph(const code_model *code) {
 }
 
 static void flooding_equals_the_general_engine(void **state) {
-    for (uint32_t seed = 0; seed < 6; seed++) {
-        settle_model *code = make((recipe){SYNTHETIC_CODE, 36, 1, .strength = 9, .seed = seed}),
-                     *graph = as_graph(&code->code);
+    for (uint32_t seed = 0, compared = 0; compared < 4; seed++) {
+        settle_model *code = make((recipe){SYNTHETIC_CODE, 36, 1, .strength = 9, .seed = seed});
+        /* The general engine folds a check of one bit into its unary, an iteration sooner. */
+        bool usable = true;
+        for (uint32_t check = 0; check < code->code.checks; check++)
+            usable &= code->code.first_bit[check + 1] > code->code.first_bit[check] + 1;
+        if (!usable) {
+            settle_model_free(code);
+            continue;
+        }
+        compared++;
+        settle_model *graph = as_graph(&code->code);
         settle_result *decoded = solved(state, code, "bp", "schedule=flood,max_iterations=4");
         settle_result *general =
             solved(state, graph, "bp", "schedule=flood,tolerance=0,max_iterations=%.0f",

@@ -12,12 +12,26 @@ def model(path, **more):
     return {"kind": "model", "file": str(path), "evidence": f"{path}.evid", **more}
 
 
-@pytest.mark.parametrize("name", ["Alchemy_11", "CSP_12", "Grids_12", "Pedigree_11", "Pedigree_13", "Promedus_11", "Promedus_30", "Segmentation_12"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "Alchemy_11",
+        "CSP_12",
+        "Grids_12",
+        "Pedigree_11",
+        "Pedigree_13",
+        "Promedus_11",
+        "Promedus_30",
+        "Segmentation_12",
+    ],
+)
 def test_exact_reproduces_the_competitions_answers(cli, data, name):
     path = data / "uai_mar" / f"{name}.uai"
     run = cli.run({"problem": model(path, truth=f"{path}.MAR"), "solver": {"kind": "auto"}})[0]
     assert run["answer"] == "exact" and run["max_error"] < 2e-6
-    assert run["log10_z"] == pytest.approx(float(path.with_suffix(".uai.PR").read_text().split()[1]), rel=5e-6)
+    assert run["log10_z"] == pytest.approx(
+        float(path.with_suffix(".uai.PR").read_text().split()[1]), rel=5e-6
+    )
 
 
 def test_infer_takes_bp_where_exact_does_not_fit(cli, data):
@@ -30,35 +44,81 @@ def test_bp_converges_on_all_22_and_agrees_with_libdai(cli, data):
     with (data / "uai_mar/libdai_results.csv").open() as file:
         rows = list(csv.reader(line for line in file if line[0] != "#"))[1:]
     paths = [data / "uai_mar" / f"{row[0]}.uai" for row in rows]
-    runs = cli.run({"runs": [{"problem": model(path, truth=f"{path}.MAR")} for path in paths], "sweep": {"solver.restarts": [1, 8]}}, "--require-converged")
+    runs = cli.run(
+        {
+            "runs": [{"problem": model(path, truth=f"{path}.MAR")} for path in paths],
+            "sweep": {"solver.restarts": [1, 8]},
+        },
+        "--require-converged",
+    )
     for row, run in zip(rows, runs[::2], strict=True):
-        theirs = [float(error) for converged, error in zip(row[1::2], row[2::2], strict=True) if converged == "1"]
+        theirs = [
+            float(error)
+            for converged, error in zip(row[1::2], row[2::2], strict=True)
+            if converged == "1"
+        ]
         if len(theirs) > 1 and max(theirs) - min(theirs) < 0.002:
             assert run["error"] == pytest.approx(theirs[0], abs=0.002), row[0]
     assert len(runs) == 44 and np.mean([run["error"] for run in runs[1::2]]) <= 0.10
 
 
 def test_no_model_gives_a_nan_under_any_schedule(cli, data):
-    paths = [path for path in sorted([*data.glob("*/*.uai"), *data.glob("fg/*.fg")]) if "sat-grid" not in path.name]
-    schedules = ["auto", "flood", "sweep", "partition", "color_extract", "color_wave", "rnbp", "splash", "residual"]
-    runs = cli.run({"runs": [{"problem": {"kind": "model", "file": str(path)}} for path in paths], "solver": {"max_iterations": 12}, "sweep": {"solver.schedule": schedules}})
+    paths = [
+        path
+        for path in sorted([*data.glob("*/*.uai"), *data.glob("fg/*.fg")])
+        if "sat-grid" not in path.name
+    ]
+    schedules = [
+        "auto",
+        "flood",
+        "sweep",
+        "partition",
+        "color_extract",
+        "color_wave",
+        "rnbp",
+        "splash",
+        "residual",
+    ]
+    runs = cli.run(
+        {
+            "runs": [{"problem": {"kind": "model", "file": str(path)}} for path in paths],
+            "solver": {"max_iterations": 12},
+            "sweep": {"solver.schedule": schedules},
+        }
+    )
     for run in runs:
-        assert run["log10_z"] is not None and cli.array("marginals", run["dir"]).sum(1) == pytest.approx(1, abs=1e-5), run["dir"]
+        assert run["log10_z"] is not None and cli.array("marginals", run["dir"]).sum(
+            1
+        ) == pytest.approx(1, abs=1e-5), run["dir"]
     assert cli("infer", data / "uai_pr/sat-grid-pbl-0010.cnf.uai", code=4).stdout == ""
 
 
-@pytest.mark.parametrize("name", ["Grids_26", "Promedas_70", "ProteinFolding_19", "Segmentation_12", "wcsp_15"])
+@pytest.mark.parametrize(
+    "name", ["Grids_26", "Promedas_70", "ProteinFolding_19", "Segmentation_12", "wcsp_15"]
+)
 def test_map_is_feasible_and_its_score_is_true(cli, data, name):
     path = data / "uai_map" / f"{name}.uai"
     found = cli.run({"problem": model(path), "solver": {"task": "map"}})[0]["log10_score"]
     labels = cli.array()
-    evidence = cli.write("all.evid", f"{len(labels)} " + " ".join(f"{v} {state}" for v, state in enumerate(labels)))
-    assert float(cli("infer", path, "--evidence", evidence, "--task", "pr").stdout.split()[1]) == pytest.approx(found)
+    evidence = cli.write(
+        "all.evid", f"{len(labels)} " + " ".join(f"{v} {state}" for v, state in enumerate(labels))
+    )
+    assert float(
+        cli("infer", path, "--evidence", evidence, "--task", "pr").stdout.split()[1]
+    ) == pytest.approx(found)
 
 
 def test_tsukuba(cli, data):
-    files = {"left": "scene1.row3.col3.ppm", "right": "scene1.row3.col4.ppm", "truth": "truedisp.row3.col3.pgm"}
-    problem = {"kind": "stereo", "disparities": 16, **{key: str(data / "stereo" / name) for key, name in files.items()}}
+    files = {
+        "left": "scene1.row3.col3.ppm",
+        "right": "scene1.row3.col4.ppm",
+        "truth": "truedisp.row3.col3.pgm",
+    }
+    problem = {
+        "kind": "stereo",
+        "disparities": 16,
+        **{key: str(data / "stereo" / name) for key, name in files.items()},
+    }
     assert cli.run({"problem": problem})[0]["bad_pixels"] <= 0.045
 
 
@@ -73,18 +133,35 @@ def test_tsukuba(cli, data):
     ],
 )
 def test_frame_error_rates_agree_with_aff3ct(cli, data, code, curve, rate):
-    """Down to 1e-2, or with SETTLE_TEST_FULL to 1e-3. The intervals are of 99%, as there are many."""
+    """Down to 1e-2, or with SETTLE_TEST_FULL to 1e-3. With so many points, intervals are of 99%."""
     lines = (data / "ldpc" / f"LDPC_{curve}.txt").read_text().splitlines()
-    cells = [line.replace("||", "|").split("|") for line in lines if "||" in line and not line.startswith("#")]
+    cells = [
+        line.split("||")[0].split("|")
+        for line in lines
+        if "||" in line and not line.startswith("#")
+    ]
     lowest = 1e-3 if os.environ.get("SETTLE_TEST_FULL") else 1e-2
-    published = [(float(row[-8]), int(row[-7]), int(row[-5])) for row in cells if lowest <= float(row[-3]) < 0.9]
-    solver = {"schedule": "flood" if "flooding" in curve else "layered", "max_iterations": int(curve.split("_i")[1].split("_")[0])}
-    problem = {"kind": "ldpc", "file": str(data / "ldpc" / f"{code}.alist"), "ebn0_db": [point[0] for point in published], "frames": 10**6, "frame_errors": 100}
+    published = [
+        (float(row[1]), int(row[2]), int(row[4])) for row in cells if lowest <= float(row[6]) < 0.9
+    ]
+    solver = {
+        "schedule": "flood" if "flooding" in curve else "layered",
+        "max_iterations": int(curve.split("_i")[1].split("_")[0]),
+    }
+    problem = {
+        "kind": "ldpc",
+        "file": str(data / "ldpc" / f"{code}.alist"),
+        "ebn0_db": [point[0] for point in published],
+        "frames": 10**6,
+        "frame_errors": 100,
+    }
     run = cli.run({"problem": problem, "solver": solver})[0]
     assert run["rate"] == pytest.approx(rate) and len(published) > 1
     for ours, (_, frames, errors) in zip(run["points"], published, strict=True):
         pairs = [(ours["fer"], ours["frames"]), (errors / frames, frames)]
-        assert abs(pairs[0][0] - pairs[1][0]) <= 2.58 * sum(np.sqrt(p * (1 - p) / n) for p, n in pairs), ours
+        assert abs(pairs[0][0] - pairs[1][0]) <= 2.58 * sum(
+            np.sqrt(p * (1 - p) / n) for p, n in pairs
+        ), ours
 
 
 @pytest.mark.parametrize("name", ["G11", "G14"])

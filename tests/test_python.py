@@ -9,9 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import scipy.sparse
-from conftest import CONFIGS
-
 import settle
+from conftest import CONFIGS
 
 AGREE = [[3, 1], [1, 3]]
 
@@ -23,14 +22,24 @@ def test_one_call_each():
 
     picture = np.repeat([[0, 255]], 10, axis=1).repeat(12, axis=0).astype(np.uint8)
     assert (settle.segment(picture, 2) == picture // 255).all()
-    noisy = np.clip(0.35 + 0.3 * picture / 255 + np.random.default_rng(0).normal(0, 0.15, picture.shape), 0, 1)
+    noisy = np.clip(
+        0.35 + 0.3 * picture / 255 + np.random.default_rng(0).normal(0, 0.15, picture.shape), 0, 1
+    )
     smoothed = settle.smooth(np.stack([1 - noisy, noisy]), picture, weight=2)
     assert (smoothed.argmax(2) == picture // 255).all()
 
     signs = np.where(np.arange(6)[:, None] % 2 == np.arange(6) % 2, 1, -1)
-    assert list(settle.group(signs)) == list(settle.group(scipy.sparse.csr_matrix(signs))) == [0, 1] * 3
-    assert len(settle.group(scipy.sparse.csr_matrix(np.pad(signs, (0, 2))), 2)) == 8  # two have no edge
-    assert settle.run(CONFIGS / "model.json", changes={"solver.task": "pr"})["runs"][0]["log10_z"] == pytest.approx(np.log10(0.6471))
+    assert (
+        list(settle.group(signs))
+        == list(settle.group(scipy.sparse.csr_matrix(signs)))
+        == [0, 1] * 3
+    )
+    assert (
+        len(settle.group(scipy.sparse.csr_matrix(np.pad(signs, (0, 2))), 2)) == 8
+    )  # two have no edge
+    assert settle.run(CONFIGS / "model.json", changes={"solver.task": "pr"})["runs"][0][
+        "log10_z"
+    ] == pytest.approx(np.log10(0.6471))
 
 
 def test_a_solver_serves_many_inputs():
@@ -54,7 +63,9 @@ def test_errors_are_exceptions():
 
 
 def endless():
-    return settle.Solver(settle.Model("ising", rows=60, cols=60, coupling=6), schedule="flood", max_iterations=0)
+    return settle.Solver(
+        settle.Model("ising", rows=60, cols=60, coupling=6), schedule="flood", max_iterations=0
+    )
 
 
 def test_a_callback_cancels_and_ctrl_c_raises():
@@ -65,7 +76,9 @@ def test_a_callback_cancels_and_ctrl_c_raises():
 
 def test_threads_share_a_device():
     def solve(seed):
-        return settle.marginals(settle.Model("ising", rows=30, cols=30, coupling=2, seed=seed)).tobytes()
+        return settle.marginals(
+            settle.Model("ising", rows=30, cols=30, coupling=2, seed=seed)
+        ).tobytes()
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(solve, range(16))) == [solve(seed) for seed in range(16)]
@@ -80,4 +93,7 @@ if os.fork() == 0:
     solver.solve()
 os.wait()
 """
-    assert "DeviceError: OpenCL does not survive fork()" in subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
+    assert (
+        "DeviceError: OpenCL does not survive fork()"
+        in subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
+    )

@@ -12,16 +12,23 @@ import pytest
 from conftest import BUILD, CONFIGS
 
 TINY = {"problem": {"kind": "ising", "rows": 3, "cols": 4}}
-ENDLESS = {"problem": {"kind": "ising", "rows": 100, "cols": 100, "coupling": 5}, "solver": {"schedule": "flood", "max_iterations": 0}}
+ENDLESS = {
+    "problem": {"kind": "ising", "rows": 100, "cols": 100, "coupling": 5},
+    "solver": {"schedule": "flood", "max_iterations": 0},
+}
 
 
 def answers(cli, out):
     files = sorted((cli.directory / out).glob("run/*/marginals.npy"))
-    return [(run["dir"], run["log10_z"]) for run in cli.summary(out)["runs"]], [path.read_bytes() for path in files]
+    return [(run["dir"], run["log10_z"]) for run in cli.summary(out)["runs"]], [
+        path.read_bytes() for path in files
+    ]
 
 
 def start(cli, until, *words):
-    process = subprocess.Popen([BUILD / "settle", "run", *words, "--quiet"], cwd=cli.directory, stderr=subprocess.DEVNULL)
+    process = subprocess.Popen(
+        [BUILD / "settle", "run", *words, "--quiet"], cwd=cli.directory, stderr=subprocess.DEVNULL
+    )
     while not (cli.directory / until).exists():
         assert process.poll() is None
         time.sleep(0.002)
@@ -41,14 +48,30 @@ def test_a_sweep_killed_or_sharded_gives_the_same_answers(cli):
     cli("report", "parts")
     assert answers(cli, "whole") == answers(cli, "killed") == answers(cli, "parts")
     rows = list(csv.DictReader((cli.directory / "parts/summary.csv").open()))
-    assert len(rows) == 18 and (rows[-1]["problem.coupling"], rows[-1]["solver.drop.floor"], rows[-1]["seed"]) == ("3", "0.2", "3")
+    assert len(rows) == 18 and (
+        rows[-1]["problem.coupling"],
+        rows[-1]["solver.drop.floor"],
+        rows[-1]["seed"],
+    ) == ("3", "0.2", "3")
     ElementTree.parse(cli.directory / "parts/plots/unconverged_by_problem.coupling.svg")
-    assert "kept" not in cli("run", sweep, "--out", "parts", "--resume", "--set", "solver.max_iterations=5").stdout
+    assert (
+        "kept"
+        not in cli(
+            "run", sweep, "--out", "parts", "--resume", "--set", "solver.max_iterations=5"
+        ).stdout
+    )
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_saves_the_answer_so_far(cli, number):
-    config = {**ENDLESS, "runs": [{"label": "first", "solver": {"max_iterations": 5}}, {"label": "endless"}, {"label": "never"}]}
+    config = {
+        **ENDLESS,
+        "runs": [
+            {"label": "first", "solver": {"max_iterations": 5}},
+            {"label": "endless"},
+            {"label": "never"},
+        ],
+    }
     process = start(cli, "out/report.html", cli.write("c.json", config), "--out", "out")
     time.sleep(1)
     process.send_signal(number)
@@ -64,11 +87,15 @@ def test_max_seconds_ends_a_run(cli):
 def test_labels_stay_text(cli):
     labels = ["../x", "<script>alert('&')</script>", "=cmd|x", "A", "a", "result.json", "/"]
     runs = cli.run({**TINY, "runs": [{"label": label} for label in labels]})
-    assert [run["label"] for run in runs] == labels and len({run["dir"].lower() for run in runs}) == len(labels)
+    assert [run["label"] for run in runs] == labels and len(
+        {run["dir"].lower() for run in runs}
+    ) == len(labels)
     assert sorted(path.name for path in cli.directory.iterdir()) == ["config.json", "out"]
     page = (cli.directory / "out/report.html").read_text()
     assert "<script" not in page and not re.search(r"(src|href)=.(?!data:)", page)
-    assert labels[1] in "".join(ElementTree.parse(cli.directory / "out/plots/by_time.svg").getroot().itertext())
+    assert labels[1] in "".join(
+        ElementTree.parse(cli.directory / "out/plots/by_time.svg").getroot().itertext()
+    )
     assert "\n'=cmd|x," in (cli.directory / "out/summary.csv").read_text()
 
 
@@ -81,18 +108,44 @@ def test_earlier_results_and_other_files_are_not_lost(cli):
         resource.setrlimit(resource.RLIMIT_FSIZE, (2_000_000, 2_000_000))
 
     large = ["--set", "problem.rows=600", "--set", "problem.cols=600"]
-    assert "cannot write it" in cli.refusal("run", "config.json", "--out", "out", *large, code=1, preexec_fn=full_disk)
-    assert before == {path: path.read_bytes() for path in cli.directory.glob("out/**/*") if path.is_file()}
+    assert "cannot write it" in cli.refusal(
+        "run", "config.json", "--out", "out", *large, code=1, preexec_fn=full_disk
+    )
+    assert before == {
+        path: path.read_bytes() for path in cli.directory.glob("out/**/*") if path.is_file()
+    }
     cli.run(TINY)
-    assert (cli.directory / "out/run/notes.txt").exists() and not (cli.directory / "out/run/messages.npy").exists()
+    assert (cli.directory / "out/run/notes.txt").exists() and not (
+        cli.directory / "out/run/messages.npy"
+    ).exists()
     cli.write("theirs/result.json", "{}")
     assert "not written by settle" in cli.refusal("run", "config.json", "--out", "theirs")
-    assert "cannot make the directory" in cli.refusal("run", cli.write("c.json", ENDLESS), "--out", "config.json/below", code=1)
+    assert "cannot make the directory" in cli.refusal(
+        "run", cli.write("c.json", ENDLESS), "--out", "config.json/below", code=1
+    )
 
 
 def test_the_cache_may_be_shared_corrupt_or_impossible(cli):
-    config, cache = cli.write("c.json", TINY), {"SETTLE_CACHE_DIR": str(cli.directory / "the cache")}
-    racers = [subprocess.Popen(["env", *map("=".join, cache.items()), BUILD / "settle", "run", config, "--out", out, "--quiet"], cwd=cli.directory) for out in "ab"]
+    config, cache = (
+        cli.write("c.json", TINY),
+        {"SETTLE_CACHE_DIR": str(cli.directory / "the cache")},
+    )
+    racers = [
+        subprocess.Popen(
+            [
+                "env",
+                *map("=".join, cache.items()),
+                BUILD / "settle",
+                "run",
+                config,
+                "--out",
+                out,
+                "--quiet",
+            ],
+            cwd=cli.directory,
+        )
+        for out in "ab"
+    ]
     assert [racer.wait() for racer in racers] == [0, 0]
     expected = cli.summary("a")["runs"][0]["log10_z"]
     (binary,) = (cli.directory / "the cache").iterdir()
@@ -104,9 +157,14 @@ def test_the_cache_may_be_shared_corrupt_or_impossible(cli):
 def test_a_model_that_does_not_fit_names_the_bytes(cli):
     small = {"POCL_MEMORY_LIMIT": "1", "SETTLE_DEVICE": "pocl"}
     config = cli.write("c.json", {"problem": {"kind": "ising", "rows": 4000, "cols": 4000}})
-    assert re.search(r"needs \d+ bytes .* has 1073741824", cli.refusal("run", config, code=3, env=small))
+    assert re.search(
+        r"needs \d+ bytes .* has 1073741824", cli.refusal("run", config, code=3, env=small)
+    )
     dense = ["--set", "problem.size=[100,100]"]
-    assert re.search(r"needs 400000000 bytes .* at most 268435456", cli.refusal("run", CONFIGS / "sclm_paper.json", *dense, code=3, env=small))
+    assert re.search(
+        r"needs 400000000 bytes .* at most 268435456",
+        cli.refusal("run", CONFIGS / "sclm_paper.json", *dense, code=3, env=small),
+    )
 
 
 def test_a_profile_is_applied_or_refused(cli):

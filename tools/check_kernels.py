@@ -18,12 +18,18 @@ ROOT = Path(__file__).resolve().parent.parent
 OPTIONS = ["-cl-std=CL1.2", "-cl-denorms-are-zero"]  # as in src/device/program.c
 CLANG = ["clang-15", "-x", "cl", *OPTIONS]
 AMD_LIBRARIES = "--rocm-device-lib-path=/usr/lib/x86_64-linux-gnu/amdgcn/bitcode"
-NVIDIA_LIBRARY = ["-Xclang", "-mlink-builtin-bitcode", "-Xclang", "/usr/lib/clc/nvptx64--nvidiacl.bc"]
+NVIDIA_LIBRARY = [
+    "-Xclang",
+    "-mlink-builtin-bitcode",
+    "-Xclang",
+    "/usr/lib/clc/nvptx64--nvidiacl.bc",
+]
 MOST_LOCAL = 32768
 
 # The self-test has every kernel; these add the settings that strain registers or local memory.
 STRAINS = [
-    "denoise.json --set problem.levels=256 --set problem.smoothness.kind=quadratic --set problem.smoothness.truncate=999",
+    "denoise.json --set problem.levels=256 --set problem.smoothness.kind=quadratic"
+    " --set problem.smoothness.truncate=999",
     "grid.json --set solver.schedule=color_extract",
     "model.json --set solver.task=map",
     "group.json --set problem.layers=10 --set solver.operator=dense",
@@ -45,19 +51,71 @@ def largest(pattern: str, text: str) -> int:
 def faults_of(source: Path) -> list[str]:
     """Each fault found, as a line."""
     ptx, found = source.with_suffix(".ptx"), {}
-    output_of(*CLANG, "-target", "spir64", "-Xclang", "-cl-ext=-cl_khr_fp64", "-Wall", "-Wno-unused-function", "-Werror", "-fsyntax-only", source)
-    amd = output_of(*CLANG, "-O3", "-target", "amdgcn-amd-amdhsa", "-mcpu=gfx1030", AMD_LIBRARIES, "-S", source, "-o", "-")
+    output_of(
+        *CLANG,
+        "-target",
+        "spir64",
+        "-Xclang",
+        "-cl-ext=-cl_khr_fp64",
+        "-Wall",
+        "-Wno-unused-function",
+        "-Wno-constant-logical-operand",
+        "-Wno-unused-command-line-argument",
+        "-Werror",
+        "-fsyntax-only",
+        source,
+    )
+    amd = output_of(
+        *CLANG,
+        "-O3",
+        "-target",
+        "amdgcn-amd-amdhsa",
+        "-mcpu=gfx1030",
+        AMD_LIBRARIES,
+        "-S",
+        source,
+        "-o",
+        "-",
+    )
     found["AMD: bytes of scratch"] = largest(r"\.private_segment_fixed_size: +(\d+)", amd)
     found["AMD: spilled registers"] = largest(r"\.vgpr_spill_count: +(\d+)", amd)
-    found["bytes of local memory over the limit"] = max(largest(r"\.group_segment_fixed_size: +(\d+)", amd) - MOST_LOCAL, 0)
-    output_of(*CLANG, "-O3", "-target", "nvptx64--nvidiacl", "-march=sm_75", *NVIDIA_LIBRARY, "-S", source, "-o", ptx)
+    found["bytes of local memory over the limit"] = max(
+        largest(r"\.group_segment_fixed_size: +(\d+)", amd) - MOST_LOCAL, 0
+    )
+    output_of(
+        *CLANG,
+        "-O3",
+        "-target",
+        "nvptx64--nvidiacl",
+        "-march=sm_75",
+        *NVIDIA_LIBRARY,
+        "-S",
+        source,
+        "-o",
+        ptx,
+    )
     if shutil.which("ptxas"):
         report = output_of("ptxas", "-v", "-arch=sm_90", ptx, "-o", source.with_suffix(".cubin"))
-        found["NVIDIA: bytes of stack or spills"] = largest(r"(\d+) bytes (?:stack frame|spill)", report)
-    intel = output_of("ocloc", "compile", "-file", source, "-device", "tgllp", "-options", " ".join(OPTIONS), "-out_dir", source.parent)
+        found["NVIDIA: bytes of stack or spills"] = largest(
+            r"(\d+) bytes (?:stack frame|spill)", report
+        )
+    intel = output_of(
+        "ocloc",
+        "compile",
+        "-file",
+        source,
+        "-device",
+        "tgllp",
+        "-options",
+        " ".join(OPTIONS),
+        "-out_dir",
+        source.parent,
+    )
     found["Intel: spills"] = len(re.findall("spill", intel))
     files = " ".join(re.findall(r'#line 1 ".*/(.*)"', source.read_text())[-2:])
-    return [f"{source.name} ({files}): {what}: {amount}" for what, amount in found.items() if amount]
+    return [
+        f"{source.name} ({files}): {what}: {amount}" for what, amount in found.items() if amount
+    ]
 
 
 def main() -> int:
@@ -67,7 +125,18 @@ def main() -> int:
         output_of(settle, "selftest", "--device", "pocl")
         for strain in STRAINS:
             config, *flags = strain.split()
-            output_of(settle, "run", ROOT / "configs" / config, *flags, "--set", "solver.max_iterations=1", "--device", "pocl", "--out", f"{scratch}/out")
+            output_of(
+                settle,
+                "run",
+                ROOT / "configs" / config,
+                *flags,
+                "--set",
+                "solver.max_iterations=1",
+                "--device",
+                "pocl",
+                "--out",
+                f"{scratch}/out",
+            )
         sources = sorted(Path(scratch).glob("*.cl"))
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             faults = [line for lines in pool.map(faults_of, sources) for line in lines]

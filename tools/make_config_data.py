@@ -29,7 +29,12 @@ def stereo_pair(rng: np.random.Generator) -> None:
     """Three textured cards at different depths, in front of a wall."""
     rows, cols = 96, 128
     left, right, truth = (np.zeros((rows, cols)) for _ in range(3))
-    cards = [(2, 0, rows, 0, cols), (5, 10, 60, 20, 70), (8, 40, 88, 55, 110), (12, 14, 34, 85, 115)]
+    cards = [
+        (2, 0, rows, 0, cols),
+        (5, 10, 60, 20, 70),
+        (8, 40, 88, 55, 110),
+        (12, 14, 34, 85, 115),
+    ]
     for disparity, top, bottom, first, last in cards:
         texture = rng.uniform(0.2, 0.8) + rng.normal(0, 0.1, (bottom - top, last - first))
         left[top:bottom, first:last] = texture

@@ -42,10 +42,18 @@ def _picture(image: npt.ArrayLike | File | None) -> Any:
     if image is None or isinstance(image, str | os.PathLike):
         return image
     pixels = np.asarray(image)
-    return pixels / 65535 if pixels.dtype == np.uint16 else pixels / 255 if pixels.dtype.kind == "i" else pixels
+    return (
+        pixels / 65535
+        if pixels.dtype == np.uint16
+        else pixels / 255
+        if pixels.dtype.kind == "i"
+        else pixels
+    )
 
 
-def marginals(model: Model | File, evidence: Evidence = None, **keys: Any) -> npt.NDArray[np.float32]:
+def marginals(
+    model: Model | File, evidence: Evidence = None, **keys: Any
+) -> npt.NDArray[np.float32]:
     """The marginals of a model or a .uai or .fg file, by BP, or with kind="exact"."""
     return _answer(as_model(model), "marginals", evidence, task="mar", **keys)
 
@@ -55,13 +63,29 @@ def map(model: Model | File, evidence: Evidence = None, **keys: Any) -> npt.NDAr
     return _answer(as_model(model), "labels", evidence, task="map", **keys)
 
 
-def smooth(probabilities: npt.ArrayLike, image: npt.ArrayLike | File | None = None, *, weight: float = 1.0, state_axis: int | None = None, **keys: Any) -> npt.NDArray[np.float32]:
+def smooth(
+    probabilities: npt.ArrayLike,
+    image: npt.ArrayLike | File | None = None,
+    *,
+    weight: float = 1.0,
+    state_axis: int | None = None,
+    **keys: Any,
+) -> npt.NDArray[np.float32]:
     """Smooths a classifier's probabilities, but less across the image's edges: rows x cols x K."""
-    model = Model("grid", file=np.asarray(probabilities), input="probabilities", guide=_picture(image), state_axis=state_axis, smoothness={"weight": weight})
+    model = Model(
+        "grid",
+        file=np.asarray(probabilities),
+        input="probabilities",
+        guide=_picture(image),
+        state_axis=state_axis,
+        smoothness={"weight": weight},
+    )
     return _answer(model, "marginals", task="mar", **keys)
 
 
-def group(affinity: Any, layers: int = 5, *, scale: float = 1.0, offset: float | str = 0.0, **keys: Any) -> npt.NDArray[np.int32]:
+def group(
+    affinity: Any, layers: int = 5, *, scale: float = 1.0, offset: float | str = 0.0, **keys: Any
+) -> npt.NDArray[np.int32]:
     """Groups by a square array or scipy.sparse matrix of attraction and repulsion."""
     form = None
     if hasattr(affinity, "tocoo"):
@@ -70,19 +94,38 @@ def group(affinity: Any, layers: int = 5, *, scale: float = 1.0, offset: float |
             raise InputError(f"the matrix must be square, not {affinity.shape}")
         pairs = (affinity.astype(float) / 2 + affinity.T.astype(float) / 2).tocoo()
         edges = np.column_stack([pairs.row, pairs.col, pairs.data])[pairs.row < pairs.col]
-        affinity, form = np.vstack([edges, [size - 1, size - 1, 0]]), "edges"  # the loop sets the size
+        affinity, form = (
+            np.vstack([edges, [size - 1, size - 1, 0]]),
+            "edges",
+        )  # the loop sets the size
     given = affinity if isinstance(affinity, str | os.PathLike) else np.asarray(affinity)
     model = Model("matrix", file=given, format=form, layers=layers, scale=scale, offset=offset)
     return _answer(model, "labels", **keys)
 
 
-def segment(image: npt.ArrayLike | File, layers: int = 5, *, features: str | list[str] = "auto", interaction: Mapping[str, float] | None = None, **keys: Any) -> npt.NDArray[np.int32]:
+def segment(
+    image: npt.ArrayLike | File,
+    layers: int = 5,
+    *,
+    features: str | list[str] = "auto",
+    interaction: Mapping[str, float] | None = None,
+    **keys: Any,
+) -> npt.NDArray[np.int32]:
     """A label for each pixel."""
-    model = Model("image", file=_picture(image), layers=layers, features=features, interaction=interaction)
+    model = Model(
+        "image", file=_picture(image), layers=layers, features=features, interaction=interaction
+    )
     return _answer(model, "labels", **keys)
 
 
-def run(config: Mapping[str, Any] | File, out: File | None = None, *, changes: Mapping[str, Any] | None = None, device: str | None = None, resume: bool = False) -> dict[str, Any]:
+def run(
+    config: Mapping[str, Any] | File,
+    out: File | None = None,
+    *,
+    changes: Mapping[str, Any] | None = None,
+    device: str | None = None,
+    resume: bool = False,
+) -> dict[str, Any]:
     """Runs an experiment, and returns its result.json. `changes` are as for --set."""
     if isinstance(config, Mapping):
         experiment = call("experiment_parse", json.dumps(config, default=os.fspath))

@@ -58,7 +58,7 @@ def _options(handle: int, keys: Mapping[str, Any]) -> Iterator[int]:
 
 @contextmanager
 def interruptible(handler: Callable[[int], bool]) -> Iterator[Any]:
-    """A C callback. Ctrl-C, or an exception in the handler, stops the library and is then raised."""
+    """A C callback. Ctrl-C, or an exception in the handler, stops the work and is raised."""
     raised: list[BaseException] = []
 
     def guarded(_context: int, pointer: int) -> bool:
@@ -103,7 +103,10 @@ class Result:
 
 
 def _result(handle: int) -> Result:
-    values = {name.decode(): call("result_number", handle, name) for name in _listed("result_number_name", handle)}
+    values = {
+        name.decode(): call("result_number", handle, name)
+        for name in _listed("result_number_name", handle)
+    }
     for view in _listed("result_array_at", handle):
         name = view.contents.name.decode()
         values[name + "_by_site" if name in values else name] = from_c(view.contents)
@@ -132,9 +135,20 @@ class Model:
         for variables, potentials in factors:
             scope = np.ascontiguousarray(variables, np.int64).astype(np.uint32)
             table = np.ascontiguousarray(potentials, np.float64)
-            if table.ndim > 1 and (scope < states.size).all() and table.shape != tuple(states[scope]):
+            if (
+                table.ndim > 1
+                and (scope < states.size).all()
+                and table.shape != tuple(states[scope])
+            ):
                 raise InputError(f"the table over {list(variables)} has the shape {table.shape}")
-            call("model_add_factor", model.handle, scope.ctypes.data, scope.size, table.ctypes.data, table.size)
+            call(
+                "model_add_factor",
+                model.handle,
+                scope.ctypes.data,
+                scope.size,
+                table.ctypes.data,
+                table.size,
+            )
         return model
 
     def __len__(self) -> int:
@@ -157,7 +171,15 @@ class Model:
 class Solver:
     """Keeps a model on a device, for many solves. `keys` are those of a config's solver."""
 
-    def __init__(self, model: Model, kind: str | None = None, *, device: str | None = None, save: Iterable[str] = (), **keys: Any) -> None:
+    def __init__(
+        self,
+        model: Model,
+        kind: str | None = None,
+        *,
+        device: str | None = None,
+        save: Iterable[str] = (),
+        **keys: Any,
+    ) -> None:
         self.model = model
         self._lock = threading.Lock()
         with _options(call("solver_options", model.handle, kind), keys) as options:
@@ -167,7 +189,14 @@ class Solver:
         for extra in save:
             call("solver_request", self._handle, extra)
 
-    def solve(self, *, evidence: Mapping[int, int] | None = None, unaries: npt.ArrayLike | None = None, warm: bool = False, progress: ProgressHandler | None = None) -> Result:
+    def solve(
+        self,
+        *,
+        evidence: Mapping[int, int] | None = None,
+        unaries: npt.ArrayLike | None = None,
+        warm: bool = False,
+        progress: ProgressHandler | None = None,
+    ) -> Result:
         """Solves, after changing the model if asked to; if `warm`, from the last messages.
 
         `progress` gets the iteration, the seconds and the unconverged count or the energy, and

@@ -91,7 +91,7 @@ static void build(grid_engine *self) {
                               {"EQUAL_EDGES", plan->equal_edges && plan->method == BY_TABLE},
                               {0}};
     program *built = engine_build(&self->base, plan->form, files, defines);
-    self->fill = program_kernel(built, "grid_fill");
+
     self->pack = program_kernel(built, "grid_pack");
     self->start = program_kernel(built, "grid_start");
     self->check = program_kernel(built, "grid_check");
@@ -123,8 +123,7 @@ static void fill_margins(grid_engine *self) {
     const buffer ratios[] = {self->model, self->base.messages, self->base.spare, self->beliefs};
     for (size_t i = 0; self->base.model->grid.ising && i < COUNT_OF(ratios); i++)
         if (ratios[i].handle)
-            launch(self->fill, self->groups, BUF(ratios[i]), U32(self->plan.sites / BP_STRIP),
-                   U32(ratios[i].bytes / 4 / self->plan.sites), F32(1));
+            buffer_fill(self->base.work, ratios[i], 1);
 }
 
 static bool upload_edges(grid_engine *self, settle_error *error) {
@@ -227,9 +226,9 @@ static grid_engine *new_level(const solver_context *context, const bp_settings *
     self->base.floods_into_spare = form_of(self) == FORM_FLOOD;
     self->best = best;
     self->plan = grid_plan_for(context->model, settings, workspace_device(context->work));
-    const shape form = self->plan.form; /* a work-group takes whole rows */
+    const shape form = self->plan.form;
     self->groups = form.group > 1
-                       ? grid->rows
+                       ? (size_t)grid->rows * self->plan.layout.parts
                        : groups_for(form, grid->rows, (size_t)grid->cols * self->plan.values * 20);
     plan_buffers(self);
     return workspace_ok(context->work, error) ? self : NULL;

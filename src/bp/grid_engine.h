@@ -20,7 +20,7 @@ typedef struct grid_engine {
     buffer beliefs, anchors, ladder, restless; /* sweeps */
     buffer largest;                            /* selection */
     buffer labels, marginals;
-    kernel *fill, *pack, *start, *check, *export, *write_marginals, *bethe, *refine, *label, *score;
+    kernel *pack, *start, *check, *export, *write_marginals, *bethe, *refine, *label, *score;
     kernel *step, *commit, *reset_beliefs, *find_restless, *climb;
 } grid_engine;
 

@@ -101,12 +101,15 @@ grid_plan grid_plan_for(const settle_model *model, const bp_settings *settings,
                         const settle_device *device) {
     const grid_model *grid = &model->grid;
     const uint32_t pitch = (uint32_t)round_up(divide_up(grid->cols, 2), BP_STRIP) + BP_STRIP;
-    grid_plan plan = {.layout = {grid->rows, grid->cols, pitch, (float)model->beta, 0, 0},
+    grid_plan plan = {.layout = {grid->rows, grid->cols, pitch, 1, (float)model->beta, 0, 0},
                       .form = device_shape(device, grid->ising ? FAMILY_GRID : FAMILY_STATES),
                       .sites = ((size_t)grid->rows + 2) * 2 * pitch + BP_STRIP,
                       .values = grid->ising ? 1 : grid->states};
     if (!grid->ising)
         choose_method(&plan, grid, settings->task == TASK_MAP);
+    if (plan.form.group > 1)
+        plan.layout.parts = (uint32_t)size_min(divide_up(pitch - BP_STRIP, plan.form.group),
+                                               size_max(plan.form.groups / grid->rows, 1));
     return plan;
 }
 

@@ -29,6 +29,7 @@ static const struct {
     const char *type, *name, *settings;
 } defaults[] = {
     {"", "", "width=1,group=128,groups=2048,clblast_columns=64"},
+    {"gpu", "nvidia", "group=256,states.groups=8192,graph.group=128,code.group=128"},
     {"cpu", "", "width=16,group=1,groups=32,clblast_columns=0"},
     /* llvmpipe runs work-items as a GPU does, and cuts a loop short after 65,535 turns. */
     {"cpu", "llvmpipe", "width=1,group=32,groups=4096"},

@@ -146,10 +146,12 @@ void buffer_copy(workspace *work, buffer to, buffer from) {
                size_min(to.bytes, from.bytes), 0, NULL, NULL);
 }
 
-void buffer_zero(workspace *work, buffer to) {
-    static const cl_uint zeros[16] = {0}; /* a long pattern fills faster */
-    const size_t pattern = to.bytes % sizeof zeros == 0 ? sizeof zeros : sizeof zeros[0];
-    (void)CALL(work, clEnqueueFillBuffer, work->queue, to.handle, zeros, pattern, 0, to.bytes, 0,
+void buffer_fill(workspace *work, buffer to, float value) {
+    float values[16]; /* a long pattern fills faster */
+    for (size_t i = 0; i < COUNT_OF(values); i++)
+        values[i] = value;
+    const size_t pattern = to.bytes % sizeof values == 0 ? sizeof values : sizeof value;
+    (void)CALL(work, clEnqueueFillBuffer, work->queue, to.handle, values, pattern, 0, to.bytes, 0,
                NULL, NULL);
 }
 

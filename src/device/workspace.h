@@ -37,7 +37,10 @@ bool workspace_allocate(workspace *work, settle_error *error);
 
 void buffer_write(workspace *work, buffer to, const void *data, size_t bytes);
 void buffer_copy(workspace *work, buffer to, buffer from);
-void buffer_zero(workspace *work, buffer to);
+void buffer_fill(workspace *work, buffer to, float value);
+static inline void buffer_zero(workspace *work, buffer to) {
+    buffer_fill(work, to, 0);
+}
 /* Waits for all that is queued. */
 bool buffer_read(workspace *work, buffer from, void *data, size_t bytes, settle_error *error);
 bool workspace_finish(workspace *work, settle_error *error);

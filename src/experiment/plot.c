@@ -140,6 +140,8 @@ static void add_stroke(text *out, size_t colour) {
 
 static void add_series(text *out, const series *line, const axis *across, const axis *up) {
     double last = -INFINITY;
+    if (line->count == 0)
+        return;
     add_stroke(out, line->colour);
     text_add(out, "<polyline points='");
     for (const point *at = line->points; at < line->points + line->count; at++) {
@@ -169,7 +171,8 @@ bool plot_draw(const plot *figure, text *out) {
     size_t columns = 4;
     for (const series *line = figure->lines; line < figure->lines + figure->count; line++) {
         columns = size_min(columns, size_max(64 / (strlen(line->name) + 5), 1));
-        for (const point *at = line->points; at < line->points + line->count; at++) {
+        for (size_t i = 0; i < line->count; i++) {
+            const point *at = &line->points[i];
             include(&across, at->x);
             include(&up, at->y);
             include(&up, at->high > at->low ? at->low : at->y);

@@ -224,8 +224,8 @@ static void add_distinct(report *page, const cJSON *runs, const char *field, con
     dictionary seen = {.owner = &page->memory};
     for (const cJSON *record = runs->child; record; record = record->next) {
         const cJSON *value = json_find(record, field);
-        for (const cJSON *item = cJSON_IsArray(value) ? value->child : value; cJSON_IsString(item);
-             item = item == value ? NULL : item->next) {
+        for (const cJSON *item = cJSON_IsArray(value) ? value->child : value;
+             item && cJSON_IsString(item); item = item == value ? NULL : item->next) {
             const size_t known = seen.count;
             if (dictionary_add(&seen, item->valuestring, strlen(item->valuestring)) == known)
                 add_element(&page->html, tag, item->valuestring);

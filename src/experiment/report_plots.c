@@ -167,6 +167,8 @@ static bool add_sweep_plot(report *page, const cJSON *axis, const measure *shown
 }
 
 bool report_plots(report *page) {
+    if (page->group_count == 0)
+        return true;
     for (const cJSON *axis = page->sweep ? page->sweep->child : NULL; axis; axis = axis->next) {
         text_add(&page->html, "<h2>Against ");
         markup_add_text(&page->html, axis->string);

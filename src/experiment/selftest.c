@@ -124,7 +124,7 @@ static bool against_planted(const check *self, const settle_model *model,
 #define HUB                                                                                        \
     { SYNTHETIC_GRAPH, 90, 70, 2, 0.4, .hub = true }
 #define COSTS(rows, cols, states, smoothness)                                                      \
-    { SYNTHETIC_COSTS, rows, cols, states, 3, .settings = smoothness }
+    { SYNTHETIC_COSTS, rows, cols, states, 3, .settings = (smoothness) }
 #define CODE                                                                                       \
     { SYNTHETIC_CODE, 54, 11, .strength = 7 }
 

@@ -174,6 +174,6 @@ bool edge_list_read(table in, edge_columns columns, matrix_file *out, pool *scra
         return out->pair_count == promised ||
                table_fail(&in, "the first line promises %zu edges, and the file has %zu", promised,
                           out->pair_count);
-    return out->pair_count ? settle_names(&names, out, scratch, in.error)
-                           : table_fail(&in, "the file has no edges");
+    return names.count ? settle_names(&names, out, scratch, in.error)
+                       : table_fail(&in, "the file has no edges");
 }

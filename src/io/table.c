@@ -56,7 +56,7 @@ static cell read_cell(const char **cursor, char separator) {
 }
 
 /* Splits the line at in->at, and moves past it. Cells are stored only if there is room for them. */
-static size_t split(table *in, char separator, size_t room) {
+static size_t split(table *in, char separator) {
     size_t count = 0;
     in->row = in->at;
     const char first = in->at[strspn(in->at, " \t")];
@@ -68,7 +68,7 @@ static size_t split(table *in, char separator, size_t room) {
             in->at += strcspn(in->at, "\n");
         else if (cell_length(one) > 0 && column >= in->margin)
             count = column + 1 - in->margin;
-        if (column >= in->margin && column - in->margin < room)
+        if (column >= in->margin && column - in->margin < in->room)
             in->cells[column - in->margin] = one;
         in->at += *in->at == separator;
     }
@@ -78,7 +78,10 @@ static size_t split(table *in, char separator, size_t room) {
 
 bool table_next(table *in) {
     for (in->count = 0; in->count == 0 && in->at < in->limit;)
-        in->count = split(in, in->separator, in->room);
+        in->count = split(in, in->separator);
+    /* Read from another start, an unclosed quote can make a row wider than any that was measured.
+     */
+    in->count = size_min(in->count, in->room);
     return in->count > 0;
 }
 
@@ -87,7 +90,7 @@ bool table_next(table *in) {
 static size_t lines_split(table in, char separator, bool *numeric) {
     size_t lines = 0;
     for (size_t seen = 0; *in.at && seen < SAMPLED_LINES;) {
-        const size_t count = split(&in, separator, in.room);
+        const size_t count = split(&in, separator);
         double value = 0;
         seen += count > 0;
         lines += count > 1;
@@ -138,7 +141,10 @@ static bool is_prose(const table *in, size_t usual) {
 /* Finds the widest row, the usual width, and empty columns at the left. */
 static size_t measure(table *in) {
     size_t usual = 0, votes = 0, widest = 1, margin = SIZE_MAX;
-    for (table probe = *in; table_next(&probe);) {
+    for (table probe = *in; probe.at < probe.limit;) {
+        probe.count = split(&probe, probe.separator);
+        if (probe.count == 0)
+            continue;
         size_t empty = 0;
         while (empty < size_min(probe.count, probe.room) && cell_length(probe.cells[empty]) == 0)
             empty++;

@@ -87,7 +87,8 @@ bool interaction_from_pairs(interaction *out, pool *owner, size_t features, weig
     }
     for (size_t row = 1; row < features; row++)
         cursor[row] += cursor[row - 1];
-    for (const weighted_pair *pair = pairs; pair < pairs + count; pair++) {
+    for (size_t i = 0; i < count; i++) {
+        const weighted_pair *pair = &pairs[i];
         const uint32_t forward = cursor[pair->a]++, backward = cursor[pair->b]++;
         out->column[forward] = pair->b;
         out->column[backward] = pair->a;

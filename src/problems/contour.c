@@ -157,9 +157,9 @@ static void draw(const scene *own, const int32_t *labels, rgb *pixels) {
         const element one = own->list.all[i];
         for (int t = -2 * half; t <= 2 * half; t++) {
             const size_t x =
-                (size_t)(margin + scale * (one.x - own->left) + t * cos(one.angle) / 2.0);
+                (size_t)(margin + scale * (one.x - own->left) + t * cos((double)one.angle) / 2.0);
             const size_t y =
-                (size_t)(margin + scale * (one.y - own->top) + t * sin(one.angle) / 2.0);
+                (size_t)(margin + scale * (one.y - own->top) + t * sin((double)one.angle) / 2.0);
             for (size_t corner = 0; corner < 4; corner++)
                 pixels[(y + corner / 2) * PICTURE_SIDE + x + corner % 2] =
                     labels ? label_colour(labels[i]) : grey_colour(0);

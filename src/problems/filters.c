@@ -125,7 +125,7 @@ enum { SCALES = 3, DIRECTIONS = 4, MOST_TAPS = 64 };
 static void gabor_pass(const float *from, float *to, size_t lines, size_t length, double width,
                        double frequency) {
     const int reach = (int)ceil(2.5 * width);
-    float taps[MOST_TAPS][2];
+    float taps[MOST_TAPS][2] = {{0}};
     for (int t = -reach; t <= reach; t++) {
         const double bell = exp(-t * t / (2 * width * width)) / (width * sqrt(2 * M_PI));
         taps[t + reach][0] = (float)(bell * cos(frequency * t));

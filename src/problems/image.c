@@ -87,7 +87,7 @@ static bool load_features(const settle_options *options, const image *photo, ima
 static bool load(settle_model *model, pool *scratch, settle_error *error) {
     const settle_options *options = model->options;
     const option_value *size = option_get(options, "size");
-    image *photo = problem_details(model, sizeof *photo, error), parts[2];
+    image *photo = problem_details(model, sizeof *photo, error), parts[2] = {{0}};
     size_t count = 0;
     if (size->type && size->count != 2)
         return fail_input(error, "problem.size must be [rows, cols]");

@@ -91,7 +91,7 @@ static bool finish(const settle_model *model, const settle_options *solver, sett
     if (own->truth && marginals)
         add_error(graph, own->truth, marginals, result);
 
-    const bool pr = option_is(solver, "task", "pr"), mar = option_is(solver, "task", "mar");
+    const bool pr = option_is(solver, "task", "pr"), mar = !pr && marginals;
     if (pr ? !isfinite(log10_z) : !labels)
         return true;
     text *out = result_add_file(result, "answer.txt");

@@ -1,0 +1,350 @@
+"""Kernels beside a copy, and whole jobs beside their peers, all with every core.
+
+The peers are in bench/requirements.txt, and Debian's libitpp-dev and toulbar2. Jobs on public data
+need SETTLE_TEST_DATA. A section whose peer or data is missing is skipped, and says so.
+"""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import settle
+
+ROOT = Path(__file__).resolve().parent.parent
+SETTLE = ROOT / "build" / "settle"
+Row = dict[str, Any]
+
+
+def output_of(*command: Any) -> str:
+    return subprocess.run(
+        list(map(str, command)), capture_output=True, text=True, check=True
+    ).stdout
+
+
+def timed(work: Callable[[], object], count: int = 5) -> list[float]:
+    work()
+    samples = []
+    for _ in range(count):
+        began = time.perf_counter()
+        work()
+        samples.append(time.perf_counter() - began)
+    return samples
+
+
+def solve_times(model: settle.Model, count: int = 5, **keys: Any) -> list[float]:
+    return [settle.Solver(model, **keys).solve().values["seconds.solve"] for _ in range(count)]
+
+
+def kernel_rows(*words: str) -> Iterator[Row]:
+    return map(
+        json.loads, output_of(ROOT / "build/bench/settle-bench", "--json", *words).splitlines()
+    )
+
+
+def kernel_times(name: str) -> list[float]:
+    row = next(kernel_rows(name))
+    return [row[key] / 1e3 for key in ("low", "low", "ms", "high", "high")]
+
+
+def versus(name: str, ours: Sequence[float], theirs: Sequence[float], **more: Any) -> Row:
+    row: Row = {"name": name}
+    for prefix, samples in (("", ours), ("peer_", theirs)):
+        quartiles = 1e3 * np.percentile(samples, [50, 25, 75])
+        row.update(zip((prefix + key for key in ("ms", "low", "high")), quartiles, strict=True))
+    return {**row, "times_faster": row["peer_ms"] / row["ms"], **more}
+
+
+def public(path: str) -> Path:
+    if "SETTLE_TEST_DATA" not in os.environ:
+        raise FileNotFoundError("SETTLE_TEST_DATA is not set")
+    return Path(os.environ["SETTLE_TEST_DATA"]) / path
+
+
+def compiled(source: str, scratch: Path, *libraries: str) -> Path:
+    compiler = "c++" if source.endswith(".cpp") else "cc"
+    output_of(
+        compiler,
+        "-O3",
+        "-march=native",
+        "-fopenmp",
+        ROOT / "bench" / source,
+        "-o",
+        scratch / "peer",
+        *libraries,
+    )
+    return scratch / "peer"
+
+
+def kernels(_scratch: Path) -> Iterator[Row]:
+    return kernel_rows()
+
+
+def scaling(_scratch: Path) -> Iterator[Row]:
+    return kernel_rows("scale")
+
+
+def plain_c(scratch: Path) -> Iterator[Row]:
+    baseline = compiled("baseline.c", scratch, "-lm")
+    yield versus(
+        "flood 1500 / C with OpenMP",
+        kernel_times("ising flood"),
+        list(map(float, output_of(baseline).split())),
+    )
+
+    rng, count, path = np.random.default_rng(1), 42_000, scratch / "large.uai"
+    with path.open("w") as file:
+        file.write(f"MARKOV\n{count + 1}\n{'16 ' * (count + 1)}\n{count}\n")
+        file.writelines(f"2 {v} {v + 1}\n" for v in range(count))
+        np.savetxt(
+            file, np.c_[np.full(count, 256), rng.random((count, 256))], ["%d"] + ["%.6g"] * 256
+        )
+    ours = timed(lambda: settle.Model("model", file=path), 3)
+    yield versus(
+        "loading a .uai / strtod",
+        ours,
+        list(map(float, output_of(baseline, path).split())),
+        mb=path.stat().st_size / 1e6,
+    )
+
+
+def openblas(_scratch: Path) -> Iterator[Row]:
+    rng = np.random.default_rng(1)
+    f, z = rng.random((4096, 4096), np.float32), rng.random((4096, 5), np.float32)
+    turned = z.T.copy()
+    best = min(
+        timed(lambda: f @ z, 15),
+        timed(lambda: turned @ f, 15),
+        key=lambda samples: float(np.median(samples)),
+    )
+    yield versus("SCLM step / NumPy's OpenBLAS sgemm", kernel_times("sclm step"), best)
+
+
+def pgmax(_scratch: Path) -> Iterator[Row]:
+    import jax
+    from pgmax import fgraph, fgroup, infer, vgroup
+
+    for states, count, iterations in ((2, 100_000, 10), (16, 10_000, 2)):
+        rng = np.random.default_rng(1)
+        first = np.arange(3 * count) % count
+        pairs = np.unique(
+            np.sort(np.c_[first, (first + rng.integers(1, count, first.size)) % count]), axis=0
+        )
+        variables = vgroup.NDVarArray(num_states=states, shape=(count,))
+        graph = fgraph.FactorGraph(variable_groups=variables)
+        graph.add_factors(
+            fgroup.PairwiseFactorGroup(
+                variables_for_factors=[[variables[a], variables[b]] for a, b in pairs],
+                log_potential_matrix=rng.uniform(-1, 1, (len(pairs), states, states)),
+            )
+        )
+        bp = infer.build_inferer(graph.bp_state, backend="bp")
+        arrays = bp.init(evidence_updates={variables: rng.uniform(-1, 1, (count, states))})
+        run = jax.jit(
+            lambda start, bp=bp, n=iterations: bp.run(
+                start, num_iters=n, damping=0.0, temperature=1.0
+            ).ftov_msgs
+        )
+        theirs = np.array(timed(lambda: run(arrays).block_until_ready(), 3)) / iterations  # noqa: B023
+        ours = kernel_times(f"graph K={states}")
+        yield versus(
+            f"flood, {states} states / PGMax",
+            ours,
+            list(theirs),
+            million_messages_a_second=6 * count / ours[2] / 1e6,
+        )
+
+
+def scikit_learn(scratch: Path) -> Iterator[Row]:
+    from PIL import Image
+    from sklearn.cluster import SpectralClustering
+
+    photo = np.asarray(Image.open(ROOT / "configs/data/camera.png"))
+    small = np.round(photo.reshape(64, 8, 64, 8).mean((1, 3))).astype(np.uint8)
+    Image.fromarray(small).save(scratch / "small.png")
+    grey, (y, x) = small.ravel() / 255, np.divmod(np.arange(4096), 64)
+    closeness = np.exp(-((y[:, None] - y) ** 2 + (x[:, None] - x) ** 2) / 512)
+    affinity = np.exp(-((grey[:, None] - grey) ** 2) / 0.02) * (0.5 + 0.5 * closeness)
+    model = settle.Model("image", file=small)
+
+    def objective(labels: Any) -> float:
+        return float(np.triu((affinity - 0.3) * (labels[:, None] == labels), 1).sum())
+
+    ours, quality = solve_times(model), objective(settle.segment(small).ravel())
+    yield versus("anneal / sclm", ours, solve_times(model, 1, method="sclm"), q=quality)
+    for solver in (None, "lobpcg"):
+        peer = SpectralClustering(5, affinity="precomputed", eigen_solver=solver, random_state=0)
+        theirs = timed(lambda: peer.fit(affinity), 3)  # noqa: B023
+        yield versus(
+            f"anneal / SpectralClustering, {solver or 'default'}",
+            ours,
+            theirs,
+            q=quality,
+            peer_q=objective(peer.labels_),
+        )
+        if solver is None:
+            whole = timed(
+                lambda: output_of(
+                    SETTLE, "segment", scratch / "small.png", "-o", scratch / "out.png"
+                )
+            )
+            yield versus("settle segment / the same", whole, theirs)
+
+
+def planted(_scratch: Path) -> Iterator[Row]:
+    """The peer is k-means on the leading eigenvectors of the signed matrix."""
+    from scipy.sparse.linalg import eigsh
+    from sklearn.cluster import KMeans
+    from sklearn.metrics import adjusted_rand_score
+
+    for size, density, flipped in ((4096, 40 / 4096, 0.24), (2000, 1, 0.46)):
+        found = []
+        for seed in range(200, 205):
+            rng = np.random.default_rng(seed)
+            truth = rng.integers(0, 5, size)
+            signs = np.where(
+                (truth[:, None] == truth) != (rng.random((size, size)) < flipped), 1, -1
+            )
+            upper = np.triu(signs * (rng.random((size, size)) < density), 1).astype(np.float32)
+            f = upper + upper.T
+            ours = settle.Solver(settle.Model("matrix", file=f)).solve()
+            began = time.perf_counter()
+            theirs = KMeans(5, n_init=10, random_state=0).fit_predict(eigsh(f, 4, which="LA")[1])
+            found.append(
+                (
+                    ours.values["seconds.solve"],
+                    time.perf_counter() - began,
+                    adjusted_rand_score(truth, ours.labels),
+                    adjusted_rand_score(truth, theirs),
+                )
+            )
+        columns = np.transpose(found)
+        yield versus(
+            f"planted {size} / signed spectral",
+            columns[0],
+            columns[1],
+            ari=columns[2].mean(),
+            peer_ari=columns[3].mean(),
+        )
+
+
+def max_cut(_scratch: Path) -> Iterator[Row]:
+    for line in public("gset/best_known.csv").read_text().split()[1:]:
+        name, best = line.split(",")
+        path = public(f"gset/{name}.txt")
+        run = settle.run(ROOT / "configs/max_cut.json", changes={"problem.file": path.resolve()})[
+            "runs"
+        ][0]
+        cut = run["objective"] + np.loadtxt(path, skiprows=1)[:, 2].sum()
+        yield {
+            "name": f"max-cut {name}",
+            "ms": 1e3 * run["seconds"]["solve"],
+            "share_of_best": cut / int(best),
+        }
+
+
+def itpp(scratch: Path) -> Iterator[Row]:
+    peer, code, frames = (
+        compiled("itpp.cpp", scratch, "-litpp"),
+        public("ldpc/WIMAX_288_576.alist"),
+        10_000,
+    )
+    variance = 10**-0.2  # 2 dB at rate 1/2
+    llr = 2 / variance * np.random.default_rng(1).normal(1, variance**0.5, (frames, 576))
+    llr.tofile(scratch / "llr")
+    (scratch / "code").write_text(re.sub(r"#.*\n", "", code.read_text()))
+    theirs = [output_of(peer, scratch / "code", scratch / "llr", 100).split() for _ in range(3)]
+    model = settle.Model("ldpc", file=code, llr=llr)
+    for schedule in ("flood", "layered"):
+        errors = settle.Solver(model, schedule=schedule).solve().labels.any(axis=1).mean()
+        yield versus(
+            f"WiMAX at 2 dB, {schedule} / IT++",
+            solve_times(model, schedule=schedule),
+            [float(row[0]) for row in theirs],
+            fer=errors,
+            peer_fer=int(theirs[0][1]) / frames,
+        )
+
+
+def toulbar2(scratch: Path) -> Iterator[Row]:
+    """Scores are log10; toulbar2 gets 10 s, and every assignment is scored by settle."""
+    for path in sorted(public("uai_map").glob("*.uai")):
+        model = settle.Model("model", file=path, evidence=f"{path}.evid")
+        ours = settle.Solver(model, task="map").solve()
+        began = time.perf_counter()
+        output_of("toulbar2", path, f"{path}.evid", "-timer=10", f"-w={scratch}/solution")
+        row = versus(
+            f"{path.stem} / toulbar2",
+            [ours.values["seconds.solve"]],
+            [time.perf_counter() - began],
+            score=ours.log10_score,
+        )
+        for name, file in (
+            ("peer_score", scratch / "solution"),
+            ("file_score", Path(f"{path}.MAP")),
+        ):
+            states = map(int, file.read_text().split()[-len(model) :])
+            row[name] = (
+                settle.Solver(model, "exact", task="pr")
+                .solve(evidence=dict(enumerate(states)))
+                .log10_z
+            )
+        yield row
+
+
+def start_up(_scratch: Path) -> Iterator[Row]:
+    infer = timed(
+        lambda: output_of(SETTLE, "infer", public("uai_mar/Grids_11.uai"), "--solver", "bp"), 9
+    )
+    yield versus(
+        "settle infer / settle devices", infer, timed(lambda: output_of(SETTLE, "devices"), 9)
+    )
+
+
+SECTIONS = [
+    kernels,
+    scaling,
+    plain_c,
+    openblas,
+    pgmax,
+    scikit_learn,
+    planted,
+    max_cut,
+    itpp,
+    toulbar2,
+    start_up,
+]
+
+
+def main() -> None:
+    warnings.simplefilter("ignore")
+    rows: list[Row] = []
+    for section in SECTIONS:
+        if sys.argv[1:] and section.__name__ not in sys.argv[1:]:
+            continue
+        try:
+            with tempfile.TemporaryDirectory() as scratch:
+                for row in section(Path(scratch)):
+                    rows.append(row)
+                    cells = (
+                        f"{key} {value:.{7 if 'score' in key or key[-1] == 'q' else 4}g}"
+                        for key, value in row.items()
+                        if key != "name"
+                    )
+                    print(f"{row['name']:42}", *cells, sep="  ", flush=True)
+        except (ImportError, FileNotFoundError, subprocess.CalledProcessError) as cause:
+            rows.append({"name": section.__name__, "skipped": str(cause)})
+            print(f"{section.__name__:42}  skipped: {cause}", flush=True)
+    (ROOT / "build" / "bench.json").write_text(json.dumps(rows, indent=1) + "\n")
+
+
+if __name__ == "__main__":
+    main()
