@@ -131,6 +131,11 @@ def test_an_asymmetric_matrix_is_averaged_with_a_warning(cli):
     assert "not symmetric" in done.stderr and "objective 2\n" in done.stderr
 
 
+def test_names_that_look_alike_get_a_warning(cli):
+    edges = cli.write("g.csv", "source,target\nAnna,Bo\nBo,Cy\nCy,anna.\n")
+    assert '"Anna" and "anna." look alike' in cli("group", edges, "--set=solver.method=aclm").stderr
+
+
 def test_fg_has_sparse_labels_and_the_first_variable_fastest(cli):
     model = cli.write("m.fg", "# note\n1\n\n2\n70 5\n2 3\n3\n1 1\n2 2\n5 5\n")
     assert marginals_of(cli("infer", model)) == [2, 3, 0.125, 0.25, 0.625, 2, 0.25, 0.75]

@@ -1,7 +1,5 @@
 """The Python package, and through it the C API."""
 
-import os
-import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -70,8 +68,17 @@ def endless():
 
 def test_a_callback_cancels_and_ctrl_c_raises():
     assert endless().solve(progress=lambda iteration, *_: iteration < 10).status == "interrupted"
-    with pytest.raises(KeyboardInterrupt):
-        endless().solve(progress=lambda *_: os.kill(os.getpid(), signal.SIGINT))
+    script = """
+import os, signal, settle
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts without it
+model = settle.Model("ising", rows=60, cols=60, coupling=6)
+solver = settle.Solver(model, schedule="flood", max_iterations=0)
+try:
+    solver.solve(progress=lambda *_: os.kill(os.getpid(), signal.SIGINT))
+except KeyboardInterrupt:
+    print("raised")
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], timeout=300) == b"raised\n"
 
 
 def test_threads_share_a_device():

@@ -72,6 +72,15 @@ settle_options *tuning_defaults(const device_entry *entry, settle_error *error) 
             return NULL;
         }
     }
+    /* Two work-groups for each core, on a CPU with very many. */
+    char groups[32];
+    snprintf(groups, sizeof groups, "groups=%u", 2 * entry->info.compute_units);
+    if (tuning && same(entry->info.type, "cpu") &&
+        2 * entry->info.compute_units > option_count(tuning, "grid.groups") &&
+        !set_all(tuning, groups, error)) {
+        settle_options_free(tuning);
+        return NULL;
+    }
     return tuning;
 }
 

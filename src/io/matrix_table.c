@@ -70,9 +70,9 @@ static square as_square(survey seen) {
         (seen.text_corner || seen.first_width + 1 == seen.width) &&
         (seen.headings || seen.text_column))
         return (square){seen.width - 1, true, true};
-    if (seen.rows == seen.width)
+    if (seen.rows == seen.width && !seen.text_column)
         return (square){seen.width, false, false};
-    if (seen.rows == seen.width + 1 && seen.headings)
+    if (seen.rows == seen.width + 1 && seen.headings && !seen.text_column)
         return (square){seen.width, true, false};
     if (seen.rows + 1 == seen.width && seen.text_column)
         return (square){seen.rows, false, true};
@@ -92,6 +92,8 @@ static bool read_row(table *in, square form, size_t row, const dictionary *headi
         return table_fail(in, "this row has %zu numbers, and the matrix has %zu columns",
                           in->count - skip, n);
     if (form.row_names) {
+        if (cell_length(in->cells[0]) == 0)
+            return table_fail(in, "this row has no name");
         const char *name = out->names[row] = name_from(in->cells[0], out->owner);
         const uint32_t column = headings->count == n && !is_number(in->cells[0])
                                     ? dictionary_find(headings, name, strlen(name))

@@ -1,10 +1,12 @@
 /* Grouping by the user's own affinities: a signed network, a correlation matrix, a learned one. */
 #include "base/buckets.h"
+#include "base/dictionary.h"
 #include "base/limits.h"
 #include "base/numbers.h"
 #include "problems/graph_input.h"
 #include "problems/picture.h"
 
+#include <ctype.h>
 #include <math.h>
 
 enum { PICTURE_SIDE = 400 };
@@ -61,6 +63,30 @@ static bool read_any(settle_model *model, matrix_file *out, pool *scratch, settl
                              out, error);
 }
 
+/* "Anna", "anna" and "Anna." are three nodes, and seldom meant to be. */
+static bool warn_of_lookalikes(settle_model *model, const matrix_file *file, pool *scratch,
+                               settle_error *error) {
+    dictionary seen = {.owner = scratch};
+    text folded = {.owner = scratch};
+    for (size_t i = 0; file->names && i < file->size && seen.count == i; i++) {
+        folded.length = 0;
+        text_append(&folded, file->names[i], strlen(file->names[i]));
+        for (size_t at = 0; at < folded.length; at++)
+            folded.data[at] = (char)tolower((unsigned char)folded.data[at]);
+        folded.length -= folded.length > 0 && folded.data[folded.length - 1] == '.';
+        const uint32_t first = dictionary_add(&seen, text_string(&folded), folded.length);
+        const char *warning =
+            first < i ? pool_format(
+                            scratch,
+                            "\"%.80s\" and \"%.80s\" look alike, and are taken as different nodes",
+                            file->names[first], file->names[i])
+                      : NULL;
+        if (warning)
+            problem_warn(model, warning);
+    }
+    return pool_ok(scratch, error);
+}
+
 static bool load(settle_model *model, pool *scratch, settle_error *error) {
     const settle_options *options = model->options;
     interaction *f = &model->affinity;
@@ -69,7 +95,7 @@ static bool load(settle_model *model, pool *scratch, settle_error *error) {
     if (!file)
         return false;
     file->owner = &model->memory;
-    if (!read_any(model, file, scratch, error))
+    if (!read_any(model, file, scratch, error) || !warn_of_lookalikes(model, file, scratch, error))
         return false;
     if (file->dense)
         interaction_from_dense(f, file->size, file->dense, &asymmetric);
