@@ -338,7 +338,7 @@ KERNEL graph_check(BUNDLE_ARGUMENTS, bp_step step, global bp_tally *total, globa
         const intv failed = !(residual <= step.tolerance && move <= step.tolerance) & 1;
         tally_residual(&seen, residual, step);
         seen.moving += failed;
-        store(to_floatv(failed), failures + slot);
+        store(to_floatv(((residual > step.tolerance) & 1) + BP_EITHER * failed), failures + slot);
     }
     tally_submit(seen, total, room);
 }

@@ -62,7 +62,7 @@ KERNEL grid_start(GRID_ARGUMENTS, bp_start start) {
     }
 }
 
-/* Both tests of every message, from the messages alone. `by_site` counts each site's failures. */
+/* Both tests of every message, from the messages alone. `by_site` sums each site's marks. */
 KERNEL grid_check(GRID_ARGUMENTS, bp_step step, global bp_tally *total, global float *by_site) {
     DECLARE_DRAFT(candidate);
     local uint room[4];
@@ -70,13 +70,13 @@ KERNEL grid_check(GRID_ARGUMENTS, bp_step step, global bp_tally *total, global f
     const span rows = all_rows(layout);
     tally seen = EMPTY_TALLY;
     FOR_EACH_PLACE(here, layout, rows, 0, 1) {
-        intv failures = 0;
+        intv failures = -seen.unconverged - BP_EITHER * seen.moving;
         EACH_SIDE for (uint side = 0; side < SIDES; side++) {
             propose(g, here, side, candidate);
             tally_residual(&seen, measured(g, here, side, candidate, false), step);
-            failures += !(measured(g, here, side, candidate, true) <= step.tolerance) & 1;
+            seen.moving += !(measured(g, here, side, candidate, true) <= step.tolerance) & 1;
         }
-        seen.moving += failures;
+        failures += seen.unconverged + BP_EITHER * seen.moving;
         to_model(by_site, variable_of(layout, here), 1, inside(layout, here), to_floatv(failures));
     }
     tally_submit(seen, total, room);

@@ -116,7 +116,9 @@ def test_limits_are_a_status_unless_convergence_is_required(cli):
     config = {"problem": TINY, "solver": {"max_iterations": 1}}
     assert cli.run(config)[0]["status"] == "iteration_limit"
     assert cli.run(config, "--require-converged", code=4)[0]["unconverged"] > 0
-    assert cli.array("unconverged").shape == (3, 4)
+    for engine in ("auto", "general"):
+        run = cli.run(config, "--set", f"solver.engine={engine}")[0]
+        assert cli.array("unconverged").sum() == run["unconverged"]
 
 
 def test_a_dry_run_writes_nothing(cli):

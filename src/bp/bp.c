@@ -180,6 +180,19 @@ static bp_start restart_for(const bp *solver, uint32_t index) {
                       .state = index % 2 ? index / 2 % solver->states : UINT32_MAX};
 }
 
+/* Turns a grid's marks into the same count as `unconverged`: of large residuals, while there are
+ * any. */
+static void count_marks(settle_result *result) {
+    const settle_array *array = settle_result_array(result, "unconverged");
+    const size_t sites = array ? array_items(array) : 0;
+    float *marks = array ? array->data : NULL;
+    bool large = false;
+    for (size_t i = 0; i < sites; i++)
+        large |= (int)marks[i] % BP_EITHER > 0;
+    for (size_t i = 0; i < sites; i++)
+        marks[i] = large ? fmodf(marks[i], BP_EITHER) : marks[i] / BP_EITHER;
+}
+
 static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
     bp *solver = state;
     engine *self = solver->engine;
@@ -238,8 +251,11 @@ static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
             "there, and BP's marginals may be far from the true ones");
     if (shelving)
         self->class->shelve(self, SHELF_ALL, true);
-    return (!shelving || self->class->check(self, &run.checked, error)) &&
-           self->class->answer(self, error);
+    if ((shelving && !self->class->check(self, &run.checked, error)) ||
+        !self->class->answer(self, error))
+        return false;
+    count_marks(result);
+    return true;
 }
 
 static bool needs_device(const settle_options *options) {

@@ -15,7 +15,7 @@ static const char STYLE[] =
     "h1{font-size:1.5em;margin-bottom:0}h2{font-size:1.15em;margin-top:1.8em}.wide{overflow-x:auto}"
     "table{border-collapse:collapse;font-variant-numeric:tabular-nums}"
     "th,td{padding:.25em .7em;border-bottom:1px solid #ddd;text-align:right;white-space:nowrap}"
-    "th:first-child,td:first-child{text-align:left;white-space:normal;min-width:8em;overflow-wrap:"
+    "th:first-child,td:first-child{text-align:left;white-space:normal;min-width:17em;overflow-wrap:"
     "anywhere}"
     "svg{max-width:100%;height:auto;vertical-align:top}figure{display:inline-block;margin:0 1em "
     "1em 0;vertical-align:top;width:268px}"
