@@ -131,7 +131,8 @@ static void unfold_factors(const network *net, const marginal_set *found, double
         if (next < net->factors && net->original[next] == factor) {
             next++;
             probabilities = kept;
-            kept += kept ? size : 0;
+            if (kept)
+                kept += size;
         } else {
             for (uint32_t slot = graph->first_slot[factor]; slot < graph->first_slot[factor + 1];
                  slot++)
