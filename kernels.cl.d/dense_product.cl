@@ -32,6 +32,9 @@ INLINE void multiply_panel(uint features, uint pitch, global const float *f, glo
         sums[c] = 0;
 #pragma unroll 4
     for (uint j = self / ACROSS; j < features; j += DEEP) {
+#if GROUP == 1 && defined(__x86_64__)
+        __builtin_prefetch((const void *)(size_t)(rows + j + 48), 0, 3); /* 3 KiB ahead */
+#endif
         const slice row = rows[j * ACROSS];
 #pragma unroll
         for (uint c = 0; c < COLUMNS; c++)
