@@ -3,8 +3,9 @@
  *   WIDTH  the floats in a vector: 1, 4, 8 or 16
  *   GROUP  the work-items in a work-group
  *
- * A CPU takes (8, 1): a work-item is a vector loop. A GPU takes (1, 128): neighbouring work-items
- * take neighbouring elements. One loop over share_of() serves both. */
+ * A CPU takes wide vectors and groups of one: a work-item is a vector loop. A GPU takes scalars and
+ * large groups: neighbouring work-items take neighbouring elements. A loop over share_of() serves
+ * both. */
 
 #define INLINE static inline __attribute__((always_inline))
 #define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
@@ -40,6 +41,14 @@ typedef intv maskv; /* from a comparison: true is 1 in a scalar and -1 in a vect
 
 /* Lane `i` of a vector variable. */
 #define LANE_OF(type, vector, i) (((private type *)&(vector))[i])
+
+/* Asks a CPU for the cache line at an address, which need not exist. PoCL ignores prefetch(). */
+enum { SOON = 2, AT_ONCE = 3 };
+#if GROUP == 1 && defined(__x86_64__)
+#define expect(address, when) __builtin_prefetch((const void *)(size_t)(address), 0, when)
+#else
+#define expect(address, when) ((void)(address))
+#endif
 
 /* Unlike fmax and fmin, these are one instruction on a CPU. */
 INLINE floatv larger(floatv a, floatv b) {

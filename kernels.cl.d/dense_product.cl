@@ -1,8 +1,9 @@
 /* F = f Z for a dense symmetric f, COLUMNS columns of Z at a time.
  *
- * f is stored in panels of `panel` features: [panel][row j][feature]. For our product a panel is
- * CLM_PANEL wide, so that a pass is one stream and needs no sums across a vector. For CLBlast one
- * panel holds every feature, which is plain row-major order.
+ * f is stored in panels of `panel` features: [panel][row j][feature], with rows of zeros up to
+ * a multiple of CLM_PANEL. For our product a panel is CLM_PANEL wide, so that a pass is one stream
+ * and needs no sums across a vector. For CLBlast one panel holds every feature, which is plain
+ * row-major order.
  *
  * On a CPU a work-item keeps a panel's sums in registers. On a GPU four work-items span a panel,
  * the rest of the group takes other rows, and their sums meet in local memory. */
@@ -14,10 +15,15 @@ enum { ACROSS = 4 };
 typedef float16 slice;
 enum { ACROSS = 1 };
 #endif
-enum { DEEP = GROUP / ACROSS };
+enum { DEEP = GROUP / ACROSS, ROWS_AHEAD = 48 };
+
+INLINE uint panels_of(uint features) {
+    return (features + CLM_PANEL - 1) / CLM_PANEL;
+}
 
 INLINE size_t entry_at(uint features, uint panel, uint row, uint feature) {
-    return ((size_t)(feature / panel) * features + row) * panel + feature % panel;
+    return ((size_t)(feature / panel) * panels_of(features) * CLM_PANEL + row) * panel +
+           feature % panel;
 }
 
 INLINE void multiply_panel(uint features, uint pitch, global const float *f, global const float *z,
@@ -32,9 +38,7 @@ INLINE void multiply_panel(uint features, uint pitch, global const float *f, glo
         sums[c] = 0;
 #pragma unroll 4
     for (uint j = self / ACROSS; j < features; j += DEEP) {
-#if GROUP == 1 && defined(__x86_64__)
-        __builtin_prefetch((const void *)(size_t)(rows + j + 48), 0, 3); /* 3 KiB ahead */
-#endif
+        expect(rows + j + ROWS_AHEAD, AT_ONCE);
         const slice row = rows[j * ACROSS];
 #pragma unroll
         for (uint c = 0; c < COLUMNS; c++)
@@ -68,7 +72,7 @@ INLINE void multiply_panel(uint features, uint pitch, global const float *f, glo
 /* Z and F have room for `blocks` x COLUMNS columns. */
 KERNEL dense_product(PRODUCT_ARGUMENTS, uint blocks, global const uint *halted) {
     local slice room[GROUP];
-    const span jobs = group_share(*halted ? 0 : (features + CLM_PANEL - 1) / CLM_PANEL * blocks, 1);
+    const span jobs = group_share(*halted ? 0 : panels_of(features) * blocks, 1);
     for (uint job = jobs.first; job < jobs.end; job++) {
         const size_t block = (size_t)(job % blocks) * COLUMNS * pitch;
         multiply_panel(features, pitch, f, z + block, product + block, job / blocks * CLM_PANEL,
@@ -78,7 +82,7 @@ KERNEL dense_product(PRODUCT_ARGUMENTS, uint blocks, global const uint *halted) 
 
 KERNEL dense_product_one(PRODUCT_ARGUMENTS) {
     local slice room[GROUP];
-    const span panels = group_share((features + CLM_PANEL - 1) / CLM_PANEL, 1);
+    const span panels = group_share(panels_of(features), 1);
     for (uint panel = panels.first; panel < panels.end; panel++)
         multiply_panel(features, pitch, f, z, product, panel * CLM_PANEL, 1, room);
 }

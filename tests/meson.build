@@ -12,7 +12,7 @@ foreach name : [
   wrapped += '-Wl,--wrap=' + name
 endforeach
 
-foreach name : ['grid', 'graph', 'clm', 'ldpc', 'faults']
+foreach name : ['grid', 'graph', 'clm', 'ldpc', 'tuning', 'faults']
   program = executable(
     'test_' + name,
     'test_' + name + '.c',

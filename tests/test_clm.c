@@ -6,7 +6,7 @@
 
 static double *matrix_of(const interaction *f, pool *owner) {
     const size_t n = f->features;
-    double *matrix = pool_array(owner, double, n *n);
+    double *matrix = pool_array(owner, double, size_times(n, n));
     float *row = pool_array(owner, float, n);
     for (size_t i = 0; i < n; i++) {
         interaction_row(f, i, row);
@@ -33,8 +33,8 @@ static double product_error(settle_device *device, const interaction *f, const d
     clm_operator *op = dense ? dense_operator_new(&common, &memory, clblast, NULL)
                        : f->kind == INTERACTION_IMAGE ? image_operator_new(&common, &memory, NULL)
                                                       : sparse_operator_new(&common, &memory, NULL);
-    float *in = pool_array(&memory, float, op->room *pitch),
-          *out = pool_array(&memory, float, op->room *pitch);
+    float *in = pool_array(&memory, float, size_times(op->room, pitch)),
+          *out = pool_array(&memory, float, size_times(op->room, pitch));
     for (uint32_t i = 0; i < columns * pitch; i++)
         in[i] = i % pitch < n ? random_uniform(9, i) : 0;
     buffer_plan(work, &z, "z", op->room * pitch, in);
@@ -69,6 +69,12 @@ static void dense_and_sparse_products_are_exact(void **state) {
                 1e-5, "f Z");
         settle_model_free(model);
     }
+}
+
+static void half_of_f_gives_the_same_products(void **state) {
+    assert_true(device_force_tuning(*state, "half_features=1", NULL));
+    dense_and_sparse_products_are_exact(state);
+    assert_true(device_force_tuning(*state, "half_features=0", NULL));
 }
 
 static void an_images_products_follow_the_formula(void **state) {
@@ -120,7 +126,7 @@ static void sclm_takes_the_references_steps(void **state) {
             solved(state, model, "clm", "method=sclm,tolerance=0,max_iterations=%d", STEPS);
         const double *f = matrix_of(&model->affinity, &model->memory),
                      inhibition = number_of(result, "inhibition");
-        double *z = pool_array(&model->memory, double, n *layers),
+        double *z = pool_array(&model->memory, double, size_times(n, layers)),
                bound = spectral_radius(f, n, &model->memory);
         for (uint32_t i = 0; i < n; i++) {
             double positive = 0;
@@ -193,6 +199,7 @@ static void degenerate_problems_end_sensibly(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(dense_and_sparse_products_are_exact),
+        cmocka_unit_test(half_of_f_gives_the_same_products),
         cmocka_unit_test(an_images_products_follow_the_formula),
         cmocka_unit_test(clblast_multiplies_alike),
         cmocka_unit_test(sclm_takes_the_references_steps),

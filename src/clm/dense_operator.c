@@ -8,12 +8,24 @@ typedef struct {
     clm_operator base;
     bool use_clblast;
     uint32_t panel, block; /* features side by side; columns in one pass */
-    buffer matrix, features;
-    kernel *product, *product_one, *positive_sums, *from_image;
+    uint32_t half_parts;   /* work-groups of the product from half of f; 0 to read all of it */
+    buffer matrix, features, shares;
+    kernel *product, *product_one, *half_product, *add_shares, *positive_sums, *from_image;
 } dense_operator;
 
 static size_t panels(const dense_operator *self) {
     return divide_up(self->base.f->features, self->panel);
+}
+
+static void multiply_by_half(dense_operator *self, buffer z, buffer product) {
+    const clm_operator *base = &self->base;
+    const uint32_t n = base->f->features;
+    launch(self->half_product, self->half_parts, U32(n), U32(base->pitch), BUF(self->matrix),
+           BUF(z), BUF(self->shares), BUF(*base->halted));
+    launch(self->add_shares,
+           groups_for(base->form, panels(self), (size_t)self->half_parts * self->block), U32(n),
+           U32(base->pitch), U32(self->half_parts), BUF(self->shares), BUF(product),
+           BUF(*base->halted));
 }
 
 static void multiply(clm_operator *base, buffer z, buffer product, uint32_t columns) {
@@ -26,6 +38,8 @@ static void multiply(clm_operator *base, buffer z, buffer product, uint32_t colu
     else if (columns == 1)
         launch(self->product_one, groups, U32(n), U32(base->pitch), BUF(self->matrix), BUF(z),
                BUF(product));
+    else if (self->half_parts)
+        multiply_by_half(self, z, product);
     else
         launch(self->product, groups, U32(n), U32(base->pitch), BUF(self->matrix), BUF(z),
                BUF(product), U32(blocks), BUF(*base->halted));
@@ -69,18 +83,25 @@ static void upload_rows(dense_operator *self, float *packed, float *row) {
     for (size_t j = 0; j < n; j++) {
         interaction_row(self->base.f, j, row);
         for (size_t panel = 0; panel < panels(self); panel++)
-            memcpy(packed + (panel * n + j) * width, row + panel * width, width * sizeof *row);
+            memcpy(packed + (panel * round_up(n, CLM_PANEL) + j) * width, row + panel * width,
+                   width * sizeof *row);
     }
     buffer_write(self->base.work, self->matrix, packed, self->matrix.bytes);
 }
 
 static bool load(clm_operator *base, settle_error *error) {
     dense_operator *self = (dense_operator *)base;
-    program *built = program_build(base->work, base->form,
-                                   (const char *const[]){"clm_shared.h", "dense_product.cl", NULL},
-                                   (const define[]){{"COLUMNS", self->block}, {0}});
+    program *built =
+        program_build(base->work, base->form,
+                      (const char *const[]){"clm_shared.h", "dense_product.cl",
+                                            self->half_parts ? "dense_half_product.cl" : "", NULL},
+                      (const define[]){{"COLUMNS", self->block}, {0}});
     self->product = program_kernel(built, "dense_product");
     self->product_one = program_kernel(built, "dense_product_one");
+    if (self->half_parts) {
+        self->half_product = program_kernel(built, "dense_half_product");
+        self->add_shares = program_kernel(built, "dense_add_shares");
+    }
     self->positive_sums = program_kernel(built, "dense_positive_sums");
     self->from_image = program_kernel(built, "dense_from_image");
 
@@ -95,6 +116,15 @@ static bool load(clm_operator *base, settle_error *error) {
         upload_rows(self, staged, row);
     pool_free(&scratch);
     return ok;
+}
+
+/* One part for each core, since each has sums of its own to clear and to add. */
+static uint32_t half_parts(const clm_operator *base) {
+    const settle_device *device = workspace_device(base->work);
+    const uint32_t from = option_count(device_tuning(device), "half_features");
+    if (base->form.group > 1 || from == 0 || base->f->features < from)
+        return 0;
+    return (uint32_t)size_min(settle_device_describe(device)->compute_units, base->form.groups);
 }
 
 clm_operator *dense_operator_new(const clm_operator *common, pool *owner, bool use_clblast,
@@ -113,8 +143,11 @@ clm_operator *dense_operator_new(const clm_operator *common, pool *owner, bool u
     self->panel = use_clblast ? common->pitch : CLM_PANEL;
     self->block = (uint32_t)divide_up(common->columns, divide_up(common->columns, most));
     self->base.room = (uint32_t)round_up(common->columns, self->block);
+    self->half_parts = use_clblast || common->columns > most ? 0 : half_parts(common);
+    buffer_plan(common->work, &self->shares, "sums",
+                2 * (size_t)self->half_parts * self->block * common->pitch, NULL);
     buffer_plan(common->work, &self->matrix, "the dense interaction",
-                panels(self) * self->panel * f->features, NULL);
+                panels(self) * self->panel * round_up(f->features, CLM_PANEL), NULL);
     buffer_plan(common->work, &self->features, "features",
                 f->kind == INTERACTION_IMAGE ? (size_t)f->image.channels * common->pitch : 0, NULL);
     return &self->base;

@@ -23,6 +23,10 @@ typedef struct {
     uint32_t groups; /* the most work-groups in a launch */
 } shape;
 
+/* Where a CPU gains by reading half of a dense f, it does so once f is 16 MiB and outgrows caches.
+ */
+enum { HALF_FEATURES = 2048 };
+
 /* Opens a device with its default tuning; settle_device_open() adds the saved profile. */
 settle_device *device_open(const char *spec, settle_error *error);
 

@@ -6,21 +6,30 @@
 
 #include <stdio.h>
 
-#define FAMILY_KEYS(name)                                                                          \
-    {name ".width", KEY_INTEGER, "1", "floats in a vector", .min = 1, .max = 16},                  \
-        {name ".group", KEY_INTEGER, "1", "work-items in a work-group", .min = 1, .max = 1024}, {  \
-        name ".groups", KEY_INTEGER, "1", "the most work-groups in a launch", .min = 1,            \
-                                                                              .max = 1 << 20       \
-    }
+#define WIDTH KEY_INTEGER, "1", "floats in a vector", .min = 1, .max = 16
+#define GROUP KEY_INTEGER, "1", "work-items in a work-group", .min = 1, .max = 1024
+#define GROUPS KEY_INTEGER, "1", "the most work-groups in a launch", .min = 1, .max = 1 << 20
 
 static const key tuning_keys[] = {
-    FAMILY_KEYS("grid"),
-    FAMILY_KEYS("states"),
-    FAMILY_KEYS("graph"),
-    FAMILY_KEYS("code"),
-    FAMILY_KEYS("clm"),
+    {"grid.width", WIDTH},
+    {"grid.group", GROUP},
+    {"grid.groups", GROUPS},
+    {"states.width", WIDTH},
+    {"states.group", GROUP},
+    {"states.groups", GROUPS},
+    {"graph.width", WIDTH},
+    {"graph.group", GROUP},
+    {"graph.groups", GROUPS},
+    {"code.width", WIDTH},
+    {"code.group", GROUP},
+    {"code.groups", GROUPS},
+    {"clm.width", WIDTH},
+    {"clm.group", GROUP},
+    {"clm.groups", GROUPS},
     {"clblast_columns", KEY_INTEGER, "0", "the columns from which CLBlast is faster; 0 for never",
      .max = 1 << 20},
+    {"half_features", KEY_INTEGER, "0",
+     "the features from which a group of one reads half of a dense f; 0 for never", .max = 1 << 20},
     {0},
 };
 
@@ -61,27 +70,31 @@ static bool set_all(settle_options *tuning, const char *settings, settle_error *
            fail_input(error, "\"%.80s\" is not of the form key=value,key=value", settings);
 }
 
-settle_options *tuning_defaults(const device_entry *entry, settle_error *error) {
-    settle_options *tuning = options_new("tuning", (const key *const[]){tuning_keys, NULL}, error);
-    for (size_t i = 0; tuning && i < COUNT_OF(defaults); i++) {
+static bool set_defaults(settle_options *tuning, const device_entry *entry, settle_error *error) {
+    for (size_t i = 0; i < COUNT_OF(defaults); i++) {
         const char *name = defaults[i].name;
         if (starts_with(entry->info.type, defaults[i].type) &&
             (same(entry->maker, name) || contains_any_case(entry->info.name, name)) &&
-            !set_all(tuning, defaults[i].settings, error)) {
-            settle_options_free(tuning);
-            return NULL;
-        }
+            !set_all(tuning, defaults[i].settings, error))
+            return false;
     }
-    /* Two work-groups for each core, on a CPU with very many. */
-    char groups[32];
-    snprintf(groups, sizeof groups, "groups=%u", 2 * entry->info.compute_units);
-    if (tuning && same(entry->info.type, "cpu") &&
-        2 * entry->info.compute_units > option_count(tuning, "grid.groups") &&
-        !set_all(tuning, groups, error)) {
-        settle_options_free(tuning);
-        return NULL;
-    }
-    return tuning;
+    if (!same(entry->info.type, "cpu"))
+        return true;
+    const uint32_t two_a_core = 2 * entry->info.compute_units;
+    if (two_a_core > option_count(tuning, "grid.groups") &&
+        !set_one(tuning, "groups", number_text(two_a_core).text, error))
+        return false;
+    /* With narrower registers a tile of f does not fit in them. */
+    return entry->native_width < 16 ||
+           set_one(tuning, "half_features", number_text(HALF_FEATURES).text, error);
+}
+
+settle_options *tuning_defaults(const device_entry *entry, settle_error *error) {
+    settle_options *tuning = options_new("tuning", (const key *const[]){tuning_keys, NULL}, error);
+    if (tuning && set_defaults(tuning, entry, error))
+        return tuning;
+    settle_options_free(tuning);
+    return NULL;
 }
 
 bool device_force_tuning(settle_device *device, const char *settings, settle_error *error) {

@@ -17,6 +17,7 @@ struct check {
     bool (*compare)(const check *self, const settle_model *model, const settle_result *result,
                     double *gap, settle_error *error);
     double allowed;
+    bool half; /* read half of f, as otherwise only a large model does */
 };
 
 static double relative_gap(double a, double b) {
@@ -129,53 +130,68 @@ static bool against_planted(const check *self, const settle_model *model,
     { SYNTHETIC_CODE, 54, 11, .strength = 7 }
 
 static const check checks[] = {
-    {"binary grid, flood", ISING, "schedule=flood,damping=0.2,drop=adaptive", against_serial, 1e-3},
+    {"binary grid, flood", ISING, "schedule=flood,damping=0.2,drop=adaptive", against_serial,
+     .allowed = 1e-3},
     {"binary grid, partition", ISING, "schedule=partition,drop.after=3,drop.floor=0.7",
-     against_serial, 1e-3},
-    {"binary grid, rnbp", ISING, "schedule=rnbp", against_serial, 1e-3},
-    {"binary grid, sweep", ISING, "schedule=sweep,inertia=0.5", against_serial, 1e-3},
+     against_serial, .allowed = 1e-3},
+    {"binary grid, rnbp", ISING, "schedule=rnbp", against_serial, .allowed = 1e-3},
+    {"binary grid, sweep", ISING, "schedule=sweep,inertia=0.5", against_serial, .allowed = 1e-3},
     {"binary grid, auto",
      {SYNTHETIC_ISING, 1, 37, .strength = 12},
      "tolerance=1e-5,init=random",
      against_serial,
-     1e-3},
+     .allowed = 1e-3},
     {"K-state grid, sum-product",
      COSTS(3, 19, 5, "smoothness.kind=quadratic,smoothness.truncate=3,smoothness.weight=0.2"),
-     "levels=2", against_serial, 1e-3},
+     "levels=2", against_serial, .allowed = 1e-3},
     {"K-state grid, min-sum", COSTS(1, 35, 5, "smoothness.kind=linear,smoothness.truncate=2"),
-     "task=map,schedule=flood", against_exact_map, 1e-5},
-    {"factor graph, auto", HUB, "tolerance=1e-5", against_serial, 1e-3},
-    {"factor graph, splash", MIXED, "schedule=splash,splash.share=0.3", against_serial, 1e-3},
-    {"LDPC, sum-product", CODE, "schedule=flood,max_iterations=1", against_one_iteration, 1e-4},
+     "task=map,schedule=flood", against_exact_map, .allowed = 1e-5},
+    {"factor graph, auto", HUB, "tolerance=1e-5", against_serial, .allowed = 1e-3},
+    {"factor graph, splash", MIXED, "schedule=splash,splash.share=0.3", against_serial,
+     .allowed = 1e-3},
+    {"LDPC, sum-product", CODE, "schedule=flood,max_iterations=1", against_one_iteration,
+     .allowed = 1e-4},
     {"LDPC, min-sum", CODE, "schedule=layered,task=map,max_iterations=1", against_one_iteration,
-     1e-4},
+     .allowed = 1e-4},
     {"CLM, dense, sclm",
      {SYNTHETIC_GROUPS, 21, 0, 3, 0, .settings = "layers=3"},
      "method=sclm,product=kernel,sclm.tau_max=1.03",
      against_planted,
-     1e-4},
+     .allowed = 1e-4},
     {"CLM, image, dense",
      {SYNTHETIC_IMAGE, 3, 9, 3, 0.05, .settings = "layers=3"},
      "product=kernel,steps=20",
      against_planted,
-     1e-4},
+     .allowed = 1e-4,
+     .half = true},
     {"CLM, sparse",
      {SYNTHETIC_GROUPS, 67, 24, 3, 0, .settings = "layers=3,offset=0.01"},
      "restarts=3,steps=20",
      against_planted,
-     1e-4},
+     .allowed = 1e-4},
     {"CLM, matrix-free",
      {SYNTHETIC_IMAGE, 5, 9, 3, 0.05, .settings = "layers=3"},
      "operator=matrix_free,steps=10",
      against_planted,
-     5e-3},
+     .allowed = 5e-3},
 };
+
+static settle_solver *solver_for(settle_device *device, const check *self,
+                                 const settle_model *model, settle_error *error) {
+    settle_options *tuning = device_tuning(device);
+    const option_value tuned = *option_get(tuning, "half_features");
+    if (self->half && !settle_options_set(tuning, "half_features", "1", error))
+        return NULL;
+    settle_solver *solver = solver_with(device, model, NULL, self->solver, error);
+    options_assign(tuning, "half_features", tuned, NULL);
+    return solver;
+}
 
 static bool run_check(settle_device *device, const check *self, text *line) {
     settle_error error = {0};
     double gap = 0;
     settle_model *model = synthetic_model(self->model, &error);
-    settle_solver *solver = solver_with(device, model, NULL, self->solver, &error);
+    settle_solver *solver = solver_for(device, self, model, &error);
     const settle_result *result = solver ? settle_solve(solver, &error) : NULL;
     const bool ran = result && self->compare(self, model, result, &gap, &error),
                passed = ran && gap <= self->allowed;

@@ -1,5 +1,5 @@
-/* Tries each family of kernels in each shape, on a workload like real ones, and keeps the fastest.
- */
+/* Tries each family of kernels in each shape, on a workload like real ones, and keeps
+ * the fastest. */
 #include "base/files.h"
 #include "base/numbers.h"
 #include "experiment/profile.h"
@@ -128,6 +128,27 @@ static bool tune_product(const tuner *self) {
                                 (option_value){.type = KEY_NUMBER, .number = from}, self->error);
 }
 
+static bool set_half(const tuner *self, bool half) {
+    return settle_options_set(device_tuning(self->device), "half_features",
+                              number_text(half ? HALF_FEATURES : 0).text, self->error);
+}
+
+static bool tune_half(const tuner *self) {
+    if (device_shape(self->device, FAMILY_CLM).group > 1)
+        return true;
+    settle_model *model = synthetic_model(workloads[FAMILY_CLM].model, self->error);
+    timing took[2];
+    bool ok = model != NULL;
+    for (size_t half = 0; ok && half < 2; half++)
+        ok = set_half(self, half) &&
+             time_iterations(self->device, model, workloads[FAMILY_CLM].solver, TRIAL_SECONDS,
+                             &took[half], self->error) &&
+             tell(self, half ? "product from half of f" : "product from all of f",
+                  took[half].median);
+    settle_model_free(model);
+    return ok && set_half(self, took[1].median < CLEAR_GAIN * took[0].median);
+}
+
 bool settle_tune(settle_device *device, const char *path, settle_line_callback say, void *context,
                  settle_error *error) {
     const tuner self = {device, say, context, error};
@@ -140,7 +161,7 @@ bool settle_tune(settle_device *device, const char *path, settle_line_callback s
                                             "--profile, or set SETTLE_CACHE_DIR");
     for (family kernels = 0; ok && kernels < FAMILY_COUNT; kernels++)
         ok = tune_family(&self, kernels);
-    ok = ok && tune_product(&self) && profile_save(device, path, error);
+    ok = ok && tune_half(&self) && tune_product(&self) && profile_save(device, path, error);
     text line = {.owner = &scratch};
     tuning_describe(device, &line);
     text_add(&line, "\nsaved in %s", ok ? path : "");
