@@ -23,6 +23,7 @@ libraries = [
   dependency('OpenCL'),
   clblast.found() ? clblast : cc.find_library('clblast'),
   dependency('libcjson'),
+  dependency('libutf8proc'),
   dependency('libpng'),
   dependency('libjpeg'),
   dependency('threads'),

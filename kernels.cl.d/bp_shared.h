@@ -9,9 +9,8 @@ enum {
     BP_WINDOW = 25,     /* sweeps between two climbs of the ladder */
     BP_STRIP = 16,      /* sites of one colour that a grid stores, and wakes, together */
     BP_HUB = 64,        /* a variable of higher degree gets a work-group to itself */
-    BP_EITHER =
-        8, /* a check marks a large residual with 1, and adds this for failing either test */
-    BP_BINS = 1024, /* in the histogram of residuals */
+    BP_EITHER = 8,      /* a check's mark for failing either test; that of a large residual is 1 */
+    BP_BINS = 1024,     /* in the histogram of residuals */
 };
 enum { BY_STEP, BY_SLOPE, BY_WINDOW, BY_ENVELOPE, BY_TABLE }; /* see state_messages.cl */
 enum { DROP_NONE, DROP_FIXED, DROP_ADAPTIVE };

@@ -22,13 +22,6 @@ INLINE floatv edge_value(floatv coupling, grid_layout layout) {
     return quick_exp(2 * layout.beta * coupling);
 }
 
-INLINE floatv edge_beside(grid g, place here, uint side) {
-    const uint plane = side == LEFT || side == RIGHT ? RIGHT_EDGE : DOWN_EDGE;
-    if (side == RIGHT || side == DOWN)
-        return own(g.model, MODEL_PLANES, plane, here);
-    return beside(g.layout, g.model, MODEL_PLANES, plane, here, side);
-}
-
 INLINE floatv incoming(grid g, place here, uint side) {
     return own(g.messages, SIDES, side, here);
 }
@@ -55,7 +48,8 @@ INLINE void start_message(grid g, place here, uint side, bp_start start, draft m
 }
 
 INLINE void propose(grid g, place here, uint side, draft candidate) {
-    const floatv cavity = cavity_beside(g, here, side), edge = edge_beside(g, here, side);
+    const floatv cavity = cavity_beside(g, here, side),
+                 edge = edge_beside(g, MODEL_PLANES, here, side);
     *candidate = (cavity * edge + 1) / (cavity + edge);
 }
 
@@ -63,7 +57,7 @@ INLINE void propose(grid g, place here, uint side, draft candidate) {
 INLINE void propose_from_beliefs(grid g, global const float *beliefs, place here, uint side,
                                  draft candidate) {
     const floatv belief = beside(g.layout, beliefs, 1, 0, here, side),
-                 edge = edge_beside(g, here, side);
+                 edge = edge_beside(g, MODEL_PLANES, here, side);
     const floatv back = beside(g.layout, g.messages, SIDES, facing(side), here, side);
     *candidate = (belief * edge + back) / (belief + back * edge);
 }
@@ -147,7 +141,7 @@ INLINE floatv bethe_terms(grid g, place here, draft work, floatv field, const fl
             continue;
         const floatv other = cavity_beside(g, here, side), coupling = couplings[side == DOWN];
         const floatv a1 = 1 / (1 + cavity), b1 = 1 / (1 + other), a0 = cavity * a1, b0 = other * b1;
-        const floatv equal = (a0 * b0 + a1 * b1) * edge_beside(g, here, side),
+        const floatv equal = (a0 * b0 + a1 * b1) * edge_beside(g, MODEL_PLANES, here, side),
                      unequal = a0 * b1 + a1 * b0;
         log_z += present ? quick_log(equal + unequal) - g.layout.beta * coupling : (floatv)0;
         *log_weight += coupling * (equal - unequal) / (equal + unequal);

@@ -99,8 +99,8 @@ INLINE floatv outer_cavity(lanes own, draft cavity, uint last, uint outer, bool 
     return joint;
 }
 
-/* Leaves the candidate's weights in `weight`, and their logs in `candidate` unless they are linear.
- */
+/* Leaves the candidate's weights in `weight`, and their logs in `candidate` unless they
+ * are linear. */
 INLINE void contract(lanes own, global const float *cavities, draft candidate, draft weight,
                      draft cavity, bool linear) {
     const uint last = fetch_cavities(own, cavities, cavity, linear),

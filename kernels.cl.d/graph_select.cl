@@ -15,8 +15,8 @@ KERNEL graph_largest(EDGE_ARGUMENTS, STATE state, bp_step step, global const uin
     }
 }
 
-/* Whether a variable leads the factor of one of its edges; `rival` is the others' largest residual.
- */
+/* Whether a variable leads the factor of one of its edges; `rival` is the others'
+ * largest residual. */
 INLINE bool leads(global const graph_variable *variables, global const uint *first_peer,
                   global const uint *peers, global const uint *targets, global const float *largest,
                   uint index, uint edge, float *rival) {

@@ -69,19 +69,17 @@ INLINE void set_own(global float *array, uint planes, uint plane, place here, fl
 
 /* Asks a CPU for the strip that the row below will need shortly. */
 INLINE void fetch_ahead(grid_layout layout, global const float *array, uint planes, place here) {
-#if WIDTH > 1 && defined(__x86_64__)
     global const float *strip = array + at(here.site + 3 * layout.pitch, planes, 0);
     for (uint plane = 0; plane < min(planes, 4u); plane++)
-        __builtin_prefetch((const void *)(size_t)(strip + plane * BP_STRIP), 0, 2);
-#endif
+        expect(strip + plane * BP_STRIP, SOON);
 }
 
 INLINE uint facing(uint side) {
     return side ^ 1;
 }
 
-/* The neighbours on one side have the other colour, and in the same row they may lie one site on.
- */
+/* The neighbours on one side have the other colour, and in the same row they may lie one
+ * site on. */
 INLINE uint site_beside(grid_layout layout, place here, uint side) {
     return row_start(layout, here.row + (side == DOWN) - (side == UP), here.colour ^ 1) +
            here.index;
@@ -122,6 +120,14 @@ INLINE floatv theirs(neighbours them, global const float *array, uint planes, ui
 INLINE floatv beside(grid_layout layout, global const float *array, uint planes, uint plane,
                      place here, uint side) {
     return theirs(neighbours_of(layout, here, side), array, planes, plane);
+}
+
+/* The edges to the right and down are the last two of the model's `planes`. */
+INLINE floatv edge_beside(grid g, uint planes, place here, uint side) {
+    const uint plane = planes - (side == LEFT || side == RIGHT ? 2 : 1);
+    if (side == RIGHT || side == DOWN)
+        return own(g.model, planes, plane, here);
+    return beside(g.layout, g.model, planes, plane, here, side);
 }
 
 INLINE intv column_of(place here) {

@@ -1,8 +1,8 @@
 /* F = f Z for an image, without f. Each pixel has one of a palette of colours (feature vectors),
  * and the three Gaussians of f are factored to low rank:
  *
- *     likeness(c, c') = sum_r U[c][r] U[c'][r]     closeness = sum_q Y[y][q] Y[y'][q]  sum_p
- * X[x][p] X[x'][p]
+ *     likeness(c, c') = sum_r U[c][r] U[c'][r]
+ *     closeness = sum_q Y[y][q] Y[y'][q]  sum_p X[x][p] X[x'][p]
  *
  * So Z acts only through its moments by colour: the sums of Z Y[q] X[p], RANK x RANK of them, and
  * the plain sum, which follows them. image_splat takes the moments of chunks of like pixels,
@@ -63,8 +63,8 @@ KERNEL image_collect(image_layout image, uint columns, global const uint *first_
 }
 
 /* to = weights x from, where weights is `outputs` x `inputs`. With `weigh`, the outputs are the
- * ranks of U, and get their shares of f; U's last column is all ones, and carries the inhibition.
- */
+ * ranks of U, and get their shares of f; U's last column is all ones, and carries
+ * the inhibition. */
 KERNEL image_mix(image_layout image, uint columns, uint outputs, uint inputs,
                  global const float *weights, global const float8 *from, global float8 *to,
                  uint weigh) {

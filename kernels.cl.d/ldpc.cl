@@ -9,8 +9,8 @@
  *
  * The e are combined as fractions, forward and then back, so there is no tanh to saturate and one
  * division an edge. LAYERED order puts each check's messages into the posteriors at once; a flood
- * gathers them for the next iteration. A work-group's memory is [row][lane], with the rows below.
- */
+ * gathers them for the next iteration. A work-group's memory is [row][lane], with the
+ * rows below. */
 
 #define LIMIT 80.0f /* on the size of a message */
 #define ROW(array, index) (array)[(size_t)(index)*GROUP]

@@ -47,7 +47,7 @@ KERNEL grid_label(GRID_ARGUMENTS, global float *labels, uint colour, uint given,
         floatv top = DEAD_STATE, second = DEAD_STATE, best = 0, weights[SIDES], others[SIDES];
 #pragma unroll
         for (uint side = 0; side < SIDES; side++) {
-            weights[side] = edge_beside(g, here, side);
+            weights[side] = edge_beside(g, MODEL_PLANES, here, side);
             others[side] = beside(layout, labels, 1, 0, here, side);
         }
         EACH_STATE(k) {
@@ -79,9 +79,9 @@ KERNEL grid_score(GRID_ARGUMENTS, global const float *labels, global float *term
         for (int i = 0; i < WIDTH; i++)
             LANE_OF(float, score, i) =
                 model[at(here.site + i, MODEL_PLANES, UNARY + (uint)LANE_OF(float, label, i))];
-        score += edge_score(g, edge_beside(g, here, RIGHT), RIGHT, label,
+        score += edge_score(g, edge_beside(g, MODEL_PLANES, here, RIGHT), RIGHT, label,
                             beside(layout, labels, 1, 0, here, RIGHT));
-        score += edge_score(g, edge_beside(g, here, DOWN), DOWN, label,
+        score += edge_score(g, edge_beside(g, MODEL_PLANES, here, DOWN), DOWN, label,
                             beside(layout, labels, 1, 0, here, DOWN));
         to_model(terms, variable_of(layout, here), 2, inside(layout, here), score);
         to_model(terms + 1, variable_of(layout, here), 2, inside(layout, here), label);

@@ -11,13 +11,6 @@ INLINE floatv edge_value(floatv weight, grid_layout layout) {
     return layout.beta * weight;
 }
 
-INLINE floatv edge_beside(grid g, place here, uint side) {
-    const uint plane = side == LEFT || side == RIGHT ? RIGHT_EDGE : DOWN_EDGE;
-    if (side == RIGHT || side == DOWN)
-        return own(g.model, MODEL_PLANES, plane, here);
-    return beside(g.layout, g.model, MODEL_PLANES, plane, here, side);
-}
-
 INLINE floatv incoming(grid g, place here, uint side, uint k) {
     return own(g.messages, SIDES * STATES, side * STATES + k, here);
 }
@@ -48,7 +41,7 @@ INLINE floatv propose(grid g, place here, uint side, draft candidate) {
                 theirs(source, g.messages, SIDES * STATES, (facing(side) ^ turn) * STATES + k);
         top = larger(top, VALUE(candidate, k) = cavity);
     }
-    return pass_through(g, candidate, top, edge_beside(g, here, side), side);
+    return pass_through(g, candidate, top, edge_beside(g, MODEL_PLANES, here, side), side);
 }
 
 INLINE void propose_from_beliefs(grid g, global const float *beliefs, place here, uint side,
@@ -60,7 +53,7 @@ INLINE void propose_from_beliefs(grid g, global const float *beliefs, place here
                               theirs(source, g.messages, SIDES * STATES, facing(side) * STATES + k);
         top = larger(top, VALUE(candidate, k));
     }
-    pass_through(g, candidate, top, edge_beside(g, here, side), side);
+    pass_through(g, candidate, top, edge_beside(g, MODEL_PLANES, here, side), side);
 }
 
 /* With rows to spare the weights are kept between the two passes; a GPU works them out again. */

@@ -1,5 +1,7 @@
 #include "reference.h"
 
+#include "base/numbers.h"
+
 #include <math.h>
 
 static double log_weight(const factor_graph *graph, const uint32_t *x) {
@@ -40,7 +42,7 @@ enumeration enumerate(const settle_model *model, pool *owner) {
     const bool grid = model->kind == MODEL_GRID;
     const size_t n = settle_model_size(model),
                  widest = grid ? model->grid.states : model->graph.widest;
-    enumeration out = {0, -INFINITY, 0, pool_array(owner, double, n *widest)};
+    enumeration out = {0, -INFINITY, 0, pool_array(owner, double, size_times(n, widest))};
     uint32_t *x = pool_array(owner, uint32_t, n);
     double total = 0;
     for (int pass = 0; pass < 2; pass++) /* the best score first, as a scale for the sums */
@@ -184,7 +186,7 @@ double spectral_radius(const double *f, size_t features, pool *scratch) {
 double *grey_interaction(const float *grey, size_t rows, size_t cols, pool *owner) {
     const size_t n = rows * cols;
     const double reach = (double)(rows > cols ? rows : cols) / 4;
-    double *f = pool_array(owner, double, n *n);
+    double *f = pool_array(owner, double, size_times(n, n));
     for (size_t i = 0; i < n; i++)
         for (size_t j = 0; j < n; j++) {
             const size_t row_i = i / cols, row_j = j / cols;

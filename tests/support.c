@@ -43,7 +43,7 @@ settle_result *solved(void **state, const settle_model *model, const char *kind,
     va_end(arguments);
     settle_error error;
     settle_solver *solver = solver_with(*state, model, kind, formatted, &error);
-    if (solver && strstr(formatted, "seed=0"))
+    if (solver && kind && same(kind, "bp"))
         settle_solver_request(solver, "messages", &error);
     if (!solver || !settle_solve(solver, &error)) {
         fail_msg("%s: %s", formatted, error.message);

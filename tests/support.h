@@ -30,8 +30,8 @@ int open_device(void **state);
 int close_device(void **state);
 
 settle_model *make(recipe plan);
-/* `settings` is a format for "key=value,key=value". The caller frees the result. Seed 0 is
- * the references' own, and with it BP's result also holds the messages. */
+/* `settings` is a format for "key=value,key=value". The caller frees the result. BP's also holds
+ * the messages. */
 settle_result *solved(void **state, const settle_model *model, const char *kind,
                       const char *settings, ...) PRINTF_LIKE(4, 5);
 

@@ -1,6 +1,7 @@
 """Every reader gives the right answer for an ordinary file, and a clear error for a bad one."""
 
 import io
+import os
 import struct
 import zlib
 
@@ -131,9 +132,11 @@ def test_an_asymmetric_matrix_is_averaged_with_a_warning(cli):
     assert "not symmetric" in done.stderr and "objective 2\n" in done.stderr
 
 
-def test_names_that_look_alike_get_a_warning(cli):
-    edges = cli.write("g.csv", "source,target\nAnna,Bo\nBo,Cy\nCy,anna.\n")
-    assert '"Anna" and "anna." look alike' in cli("group", edges, "--set=solver.method=aclm").stderr
+@pytest.mark.parametrize("twin", ["zoë.", "ZOË", "Zoe\u0308", "\uff3aoë", "Zo\u200bë"])
+def test_names_that_look_alike_get_a_warning(cli, twin):
+    edges = cli.write("g.csv", f"source,target\nZoë,Zoe\nZoe,Cy\nCy,{twin}\n")
+    done = cli("group", edges, "--set=solver.method=aclm")
+    assert f'"Zoë" and "{twin}" look alike' in done.stderr
 
 
 def test_fg_has_sparse_labels_and_the_first_variable_fastest(cli):
@@ -328,3 +331,17 @@ def test_a_bad_file_is_refused_with_its_place_and_cause(cli, name, content, mess
         "png": ["segment", name, "-o", "o.png"],
     }
     assert message in cli.refusal(*words.get(name.split(".")[1], ["group", name]))
+
+
+def test_a_vast_array_is_refused_by_its_header(cli):
+    path, rows = cli.directory / "m.npy", 2**17 + 1
+    np.lib.format.open_memmap(path, "w+", np.uint8, (rows, rows)).flush()  # a hole of 16 GiB
+    assert "with 1 to 131072 rows" in cli.refusal("group", path)
+    path.unlink()
+
+
+def test_a_large_image_is_read_like_a_small_one(cli):
+    cli.write("p.pgm", b"P5 2 1 255\n\0\xff")
+    os.truncate(cli.directory / "p.pgm", 2**27)
+    cli("segment", "p.pgm", "--out", "out", "--set", "solver.method=aclm")
+    assert np.asarray(Image.open(cli.directory / "out/run/input.png"))[0, :, 0].tolist() == [0, 255]

@@ -1,6 +1,7 @@
 """Result files, and every way that a run can end."""
 
 import csv
+import os
 import re
 import resource
 import signal
@@ -84,6 +85,21 @@ def test_max_seconds_ends_a_run(cli):
     assert cli.run(ENDLESS, "--set", "solver.max_seconds=0.1")[0]["status"] == "time_limit"
 
 
+@pytest.mark.parametrize(
+    "problem, solver",
+    [
+        ({"kind": "ising", "rows": 700, "cols": 700}, {"kind": "exact"}),
+        (
+            {"kind": "image", "file": str(CONFIGS / "data/camera.png"), "size": [128, 128]},
+            {"method": "aclm"},
+        ),
+    ],
+)
+def test_max_seconds_ends_the_work_before_the_first_iteration(cli, problem, solver):
+    (run,) = cli.run({"problem": problem, "solver": {**solver, "max_seconds": 0.01}})
+    assert (run["status"], run["iterations"], run.get("products", 0)) == ("time_limit", 0, 0)
+
+
 def test_labels_stay_text(cli):
     labels = ["../x", "<script>alert('&')</script>", "=cmd|x", "A", "a", "result.json", "/"]
     runs = cli.run({**TINY, "runs": [{"label": label} for label in labels]})
@@ -165,6 +181,15 @@ def test_a_model_that_does_not_fit_names_the_bytes(cli):
         r"needs 400000000 bytes .* at most 268435456",
         cli.refusal("run", CONFIGS / "sclm_paper.json", *dense, code=3, env=small),
     )
+
+
+@pytest.mark.skipif(not os.environ.get("SETTLE_TEST_FULL"), reason="tuning takes minutes")
+def test_the_tuner_saves_what_it_chose(cli):
+    cache = {"SETTLE_CACHE_DIR": str(cli.directory / "cache")}
+    *trials, chosen, saved = cli("tune", env=cache).stdout.splitlines()
+    assert saved.startswith(f"saved in {cli.directory}/cache/profile-")
+    assert any("CLBlast" in trial for trial in trials)
+    assert cli.run(TINY, env=cache)[0]["device"]["tuning"] == chosen
 
 
 def test_a_profile_is_applied_or_refused(cli):

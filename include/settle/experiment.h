@@ -15,8 +15,8 @@ SETTLE_API settle_experiment *settle_experiment_open(const char *path, settle_er
 /* From JSON text, whose paths are relative to the working directory. */
 SETTLE_API settle_experiment *settle_experiment_parse(const char *json, settle_error *error);
 
-/* As --set: the value is JSON if it reads as JSON, else text. The second always takes it as text.
- */
+/* As --set: the value is JSON if it reads as JSON, else text. The second always takes it
+ * as text. */
 SETTLE_API bool settle_experiment_set(settle_experiment *experiment, const char *name,
                                       const char *value, settle_error *error);
 SETTLE_API bool settle_experiment_set_text(settle_experiment *experiment, const char *name,
@@ -54,8 +54,8 @@ typedef bool (*settle_event_callback)(void *context, const settle_event *event);
 SETTLE_API bool settle_experiment_run(settle_experiment *experiment, settle_event_callback callback,
                                       void *context, settle_error *error);
 
-/* JSON: the resolved config, and the runs with their device memory. It belongs to the experiment.
- */
+/* JSON: the resolved config, and the runs with their device memory. It belongs to
+ * the experiment. */
 SETTLE_API const char *settle_experiment_plan(settle_experiment *experiment, settle_error *error);
 SETTLE_API void settle_experiment_free(settle_experiment *experiment);
 

@@ -8,11 +8,14 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 /* Where a pipe or device that never ends is given up on. */
 static const size_t LONGEST_STREAM = (size_t)1 << 32;
+
+static const off_t WORTH_MAPPING = 1 << 27;
 
 static bool read_all(int file, const char *path, text *out, settle_error *error) {
     struct stat status;
@@ -41,6 +44,33 @@ bool file_read(const char *path, text *out, settle_error *error) {
     const bool ok = read_all(file, path, out, error);
     close(file);
     return ok;
+}
+
+typedef struct {
+    void *data;
+    size_t bytes;
+} mapping;
+
+static void unmap(void *mapped) {
+    munmap(((mapping *)mapped)->data, ((mapping *)mapped)->bytes);
+}
+
+bool file_view(const char *path, text *out, settle_error *error) {
+    struct stat status;
+    if (stat(path, &status) != 0 || status.st_size < WORTH_MAPPING)
+        return file_read(path, out, error);
+    mapping *view = pool_array(out->owner, mapping, 1);
+    if (!view)
+        return pool_ok(out->owner, error);
+    const int file = open(path, O_RDONLY | O_CLOEXEC);
+    view->bytes = (size_t)status.st_size;
+    view->data = mmap(NULL, view->bytes, PROT_READ, MAP_PRIVATE, file, 0);
+    if (file >= 0)
+        close(file);
+    if (view->data == MAP_FAILED)
+        return file_read(path, out, error);
+    *out = (text){out->owner, view->data, view->bytes};
+    return pool_defer(out->owner, unmap, view) || pool_ok(out->owner, error);
 }
 
 bool file_exists(const char *path) {

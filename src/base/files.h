@@ -5,6 +5,9 @@
 
 /* Appends the whole of a file or pipe to `out`. */
 bool file_read(const char *path, text *out, settle_error *error);
+/* For an empty `out` that will only be read. A large file is mapped instead, so that a header can
+ * be refused before the rest is fetched; no NUL then follows it. */
+bool file_view(const char *path, text *out, settle_error *error);
 bool file_exists(const char *path);
 
 /* A file appears whole or not at all: it is drafted under a hidden name, and then renamed. */

@@ -1,5 +1,5 @@
-/* A max-heap over the items 0 .. count - 1, whose priorities can change. The lower item wins a tie.
- */
+/* A max-heap over the items 0 .. count - 1, whose priorities can change. The lower item wins
+ * a tie. */
 #ifndef SETTLE_BASE_HEAP_H
 #define SETTLE_BASE_HEAP_H
 

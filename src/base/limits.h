@@ -14,9 +14,8 @@ enum {
     MAX_SIDE = 1 << 20,   /* of a grid or image */
     MAX_GRID_STATES = 256,
     MAX_LAYERS = 256,
-    MAX_DENSE = 1 << 17, /* rows of a dense matrix */
-    MAX_UNLISTED =
-        1 << 24, /* nodes that a header may promise beyond those that its edges could name */
+    MAX_DENSE = 1 << 17,    /* rows of a dense matrix */
+    MAX_UNLISTED = 1 << 24, /* nodes or entries that a file may promise without listing them */
     MAX_RUNS = 100000,
     MAX_CONFIG_BYTES = 1 << 24,
     MAX_CONFIG_DEPTH = 16,

@@ -14,6 +14,7 @@ static double working_clock(const monitor *watch) {
 void monitor_start(monitor *watch, double spent) {
     watch->origin = working_clock(watch) - spent;
     watch->batch = 1;
+    watch->reported = (settle_progress){0, spent, "preparing", 0};
     watch->halt = SETTLE_CONVERGED;
 }
 
@@ -39,12 +40,21 @@ double monitor_moment(const monitor *watch, uint32_t index, uint32_t count) {
 bool monitor_go_on(monitor *watch, uint64_t iteration, const char *measure, double value) {
     if (watch->halt)
         return false;
-    const settle_progress progress = {iteration, monitor_seconds(watch), measure, value};
-    if (watch->callback && !watch->callback(watch->context, &progress))
+    watch->reported = (settle_progress){iteration, monitor_seconds(watch), measure, value};
+    if (watch->callback && !watch->callback(watch->context, &watch->reported))
         watch->halt = SETTLE_INTERRUPTED;
-    else if (watch->max_seconds > 0 && progress.seconds >= watch->max_seconds)
+    else if (watch->max_seconds > 0 && watch->reported.seconds >= watch->max_seconds)
         watch->halt = SETTLE_TIME_LIMIT;
     return !watch->halt;
+}
+
+bool monitor_work_on(monitor *watch) {
+    if (!watch)
+        return true;
+    const settle_progress last = watch->reported;
+    return monitor_seconds(watch) - last.seconds < 4 * BATCH_SECONDS
+               ? !watch->halt
+               : monitor_go_on(watch, last.iteration, last.measure, last.value);
 }
 
 void monitor_trace(monitor *watch, const char *const *columns, const double *row, bool last) {

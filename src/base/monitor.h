@@ -16,7 +16,8 @@ typedef struct {
     double batch_began; /* in solve seconds */
     double batch_ended;
     uint32_t batch;
-    settle_status halt; /* SETTLE_CONVERGED until time runs out or the caller cancels */
+    settle_progress reported; /* the latest */
+    settle_status halt;       /* SETTLE_CONVERGED until time runs out or the caller cancels */
 } monitor;
 
 /* `spent` seconds count as already gone. */
@@ -33,6 +34,10 @@ double monitor_moment(const monitor *watch, uint32_t index, uint32_t count);
 
 /* Reports progress. False, for good, once time has run out or the caller has cancelled. */
 bool monitor_go_on(monitor *watch, uint64_t iteration, const char *measure, double value);
+
+/* The same within work that has no iterations to report. Call it often: it reports seldom. The
+ * monitor may be NULL. */
+bool monitor_work_on(monitor *watch);
 
 /* Adds a row to the trace, whose first column is the iteration. Past 10,000 iterations rows are
  * thinned, so that each doubling of the run adds 5,000; the `last` always stays. */

@@ -17,6 +17,17 @@ int compare_numbers(const void *a, const void *b) {
     return (x > y) - (x < y);
 }
 
+double dot_product(const float *a, const float *b, size_t count) {
+    double sums[4] = {0}; /* which need not wait for each other */
+    size_t i = 0;
+    for (; i + 4 <= count; i += 4)
+        for (size_t lane = 0; lane < 4; lane++)
+            sums[lane] += (double)a[i + lane] * b[i + lane];
+    for (; i < count; i++)
+        sums[i % 4] += (double)a[i] * b[i];
+    return sums[0] + sums[1] + sums[2] + sums[3];
+}
+
 size_t largest_of(const double *values, size_t count) {
     size_t best = 0;
     for (size_t i = 1; i < count; i++)

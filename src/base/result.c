@@ -58,10 +58,12 @@ size_t array_items(const settle_array *array) {
     return items;
 }
 
+size_t array_item_bytes(const settle_array *array) {
+    return array->type == SETTLE_FLOAT64 ? 8 : array->type == SETTLE_UINT8 ? 1 : 4;
+}
+
 size_t array_bytes(const settle_array *array) {
-    return size_times(array_items(array), array->type == SETTLE_FLOAT64 ? 8
-                                          : array->type == SETTLE_UINT8 ? 1
-                                                                        : 4);
+    return size_times(array_items(array), array_item_bytes(array));
 }
 
 void *result_array(settle_result *result, const char *name, settle_type type, size_t rank,

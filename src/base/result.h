@@ -58,6 +58,7 @@ void *result_array(settle_result *result, const char *name, settle_type type, si
 /* NULL if there is no such array. */
 void *result_data(const settle_result *result, const char *name);
 size_t array_items(const settle_array *array);
+size_t array_item_bytes(const settle_array *array);
 size_t array_bytes(const settle_array *array);
 
 /* Finds or adds a table. */

@@ -113,8 +113,8 @@ static bool decode(attempt *run, settle_error *error) {
     return true;
 }
 
-/* At the end of a window of `auto`: shelves the best state, and says whether the run has stalled.
- */
+/* At the end of a window of `auto`: shelves the best state, and says whether the run
+ * has stalled. */
 static bool has_stalled(attempt *run) {
     engine *self = run->engine;
     const uint32_t iteration = self->state.iteration;

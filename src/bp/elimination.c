@@ -186,6 +186,8 @@ static bool eliminate(moral_graph *graph, elimination *order, pool *owner, const
 
     size_t effort_limit = SIZE_MAX;
     for (uint32_t i = 0; i < variables; i++) {
+        if (!monitor_work_on(budget.watch))
+            return true;
         const uint32_t variable = sequence ? sequence[i] : graph->queue.item[0],
                        degree = graph->degree[variable];
         if (!sequence)
@@ -242,7 +244,8 @@ bool elimination_best(elimination *order, pool *owner, const network *net,
     size_t effort = 0;
     for (uint32_t attempt = 0; ok && (attempt < 3 || effort < RETRY_EFFORT); attempt++) {
         /* Looking further must cost less than it could save. */
-        if (attempt > 0 && order->fits && order->work < 4.0 * (double)effort + 1e5)
+        if (attempt > 0 && (!monitor_work_on(budget.watch) ||
+                            (order->fits && order->work < 4.0 * (double)effort + 1e5)))
             break;
         moral_graph graph = {.net = net, .ties = attempt < 3 ? 0 : attempt};
         uint32_t *sequence = attempt == 1 || attempt == 2

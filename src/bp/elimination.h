@@ -3,12 +3,14 @@
 #ifndef SETTLE_BP_ELIMINATION_H
 #define SETTLE_BP_ELIMINATION_H
 
+#include "base/monitor.h"
 #include "model/network.h"
 
 /* In table entries: those of the separators, which are stored, and of the cliques, which are
  * visited. */
 typedef struct {
     double stored, work;
+    monitor *watch; /* may be NULL; once it halts, the order is of no use */
 } elimination_budget;
 
 typedef struct {

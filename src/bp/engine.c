@@ -10,7 +10,6 @@ void engine_init(engine *self, const engine_class *class, const solver_context *
     *self = (engine){.class = class,
                      .settings = settings,
                      .model = context->model,
-                     .memory = context->memory,
                      .work = context->work,
                      .colours = 1};
 }
@@ -69,8 +68,8 @@ void engine_begin(engine *self, bp_start start, uint32_t seed) {
         self->state.share = 1 - drop.rate > drop.floor ? 1 - drop.rate : drop.floor;
     memcpy(self->state.parameter, settings->parameter, sizeof settings->parameter);
     send_state(self);
-    /* A change of t in a log moves a probability by t / 2 at most, and a belief's lag adds as much.
-     */
+    /* A change of t in a log moves a probability by t / 2 at most, and a belief's lag adds
+     * as much. */
     self->step =
         (bp_step){.tolerance = settings->tolerance,
                   .threshold = settings->schedule->form == FORM_SWEEP ? settings->tolerance : -1,

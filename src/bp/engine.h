@@ -1,6 +1,6 @@
 /* BP = engine x schedule. An engine holds the messages of one kind of model and supplies the steps;
- * engine.c puts steps together into the iterations of a schedule; bp.c runs them until they settle.
- */
+ * engine.c puts steps together into the iterations of a schedule; bp.c runs them until
+ * they settle. */
 #ifndef SETTLE_BP_ENGINE_H
 #define SETTLE_BP_ENGINE_H
 
@@ -40,7 +40,6 @@ struct engine {
     const engine_class *class;
     const bp_settings *settings;
     const settle_model *model;
-    pool *memory;
     workspace *work;
 
     monitor *watch; /* of the solve under way */
@@ -71,6 +70,7 @@ void engine_resume(engine *self, uint32_t next_check);
 /* What the engines on a device share. */
 void engine_init(engine *self, const engine_class *class, const solver_context *context,
                  const bp_settings *settings);
+#define RUNNING(self) BUF((self)->base.device_state), STRUCT((self)->base.step)
 void engine_plan(engine *self, size_t message_floats);
 /* Builds an engine's files, after the common ones and the schedule's predicate. */
 program *engine_build(engine *self, shape form, const char *const *files, const define *defines);

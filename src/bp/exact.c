@@ -35,7 +35,7 @@ bool exact_is_quick(const settle_model *model, bool *quick, settle_error *error)
         order.fits = false;
     else if (ok && feasible)
         ok = elimination_best(&order, &scratch, &reader.net,
-                              (elimination_budget){QUICK_ENTRIES, QUICK_ENTRIES}, error);
+                              (elimination_budget){QUICK_ENTRIES, QUICK_ENTRIES, NULL}, error);
     *quick = order.fits;
     pool_free(&scratch);
     return ok;
@@ -94,12 +94,15 @@ static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
 
     pool scratch = {0};
     elimination order;
-    const elimination_budget budget = {self->max_bytes / sizeof(double), INFINITY};
+    const elimination_budget budget = {self->max_bytes / sizeof(double), INFINITY, watch};
     bool ok = elimination_best(&order, &scratch, &self->reader.net, budget, error) &&
-              (order.fits || refuse(self, &order, error));
-    if (ok)
+              (watch->halt || order.fits || refuse(self, &order, error));
+    if (watch->halt) {
+        result->status = watch->halt;
+    } else if (ok) {
         result_set(result, "width", order.width);
-    ok = ok && infer(self, &order, &scratch, watch, error);
+        ok = infer(self, &order, &scratch, watch, error);
+    }
     pool_free(&scratch);
     return ok;
 }

@@ -44,7 +44,6 @@ typedef struct {
 #define ALL_VARIABLES(self)                                                                        \
     variable_groups(self, (self)->reader.net.variables),                                           \
         EDGES(self, 0, (self)->reader.net.variables)
-#define RUNNING(self) BUF((self)->base.device_state), STRUCT((self)->base.step)
 
 static size_t variable_groups(const graph_engine *self, size_t count) {
     return groups_for(self->form, count,

@@ -138,8 +138,8 @@ bool grid_answer(engine *base, settle_error *error) {
             !buffer_read(base->work, self->failures, failures, self->failures.bytes, error))
             return false;
     }
-    /* At a fixed point, labelling one site after another breaks ties jointly; a chessboard may not.
-     */
+    /* At a fixed point, labelling one site after another breaks ties jointly; a chessboard
+     * may not. */
     const bool tied = converged && self->ties > 0 &&
                       grid_sites(grid) * grid->states * grid->states <= TIE_ENTRIES;
     if (!tied && !(result->wanted & (WANT_MESSAGES | WANT_FACTOR_MARGINALS)))

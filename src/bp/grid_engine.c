@@ -10,7 +10,6 @@ enum {
     CHOSEN_LEVELS = 5,
 };
 
-#define RUNNING(self) BUF((self)->base.device_state), STRUCT((self)->base.step)
 #define SWEEPING(self) BUF((self)->beliefs), BUF((self)->anchors), BUF((self)->ladder)
 
 static schedule_form form_of(const grid_engine *self) {
@@ -117,8 +116,8 @@ static void build(grid_engine *self) {
     }
 }
 
-/* The margins of a binary grid hold ratios of 1; those of a K-state grid, logs of 0, as allocated.
- */
+/* The margins of a binary grid hold ratios of 1; those of a K-state grid, logs of 0,
+ * as allocated. */
 static void fill_margins(grid_engine *self) {
     const buffer ratios[] = {self->model, self->base.messages, self->base.spare, self->beliefs};
     for (size_t i = 0; self->base.model->grid.ising && i < COUNT_OF(ratios); i++)

@@ -200,8 +200,8 @@ static void pass_up(junction *self, uint32_t step, bool maximise, walk *at) {
     }
 }
 
-/* p(clique) = p(separator) x exp(the clique's logs - its message), summed onto each of its tables.
- */
+/* p(clique) = p(separator) x exp(the clique's logs - its message), summed onto each of
+ * its tables. */
 static void pass_down(junction *self, uint32_t step, walk *at) {
     table *own = message_of(self, step);
     for (size_t t = 0; t < at->count; t++) {

@@ -79,8 +79,8 @@ static void count_block(const ldpc *self, double error_limit, totals *sum) {
     }
 }
 
-/* 95% intervals: Wilson's for frames, and the normal one over frames for bits, which err in bursts.
- */
+/* 95% intervals: Wilson's for frames, and the normal one over frames for bits, which err
+ * in bursts. */
 static void add_point(settle_result *result, double ebn0_db, const totals *sum, double bits) {
     static const char *const columns[] = {
         "ebn0_db", "frames",   "frame_errors",    "fer", "fer_low", "fer_high", "ber",

@@ -48,8 +48,8 @@ static void choose_members(block *self, uint32_t size, uint32_t key) {
     }
 }
 
-/* Adds a factor with the variables outside the block held, when `edge` is its first in the block.
- */
+/* Adds a factor with the variables outside the block held, when `edge` is its first in
+ * the block. */
 static bool add_held_factor(block *self, factor_graph *part, uint32_t edge, settle_error *error) {
     const network *net = self->net;
     const uint32_t factor = net->factor_of[edge], arity = network_arity(net, factor),
@@ -110,7 +110,7 @@ static bool solve_block(block *self, pool *scratch, bool *fitted, bool *improved
     if (!cut_out(self, &part, scratch, error) || !network_build(&net, scratch, &part, 1, error) ||
         !network_observe(&net, &feasible, error) ||
         !elimination_greedy(&order, scratch, &net,
-                            (elimination_budget){BLOCK_ENTRIES, BLOCK_ENTRIES}, error))
+                            (elimination_budget){BLOCK_ENTRIES, BLOCK_ENTRIES, NULL}, error))
         return false;
     *fitted = order.fits;
     self->spent += 500 * (size_t)self->count;

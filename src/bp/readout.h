@@ -35,8 +35,8 @@ typedef struct {
 /* Makes room for marginals, with those of factors if the result is to have them. */
 bool marginal_set_init(marginal_set *out, pool *owner, const network *net,
                        const settle_result *result, settle_error *error);
-/* Takes one factor's probabilities into `log_weight` and `of_entries`, where it starts at `offset`.
- */
+/* Takes one factor's probabilities into `log_weight` and `of_entries`, where it starts
+ * at `offset`. */
 void marginal_set_add_factor(marginal_set *out, const network *net, uint32_t factor, size_t offset,
                              const double *probabilities);
 

@@ -1,8 +1,8 @@
 /* The asynchronous CLM (Wersing, Steil and Ritter 2001), which the paper measures itself against:
  * on the host, one neuron at a time in random order, with a self-inhibition T that falls to 0:
  *
- *     Z_ia = max(0, (J (h - sum over b != a of Z_ib) + sum over j != i of f_ij Z_ja) / (J - f_ii +
- * T)) */
+ *     input = J (h - sum over b != a of Z_ib) + sum over j != i of f_ij Z_ja
+ *     Z_ia  = max(0, input / (J - f_ii + T)) */
 #include "clm/dynamics.h"
 
 #include "base/numbers.h"
@@ -63,10 +63,10 @@ static double row_sum(const network_state *self, size_t i) {
 }
 
 /* Updates every neuron once, and returns the largest change. */
-static double pass(network_state *self, double temperature, uint32_t key) {
+static double pass(network_state *self, monitor *watch, double temperature, uint32_t key) {
     const uint32_t count = (uint32_t)(self->n * self->layers);
     double largest = 0;
-    for (uint32_t done = 0; done < count; done++) {
+    for (uint32_t done = 0; done < count && (done % 256 || monitor_work_on(watch)); done++) {
         uint32_t *drawn = &self->order[done + random_below(key, done, count - done)];
         const uint32_t neuron = *drawn;
         *drawn = self->order[done];
@@ -104,32 +104,46 @@ static void take_labels(const network_state *self, grouping *out) {
     }
 }
 
-static bool relax(network_state *self, monitor *watch, grouping *out, settle_error *error) {
+/* Builds f, finds J and starts Z, unless the monitor halts it. */
+static bool prepare(network_state *self, monitor *watch, spectrum *ends, settle_error *error) {
     const clm *solver = self->solver;
     double row_bound = 0;
-    for (size_t i = 0; i < self->n; i++) {
+    for (size_t i = 0; i < self->n && monitor_work_on(watch); i++) {
         double sum = 0;
         interaction_row(solver->f, i, self->f + i * self->n);
         for (size_t j = 0; j < self->n; j++)
             sum += fmaxf(self->f[i * self->n + j], 0);
         row_bound = fmax(row_bound, sum);
     }
-    spectrum ends;
-    if (!lanczos(multiply_vector, self, self->n, LANCZOS_MOST, random_key(0, 0), &ends, error))
+    if (!lanczos(multiply_vector, self, self->n, LANCZOS_MOST, watch, ends, error))
         return false;
-    self->inhibition = out->inhibition = clm_inhibition(solver, ends, row_bound, 1.01);
-    for (uint32_t neuron = 0; neuron < self->n * self->layers; neuron++) {
+    self->inhibition = clm_inhibition(solver, *ends, row_bound, 1.01);
+    for (uint32_t neuron = 0; neuron < self->n * self->layers && monitor_work_on(watch); neuron++) {
         self->order[neuron] = neuron;
         set_neuron(self, neuron / self->n, neuron % self->n,
                    0.01 * random_uniform(random_key(solver->seed, UINT32_MAX), neuron));
     }
+    return true;
+}
+
+static bool relax(network_state *self, monitor *watch, grouping *out, settle_error *error) {
+    const clm *solver = self->solver;
+    spectrum ends;
+    if (!prepare(self, watch, &ends, error))
+        return false;
+    if (watch->halt) {
+        watch->result->status = watch->halt;
+        out->objective = out->energy = out->inhibition = NAN;
+        return true;
+    }
+    out->inhibition = self->inhibition;
 
     settle_status status = SETTLE_ITERATION_LIMIT;
     for (double heat = 1; out->iterations < watch->max_iterations && status != SETTLE_CONVERGED;) {
-        const double change = pass(self, heat * fmax(ends.highest, solver->layout.ground),
+        const double change = pass(self, watch, heat * fmax(ends.highest, solver->layout.ground),
                                    random_key(solver->seed, out->iterations++));
         out->energy = energy_of(self);
-        if (heat == 0 && change < option_number(solver->options, "tolerance"))
+        if (heat == 0 && !watch->halt && change < option_number(solver->options, "tolerance"))
             status = SETTLE_CONVERGED;
         heat = heat > 0.01 ? heat * option_number(solver->options, "aclm.cooling") : 0;
         monitor_trace(watch, trace_columns,
@@ -140,7 +154,7 @@ static bool relax(network_state *self, monitor *watch, grouping *out, settle_err
     }
     watch->result->status = watch->halt ? watch->halt : status;
     take_labels(self, out);
-    if (row_bound == 0 && ends.lowest == 0 && solver->layout.ground == 0)
+    if (ends.highest == 0 && ends.lowest == 0 && solver->layout.ground == 0)
         memset(out->labels, 0, self->n * sizeof *out->labels); /* f = 0 */
     return true;
 }
@@ -155,9 +169,9 @@ bool aclm_run(clm *self, monitor *watch, grouping *out, settle_error *error) {
     network_state state = {self,
                            n,
                            layers,
-                           pool_array(&scratch, float, n *n),
-                           pool_array(&scratch, double, n *layers),
-                           pool_array(&scratch, double, n *layers),
+                           pool_array(&scratch, float, size_times(n, n)),
+                           pool_array(&scratch, double, size_times(n, layers)),
+                           pool_array(&scratch, double, size_times(n, layers)),
                            pool_array(&scratch, uint32_t, n * layers),
                            0};
     const bool ok = pool_ok(&scratch, error) && relax(&state, watch, out, error);

@@ -81,7 +81,7 @@ static bool cool(clm *self, monitor *watch, spectrum ends, float *agreement, gro
 bool anneal_run(clm *self, monitor *watch, grouping *out, settle_error *error) {
     spectrum ends;
     double row_bound = 0;
-    if (!clm_spectrum(self, LANCZOS_STEPS, &ends, error) ||
+    if (!clm_spectrum(self, watch, LANCZOS_STEPS, &ends, error) ||
         (self->op->positive_bound &&
          !self->op->positive_bound(self->op, self->product, &row_bound, error)))
         return false;

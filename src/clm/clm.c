@@ -11,7 +11,6 @@
 enum {
     SMALL_IMAGE = 1024, /* pixels; up to here the dense product is exact and no slower */
     MOST_PARTS = 512,
-
 };
 
 #define ON_DEVICE "method=anneal|sclm"
@@ -44,8 +43,8 @@ static bool multiply_vector(void *context, const float *vector, float *product,
     return buffer_read(self->work, self->product, product, bytes, error);
 }
 
-bool clm_spectrum(clm *self, size_t steps, spectrum *out, settle_error *error) {
-    return lanczos(multiply_vector, self, self->f->features, steps, random_key(0, 0), out, error);
+bool clm_spectrum(clm *self, monitor *watch, size_t steps, spectrum *out, settle_error *error) {
+    return lanczos(multiply_vector, self, self->f->features, steps, watch, out, error);
 }
 
 double clm_inhibition(const clm *self, spectrum ends, double row_bound, double margin) {

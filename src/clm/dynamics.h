@@ -34,13 +34,16 @@ bool sclm_run(clm *self, monitor *watch, grouping *out, settle_error *error);
 bool anneal_run(clm *self, monitor *watch, grouping *out, settle_error *error);
 bool aclm_run(clm *self, monitor *watch, grouping *out, settle_error *error);
 
-#define JOBS(self) (size_t)(self)->layout.restarts *(self)->layout.parts, STRUCT((self)->layout)
+static inline size_t clm_jobs(const clm *self) {
+    return (size_t)self->layout.restarts * self->layout.parts;
+}
+#define JOBS(self) clm_jobs(self), STRUCT((self)->layout)
 
 /* product = f z */
 void clm_multiply(clm *self);
-bool clm_spectrum(clm *self, size_t steps, spectrum *out, settle_error *error);
-/* The paper's J: `margin` times the largest of the eigenvalues' sizes, `row_bound` and the ground.
- */
+bool clm_spectrum(clm *self, monitor *watch, size_t steps, spectrum *out, settle_error *error);
+/* The paper's J: `margin` times the largest of the eigenvalues' sizes, `row_bound` and
+ * the ground. */
 double clm_inhibition(const clm *self, spectrum ends, double row_bound, double margin);
 
 /* Takes labels from Z, polishes them for up to `rounds`, and keeps the best restart. `scale` is

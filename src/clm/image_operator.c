@@ -104,14 +104,14 @@ static bool plan_space(image_operator *self, pool *owner, settle_error *error) {
 static bool plan_colours(image_operator *self, pool *owner, const palette *colours,
                          settle_error *error) {
     const size_t count = colours->count;
-    float *factor = pool_array(owner, float, count *count);
+    float *factor = pool_array(owner, float, size_times(count, count));
     double left = 0;
     if (!pool_ok(owner, error))
         return false;
     const size_t rank = 1 + gaussian_factor(colours->colours, count, self->layout.channels, count,
                                             COLOUR_TOLERANCE, factor, &left);
-    float *to_ranks = pool_array(owner, float, rank *count),
-          *to_colours = pool_array(owner, float, rank *count);
+    float *to_ranks = pool_array(owner, float, size_times(rank, count)),
+          *to_colours = pool_array(owner, float, size_times(rank, count));
     if (!pool_ok(owner, error))
         return false;
     for (size_t c = 0; c < count; c++)

@@ -1,6 +1,6 @@
 #include "clm/lanczos.h"
 
-#include "base/pool.h"
+#include "base/numbers.h"
 #include "base/random.h"
 
 #include <math.h>
@@ -33,25 +33,18 @@ static double eigenvalue(const tridiagonal *matrix, size_t index) {
     return (low + high) / 2;
 }
 
-static double dot(const float *a, const float *b, size_t size) {
-    double sums[4] = {0};
-    for (size_t i = 0; i < size; i++)
-        sums[i % 4] += (double)a[i] * b[i];
-    return sums[0] + sums[1] + sums[2] + sums[3];
-}
-
-bool lanczos(vector_product multiply, void *context, size_t size, size_t steps, uint32_t key,
+bool lanczos(vector_product multiply, void *context, size_t size, size_t steps, monitor *watch,
              spectrum *out, settle_error *error) {
     pool scratch = {0};
     float *before = pool_array(&scratch, float, size), *vector = pool_array(&scratch, float, size),
           *next = pool_array(&scratch, float, size);
     bool ok = pool_ok(&scratch, error);
     for (uint32_t i = 0; ok && i < size; i++)
-        next[i] = random_uniform(key, i) - 0.5F;
+        next[i] = random_uniform(random_key(0, 0), i) - 0.5F;
     tridiagonal matrix = {0};
     *out = (spectrum){0, 0};
-    for (double length = ok ? sqrt(dot(next, next, size)) : 0;
-         length > 1e-5 * matrix.bound && matrix.size < steps;) {
+    for (double length = ok ? sqrt(dot_product(next, next, size)) : 0;
+         length > 1e-5 * matrix.bound && matrix.size < steps && monitor_work_on(watch);) {
         const float beside = matrix.size ? (float)length : 0, scale = (float)(1 / length);
         for (size_t i = 0; i < size; i++) {
             before[i] = vector[i];
@@ -60,10 +53,10 @@ bool lanczos(vector_product multiply, void *context, size_t size, size_t steps, 
         ok = multiply(context, vector, next, error);
         if (!ok)
             break;
-        const float diagonal = (float)dot(vector, next, size);
+        const float diagonal = (float)dot_product(vector, next, size);
         for (size_t i = 0; i < size; i++)
             next[i] -= diagonal * vector[i] + beside * before[i];
-        length = sqrt(dot(next, next, size));
+        length = sqrt(dot_product(next, next, size));
         matrix.diagonal[matrix.size] = diagonal;
         matrix.beside[matrix.size++] = beside;
         matrix.bound = fmax(matrix.bound, fabsf(diagonal) + beside + length);

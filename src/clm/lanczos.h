@@ -2,7 +2,7 @@
 #ifndef SETTLE_CLM_LANCZOS_H
 #define SETTLE_CLM_LANCZOS_H
 
-#include "base/error.h"
+#include "base/monitor.h"
 
 #include <stddef.h>
 #include <stdint.h>
@@ -16,8 +16,9 @@ typedef struct {
 typedef bool (*vector_product)(void *context, const float *vector, float *product,
                                settle_error *error);
 
-/* Takes up to `steps` steps, and stops at a breakdown or when both ends have settled. */
-bool lanczos(vector_product multiply, void *context, size_t size, size_t steps, uint32_t key,
+/* Takes up to `steps` steps, and stops at a breakdown, when both ends have settled, or when the
+ * monitor halts it. */
+bool lanczos(vector_product multiply, void *context, size_t size, size_t steps, monitor *watch,
              spectrum *out, settle_error *error);
 
 #endif

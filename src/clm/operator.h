@@ -1,5 +1,5 @@
-/* CLM = operator x dynamics. An operator computes F = f Z, and the dynamics see nothing else of f.
- */
+/* CLM = operator x dynamics. An operator computes F = f Z, and the dynamics see nothing else
+ * of f. */
 #ifndef SETTLE_CLM_OPERATOR_H
 #define SETTLE_CLM_OPERATOR_H
 

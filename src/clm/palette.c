@@ -82,8 +82,8 @@ bool palette_build(palette *out, pool *owner, const float *points, size_t count,
     box *boxes = pool_array(&scratch, box, 2 * most);
     double *sums = pool_array(&scratch, double, most *(channels + 1));
     heap_init(&queue, &scratch, 2 * most);
-    *out =
-        (palette){0, pool_array(owner, float, most *channels), pool_array(owner, uint32_t, count)};
+    *out = (palette){0, pool_array(owner, float, size_times(most, channels)),
+                     pool_array(owner, uint32_t, count)};
     const bool ok = pool_ok(&scratch, error) && pool_ok(owner, error);
     if (ok) {
         for (uint32_t i = 0; i < sampled; i++)
@@ -110,20 +110,13 @@ bool palette_build(palette *out, pool *owner, const float *points, size_t count,
     return ok;
 }
 
-static double dot(const float *a, const float *b, size_t count) {
-    double sum = 0;
-    for (size_t i = 0; i < count; i++)
-        sum += (double)a[i] * b[i];
-    return sum;
-}
-
 size_t gaussian_factor(const float *points, size_t count, size_t channels, size_t most,
                        double tolerance, float *factor, double *left) {
     for (size_t rank = 0;; rank++) {
         size_t pivot = 0;
         *left = 0;
         for (size_t i = 0; i < count; i++) {
-            const double missing = 1 - dot(factor + i * most, factor + i * most, rank);
+            const double missing = 1 - dot_product(factor + i * most, factor + i * most, rank);
             pivot = missing > *left ? i : pivot;
             *left = fmax(*left, missing);
         }
@@ -136,7 +129,8 @@ size_t gaussian_factor(const float *points, size_t count, size_t channels, size_
                 distance += gap * gap;
             }
             factor[i * most + rank] =
-                (float)((exp(-distance / 2) - dot(factor + i * most, factor + pivot * most, rank)) /
+                (float)((exp(-distance / 2) -
+                         dot_product(factor + i * most, factor + pivot * most, rank)) /
                         sqrt(*left));
         }
     }

@@ -150,7 +150,7 @@ static bool run_method(run *self, grouping *out, settle_error *error) {
     clm *solver = self->solver;
     spectrum ends;
     double row_bound = 0;
-    if (!clm_spectrum(solver, LANCZOS_MOST, &ends, error) ||
+    if (!clm_spectrum(solver, self->watch, LANCZOS_MOST, &ends, error) ||
         !solver->op->positive_bound(solver->op, solver->product, &row_bound, error))
         return false;
     out->inhibition = clm_inhibition(solver, ends, row_bound, constant(self, "sclm.j_margin"));

@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* -w, since some drivers print warnings on the user's terminal; tools/check-kernels sees them. */
+/* -w, since some drivers print warnings on the terminal; tools/check_kernels.py sees them. */
 static const char FLAGS[] = "-cl-std=CL1.2 -cl-denorms-are-zero -w";
 
 struct program {

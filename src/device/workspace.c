@@ -182,8 +182,8 @@ static void enqueue(kernel *code, size_t groups, cl_event *event) {
                &global, &local, 0, NULL, event);
 }
 
-/* Drivers finish compiling at a kernel's first launch: what it takes beyond running is counted so.
- */
+/* Drivers finish compiling at a kernel's first launch: what it takes beyond running is
+ * counted so. */
 static void enqueue_first(kernel *code, size_t groups) {
     workspace *work = code->work;
     cl_event event = NULL;

@@ -72,29 +72,16 @@ typedef struct {
     const void *value;
 } argument;
 
-#define BUF(x)                                                                                     \
-    { sizeof(void *), &(x).handle }
-#define U32(x)                                                                                     \
-    {                                                                                              \
-        sizeof(uint32_t), &(uint32_t) {                                                            \
-            (uint32_t)(x)                                                                          \
-        }                                                                                          \
-    }
-#define F32(x)                                                                                     \
-    {                                                                                              \
-        sizeof(float), &(float) {                                                                  \
-            (float)(x)                                                                             \
-        }                                                                                          \
-    }
-#define STRUCT(x)                                                                                  \
-    { sizeof(x), &(x) }
+#define BUF(x) ((argument){sizeof(void *), &(x).handle})
+#define U32(x) ((argument){sizeof(uint32_t), (uint32_t[]){(uint32_t)(x)}})
+#define F32(x) ((argument){sizeof(float), (float[]){(float)(x)}})
+#define STRUCT(x) ((argument){sizeof(x), &(x)})
 
 /* Queues up to `groups` work-groups, which divide the work among themselves (share_of() in
  * common.cl). */
 void kernel_launch(kernel *code, size_t groups, const argument *arguments, size_t count);
-#define launch(...)                                                                                \
-    LAUNCH(__VA_ARGS__) /* so that a macro may supply `groups` with the arguments                  \
-                         */
+/* In two steps, so that one macro may supply `groups` and some arguments. */
+#define launch(...) LAUNCH(__VA_ARGS__)
 #define LAUNCH(code, groups, ...)                                                                  \
     kernel_launch(code, groups, (const argument[]){__VA_ARGS__},                                   \
                   sizeof((const argument[]){__VA_ARGS__}) / sizeof(argument))

@@ -25,8 +25,8 @@ const key top_keys[] = {
     {0},
 };
 
-/* Keys that are not resolved, or that other code reads; here for their checks and as suggestions.
- */
+/* Keys that are not resolved, or that other code reads; here for their checks and
+ * as suggestions. */
 static const key passive_keys[] = {
     {"label", KEY_TEXT, .help = ""},
     {"description", KEY_TEXT, .help = ""},

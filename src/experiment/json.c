@@ -74,8 +74,8 @@ typedef struct {
     int line;
 } cursor;
 
-/* Steps over the next string, word or opening bracket: each value, and each key, is one of these.
- */
+/* Steps over the next string, word or opening bracket: each value, and each key, is one
+ * of these. */
 static const char *next_token(cursor *in) {
     for (; *in->at && ((unsigned char)*in->at <= ' ' || strchr(",:]}", *in->at)); in->at++)
         in->line += *in->at == '\n';

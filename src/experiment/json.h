@@ -12,8 +12,8 @@
  * keep; so that holds the line in the file, or a number below 0 of the caller's own. */
 #define json_origin(node) ((node)->valueint)
 
-/* Refuses what cJSON lets through: repeated keys, trailing text, \u0000, infinities, deep nesting.
- */
+/* Refuses what cJSON lets through: repeated keys, trailing text, \u0000, infinities,
+ * deep nesting. */
 cJSON *json_parse(const text_file *file, pool *owner, settle_error *error);
 cJSON *json_read(const char *path, pool *owner, settle_error *error);
 

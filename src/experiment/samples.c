@@ -50,22 +50,21 @@ static void stack(settle_result *all, const settle_result *part, size_t sample, 
 }
 
 /* The task's name once, then a line for each sample. */
-static void stack_answer(text *all, const char *answer) {
+static void stack_answer(text *name, text *lines, const char *answer) {
     const char *line = answer ? strchr(answer, '\n') + 1 : "nan\n";
-    if (answer && !(all->data && all->data[0] != 'n')) {
-        const text unanswered = *all;
-        *all = (text){.owner = all->owner};
-        text_add(all, "%.*s%s", (int)(line - answer), answer, text_string(&unanswered));
-    }
-    text_add(all, "%s", line);
+    if (answer && name->length == 0)
+        text_append(name, answer, (size_t)(line - answer));
+    text_add(lines, "%s", line);
 }
 
 settle_result *solve_samples(settle_solver *solver, settle_model *model, settle_error *error) {
     if (model->samples == 1)
         return settle_solve(solver, error) ? solver_take_result(solver) : NULL;
     settle_result *all = result_new(error);
-    text *answers = all ? result_add_file(all, "answer.txt") : NULL;
-    bool ok = all != NULL;
+    if (!all)
+        return NULL;
+    text *answer = result_add_file(all, "answer.txt"), lines = {.owner = &all->memory};
+    bool ok = true;
     for (size_t sample = 0; ok && sample < model->samples && all->status != SETTLE_INTERRUPTED;
          sample++) {
         model->problem->choose_sample(model, sample);
@@ -74,11 +73,12 @@ settle_result *solve_samples(settle_solver *solver, settle_model *model, settle_
         if (!ok)
             break;
         stack(all, part, sample, model->samples);
-        stack_answer(answers, settle_result_text(part, "answer.txt"));
+        stack_answer(answer, &lines, settle_result_text(part, "answer.txt"));
         if (sample == 0 && settle_result_text(part, "model.uai"))
             text_add(result_add_file(all, "model.uai"), "%s",
                      settle_result_text(part, "model.uai"));
     }
+    text_append(answer, text_string(&lines), lines.length);
     if (ok && pool_ok(&all->memory, error))
         return all;
     result_free(all);

@@ -212,8 +212,8 @@ bool store_prepare(const char *out, settle_error *error) {
     return ok;
 }
 
-/* The scalars of a record, by dotted name. Adds any that `columns` lacks, and sets them in `row`.
- */
+/* The scalars of a record, by dotted name. Adds any that `columns` lacks, and sets them
+ * in `row`. */
 static void flatten(pool *memory, const cJSON *object, const char *prefix, cJSON *columns,
                     cJSON *row) {
     for (const cJSON *child = object->child; child; child = child->next) {

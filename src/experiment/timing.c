@@ -31,6 +31,8 @@ typedef struct {
  * more. */
 static bool on_progress(void *context, const settle_progress *progress) {
     stopwatch *watch = context;
+    if (progress->iteration == 0)
+        return true;
     const double seconds = progress->seconds - watch->last.seconds;
     const bool warm = ++watch->calls > 2;
     if (warm && (progress->iteration <= watch->last.iteration || seconds < watch->budget / 16))

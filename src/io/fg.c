@@ -8,10 +8,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Entries left out are zeros, so a short file can ask for vast tables. It may have this many
- * beyond those that its length could list. */
-enum { UNLISTED_ENTRIES = 1 << 24 };
-
 typedef struct {
     uint32_t arity, labels[MAX_ARITY], states[MAX_ARITY], listed;
     size_t size;
@@ -44,11 +40,12 @@ static bool find_variables(scanner in, uint32_t factors, pool *scratch, uint32_t
         if (!read_heading(&in, &factor))
             return false;
         entries += factor.size;
-        if (entries > UNLISTED_ENTRIES + 16 * (size_t)(in.file.end - in.file.begin))
+        /* Entries left out are zeros, so a short file could ask for vast tables. */
+        if (entries > MAX_UNLISTED + 16 * (size_t)(in.file.end - in.file.begin))
             return scanner_fail(&in,
                                 "the tables so far have %zu entries, nearly all left out; the "
                                 "limit is %d beyond 16 for each byte of the file",
-                                entries, UNLISTED_ENTRIES);
+                                entries, MAX_UNLISTED);
         for (uint32_t i = 0; i < factor.arity; i++) {
             const uint32_t number =
                 dictionary_add(&seen, &factor.labels[i], sizeof factor.labels[i]);

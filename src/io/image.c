@@ -43,7 +43,7 @@ bool is_image(const char *path) {
 bool image_read(const char *path, image *out, pool *owner, settle_error *error) {
     pool scratch = {0};
     text file = {.owner = &scratch};
-    bool ok = file_read(path, &file, error);
+    bool ok = file_view(path, &file, error);
     const image_format *format = ok ? format_of(file.data) : NULL;
     if (ok && !format)
         ok = fail_input(error, "%s: this is not a PNG, JPEG or PNM image", path);
@@ -59,7 +59,8 @@ bool image_init(image *out, pool *owner, size_t rows, size_t cols, size_t channe
         return fail_input(
             error, "an image of %zu x %zu is outside the limits: 1 to %d a side, and %d pixels",
             rows, cols, MAX_SIDE, MAX_VARIABLES);
-    *out = (image){rows, cols, channels, pool_array(owner, float, rows *cols *channels), 255};
+    *out = (image){rows, cols, channels,
+                   pool_array(owner, float, size_times(rows * cols, channels)), 255};
     return pool_ok(owner, error);
 }
 

@@ -47,7 +47,7 @@ static bool read_array(scanner *in, banner kind, matrix_file *out) {
     const size_t n = out->size;
     if (!scanner_can_hold(in, kind.symmetric ? n * (n + 1) / 2 : n * n, 1, "entries"))
         return false;
-    out->dense = pool_array(out->owner, float, n *n);
+    out->dense = pool_array(out->owner, float, size_times(n, n));
     if (!pool_ok(out->owner, in->error))
         return false;
     for (size_t column = 0; column < n; column++)

@@ -119,7 +119,7 @@ static bool read_square(table in, square form, matrix_file *out, pool *scratch) 
         return table_fail(&in, "a dense matrix may have %d rows, and this has %zu", MAX_DENSE, n);
     if (n * n > (size_t)(in.file.end - in.file.begin))
         return table_fail(&in, "the table is %zu x %zu, and most of its cells are missing", n, n);
-    out->dense = pool_array(out->owner, float, n *n);
+    out->dense = pool_array(out->owner, float, size_times(n, n));
     out->names = form.headings || form.row_names ? pool_array(out->owner, const char *, n) : NULL;
     if (!pool_ok(out->owner, in.error))
         return false;

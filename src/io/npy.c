@@ -54,7 +54,7 @@ static bool parse_shape(const char *at, ndarray *out, settle_error *error) {
 
 bool npy_read(const char *path, ndarray *out, pool *owner, settle_error *error) {
     text file = {.owner = owner};
-    if (!file_read(path, &file, error))
+    if (!file_view(path, &file, error))
         return false;
     const unsigned char *bytes = (const unsigned char *)file.data;
     if (starts_with(file.data, "PK"))
@@ -97,7 +97,7 @@ static ndarray view_of(const settle_array *array, const char *name) {
                     {0},
                     array_items(array),
                     "ffiu"[array->type],
-                    (size_t) "\4\10\4\1"[array->type],
+                    array_item_bytes(array),
                     .data = array->data};
     memcpy(view.shape, array->shape, array->rank * sizeof *view.shape);
     return view;

@@ -50,10 +50,8 @@ bool pnm_decode(const text *file, image *out, pool *owner, pool *scratch, settle
                                  ? divide_up(cols, 8)
                                  : size_times(cols, channels * (binary && white > 255 ? 2 : 1));
     const size_t needed = size_times(rows, row_bytes), left = (size_t)(in.end - in.at);
-    if (needed >= left)
-        return image_fits_file(rows, cols, 0, error) &&
-               image_init(out, owner, rows, cols, channels, error);
-    if (!image_init(out, owner, rows, cols, channels, error))
+    if (!image_fits_file(rows, cols, needed < left ? SIZE_MAX : 0, error) ||
+        !image_init(out, owner, rows, cols, channels, error))
         return false;
     in.at += !binary ? 0 : in.at[0] == '\r' && in.at[1] == '\n' && left == needed + 2 ? 2 : 1;
     out->white = (uint32_t)white;

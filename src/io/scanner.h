@@ -1,5 +1,5 @@
-/* Words separated by white space; # starts a comment. `what` names the thing expected, for errors.
- */
+/* Words separated by white space; # starts a comment. `what` names the thing expected,
+ * for errors. */
 #ifndef SETTLE_IO_SCANNER_H
 #define SETTLE_IO_SCANNER_H
 

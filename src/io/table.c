@@ -79,8 +79,8 @@ static size_t split(table *in, char separator) {
 bool table_next(table *in) {
     for (in->count = 0; in->count == 0 && in->at < in->limit;)
         in->count = split(in, in->separator);
-    /* Read from another start, an unclosed quote can make a row wider than any that was measured.
-     */
+    /* Read from another start, an unclosed quote can make a row wider than any that
+     * was measured. */
     in->count = size_min(in->count, in->room);
     return in->count > 0;
 }

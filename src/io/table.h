@@ -1,6 +1,6 @@
 /* Rows of cells, as spreadsheets, pandas, R and scripts write them. The separator is found from the
- * text. Blank rows, comments (# or %), and a title above or a note below the table are passed over.
- */
+ * text. Blank rows, comments (# or %), and a title above or a note below the table are
+ * passed over. */
 #ifndef SETTLE_IO_TABLE_H
 #define SETTLE_IO_TABLE_H
 
@@ -44,8 +44,8 @@ void cell_text(cell one, text *out);
 bool table_number(table *in, size_t column, double *out);
 #define table_fail(in, ...) fail_at(&(in)->file, (in)->row, (in)->error, __VA_ARGS__)
 
-/* Appends a cell of a CSV file. Text that a spreadsheet would run as a formula gets a ' in front.
- */
+/* Appends a cell of a CSV file. Text that a spreadsheet would run as a formula gets a '
+ * in front. */
 void csv_add_text(text *out, const char *words);
 
 #endif

@@ -17,8 +17,8 @@ static int by_second(const void *left, const void *right) {
     return (x->value > y->value) - (x->value < y->value);
 }
 
-/* In place, since the pairs may be most of memory: an American flag sort on a, then each row on b.
- */
+/* In place, since the pairs may be most of memory: an American flag sort on a, then each row
+ * on b. */
 static bool sort_pairs(weighted_pair *pairs, size_t count, size_t features, settle_error *error) {
     pool scratch = {0};
     uint32_t *next = pool_array(&scratch, uint32_t, features + 1),

@@ -53,8 +53,8 @@ bool image_to_lab(const image *from, image *out, pool *owner, settle_error *erro
     return true;
 }
 
-/* The share of new cell `to` that old cell `from` covers, when `old_size` cells become `new_size`.
- */
+/* The share of new cell `to` that old cell `from` covers, when `old_size` cells
+ * become `new_size`. */
 static double overlap(size_t from, size_t old_size, size_t to, size_t new_size) {
     return (double)(size_min((from + 1) * new_size, (to + 1) * old_size) -
                     size_max(from * new_size, to * old_size)) /
@@ -120,8 +120,8 @@ bool image_smooth(image *target, double reach, double contrast, settle_error *er
 
 enum { SCALES = 3, DIRECTIONS = 4, MOST_TAPS = 64 };
 
-/* Convolves a complex plane along one axis with a Gaussian times a wave, and writes it transposed.
- */
+/* Convolves a complex plane along one axis with a Gaussian times a wave, and writes
+ * it transposed. */
 static void gabor_pass(const float *from, float *to, size_t lines, size_t length, double width,
                        double frequency) {
     const int reach = (int)ceil(2.5 * width);

@@ -100,7 +100,7 @@ static bool load(settle_model *model, pool *scratch, settle_error *error) {
 
     const size_t pixels = photo->rows * photo->cols,
                  channels = parts[0].channels + (count > 1 ? parts[1].channels : 0);
-    float *values = pool_array(&model->memory, float, pixels *channels);
+    float *values = pool_array(&model->memory, float, size_times(pixels, channels));
     if (!pool_ok(&model->memory, error))
         return false;
     for (size_t part = 0, first = 0; part < count; first += parts[part++].channels) {

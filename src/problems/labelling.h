@@ -11,8 +11,8 @@ extern const key smoothness_keys[];
 bool load_smoothness(settle_model *model, const image *guide, smoothness usual, pool *scratch,
                      settle_error *error);
 
-/* Adds the energy of the labels and the map of unconverged messages; returns the labels, or NULL.
- */
+/* Adds the energy of the labels and the map of unconverged messages; returns the labels,
+ * or NULL. */
 const int32_t *finish_labelling(const settle_model *model, settle_result *result);
 
 bool same_size(const settle_model *model, const char *name, size_t rows, size_t cols,

@@ -6,8 +6,8 @@
 #include "problems/graph_input.h"
 #include "problems/picture.h"
 
-#include <ctype.h>
 #include <math.h>
+#include <utf8proc.h>
 
 enum { PICTURE_SIDE = 400 };
 
@@ -63,17 +63,32 @@ static bool read_any(settle_model *model, matrix_file *out, pool *scratch, settl
                              out, error);
 }
 
+/* A name less its case, its final full stop, and Unicode's ways of spelling one letter. */
+static void fold(const char *name, text *out) {
+    const utf8proc_option_t how = UTF8PROC_NULLTERM | UTF8PROC_DECOMPOSE | UTF8PROC_COMPAT |
+                                  UTF8PROC_CASEFOLD | UTF8PROC_IGNORE;
+    out->length = 0;
+    utf8proc_int32_t letters[256];
+    utf8proc_ssize_t count =
+        utf8proc_decompose((const utf8proc_uint8_t *)name, 0, letters, COUNT_OF(letters), how);
+    if (count < 0 || count > (utf8proc_ssize_t)COUNT_OF(letters)) {
+        text_append(out, name, strlen(name));
+        return;
+    }
+    count -= count > 0 && letters[count - 1] == '.';
+    for (utf8proc_ssize_t i = 0; i < count; i++) {
+        utf8proc_uint8_t bytes[4];
+        text_append(out, bytes, (size_t)utf8proc_encode_char(letters[i], bytes));
+    }
+}
+
 /* "Anna", "anna" and "Anna." are three nodes, and seldom meant to be. */
 static bool warn_of_lookalikes(settle_model *model, const matrix_file *file, pool *scratch,
                                settle_error *error) {
     dictionary seen = {.owner = scratch};
     text folded = {.owner = scratch};
     for (size_t i = 0; file->names && i < file->size && seen.count == i; i++) {
-        folded.length = 0;
-        text_append(&folded, file->names[i], strlen(file->names[i]));
-        for (size_t at = 0; at < folded.length; at++)
-            folded.data[at] = (char)tolower((unsigned char)folded.data[at]);
-        folded.length -= folded.length > 0 && folded.data[folded.length - 1] == '.';
+        fold(file->names[i], &folded);
         const uint32_t first = dictionary_add(&seen, text_string(&folded), folded.length);
         const char *warning =
             first < i ? pool_format(
@@ -132,7 +147,7 @@ static bool draw_reordered(const interaction *f, const int32_t *labels, settle_r
     const size_t n = f->features, side = size_min(n, PICTURE_SIDE);
     pool scratch = {0};
     uint32_t *cell_of = pool_array(&scratch, uint32_t, n);
-    double *sums = pool_array(&scratch, double, side *side), squares = 1e-300;
+    double *sums = pool_array(&scratch, double, size_times(side, side)), squares = 1e-300;
     rgb *pixels = picture_new(result, "matrix.png", side, side);
     buckets groups;
     for (size_t i = 0; cell_of && i < n; i++)

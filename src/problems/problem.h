@@ -1,5 +1,5 @@
-/* A problem leads from a user's input to a model, and from a result to what that user wants of it.
- */
+/* A problem leads from a user's input to a model, and from a result to what that user wants
+ * of it. */
 #ifndef SETTLE_PROBLEMS_PROBLEM_H
 #define SETTLE_PROBLEMS_PROBLEM_H
 

@@ -7,8 +7,7 @@
 typedef enum {
     SYNTHETIC_ISING, /* size x other; `strength` is the coupling */
     SYNTHETIC_COSTS, /* size x other x states, uniform up to `strength` */
-    SYNTHETIC_GRAPH, /* `size` variables in `other` factors of `arity`, with logs up to +-strength
-                      */
+    SYNTHETIC_GRAPH, /* `size` variables in `other` factors of `arity`; logs within +-strength */
     SYNTHETIC_CODE, /* `size` bits in 3 checks each, at rate 1/2; `other` frames of LLRs, or none */
     SYNTHETIC_GROUPS, /* `size` features in `states` groups, i % states; `other` neighbours each, or
                          0 for all; a share `strength` of the signs is flipped */
