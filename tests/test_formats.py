@@ -333,10 +333,20 @@ def test_a_bad_file_is_refused_with_its_place_and_cause(cli, name, content, mess
     assert message in cli.refusal(*words.get(name.split(".")[1], ["group", name]))
 
 
-def test_a_vast_array_is_refused_by_its_header(cli):
-    path, rows = cli.directory / "m.npy", 2**17 + 1
-    np.lib.format.open_memmap(path, "w+", np.uint8, (rows, rows)).flush()  # a hole of 16 GiB
-    assert "with 1 to 131072 rows" in cli.refusal("group", path)
+@pytest.mark.parametrize(
+    "problem, shape, message",
+    [
+        ({"kind": "matrix", "file": "v.npy"}, (2**17 + 1, 2**17 + 1), "with 1 to 131072 rows"),
+        ({"kind": "potts", "edges": "v.npy"}, (2**30 + 1, 2), "the limit is 1073741824 edges"),
+        ({"kind": "ising", "field": "v.npy"}, (2**15, 2**15), "v.npy: a grid of 32768 x 32768"),
+        ({"kind": "image", "file": "v.npy"}, (2**15, 2**15), "v.npy: an image of 32768 x 32768"),
+        ({"kind": "contour", "file": "v.npy"}, (2**29, 3), "with n up to 268435456"),
+    ],
+)
+def test_a_vast_array_is_refused_by_its_header(cli, problem, shape, message):
+    path = cli.directory / "v.npy"
+    np.lib.format.open_memmap(path, "w+", np.float16, shape)[0, 0] = np.nan  # the rest is a hole
+    assert message in cli.refusal("run", cli.write("c.json", {"problem": problem}))
     path.unlink()
 
 

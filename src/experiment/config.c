@@ -205,6 +205,26 @@ static const char *directory_for(const char *label, dictionary *taken, pool *own
     return owner->refused ? "" : pool_format(owner, "%s", name);
 }
 
+/* Before any run is checked, which for very many takes seconds. A bad `repeat` is refused then. */
+static bool count_jobs(const settle_experiment *experiment, const cJSON *runs,
+                       settle_error *error) {
+    const cJSON *forced = json_find(experiment->sets, "repeat"),
+                *common = json_find(experiment->root, "repeat"), *entry = runs ? runs->child : NULL;
+    double jobs = 0;
+    do {
+        const cJSON *own = json_find(entry, "repeat"), *repeat = forced ? forced
+                                                                 : own  ? own
+                                                                        : common;
+        const double count = cJSON_IsNumber(repeat) ? repeat->valuedouble : 1;
+        jobs += (double)experiment->points * (count >= 1 && count <= MAX_RUNS ? count : 1);
+        if (jobs > MAX_RUNS)
+            return refuse(experiment, entry ? entry : experiment->sweep, error,
+                          "a config may have at most %d runs in all", MAX_RUNS);
+        entry = entry ? entry->next : NULL;
+    } while (entry);
+    return true;
+}
+
 static bool list_runs(settle_experiment *experiment, settle_error *error) {
     static const char *const reserved[] = {"result.json", "report.html", "summary.csv", "plots"};
     pool *plan = &experiment->plan;
@@ -214,9 +234,8 @@ static bool list_runs(settle_experiment *experiment, settle_error *error) {
     if (runs && (!cJSON_IsArray(runs) || !runs->child))
         return refuse(experiment, runs, error, "runs must be a list of one object or more");
     experiment->run_count = runs ? (size_t)cJSON_GetArraySize(runs) : 1;
-    if (size_times(experiment->run_count, experiment->points) > MAX_RUNS)
-        return refuse(experiment, runs ? runs : experiment->sweep, error,
-                      "a config may have at most %d runs in all", MAX_RUNS);
+    if (!count_jobs(experiment, runs, error))
+        return false;
     experiment->runs = pool_array(plan, run_plan, experiment->run_count);
     dictionary labels = {.owner = plan}, directories = {.owner = plan};
     for (size_t i = 0; i < COUNT_OF(reserved); i++)
@@ -269,9 +288,6 @@ static bool resolve(settle_experiment *experiment, settle_error *error) {
             return false;
         run->first_job = experiment->jobs;
         experiment->jobs += run->repeat * experiment->points;
-        if (experiment->jobs > MAX_RUNS)
-            return refuse(experiment, run->entry, error, "a config may have at most %d runs in all",
-                          MAX_RUNS);
         if (i == 0)
             experiment->resolved = json_copy(plan, common);
         json_intersect(experiment->resolved, common);

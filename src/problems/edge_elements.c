@@ -69,11 +69,13 @@ static bool from_image(settle_model *model, elements *out, pool *scratch, settle
 
 static bool from_array(settle_model *model, elements *out, pool *scratch, settle_error *error) {
     ndarray array;
-    if (!input_array(model, "file", &array, scratch, error) || !ndarray_check_finite(&array, error))
+    if (!input_array(model, "file", &array, scratch, error))
         return false;
-    if (array.rank != 2 || array.shape[1] != 3)
-        return fail_input(error, "%s: it is %s, and must be n x 3: x, y, angle", array.name,
-                          ndarray_shape(&array).text);
+    if (array.rank != 2 || array.shape[1] != 3 || array.shape[0] > MAX_VARIABLES)
+        return fail_input(error, "%s: it is %s, and must be n x 3 (x, y, angle), with n up to %d",
+                          array.name, ndarray_shape(&array).text, MAX_VARIABLES);
+    if (!ndarray_check_finite(&array, error))
+        return false;
     for (size_t i = 0; i < array.count; i += 3)
         if (!add(model, out,
                  (double[]){ndarray_at(&array, i), ndarray_at(&array, i + 1),

@@ -11,7 +11,12 @@ bool input_edges(const settle_model *model, const char *name, edge_columns colum
         return matrix_table_read(option_text(model->options, name), TABLE_EDGES, columns, out,
                                  error);
     ndarray array;
-    if (!input_array(model, name, &array, scratch, error) || !ndarray_check_finite(&array, error))
+    if (!input_array(model, name, &array, scratch, error))
+        return false;
+    if (array.shape[0] > MAX_PAIRS)
+        return fail_input(error, "%s: it is %s, and the limit is %d edges", array.name,
+                          ndarray_shape(&array).text, MAX_PAIRS);
+    if (!ndarray_check_finite(&array, error))
         return false;
     const size_t width = array.rank == 2 ? array.shape[1] : 0;
     if (!columns.count)

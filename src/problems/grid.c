@@ -88,7 +88,7 @@ static bool read_costs(settle_model *model, const ndarray *array, const image *g
     grid_model *grid = &model->grid;
     if (array->rank == 2 && input != COSTS) { /* the probability or logit of state 1 */
         if (!grid_init(grid, &model->memory, array->shape[0], array->shape[1], 2, false, error))
-            return false;
+            return fail_within(error, "%s: ", array->name);
         for (size_t i = 0; i < 2 * array->count; i++)
             if (!to_cost(array, i / 2, input, i % 2 == 0, &grid->unary[i], error))
                 return false;

@@ -62,19 +62,20 @@ static bool load(settle_model *model, pool *scratch, settle_error *error) {
                               "problem.rows, cols and coupling generate a model, so they do not "
                               "apply with problem.%s",
                               names[i]);
-        if (!input_array(model, names[i], &array, scratch, error) ||
-            !ndarray_check_finite(&array, error))
+        if (!input_array(model, names[i], &array, scratch, error))
             return false;
         if (array.rank != 2)
             return fail_input(error, "%s: problem.%s must have two axes, and is %s", array.name,
                               names[i], ndarray_shape(&array).text);
         if (!grid->rows && !grid_init(grid, &model->memory, array.shape[0] + fewer_rows,
                                       array.shape[1] + fewer_cols, 2, true, error))
-            return false;
+            return fail_within(error, "%s: ", array.name);
         if (array.shape[0] + fewer_rows != grid->rows || array.shape[1] + fewer_cols != grid->cols)
             return fail_input(error, "%s: problem.%s is %s, and a grid of %u x %u needs %zu x %zu",
                               array.name, names[i], ndarray_shape(&array).text, grid->rows,
                               grid->cols, grid->rows - fewer_rows, grid->cols - fewer_cols);
+        if (!ndarray_check_finite(&array, error))
+            return false;
         ndarray_to_floats(&array, i == 0 ? grid->unary : i == 1 ? grid->right : grid->down);
     }
     return grid->rows || generate(model, error);

@@ -22,18 +22,22 @@ static const key keys[] = {
     {0},
 };
 
+static bool lattice_sites(const settle_options *options, size_t *sites, settle_error *error) {
+    const option_value *shape = option_get(options, "shape");
+    *sites = 1;
+    for (size_t axis = 0; axis < shape->count; axis++)
+        *sites = size_times(*sites, (size_t)shape->list[axis]);
+    return (shape->count > 0 && *sites <= MAX_VARIABLES &&
+            size_times(*sites, shape->count) <= MAX_FACTORS) ||
+           fail_input(error,
+                      "problem.shape must have an axis, at most %d sites, and at most %d edges",
+                      MAX_VARIABLES, MAX_FACTORS);
+}
+
 /* Edges come an axis at a time, each in the order of the site that they leave. */
 static bool lattice_edges(const settle_options *options, matrix_file *out, settle_error *error) {
     const option_value *shape = option_get(options, "shape");
     const bool periodic = option_number(options, "periodic") != 0;
-    out->size = 1;
-    for (size_t axis = 0; axis < shape->count; axis++)
-        out->size = size_times(out->size, (size_t)shape->list[axis]);
-    if (shape->count == 0 || out->size > MAX_VARIABLES ||
-        size_times(out->size, shape->count) > MAX_FACTORS)
-        return fail_input(error,
-                          "problem.shape must have an axis, at most %d sites, and at most %d edges",
-                          MAX_VARIABLES, MAX_FACTORS);
     for (size_t axis = 0, stride = out->size; axis < shape->count; axis++) {
         const size_t side = (size_t)shape->list[axis];
         stride /= side;
@@ -113,10 +117,11 @@ static bool load(settle_model *model, pool *scratch, settle_error *error) {
                           "a potts problem needs problem.shape or problem.edges, and not both");
     if (!lattice && option_number(options, "periodic") != 0)
         return fail_input(error, "problem.periodic applies to a shape, not to edges");
-    return (lattice ? lattice_edges(options, &edges, error)
+    return (lattice ? lattice_sites(options, &edges.size, error)
                     : input_edges(model, "edges", (edge_columns){0}, &edges, scratch, error)) &&
            graph_init(&model->graph, &model->memory, edges.size, NULL,
                       option_count(options, "states"), error) &&
+           (!lattice || lattice_edges(options, &edges, error)) &&
            add_edges(model, &edges, scratch, error) && add_field(model, scratch, error);
 }
 

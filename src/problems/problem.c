@@ -96,7 +96,8 @@ bool input_image(const settle_model *model, const char *name, image *out, pool *
     if (ok && (array.rank < 2 || array.rank > 3 || stored < 1 || stored > 4))
         ok = fail_input(error, "%s: an image is rows x cols, or that x 1 to 4 channels, not %s",
                         array.name, ndarray_shape(&array).text);
-    ok = ok && image_init(out, owner, array.shape[0], array.shape[1], channels, error);
+    ok = ok && (image_init(out, owner, array.shape[0], array.shape[1], channels, error) ||
+                fail_within(error, "%s: ", array.name));
     const double white = !ok || array.kind == 'f' || array.kind == 'b' ? 1
                          : array.item_size == 2                        ? 65535
                                                                        : 255;
