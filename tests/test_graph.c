@@ -2,6 +2,8 @@
 #include "reference.h"
 #include "support.h"
 
+#include "bp/readout.h"
+
 enum { SMALL = 8 };
 
 static void add(settle_model *model, const uint32_t *scope, size_t arity, const double *table,
@@ -230,17 +232,37 @@ static void auto_settles_on_frustrated_graphs(void **state) {
     }
 }
 
+static void overdue_decoding_takes_each_variables_best_state(void **state) {
+    (void)state;
+    settle_model *model = make((recipe){SYNTHETIC_GRAPH, 20, 30, 3, .strength = 2});
+    monitor watch = {result_new(NULL), .halt = SETTLE_TIME_LIMIT, .origin = clock_now() - 10};
+    readout reader;
+    bool feasible = false;
+    double score = 0;
+    assert_true(readout_init(&reader, &model->memory, model, true, NULL) &&
+                readout_observe(&reader, &feasible, NULL) &&
+                readout_evaluate(&reader, &watch, &score, NULL));
+    for (size_t v = 0; v < 20; v++) /* with no messages, its beliefs are its unaries */
+        assert_int_equal(reader.best[v], largest_of(reader.net.unary + reader.net.first_state[v],
+                                                    reader.net.cardinality[v]));
+    assert_true(isfinite(score) && watch.result->warning_count == 1);
+    result_free(watch.result);
+    settle_model_free(model);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(on_trees_every_schedule_is_exact),
-                                       cmocka_unit_test(the_junction_tree_is_exact_with_loops),
-                                       cmocka_unit_test(renumbering_and_reordering_change_nothing),
-                                       cmocka_unit_test(contradictions_give_no_marginals),
-                                       cmocka_unit_test(a_variable_in_10000_factors),
-                                       cmocka_unit_test(a_second_solve_equals_a_fresh_one),
-                                       cmocka_unit_test(xor_and_and_over_16_states),
-                                       cmocka_unit_test(map_with_ties_is_jointly_best),
-                                       cmocka_unit_test(a_long_chain_with_many_states),
-                                       cmocka_unit_test(potentials_beyond_a_floats_range),
-                                       cmocka_unit_test(auto_settles_on_frustrated_graphs)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(overdue_decoding_takes_each_variables_best_state),
+        cmocka_unit_test(on_trees_every_schedule_is_exact),
+        cmocka_unit_test(the_junction_tree_is_exact_with_loops),
+        cmocka_unit_test(renumbering_and_reordering_change_nothing),
+        cmocka_unit_test(contradictions_give_no_marginals),
+        cmocka_unit_test(a_variable_in_10000_factors),
+        cmocka_unit_test(a_second_solve_equals_a_fresh_one),
+        cmocka_unit_test(xor_and_and_over_16_states),
+        cmocka_unit_test(map_with_ties_is_jointly_best),
+        cmocka_unit_test(a_long_chain_with_many_states),
+        cmocka_unit_test(potentials_beyond_a_floats_range),
+        cmocka_unit_test(auto_settles_on_frustrated_graphs)};
     return run_tests_on_device(tests);
 }

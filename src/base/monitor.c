@@ -7,6 +7,8 @@
 /* Short enough for Ctrl-C and for a GPU's watchdog; long enough to hide the wait for counters. */
 static const double BATCH_SECONDS = 0.05;
 
+static const double GRACE_SECONDS = 0.3;
+
 static double working_clock(const monitor *watch) {
     return clock_now() - (watch->compile_seconds ? *watch->compile_seconds : 0);
 }
@@ -55,6 +57,11 @@ bool monitor_work_on(monitor *watch) {
     return monitor_seconds(watch) - last.seconds < 4 * BATCH_SECONDS
                ? !watch->halt
                : monitor_go_on(watch, last.iteration, last.measure, last.value);
+}
+
+bool monitor_overdue(monitor *watch) {
+    return !monitor_work_on(watch) &&
+           monitor_seconds(watch) > watch->reported.seconds + GRACE_SECONDS;
 }
 
 void monitor_trace(monitor *watch, const char *const *columns, const double *row, bool last) {

@@ -39,6 +39,9 @@ bool monitor_go_on(monitor *watch, uint64_t iteration, const char *measure, doub
  * monitor may be NULL. */
 bool monitor_work_on(monitor *watch);
 
+/* For the work that makes an answer of a halted solve: whether even that must now be cut short. */
+bool monitor_overdue(monitor *watch);
+
 /* Adds a row to the trace, whose first column is the iteration. Past 10,000 iterations rows are
  * thinned, so that each doubling of the run adds 5,000; the `last` always stays. */
 void monitor_trace(monitor *watch, const char *const *columns, const double *row, bool last);

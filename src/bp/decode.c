@@ -9,6 +9,7 @@ enum { RESTARTS = 40, BACKTRACKS = 100 }; /* a search gives up after this many o
 
 typedef struct {
     host_bp *host;
+    monitor *watch;
     domains live;
     uint32_t *order;
     size_t *mark;     /* by depth: the trail before that depth's choice */
@@ -64,6 +65,8 @@ static uint32_t descend(search *self, size_t backtracks) {
     const uint32_t variables = self->host->net->variables;
     uint32_t depth = 0, deepest = 0;
     while (depth < variables) {
+        if (depth % 1024 == 0 && monitor_overdue(self->watch))
+            return 0;
         self->mark[depth] = self->live.removed;
         self->chosen[depth] = best_state(self, self->order[depth]);
         if (domains_assign(&self->live, self->order[depth], self->chosen[depth])) {
@@ -121,25 +124,34 @@ static bool improve_each_variable(const network *net, int32_t *labels) {
     return improved;
 }
 
-bool decode_assignment(host_bp *host, int32_t *labels, double *score, settle_error *error) {
+bool decode_assignment(host_bp *host, int32_t *labels, monitor *watch, double *score,
+                       settle_error *error) {
     const network *net = host->net;
     pool scratch = {0};
     search self = {host,
+                   watch,
                    .order = pool_array(&scratch, uint32_t, net->variables),
                    .mark = pool_array(&scratch, size_t, net->variables),
                    .chosen = pool_array(&scratch, uint32_t, net->variables),
                    .score = pool_array(&scratch, double, net->graph->widest),
                    .message = pool_array(&scratch, double, net->graph->widest)};
-    const bool ok = domains_init(&self.live, &scratch, net, error) &&
-                    network_breadth_first(net, 0, self.order, error);
+    const bool ok = monitor_overdue(watch) || (domains_init(&self.live, &scratch, net, error) &&
+                                               network_breadth_first(net, 0, self.order, error));
     host_believe_all(host);
     *score = -INFINITY;
-    if (ok && find_feasible(&self)) {
+    if (ok && !monitor_overdue(watch) && find_feasible(&self)) {
         for (uint32_t depth = 0; depth < net->variables; depth++)
             labels[self.order[depth]] = (int32_t)self.chosen[depth];
-        for (int round = 0; round < 20 && improve_each_variable(net, labels);)
+        for (int round = 0;
+             round < 20 && !monitor_overdue(watch) && improve_each_variable(net, labels);)
             round++;
         *score = network_score(net, labels);
+    } else if (ok && monitor_overdue(watch)) {
+        for (uint32_t v = 0; v < net->variables; v++)
+            labels[v] =
+                (int32_t)largest_of(host->beliefs + net->first_state[v], net->cardinality[v]);
+        *score = network_score(net, labels);
+        result_warn(watch->result, "there was no time to decode the labels jointly");
     }
     pool_free(&scratch);
     return ok;

@@ -7,8 +7,9 @@
 
 /* Fixes one variable after another, each given those before it, so that ties are broken jointly
  * and hard constraints hold; then changes single variables while that helps. `score` is -inf if no
- * feasible assignment turned up. */
-bool decode_assignment(host_bp *host, int32_t *labels, double *score, settle_error *error);
+ * feasible assignment turned up. When it is overdue, each variable takes its own best state. */
+bool decode_assignment(host_bp *host, int32_t *labels, monitor *watch, double *score,
+                       settle_error *error);
 
 /* Solves small neighbourhoods exactly, with the rest held, for a bounded amount of work. */
 bool polish_by_blocks(const network *net, int32_t *labels, monitor *watch, settle_error *error);

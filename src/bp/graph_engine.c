@@ -222,7 +222,8 @@ static bool fetch_messages(graph_engine *self, settle_error *error) {
 
 static bool evaluate(engine *base, double *score, settle_error *error) {
     graph_engine *self = (graph_engine *)base;
-    return fetch_messages(self, error) && readout_evaluate(&self->reader, score, error);
+    return fetch_messages(self, error) &&
+           readout_evaluate(&self->reader, base->watch, score, error);
 }
 
 /* From the last check, for a grid that was lowered to this engine. */

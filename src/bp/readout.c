@@ -88,13 +88,14 @@ static void bethe(host_bp *host, marginal_set *out) {
     }
 }
 
-bool readout_evaluate(readout *self, double *score, settle_error *error) {
+bool readout_evaluate(readout *self, monitor *watch, double *score, settle_error *error) {
     pool scratch = {0};
     bool ok = true;
     if (self->host.max_product) {
         int32_t *labels = pool_array(&scratch, int32_t, self->net.variables);
         double found = -INFINITY;
-        ok = pool_ok(&scratch, error) && decode_assignment(&self->host, labels, &found, error);
+        ok = pool_ok(&scratch, error) &&
+             decode_assignment(&self->host, labels, watch, &found, error);
         if (ok && found > self->best_score) {
             self->best_score = found;
             memcpy(self->best, labels, self->net.variables * sizeof *labels);

@@ -21,7 +21,7 @@ bool readout_init(readout *self, pool *owner, const settle_model *model, bool ma
 bool readout_observe(readout *self, bool *feasible, settle_error *error);
 
 /* These two read self->host.messages. The first is an engine's evaluate(). */
-bool readout_evaluate(readout *self, double *score, settle_error *error);
+bool readout_evaluate(readout *self, monitor *watch, double *score, settle_error *error);
 bool readout_answer(readout *self, monitor *watch, settle_error *error);
 
 /* Probabilities by state, and by the entries of each factor of the network, one after another. */

@@ -141,7 +141,7 @@ static void shelve(engine *base, shelf which, bool back) {
 }
 
 static bool evaluate(engine *base, double *score, settle_error *error) {
-    return readout_evaluate(&((serial_engine *)base)->reader, score, error);
+    return readout_evaluate(&((serial_engine *)base)->reader, base->watch, score, error);
 }
 static bool answer(engine *base, settle_error *error) {
     return readout_answer(&((serial_engine *)base)->reader, base->watch, error);
