@@ -10,7 +10,7 @@
  * back at each pixel. Moments are stored [chunk or colour][column][MOMENTS]. */
 
 enum { EIGHTS = RANK / 8, PLAIN = RANK * EIGHTS, MOMENTS = PLAIN + 1 }; /* counted in float8 */
-enum { TILE = GROUP > 1 ? 1 : 8, TILES = PLAIN / TILE }; /* rows q of one work-item */
+enum { TILE = GROUP > 1 ? 1 : 8, TILES = PLAIN / TILE };                /* sums of one work-item */
 
 /* Work-items here take one thing each, whatever the WIDTH. With a constant step, Oclgrind would
  * miscompute item % TILES. */
@@ -53,12 +53,15 @@ KERNEL image_splat(image_layout image, uint pitch, uint columns, global const ui
 KERNEL image_collect(image_layout image, uint columns, global const uint *first_chunk,
                      global const uint *chunks, global const float8 *moments,
                      global float8 *by_colour) {
-    const uint each = columns * MOMENTS;
-    FOR_EACH_ITEM(item, image.colours * each) {
-        float8 sum = 0;
-        for (uint at = first_chunk[item / each]; at < first_chunk[item / each + 1]; at++)
-            sum += moments[(size_t)chunks[at] * each + item % each];
-        by_colour[item] = sum;
+    const uint each = columns * MOMENTS, run = GROUP > 1 ? 1 : each; /* moments of one work-item */
+    FOR_EACH_ITEM(item, image.colours * (each / run)) {
+        const uint colour = item * run / each, first = item * run % each;
+        for (uint moment = first; moment < first + run; moment++) {
+            float8 sum = 0;
+            for (uint at = first_chunk[colour]; at < first_chunk[colour + 1]; at++)
+                sum += moments[(size_t)chunks[at] * each + moment];
+            by_colour[colour * each + moment] = sum;
+        }
     }
 }
 
@@ -69,17 +72,29 @@ KERNEL image_mix(image_layout image, uint columns, uint outputs, uint inputs,
                  global const float *weights, global const float8 *from, global float8 *to,
                  uint weigh) {
     const uint each = columns * MOMENTS;
-    FOR_EACH_ITEM(item, outputs * each) {
-        const uint output = item / each;
-        const bool plain = item % MOMENTS == PLAIN;
-        float8 sum = 0;
+    const uint tiles = (outputs + TILE - 1) / TILE;
+    FOR_EACH_ITEM(item, tiles * each) {
+        const uint first = item / each * TILE, moment = item % each;
+        global const float *rows[TILE];
+        float8 sums[TILE];
+#pragma unroll
+        for (uint i = 0; i < TILE; i++) {
+            rows[i] = weights + min(first + i, outputs - 1) * inputs;
+            sums[i] = 0;
+        }
         for (uint input = 0; input < inputs; input++)
-            sum += weights[output * inputs + input] * from[input * each + item % each];
-        if (weigh)
-            sum *= output + 1 == outputs ? (plain ? -image.inhibition : 0)
-                   : plain               ? 1 - image.near
-                                         : image.near;
-        to[item] = sum;
+#pragma unroll
+            for (uint i = 0; i < TILE; i++)
+                sums[i] += rows[i][input] * from[input * each + moment];
+        const bool plain = moment % MOMENTS == PLAIN;
+        const float of_colour = plain ? 1 - image.near : image.near,
+                    of_ones = plain ? -image.inhibition : 0;
+#pragma unroll
+        for (uint i = 0; i < TILE; i++)
+            if (first + i < outputs)
+                to[(first + i) * each + moment] = sums[i] * (!weigh                    ? 1
+                                                             : first + i + 1 < outputs ? of_colour
+                                                                                       : of_ones);
     }
 }
 

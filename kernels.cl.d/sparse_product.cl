@@ -13,7 +13,7 @@ enum { TEAM = BLOCK };
 typedef JOIN(float, BLOCK) columns;
 enum { TEAM = 1 };
 #endif
-enum { OWN = BLOCK / TEAM };
+enum { OWN = BLOCK / TEAM, ENTRIES_AHEAD = 32 };
 
 typedef struct {
     uint block, member;
@@ -70,6 +70,7 @@ KERNEL sparse_product(uint features, uint pitch, uint count, uint parts,
                       global const uint *first_entry, global const uint *neighbour,
                       global const float *value, float offset, global const columns *turned,
                       global const columns *totals, global float *product) {
+    const uint last = first_entry[features] - 1;
     for (uint job = get_group_id(0); job < (count + BLOCK - 1) / BLOCK * parts;
          job += get_num_groups(0)) {
         const task own = task_of(job, parts, features);
@@ -77,8 +78,11 @@ KERNEL sparse_product(uint features, uint pitch, uint count, uint parts,
         for (uint i = own.rows.first; i < own.rows.end; i += GROUP / TEAM) {
             columns sum =
                 offset * (totals[own.block * TEAM + own.member] - block[(size_t)i * TEAM]);
-            for (uint at = first_entry[i]; at < first_entry[i + 1]; at++)
+            for (uint at = first_entry[i]; at < first_entry[i + 1]; at++) {
+                if (GROUP == 1)
+                    expect(block + neighbour[min(at + ENTRIES_AHEAD, last)], AT_ONCE);
                 sum += value[at] * block[(size_t)neighbour[at] * TEAM];
+            }
 #pragma unroll
             for (uint c = 0; c < OWN; c++) {
                 const uint column = own.block * BLOCK + own.member + c;

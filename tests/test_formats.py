@@ -139,6 +139,11 @@ def test_names_that_look_alike_get_a_warning(cli, twin):
     assert f'"Zoë" and "{twin}" look alike' in done.stderr
 
 
+def test_an_empty_evidence_file_gets_a_warning(cli):
+    done = cli("infer", CONFIGS / "data/sprinkler.uai", "--evidence", cli.write("e", "\n"))
+    assert "evidence file is empty" in done.stderr and marginals_of(done)[2] == 0.5
+
+
 def test_fg_has_sparse_labels_and_the_first_variable_fastest(cli):
     model = cli.write("m.fg", "# note\n1\n\n2\n70 5\n2 3\n3\n1 1\n2 2\n5 5\n")
     assert marginals_of(cli("infer", model)) == [2, 3, 0.125, 0.25, 0.625, 2, 0.25, 0.75]

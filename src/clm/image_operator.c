@@ -43,7 +43,7 @@ static void multiply(clm_operator *base, buffer z, buffer product, uint32_t colu
            STRUCT(layout), U32(base->pitch), U32(columns), BUF(self->first_pixel),
            BUF(self->pixels), BUF(self->by_row), BUF(self->by_col), BUF(z), BUF(self->moments));
     launch(self->collect,
-           groups_for(form, layout.colours * each, 4 * (size_t)layout.chunks / layout.colours),
+           groups_for(form, layout.colours * each, 8 * (size_t)layout.chunks / layout.colours),
            STRUCT(layout), U32(columns), BUF(self->first_chunk), BUF(self->chunks),
            BUF(self->moments), BUF(self->by_colour));
     launch(self->mix, groups_for(form, layout.colour_rank * each, 2 * (size_t)layout.colours),

@@ -68,7 +68,7 @@ static bool count_samples(scanner *in, size_t *samples) {
 static bool read_samples(scanner *in, const factor_graph *graph, const uint32_t *labels,
                          evidence *out, pool *owner) {
     const bool empty = scanner_at_end(in);
-    *out = (evidence){.samples = 1};
+    *out = (evidence){.samples = 1, .blank = empty};
     if (!empty && !count_samples(in, &out->samples))
         return false;
     out->first = pool_array(owner, size_t, out->samples + 1);

@@ -13,6 +13,7 @@ typedef struct {
     size_t samples;       /* at least one */
     size_t *first;        /* samples + 1 offsets into pairs */
     uint32_t (*pairs)[2]; /* variable, state */
+    bool blank;           /* the file has not even a count */
 } evidence;
 
 /* `labels` are the numbers by which the file knows the variables, ascending; NULL for 0, 1, ... */

@@ -54,6 +54,8 @@ static bool load(settle_model *model, pool *scratch, settle_error *error) {
     if (observations) {
         if (!evidence_read(observations, graph, labels, &own->seen, &model->memory, error))
             return false;
+        if (own->seen.blank)
+            problem_warn(model, "the evidence file is empty, so nothing is observed");
         model->samples = own->seen.samples;
         choose_sample(model, 0);
     }
