@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 typedef struct block {
     struct block *older, *newer;
@@ -31,11 +32,18 @@ static void link_neighbours(pool *owner, block *to) {
     *(to->newer ? &to->newer->older : &owner->newest) = to;
 }
 
+void prefer_huge_pages(void *data, size_t bytes) {
+    const size_t lead = -(uintptr_t)data % HUGE_PAGE;
+    if (bytes >= LARGE_ARRAY)
+        madvise((char *)data + lead, (bytes - lead) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+}
+
 void *pool_alloc(pool *owner, size_t count, size_t size) {
     const size_t bytes = size_times(count, size);
     block *fresh = bytes < SIZE_MAX / 4 ? calloc(1, sizeof *fresh + bytes) : NULL;
     if (!fresh)
         return refuse(owner, bytes);
+    prefer_huge_pages(fresh->data, bytes);
     fresh->bytes = bytes;
     fresh->older = owner->newest;
     link_neighbours(owner, fresh);

@@ -34,4 +34,9 @@ void pool_release(pool *owner, void *data);
 /* Frees everything, newest first, and leaves the pool ready for use. */
 void pool_free(pool *owner);
 
+/* Asks for huge pages under a large array before it is touched. It then faults in sooner, and reads
+ * that jump about in it miss the TLB less. */
+enum { HUGE_PAGE = 1 << 21, LARGE_ARRAY = 4 * HUGE_PAGE };
+void prefer_huge_pages(void *data, size_t bytes);
+
 #endif

@@ -108,11 +108,22 @@ static void release_buffer(void *handle) {
     clReleaseMemObject(handle);
 }
 
+/* A CPU's buffer is host memory, which mapping it reveals. */
+static void use_huge_pages(workspace *work, buffer whole) {
+    void *data =
+        clEnqueueMapBuffer(work->queue, whole.handle, CL_TRUE, CL_MAP_WRITE_INVALIDATE_REGION, 0,
+                           whole.bytes, 0, NULL, NULL, NULL);
+    if (!data)
+        return;
+    prefer_huge_pages(data, whole.bytes);
+    (void)CALL(work, clEnqueueUnmapMemObject, work->queue, whole.handle, data, 0, NULL, NULL);
+}
+
 static void allocate(workspace *work, const planned_buffer *planned) {
     cl_int code = CL_SUCCESS;
+    const bool on_cpu = same(work->device->entry.info.type, "cpu");
     /* PoCL allocates lazily and aborts if it cannot, unless it is asked for host memory. */
-    const cl_mem_flags place =
-        same(work->device->entry.info.type, "cpu") ? CL_MEM_ALLOC_HOST_PTR : 0;
+    const cl_mem_flags place = on_cpu ? CL_MEM_ALLOC_HOST_PTR : 0;
     cl_mem handle = clCreateBuffer(work->device->context, CL_MEM_READ_WRITE | place,
                                    planned->out->bytes, NULL, &code);
     if (!workspace_check(work, "clCreateBuffer", code))
@@ -121,6 +132,8 @@ static void allocate(workspace *work, const planned_buffer *planned) {
     if (!memory_ok(work))
         return;
     planned->out->handle = handle;
+    if (on_cpu && planned->out->bytes >= LARGE_ARRAY)
+        use_huge_pages(work, *planned->out);
     if (planned->initial)
         buffer_write(work, *planned->out, planned->initial, planned->out->bytes);
     else
