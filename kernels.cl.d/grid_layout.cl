@@ -198,6 +198,9 @@ INLINE void wake_neighbours(grid_layout layout, global uint *stamps, place here,
     wake(stamps, site_beside(layout, here, UP), iteration);
     wake(stamps, site_beside(layout, here, DOWN), iteration);
     wake(stamps, level, iteration);
-    if (here.parity ? LANE_OF(int, changed, WIDTH - 1) : LANE_OF(int, changed, 0))
-        wake(stamps, here.parity ? level + WIDTH : level - 1, iteration);
+    /* The lane at one end has a neighbour one site on. A branch on it would be mispredicted. */
+    const uint further = here.parity ? (LANE_OF(int, changed, WIDTH - 1) & 1) * WIDTH
+                                     : -(LANE_OF(int, changed, 0) & 1);
+    if (WIDTH > 1 || (level + further) / BP_STRIP != level / BP_STRIP)
+        wake(stamps, level + further, iteration);
 }

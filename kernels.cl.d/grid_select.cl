@@ -52,6 +52,13 @@ KERNEL grid_commit(GRID_ARGUMENTS, STATE state, bp_step step, global uint *stamp
         if (SKIPS_CONVERGED && !some(top > step.tolerance))
             continue;
 
+        intv winner_number = 0; /* where only the winner can be chosen, one draw serves the site */
+#pragma unroll
+        for (uint side = 0; side < SIDES; side++)
+            winner_number =
+                winner == (float)side ? message_number(layout, here, side) : winner_number;
+        const maskv winner_survives = survives_drop(winner_number, step, state);
+
         floatv rival[SIDES];
         maskv leads[SIDES], leads_somewhere = NONE, changed = NONE;
 #pragma unroll
@@ -85,22 +92,10 @@ KERNEL grid_commit(GRID_ARGUMENTS, STATE state, bp_step step, global uint *stamp
                                    variable_of(layout, here),
                                    -1};
             chosen[side] = has_neighbour(layout, here, side) & selected(message, step, state);
-            if (LARGEST_ONLY)
-                changed |= chosen[side];
-            else
-                chosen[side] &= survives_drop(number, step, state);
-        }
-        if (LARGEST_ONLY) { /* one draw serves the site */
-            intv number = 0;
-#pragma unroll
-            for (uint side = 0; side < SIDES; side++)
-                number = chosen[side] ? message_number(layout, here, side) : number;
-            changed &= survives_drop(number, step, state);
+            chosen[side] &= LARGEST_ONLY ? winner_survives : survives_drop(number, step, state);
         }
 #pragma unroll
         for (uint side = 0; side < SIDES; side++) {
-            if (LARGEST_ONLY)
-                chosen[side] &= changed;
             for (uint k = 0; k < VALUES; k++)
                 VALUE(candidate, k) =
                     LARGEST_ONLY ? own(candidates, VALUES, k, here)
