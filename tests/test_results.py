@@ -164,7 +164,7 @@ def test_the_cache_may_be_shared_corrupt_or_impossible(cli):
     ]
     assert [racer.wait() for racer in racers] == [0, 0]
     expected = cli.summary("a")["runs"][0]["log10_z"]
-    (binary,) = (cli.directory / "the cache").iterdir()
+    binary, _ = (cli.directory / "the cache").iterdir()
     binary.write_bytes(binary.read_bytes()[:5000])
     assert cli.run(config, env=cache)[0]["log10_z"] == expected and binary.stat().st_size > 5000
     assert cli.run(config, env={"SETTLE_CACHE_DIR": "/proc/read-only"})[0]["log10_z"] == expected

@@ -27,28 +27,29 @@ void engine_plan(engine *self, size_t message_floats) {
         buffer_plan(self->work, &self->shelves[SHELF_ALL], "best messages", message_floats, NULL);
 }
 
-program *engine_build(engine *self, shape form, const char *const *files, const define *defines) {
+program *engine_build(engine *self, program_role role, shape form, const char *const *files,
+                      const define *defines) {
     const bp_settings *settings = self->settings;
     const schedule *plan = settings->schedule;
-    const char *all_files[24] = {"bp_shared.h", "bp_common.cl", "random_drop.cl", "ladder.cl",
-                                 "bp_tick.cl"};
-    size_t count = 5;
-    if (settings->custom_file) {
-        all_files[count++] = "custom_message.cl";
-        all_files[count++] = settings->custom_file;
+    const char *all_files[24] = {"bp_shared.h", "bp_common.cl", "random_drop.cl", "ladder.cl"};
+    define all_defines[16] = {{"MAX_PRODUCT", settings->task == TASK_MAP}};
+    const char **next_file = all_files + 4;
+    define *next_define = all_defines + 1;
+    if (role == FOR_ANY_SCHEDULE) {
+        *next_file++ = "bp_tick.cl";
+    } else {
+        *next_file++ = settings->custom_file ? "custom_message.cl" : "";
+        *next_file++ = settings->custom_file ? settings->custom_file : "";
+        *next_file++ = plan->predicate ? plan->predicate : "";
+        *next_define++ = (define){"SKIPS_CONVERGED", plan->skips_converged};
+        *next_define++ = (define){"LARGEST_ONLY", plan->largest_only};
     }
-    if (plan->predicate)
-        all_files[count++] = plan->predicate;
     while (*files)
-        all_files[count++] = *files++;
-
-    define all_defines[16] = {{"MAX_PRODUCT", settings->task == TASK_MAP},
-                              {"SKIPS_CONVERGED", plan->skips_converged},
-                              {"LARGEST_ONLY", plan->largest_only}};
-    for (count = 3; defines->name;)
-        all_defines[count++] = *defines++;
+        *next_file++ = *files++;
+    while (defines->name)
+        *next_define++ = *defines++;
     program *built = program_build(self->work, form, all_files, all_defines);
-    if (!self->tick)
+    if (role == FOR_ANY_SCHEDULE)
         self->tick = program_kernel(built, "bp_tick");
     return built;
 }

@@ -72,8 +72,11 @@ void engine_init(engine *self, const engine_class *class, const solver_context *
                  const bp_settings *settings);
 #define RUNNING(self) BUF((self)->base.device_state), STRUCT((self)->base.step)
 void engine_plan(engine *self, size_t message_floats);
-/* Builds an engine's files, after the common ones and the schedule's predicate. */
-program *engine_build(engine *self, shape form, const char *const *files, const define *defines);
+/* An engine has two programs, so that a change of schedule compiles only the second again. */
+typedef enum { FOR_ANY_SCHEDULE, FOR_THIS_SCHEDULE } program_role;
+/* Builds an engine's files, after the common ones; for this schedule, after its predicate too. */
+program *engine_build(engine *self, program_role role, shape form, const char *const *files,
+                      const define *defines);
 bool engine_advance(engine *self, uint32_t count, settle_error *error);
 void engine_shelve(engine *self, shelf which, bool back);
 

@@ -155,8 +155,8 @@ static void build(graph_engine *self) {
                               {"SELECTIVE", selective},
                               {"RINGS", form == FORM_RINGS},
                               {0}};
-    program *messages =
-        engine_build(base, self->form, (const char *const[]){"graph_messages.cl", NULL}, defines);
+    program *messages = engine_build(base, FOR_ANY_SCHEDULE, self->form,
+                                     (const char *const[]){"graph_messages.cl", NULL}, defines);
     self->start = program_kernel(messages, "graph_start");
     self->update = program_kernel(messages, selective ? "graph_measure" : "graph_update");
     self->check = program_kernel(messages, "graph_check");
@@ -164,8 +164,8 @@ static void build(graph_engine *self) {
     const char *const files[] = {"graph_beliefs.cl",
                                  selective ? "graph_select.cl" : "graph_ladder.cl",
                                  form == FORM_RINGS ? "graph_regions.cl" : "", NULL};
-    program *beliefs =
-        engine_build(base, (shape){1, self->form.group, self->form.groups}, files, defines);
+    program *beliefs = engine_build(
+        base, FOR_THIS_SCHEDULE, (shape){1, self->form.group, self->form.groups}, files, defines);
     self->believe = program_kernel(beliefs, "graph_believe");
     self->believe_hubs = program_kernel(beliefs, "graph_believe_hubs");
     if (selective) {

@@ -69,19 +69,16 @@ static bool check(engine *base, bp_tally *found, settle_error *error) {
     return buffer_read(base->work, base->check_total, found, sizeof *found, error);
 }
 
-static void build(grid_engine *self) {
+static program *build_with(grid_engine *self, program_role role, const char *first,
+                           const char *second) {
     const grid_model *grid = &self->base.model->grid;
     const grid_plan *plan = &self->plan;
-    const schedule_form form = form_of(self);
-    const bool map = self->base.settings->task == TASK_MAP;
     const char *const files[] = {"grid_layout.cl",
                                  grid->ising ? "" : "state_messages.cl",
                                  grid->ising ? "bp_update.cl" : "state_update.cl",
-                                 "grid_basics.cl",
-                                 grid->ising ? "" : "state_labels.cl",
-                                 form == FORM_FLOOD   ? "grid_flood.cl"
-                                 : form == FORM_SWEEP ? "grid_sweep.cl"
-                                                      : "grid_select.cl",
+                                 "grid_common.cl",
+                                 first,
+                                 second,
                                  NULL};
     const define defines[] = {{"STATES", grid->states},
                               {"METHOD", plan->method},
@@ -89,30 +86,43 @@ static void build(grid_engine *self) {
                               {"QUADRATIC", grid->smooth.kind == SMOOTH_QUADRATIC},
                               {"EQUAL_EDGES", plan->equal_edges && plan->method == BY_TABLE},
                               {0}};
-    program *built = engine_build(&self->base, plan->form, files, defines);
+    return engine_build(&self->base, role, plan->form, files, defines);
+}
 
+static void build_basics(grid_engine *self) {
+    const bool ising = self->base.model->grid.ising;
+    program *built =
+        build_with(self, FOR_ANY_SCHEDULE, "grid_basics.cl", ising ? "" : "state_labels.cl");
     self->pack = program_kernel(built, "grid_pack");
     self->start = program_kernel(built, "grid_start");
     self->check = program_kernel(built, "grid_check");
     self->export = program_kernel(built, "grid_export");
-    self->step = program_kernel(built, form == FORM_FLOOD   ? "grid_flood"
-                                       : form == FORM_SWEEP ? "grid_visit"
-                                                            : "grid_measure");
-    if (!grid->ising)
+    if (!ising)
         self->refine = program_kernel(built, "grid_refine");
-    if (form == FORM_SELECT)
-        self->commit = program_kernel(built, "grid_commit");
-    if (form == FORM_SWEEP) {
-        self->reset_beliefs = program_kernel(built, "grid_reset_beliefs");
-        self->find_restless = program_kernel(built, "grid_find_restless");
-        self->climb = program_kernel(built, "grid_climb");
-    }
-    if (map) {
+    if (self->base.settings->task == TASK_MAP) {
         self->label = program_kernel(built, "grid_label");
         self->score = program_kernel(built, "grid_score");
     } else {
         self->write_marginals = program_kernel(built, "grid_marginals");
         self->bethe = program_kernel(built, "grid_bethe");
+    }
+}
+
+static void build(grid_engine *self) {
+    build_basics(self);
+    if (form_of(self) == FORM_FLOOD) {
+        self->step =
+            program_kernel(build_with(self, FOR_THIS_SCHEDULE, "grid_flood.cl", ""), "grid_flood");
+    } else if (form_of(self) == FORM_SWEEP) {
+        program *built = build_with(self, FOR_THIS_SCHEDULE, "grid_sweep.cl", "");
+        self->step = program_kernel(built, "grid_visit");
+        self->reset_beliefs = program_kernel(built, "grid_reset_beliefs");
+        self->find_restless = program_kernel(built, "grid_find_restless");
+        self->climb = program_kernel(built, "grid_climb");
+    } else {
+        program *built = build_with(self, FOR_THIS_SCHEDULE, "grid_select.cl", "");
+        self->step = program_kernel(built, "grid_measure");
+        self->commit = program_kernel(built, "grid_commit");
     }
 }
 
