@@ -86,6 +86,13 @@ INLINE uint fetch_cavities(lanes own, global const float *cavities, draft to, bo
     }
 }
 
+/* Asks a CPU for the cavities of a bundle's first sources, which may lie anywhere. */
+INLINE void expect_cavities(global const graph_bundle *bundle, global const uint *links,
+                            global const float *cavities) {
+    for (uint lane = 0; GROUP == 1 && lane < LANES; lane++)
+        expect(cavities + links[bundle->first_link + 1 + lane], AT_ONCE);
+}
+
 /* The joint cavity of all sources but the last, in their state number `outer`. */
 INLINE floatv outer_cavity(lanes own, draft cavity, uint last, uint outer, bool linear) {
     floatv joint = linear ? 1 : 0;
@@ -307,6 +314,8 @@ KERNEL graph_update(BUNDLE_ARGUMENTS, STATE state, bp_step step, global const ui
         if (step.strict)
             residual = larger(residual, belief_move(own, targets, variables, beliefs, candidate));
         tally_residual(&seen, residual, step);
+        expect_cavities(bundles + min(slot / LANES + 2, first_bundle + bundle_count - 1), links,
+                        cavities);
 
         maskv chosen = own.used & survives_drop(load(numbers + slot), step, state);
         if (step.threshold >= 0) {
