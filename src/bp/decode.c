@@ -135,11 +135,12 @@ bool decode_assignment(host_bp *host, int32_t *labels, monitor *watch, double *s
                    .chosen = pool_array(&scratch, uint32_t, net->variables),
                    .score = pool_array(&scratch, double, net->graph->widest),
                    .message = pool_array(&scratch, double, net->graph->widest)};
-    const bool ok = monitor_overdue(watch) || (domains_init(&self.live, &scratch, net, error) &&
-                                               network_breadth_first(net, 0, self.order, error));
+    const bool searching = !monitor_overdue(watch);
+    const bool ok = !searching || (domains_init(&self.live, &scratch, net, error) &&
+                                   network_breadth_first(net, 0, self.order, error));
     host_believe_all(host);
     *score = -INFINITY;
-    if (ok && !monitor_overdue(watch) && find_feasible(&self)) {
+    if (ok && searching && find_feasible(&self)) {
         for (uint32_t depth = 0; depth < net->variables; depth++)
             labels[self.order[depth]] = (int32_t)self.chosen[depth];
         for (int round = 0;

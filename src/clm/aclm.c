@@ -87,9 +87,10 @@ static double energy_of(const network_state *self) {
     double energy = 0;
     for (size_t i = 0; i < self->n; i++)
         energy += self->inhibition * row_sum(self, i) * (0.5 * row_sum(self, i) - 1);
-    for (size_t at = 0; at < self->n * self->layers; at++)
-        energy -= 0.5 * self->z[at] *
-                  (self->support[at] + self_interaction(self, at / self->n) * self->z[at]);
+    for (size_t layer = 0; layer < self->layers; layer++)
+        for (size_t at = layer * self->n; at < (layer + 1) * self->n; at++)
+            energy -= 0.5 * self->z[at] *
+                      (self->support[at] + self_interaction(self, layer) * self->z[at]);
     return energy;
 }
 
