@@ -79,7 +79,7 @@ static bool try_shape(const tuner *self, family kernels, const settle_model *mod
 
 static bool tune_family(const tuner *self, family kernels) {
     static const shape on_cpu[] = {{4, 1, 0}, {8, 1, 0}, {16, 1, 0}, {1, 64, 0}},
-                       on_gpu[] = {{1, 32, 0}, {1, 64, 0}, {1, 128, 0}, {1, 256, 0}};
+                       on_gpu[] = {{1, 64, 0}, {1, 128, 0}, {1, 256, 0}, {1, 512, 0}};
     const settle_device_info *info = settle_device_describe(self->device);
     const shape *candidates = same(info->type, "cpu") ? on_cpu : on_gpu,
                 first = device_shape(self->device, kernels);
