@@ -24,8 +24,8 @@
 #endif
 typedef DRAFT_SPACE floatv *draft;
 #define VALUE(row, k) (row)[(k)*GROUP]
-#if GROUP > 1 &&                                                                                   \
-    STATES > 32 /* few drafts fit in local memory, so each must keep more loads going */
+/* Few wide drafts fit in local memory, so each must keep more loads going. */
+#if GROUP > 1 && STATES > 32
 #define EACH_STATE(k) _Pragma("unroll 8") for (uint k = 0; k < STATES; k++)
 #else
 #define EACH_STATE(k) for (uint k = 0; k < STATES; k++)

@@ -139,6 +139,11 @@ def test_names_that_look_alike_get_a_warning(cli, twin):
     assert f'"Zoë" and "{twin}" look alike' in done.stderr
 
 
+def test_long_names_that_look_alike_get_a_warning(cli):
+    edges = cli.write("g.csv", f"source,target\n{'a' * 300},b\nb,c\nc,{'A' * 300}.\n")
+    assert "look alike" in cli("group", edges, "--set=solver.method=aclm").stderr
+
+
 def test_an_empty_evidence_file_gets_a_warning(cli):
     done = cli("infer", CONFIGS / "data/sprinkler.uai", "--evidence", cli.write("e", "\n"))
     assert "evidence file is empty" in done.stderr and marginals_of(done)[2] == 0.5

@@ -164,9 +164,12 @@ def test_the_cache_may_be_shared_corrupt_or_impossible(cli):
     ]
     assert [racer.wait() for racer in racers] == [0, 0]
     expected = cli.summary("a")["runs"][0]["log10_z"]
-    binary, _ = (cli.directory / "the cache").iterdir()
-    binary.write_bytes(binary.read_bytes()[:5000])
-    assert cli.run(config, env=cache)[0]["log10_z"] == expected and binary.stat().st_size > 5000
+    binaries = list((cli.directory / "the cache").iterdir())
+    assert len(binaries) == 2
+    for binary in binaries:
+        binary.write_bytes(binary.read_bytes()[:5000])
+    assert cli.run(config, env=cache)[0]["log10_z"] == expected
+    assert all(binary.stat().st_size > 5000 for binary in binaries)
     assert cli.run(config, env={"SETTLE_CACHE_DIR": "/proc/read-only"})[0]["log10_z"] == expected
 
 

@@ -123,7 +123,7 @@ static bool answer_as_graph(grid_engine *self, pool *scratch, settle_error *erro
         memcpy(reader.best, self->best, reader.net.variables * sizeof *self->best);
         reader.best_score = network_score(&reader.net, reader.best);
     }
-    return (!map || readout_evaluate(&reader, self->base.watch, &score, error)) &&
+    return (!map || readout_evaluate(&reader, base->watch, &score, error)) &&
            readout_answer(&reader, base->watch, error);
 }
 

@@ -80,7 +80,7 @@ bool palette_build(palette *out, pool *owner, const float *points, size_t count,
     const uint32_t sampled = (uint32_t)size_min(count, SAMPLE);
     uint32_t *sample = pool_array(&scratch, uint32_t, sampled);
     box *boxes = pool_array(&scratch, box, 2 * most);
-    double *sums = pool_array(&scratch, double, most *(channels + 1));
+    double *sums = pool_array(&scratch, double, size_times(most, channels + 1));
     heap_init(&queue, &scratch, 2 * most);
     *out = (palette){0, pool_array(owner, float, size_times(most, channels)),
                      pool_array(owner, uint32_t, count)};

@@ -23,8 +23,7 @@ typedef struct {
     uint32_t groups; /* the most work-groups in a launch */
 } shape;
 
-/* Where a CPU gains by reading half of a dense f, it does so once f is 16 MiB and outgrows caches.
- */
+/* Where a CPU gains by reading half of a dense f, it does so from 16 MiB, past its caches. */
 enum { HALF_FEATURES = 2048 };
 
 /* Opens a device with its default tuning; settle_device_open() adds the saved profile. */

@@ -31,7 +31,7 @@ typedef struct {
  * more. */
 static bool on_progress(void *context, const settle_progress *progress) {
     stopwatch *watch = context;
-    if (progress->iteration == 0)
+    if (progress->iteration == 0) /* still preparing */
         return true;
     const double seconds = progress->seconds - watch->last.seconds;
     const bool warm = ++watch->calls > 2;

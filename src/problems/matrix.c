@@ -7,6 +7,7 @@
 #include "problems/picture.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <utf8proc.h>
 
 enum { PICTURE_SIDE = 400 };
@@ -67,19 +68,12 @@ static bool read_any(settle_model *model, matrix_file *out, pool *scratch, settl
 static void fold(const char *name, text *out) {
     const utf8proc_option_t how = UTF8PROC_NULLTERM | UTF8PROC_DECOMPOSE | UTF8PROC_COMPAT |
                                   UTF8PROC_CASEFOLD | UTF8PROC_IGNORE;
+    utf8proc_uint8_t *mapped = NULL;
+    utf8proc_map((const utf8proc_uint8_t *)name, 0, &mapped, how);
+    const char *plain = mapped ? (const char *)mapped : name;
     out->length = 0;
-    utf8proc_int32_t letters[256];
-    utf8proc_ssize_t count =
-        utf8proc_decompose((const utf8proc_uint8_t *)name, 0, letters, COUNT_OF(letters), how);
-    if (count < 0 || count > (utf8proc_ssize_t)COUNT_OF(letters)) {
-        text_append(out, name, strlen(name));
-        return;
-    }
-    count -= count > 0 && letters[count - 1] == '.';
-    for (utf8proc_ssize_t i = 0; i < count; i++) {
-        utf8proc_uint8_t bytes[4];
-        text_append(out, bytes, (size_t)utf8proc_encode_char(letters[i], bytes));
-    }
+    text_append(out, plain, strlen(plain) - ends_with_any_case(plain, "."));
+    free(mapped);
 }
 
 /* "Anna", "anna" and "Anna." are three nodes, and seldom meant to be. */
