@@ -1,0 +1,73 @@
+/* Experiments: all that `settle run` does. */
+#ifndef SETTLE_EXPERIMENT_H
+#define SETTLE_EXPERIMENT_H
+
+#include "settle/device.h"
+#include "settle/result.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct settle_experiment settle_experiment;
+
+SETTLE_API settle_experiment *settle_experiment_open(const char *path, settle_error *error);
+/* From JSON text, whose paths are relative to the working directory. */
+SETTLE_API settle_experiment *settle_experiment_parse(const char *json, settle_error *error);
+
+/* As --set: the value is JSON if it reads as JSON, else text. The second always takes it
+ * as text. */
+SETTLE_API bool settle_experiment_set(settle_experiment *experiment, const char *name,
+                                      const char *value, settle_error *error);
+SETTLE_API bool settle_experiment_set_text(settle_experiment *experiment, const char *name,
+                                           const char *value, settle_error *error);
+
+/* The command's flags, without their dashes: "out", "device", "profile", "shard" ("1/4") and
+ * "resume" (any value). With no "out", nothing is written. */
+SETTLE_API bool settle_experiment_flag(settle_experiment *experiment, const char *name,
+                                       const char *value, settle_error *error);
+
+typedef enum {
+    SETTLE_EVENT_LOADING, /* the problem, the device and the kernels; this cannot be cancelled */
+    SETTLE_EVENT_DEVICE,  /* a device was opened */
+    SETTLE_EVENT_PROGRESS,
+    SETTLE_EVENT_SAVING,
+    SETTLE_EVENT_FINISHED, /* a run has its result, and its files are on disk */
+    SETTLE_EVENT_KEPT      /* a run was already on disk */
+} settle_event_kind;
+
+/* Owned by the library, which may add fields at the end. It lasts for one call. */
+typedef struct {
+    settle_event_kind kind;
+    const char *label, *directory; /* of the run */
+    size_t index, count;           /* among all runs */
+    const settle_device_info *device;
+    const settle_progress *progress;
+    const settle_result *result;
+    settle_status status; /* of a run that is finished or kept */
+} settle_event;
+
+/* Returning false interrupts the experiment; the run under way is saved as it stands. */
+typedef bool (*settle_event_callback)(void *context, const settle_event *event);
+
+/* `callback` may be NULL. */
+SETTLE_API bool settle_experiment_run(settle_experiment *experiment, settle_event_callback callback,
+                                      void *context, settle_error *error);
+
+/* JSON: the resolved config, and the runs with their device memory. It belongs to
+ * the experiment. */
+SETTLE_API const char *settle_experiment_plan(settle_experiment *experiment, settle_error *error);
+SETTLE_API void settle_experiment_free(settle_experiment *experiment);
+
+/* Writes result.json, summary.csv and the report again from the runs in a directory, and says how
+ * many of the config's runs are there. The counts may be NULL. */
+SETTLE_API bool settle_report(const char *directory, size_t *found, size_t *expected,
+                              settle_error *error);
+
+/* Every key of a config, as "text", "markdown" or a JSON "schema". Release it with free(). */
+SETTLE_API char *settle_reference(const char *format, settle_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

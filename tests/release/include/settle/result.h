@@ -1,0 +1,69 @@
+/* What a solve gives: a status, and numbers and arrays under the names of the result files. */
+#ifndef SETTLE_RESULT_H
+#define SETTLE_RESULT_H
+
+#include "settle/error.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum {
+    SETTLE_CONVERGED,
+    SETTLE_ITERATION_LIMIT,
+    SETTLE_TIME_LIMIT,
+    SETTLE_STALLED,
+    SETTLE_CONTRADICTION,
+    SETTLE_INTERRUPTED
+} settle_status;
+
+typedef enum { SETTLE_FLOAT32, SETTLE_FLOAT64, SETTLE_INT32, SETTLE_UINT8 } settle_type;
+
+/* In C order. A result owns its arrays; those of bytes are RGB pictures. */
+typedef struct {
+    const char *name;
+    settle_type type;
+    size_t rank;
+    size_t shape[4];
+    void *data;
+} settle_array;
+
+typedef struct settle_result settle_result;
+
+SETTLE_API const char *settle_status_name(settle_status status);
+SETTLE_API settle_status settle_result_status(const settle_result *result);
+/* "iterations", "log10_z", "objective", "seconds.solve", ...; NaN if there is none. */
+SETTLE_API double settle_result_number(const settle_result *result, const char *name);
+/* "labels", "marginals", ...; NULL if there is none. */
+SETTLE_API const settle_array *settle_result_array(const settle_result *result, const char *name);
+
+/* "answer.txt", "labels.csv", "solver", ...; NULL if there is none. */
+SETTLE_API const char *settle_result_text(const settle_result *result, const char *name);
+/* Writes an array as .npy, or a picture as PNG. */
+SETTLE_API bool settle_array_save(const settle_array *array, const char *path, settle_error *error);
+
+/* To list a result: each returns NULL past the last. */
+SETTLE_API const char *settle_result_number_name(const settle_result *result, size_t index);
+SETTLE_API const settle_array *settle_result_array_at(const settle_result *result, size_t index);
+SETTLE_API const char *settle_result_warning(const settle_result *result, size_t index);
+
+/* Owned by the library, which may add fields at the end. */
+typedef struct {
+    uint64_t iteration;
+    double seconds;
+    const char *measure; /* what `value` is: "unconverged", "energy", ... */
+    double value;
+} settle_progress;
+
+/* Called between batches of iterations, about ten times a second or more. Returning false ends
+ * the solve, with its current answer and the status SETTLE_INTERRUPTED. */
+typedef bool (*settle_progress_callback)(void *context, const settle_progress *progress);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

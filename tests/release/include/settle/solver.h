@@ -1,0 +1,43 @@
+/* A solver keeps one model on one device, for any number of solves. Use it from one thread at a
+ * time. */
+#ifndef SETTLE_SOLVER_H
+#define SETTLE_SOLVER_H
+
+#include "settle/device.h"
+#include "settle/model.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct settle_solver settle_solver;
+
+/* The defaults that a config would have for this model. `kind` is "bp", "exact" or "clm", or NULL
+ * for the problem's own. */
+SETTLE_API settle_options *settle_solver_options(const settle_model *model, const char *kind,
+                                                 settle_error *error);
+/* Those that do not are `exact`, the schedule `residual` and the method `aclm`. */
+SETTLE_API bool settle_solver_needs_device(const settle_options *options);
+
+/* The options are copied; NULL takes the defaults. `device` may be NULL if none is needed. */
+SETTLE_API settle_solver *settle_solver_new(settle_device *device, const settle_model *model,
+                                            const settle_options *options, settle_error *error);
+SETTLE_API void settle_solver_set_callback(settle_solver *solver, settle_progress_callback callback,
+                                           void *context);
+
+/* Has later results hold "messages", "factor_marginals", the "model" as text, or "pictures". */
+SETTLE_API bool settle_solver_request(settle_solver *solver, const char *extra,
+                                      settle_error *error);
+
+/* Solves afresh, with the model's current evidence and unaries. The result belongs to the solver,
+ * and lasts until its next solve. */
+SETTLE_API const settle_result *settle_solve(settle_solver *solver, settle_error *error);
+/* The same, but BP starts from the messages that the last solve ended with. */
+SETTLE_API const settle_result *settle_solve_again(settle_solver *solver, settle_error *error);
+
+SETTLE_API void settle_solver_free(settle_solver *solver);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
