@@ -33,11 +33,9 @@ INLINE void tally_submit(tally seen, global bp_tally *total, local uint *room) {
     if (own[3])
         atomic_max(room + 3, own[3]);
     barrier(CLK_LOCAL_MEM_FENCE);
-    if (get_local_id(0) != 0)
-        return;
 #pragma unroll
     for (int i = 0; i < 4; i++)
-        own[i] = room[i];
+        own[i] = get_local_id(0) == 0 ? room[i] : 0;
 #endif
     if (own[0])
         atomic_add(&total->unconverged, own[0]);
@@ -47,6 +45,17 @@ INLINE void tally_submit(tally seen, global bp_tally *total, local uint *room) {
         atomic_add(&total->moving, own[2]);
     if (own[3])
         atomic_max((global uint *)&total->largest, own[3]);
+}
+
+/* How far a state moves when its probability goes from exp(before) to exp(after). */
+INLINE floatv state_move(floatv before, floatv after) {
+    const floatv growth = after - before + LOG_SLACK * before;
+    return larger(fabs(quick_exp(after) - quick_exp(before)), smaller(FAINT_STATE * growth, 1));
+}
+
+/* The change in the log of a probability, less what rounding could account for. */
+INLINE floatv sure_change(floatv before, floatv after) {
+    return fabs(after - before) + 4 * FLT_EPSILON * before;
 }
 
 /* A schedule is a file that defines

@@ -16,9 +16,10 @@ enum { BY_STEP, BY_SLOPE, BY_WINDOW, BY_ENVELOPE, BY_TABLE }; /* see state_messa
 enum { DROP_NONE, DROP_FIXED, DROP_ADAPTIVE };
 enum { START_UNIFORM, START_RANDOM, START_STATE, START_WARM };
 
-/* Which of the general engine's beliefs a launch renews: all, for a check; all, with the anchors
- * and the ladder; and within an iteration, all, those with a new message, or those of a sweep. */
-enum { BELIEVE_PLAIN, BELIEVE_RESET, BELIEVE_FLOOD, BELIEVE_CHANGED, BELIEVE_VISIT };
+/* Which of the general engine's beliefs a launch renews: all but no cavities, or all, for a check;
+ * all, with the anchors and the ladder; and within an iteration, all, those with a new message, or
+ * those of a sweep. */
+enum { BELIEVE_ALONE, BELIEVE_PLAIN, BELIEVE_RESET, BELIEVE_FLOOD, BELIEVE_CHANGED, BELIEVE_VISIT };
 
 /* What the ladder keeps of each variable. A signature is one number that moves when its belief
  * does. */
@@ -28,6 +29,13 @@ enum { RUNG, SIGNATURE, WINDOW_START, PATH, LADDER_PLANES };
  * belief less a message is still ruled out. */
 #define DEAD_STATE (-1e30F)
 #define DEAD_MESSAGE (-1e20F)
+#define LOWEST_FLOOR (-1e18F) /* of a live message */
+
+/* A state of probability 1e-30 may decide everything further along a chain, so its growth counts
+ * too: as though its probability were FAINT_STATE. Growth within LOG_SLACK times its log may be
+ * rounding. A state that only gets less likely can decide nothing. */
+#define FAINT_STATE 0.01F
+#define LOG_SLACK 1e-5F
 
 /* What one iteration, or one check, found. */
 typedef struct {
@@ -37,13 +45,21 @@ typedef struct {
     float largest;   /* residual */
 } bp_tally;
 
+/* What a full check found. */
+typedef struct {
+    bp_tally messages;
+    bp_tally beliefs;     /* a residual is how far all of a variable's candidates would move it */
+    unsigned floor_binds; /* a state that is not negligible has a message at the floor */
+} bp_findings;
+
 typedef struct {
     unsigned halted;     /* later launches do nothing until the host has looked */
     unsigned iteration;  /* how many are done */
     unsigned next_check; /* the earliest iteration at which to halt for a full check */
     unsigned previous;   /* the last iteration's unconverged count */
-    unsigned at_top;     /* whether some variable has reached the top of the ladder */
-    float share;         /* of the chosen messages that random drop keeps */
+    unsigned frustrated; /* whether some variable has climbed high on the ladder */
+    unsigned last_drift, last_oscillation; /* the end of the last window in which there was one */
+    float share;                           /* of the chosen messages that random drop keeps */
     float window_sum, window_length, last_mean; /* of unconverged counts, for adaptive drop */
     float parameter[BP_PARAMETERS];
     bp_tally now;
@@ -65,6 +81,7 @@ typedef struct {
     float damping;
     float inertia; /* fixed; below 0, the ladder decides */
     float log_floor;
+    float scale; /* of the general engine's tables, under min-sum */
 } bp_step;
 
 typedef struct {
@@ -83,7 +100,7 @@ typedef struct {
     unsigned rows, cols;
     unsigned pitch; /* sites from one row of one colour to the next */
     unsigned parts; /* of a row, so that a GPU has enough work-groups */
-    float beta;
+    float beta;     /* under min-sum, times the scale */
     float truncate; /* of a K-state grid's smoothness */
     unsigned reach; /* the largest gap between states that costs less than that */
 } grid_layout;

@@ -15,8 +15,10 @@ typedef private floatv *draft;
 #define VALUE(candidate, k) (candidate)[k]
 #define EACH_SIDE _Pragma("unroll")
 
-INLINE floatv unary_value(floatv field, grid_layout layout) {
-    return quick_exp(2 * layout.beta * field);
+INLINE void pack_unary(grid_layout layout, global float *model, global const float *fields,
+                       place here) {
+    const floatv field = from_model(fields, variable_of(layout, here), 1, inside(layout, here));
+    set_own(model, MODEL_PLANES, UNARY, here, quick_exp(2 * layout.beta * field));
 }
 INLINE floatv edge_value(floatv coupling, grid_layout layout) {
     return quick_exp(2 * layout.beta * coupling);
@@ -71,9 +73,27 @@ INLINE floatv residual_of(grid g, place here, uint side, draft candidate) {
     return distance_between(*candidate, incoming(g, here, side));
 }
 
+/* The larger state_move() of the two states, from their ratios. */
+INLINE floatv move_between(floatv before, floatv after) {
+    const floatv was = 1 / (1 + before), is = 1 / (1 + after);
+    const floatv growth = larger(is * (1 + before), after * is / (before * was)) - 1;
+    return larger(fabs(is - was), smaller(FAINT_STATE * growth, 1));
+}
+
 INLINE floatv belief_move(grid g, place here, uint side, draft candidate) {
     const floatv belief = plain_belief(g, here);
-    return fabs(1 / (1 + belief) - 1 / (1 + belief / incoming(g, here, side) * *candidate));
+    return move_between(belief, belief / incoming(g, here, side) * *candidate);
+}
+
+/* Builds in `proposed`, a side at a time, the belief that all the candidates would give. */
+INLINE void add_candidate(grid g, place here, uint side, draft candidate, global float *proposed) {
+    const floatv so_far =
+        side ? own(proposed, 1, 0, here) : own(g.model, MODEL_PLANES, UNARY, here);
+    set_own(proposed, 1, 0, here, so_far * *candidate);
+}
+
+INLINE floatv joint_move(grid g, place here, draft work, global const float *proposed) {
+    return move_between(plain_belief(g, here), own(proposed, 1, 0, here));
 }
 
 /* Whether the log of the message would change by more than `threshold`. */

@@ -190,7 +190,8 @@ KERNEL graph_believe(EDGE_ARGUMENTS, BELIEF_ARGUMENTS) {
         const graph_variable v = variables[index];
         global float *belief = beliefs + v.first_state;
         add_up(v, edge_values, unaries + v.first_state, messages, belief);
-        if (!move_belief(v, belief, anchors + v.first_state, ladder + (size_t)index * LADDER_PLANES,
+        if (mode == BELIEVE_ALONE ||
+            !move_belief(v, belief, anchors + v.first_state, ladder + (size_t)index * LADDER_PLANES,
                          variable_stamps + index, step, mode))
             continue;
         spread(v, 0, 1, edge_values, first_peer, peers, messages, belief, cavities, bundle_stamps,
@@ -208,7 +209,8 @@ KERNEL graph_believe_hubs(EDGE_ARGUMENTS, BELIEF_ARGUMENTS) {
         global float *belief = beliefs + v.first_state;
         add_up_hub(v, edge_values, unaries + v.first_state, messages, belief, room);
         const bool moved =
-            get_local_id(0) == 0 && is_due(variable_stamps[index], step, mode) &&
+            get_local_id(0) == 0 && mode != BELIEVE_ALONE &&
+            is_due(variable_stamps[index], step, mode) &&
             move_belief(v, belief, anchors + v.first_state, ladder + (size_t)index * LADDER_PLANES,
                         variable_stamps + index, step, mode);
         if (moved && mode == BELIEVE_VISIT)
@@ -218,4 +220,28 @@ KERNEL graph_believe_hubs(EDGE_ARGUMENTS, BELIEF_ARGUMENTS) {
             spread(v, get_local_id(0), GROUP, edge_values, first_peer, peers, messages, belief,
                    cavities, bundle_stamps, step, follows_stamps(mode));
     }
+}
+
+/* The test of each belief against the one `proposed` by all its candidates. A failure is marked on
+ * the variable's first message. */
+KERNEL graph_compare(EDGE_ARGUMENTS, global const float *beliefs, global const float *proposed,
+                     bp_step step, global bp_findings *found, global float *failures) {
+    local uint room[4];
+    tally seen = EMPTY_TALLY;
+    FOR_EACH_VARIABLE(index, false) {
+        const graph_variable v = variables[index];
+        global const float *before = beliefs + v.first_state, *after = proposed + v.first_state;
+        float total_before = 0, total_after = 0, move = 0;
+        for (uint k = 0; k < STATES_OF(v); k++) {
+            total_before += quick_exp(before[k]);
+            total_after += quick_exp(after[k]);
+        }
+        const float log_before = quick_log(total_before), log_after = quick_log(total_after);
+        for (uint k = 0; k < STATES_OF(v); k++)
+            move = larger(move, state_move(before[k] - log_before, after[k] - log_after));
+        tally_residual(&seen, move, step);
+        if (move > step.tolerance)
+            failures[edge_slots[v.first_edge]] += BP_EITHER;
+    }
+    tally_submit(seen, &found->beliefs, room);
 }

@@ -5,7 +5,7 @@ KERNEL graph_find_restless(EDGE_ARGUMENTS, STATE state, bp_step step, global flo
                            global uint *restless) {
     FOR_EACH_VARIABLE(index, state->halted) {
         global float *own = ladder + (size_t)index * LADDER_PLANES;
-        restless[index] = oscillates(own[SIGNATURE], own[WINDOW_START], own[PATH], step);
+        restless[index] = end_window(own[SIGNATURE], own[WINDOW_START], own[PATH], step, state);
         own[WINDOW_START] = own[SIGNATURE];
         own[PATH] = 0;
     }
@@ -21,7 +21,7 @@ KERNEL graph_climb(EDGE_ARGUMENTS, STATE state, bp_step step, global float *ladd
             raise = restless[targets[peers[p]]];
         global float *rung = ladder + (size_t)index * LADDER_PLANES + RUNG;
         *rung = smaller(*rung + (float)raise, TOP_RUNG);
-        if (*rung == TOP_RUNG)
-            state->at_top = 1;
+        if (*rung >= FRUSTRATED_RUNG)
+            state->frustrated = 1;
     }
 }

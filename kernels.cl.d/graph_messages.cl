@@ -109,7 +109,7 @@ INLINE floatv outer_cavity(lanes own, draft cavity, uint last, uint outer, bool 
 /* Leaves the candidate's weights in `weight`, and their logs in `candidate` unless they
  * are linear. */
 INLINE void contract(lanes own, global const float *cavities, draft candidate, draft weight,
-                     draft cavity, bool linear) {
+                     draft cavity, bool linear, float scale) {
     const uint last = fetch_cavities(own, cavities, cavity, linear),
                inner = source_states(own, own.sources - 1);
     UNROLL for (uint k = 0; k < own.states; k++) {
@@ -129,7 +129,8 @@ INLINE void contract(lanes own, global const float *cavities, draft candidate, d
             /* A running log-sum-exp: `sum` is in units of exp(top). */
             floatv top = VALUE(candidate, k), sum = VALUE(weight, k);
             UNROLL for (uint x = 0; x < inner; x++) {
-                const floatv term = table_entry(own, entry + x) + (joint + VALUE(cavity, last + x));
+                const floatv term = (MAX_PRODUCT ? scale : 1) * table_entry(own, entry + x) +
+                                    (joint + VALUE(cavity, last + x));
                 if (!MAX_PRODUCT) {
                     const floatv ratio = quick_exp(-fabs(term - top));
                     sum = term > top ? sum * ratio + 1 : sum + ratio;
@@ -184,10 +185,10 @@ INLINE draft spare_of(lanes own, draft candidate) {
 INLINE floatv propose(lanes own, global const float *cavities, draft candidate, bp_step step) {
     const draft weight = spare_of(own, candidate), cavity = &VALUE(weight, own.states);
     if (!MAX_PRODUCT && own.flags & BUNDLE_LINEAR) {
-        contract(own, cavities, candidate, weight, cavity, true);
+        contract(own, cavities, candidate, weight, cavity, true, 1);
         normalise_linear(own, candidate, weight);
     } else {
-        contract(own, cavities, candidate, weight, cavity, false);
+        contract(own, cavities, candidate, weight, cavity, false, step.scale);
         UNROLL for (uint k = 0; !MAX_PRODUCT && k < own.states; k++) VALUE(candidate, k) +=
             quick_log(VALUE(weight, k));
         normalise(own, candidate, weight, step.log_floor);
@@ -208,7 +209,8 @@ INLINE floatv target_belief(lanes own, global const uint *targets,
     return belief;
 }
 
-/* How far the candidate would move its target's belief, as probabilities. */
+/* The largest state_move() that the candidate would cause in its target's belief, which is left in
+ * the spare row. */
 INLINE floatv belief_move(lanes own, global const uint *targets,
                           global const graph_variable *variables, global const float *beliefs,
                           draft candidate) {
@@ -223,9 +225,9 @@ INLINE floatv belief_move(lanes own, global const uint *targets,
         total_before += quick_exp(VALUE(before, k));
         total_after += quick_exp(AFTER(k) - top);
     }
+    const floatv log_before = quick_log(total_before), log_after = quick_log(total_after);
     UNROLL for (uint k = 0; k < own.states; k++) move =
-        larger(move, fabs(quick_exp(VALUE(before, k)) / total_before -
-                          quick_exp(AFTER(k) - top) / total_after));
+        larger(move, state_move(VALUE(before, k) - log_before, AFTER(k) - top - log_after));
 #undef AFTER
     return own.used ? move : (floatv)0;
 }
@@ -321,7 +323,9 @@ KERNEL graph_update(BUNDLE_ARGUMENTS, STATE state, bp_step step, global const ui
         if (step.threshold >= 0) {
             floatv change = 0;
             UNROLL for (uint k = 0; k < own.states; k++) change =
-                larger(change, fabs(VALUE(candidate, k) - old_value(own, k)));
+                larger(change, own.flags & BUNDLE_HUB
+                                   ? fabs(VALUE(candidate, k) - old_value(own, k))
+                                   : sure_change(old_value(own, k), VALUE(candidate, k)));
             chosen &= change > (own.flags & BUNDLE_HUB ? 0 : step.threshold);
             wake_targets(own, targets, variable_stamps, chosen, step);
         }
@@ -335,11 +339,15 @@ KERNEL graph_update(BUNDLE_ARGUMENTS, STATE state, bp_step step, global const ui
 }
 #endif
 
-/* Both tests of every message. The beliefs and cavities must be the plain ones. */
-KERNEL graph_check(BUNDLE_ARGUMENTS, bp_step step, global bp_tally *total, global float *failures) {
+/* The tests of every message, which also keeps its candidate for graph_compare. The beliefs and
+ * cavities must be the plain ones. */
+KERNEL graph_check(BUNDLE_ARGUMENTS, bp_step step, global bp_findings *found,
+                   global float *candidates, global float *failures) {
+    const float negligible = -20; /* in a belief's logs */
     DECLARE_DRAFT(candidate);
     local uint room[4];
     tally seen = EMPTY_TALLY;
+    maskv floor_binds = NONE;
     FOR_EACH_SLOT(slot, false) {
         const lanes own = lanes_at(bundles, links, tables, messages, slot);
         const floatv residual = propose(own, cavities, candidate, step);
@@ -348,6 +356,13 @@ KERNEL graph_check(BUNDLE_ARGUMENTS, bp_step step, global bp_tally *total, globa
         tally_residual(&seen, residual, step);
         seen.moving += failed;
         store(to_floatv(((residual > step.tolerance) & 1) + BP_EITHER * failed), failures + slot);
+        UNROLL for (uint k = 0; k < own.states; k++) {
+            store(VALUE(candidate, k), candidates + (own.values - messages) + k * LANES);
+            floor_binds |= own.used & (VALUE(candidate, k) == step.log_floor) &
+                           (VALUE(spare_of(own, candidate), k) > negligible);
+        }
     }
-    tally_submit(seen, total, room);
+    if (some(floor_binds))
+        found->floor_binds = true;
+    tally_submit(seen, &found->messages, room);
 }

@@ -10,11 +10,7 @@ KERNEL grid_pack(grid_layout layout, global float *model, global const float *un
                  global const float *edges) {
     const span rows = all_rows(layout);
     FOR_EACH_PLACE(here, layout, rows, 0, 1) {
-        for (uint k = 0; k < VALUES; k++) {
-            const floatv given =
-                from_model(unaries + k, variable_of(layout, here), VALUES, inside(layout, here));
-            set_own(model, MODEL_PLANES, UNARY + k, here, unary_value(given, layout));
-        }
+        pack_unary(layout, model, unaries, here);
         set_own(model, MODEL_PLANES, RIGHT_EDGE, here,
                 edge_value(given_edge(layout, edges, here, RIGHT), layout));
         set_own(model, MODEL_PLANES, DOWN_EDGE, here,
@@ -34,24 +30,30 @@ KERNEL grid_start(GRID_ARGUMENTS, bp_start start) {
     }
 }
 
-/* Both tests of every message, from the messages alone. `by_site` sums each site's marks. */
-KERNEL grid_check(GRID_ARGUMENTS, bp_step step, global bp_tally *total, global float *by_site) {
+/* The tests of every message and belief, from the messages alone. `by_site` sums each site's
+ * marks. */
+KERNEL grid_check(GRID_ARGUMENTS, bp_step step, global bp_findings *found, global float *proposed,
+                  global float *by_site) {
     DECLARE_DRAFT(candidate);
-    local uint room[4];
+    local uint room[2][4];
     const grid g = GRID;
     const span rows = all_rows(layout);
-    tally seen = EMPTY_TALLY;
+    tally seen = EMPTY_TALLY, together = EMPTY_TALLY;
     FOR_EACH_PLACE(here, layout, rows, 0, 1) {
-        intv failures = -seen.unconverged - BP_EITHER * seen.moving;
+        intv failures = -seen.unconverged - BP_EITHER * (seen.moving + together.unconverged);
         EACH_SIDE for (uint side = 0; side < SIDES; side++) {
             propose(g, here, side, candidate);
             tally_residual(&seen, measured(g, here, side, candidate, false), step);
             seen.moving += !(measured(g, here, side, candidate, true) <= step.tolerance) & 1;
+            add_candidate(g, here, side, candidate, proposed);
         }
-        failures += seen.unconverged + BP_EITHER * seen.moving;
+        const floatv move = joint_move(g, here, candidate, proposed);
+        tally_residual(&together, inside(layout, here) ? move : (floatv)0, step);
+        failures += seen.unconverged + BP_EITHER * (seen.moving + together.unconverged);
         to_model(by_site, variable_of(layout, here), 1, inside(layout, here), to_floatv(failures));
     }
-    tally_submit(seen, total, room);
+    tally_submit(seen, &found->messages, room[0]);
+    tally_submit(together, &found->beliefs, room[1]);
 }
 
 /* Logs of the messages, a row for each, by number. */

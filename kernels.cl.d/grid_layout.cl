@@ -67,11 +67,15 @@ INLINE void set_own(global float *array, uint planes, uint plane, place here, fl
     *(global floatv *)(array + at(here.site, planes, 0) + (size_t)plane * BP_STRIP) = value;
 }
 
-/* Asks a CPU for the strip that the row below will need shortly. */
-INLINE void fetch_ahead(grid_layout layout, global const float *array, uint planes, place here) {
-    global const float *strip = array + at(here.site + 3 * layout.pitch, planes, 0);
+/* Asks a CPU for the first planes of a site's strip. */
+INLINE void fetch_strip(global const float *array, uint planes, uint site) {
     for (uint plane = 0; plane < min(planes, 4u); plane++)
-        expect(strip + plane * BP_STRIP, SOON);
+        expect(array + at(site, planes, plane), SOON);
+}
+
+/* For the strip that the row below will need shortly. */
+INLINE void fetch_ahead(grid_layout layout, global const float *array, uint planes, place here) {
+    fetch_strip(array, planes, here.site + 3 * layout.pitch);
 }
 
 INLINE uint facing(uint side) {
@@ -184,8 +188,13 @@ INLINE uint stamp_of(uint site, uint iteration) {
     return site / BP_STRIP * 2 + (iteration & 1);
 }
 
-INLINE bool is_awake(global const uint *stamps, place here, bp_step step) {
-    return step.everywhere || stamps[stamp_of(here.site, step.iteration)] == step.iteration;
+INLINE bool is_awake(global const uint *stamps, uint site, bp_step step) {
+    return step.everywhere || stamps[stamp_of(site, step.iteration)] == step.iteration;
+}
+
+/* Whether the strip has been woken since an iteration. */
+INLINE bool woken_since(global const uint *stamps, uint site, int iteration) {
+    return (int)max(stamps[stamp_of(site, 0)], stamps[stamp_of(site, 1)]) >= iteration;
 }
 
 INLINE void wake(global uint *stamps, uint site, uint iteration) {

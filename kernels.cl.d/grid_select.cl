@@ -12,7 +12,7 @@ KERNEL grid_measure(GRID_ARGUMENTS, STATE state, bp_step step, global const uint
     const span rows = rows_of(layout, state);
     tally seen = EMPTY_TALLY;
     FOR_EACH_PLACE(here, layout, rows, 0, 1) {
-        if (!is_awake(stamps, here, step))
+        if (!is_awake(stamps, here.site, step))
             continue;
         fetch_ahead(layout, model, MODEL_PLANES, here);
         fetch_ahead(layout, messages, SIDES * VALUES, here);
@@ -46,7 +46,7 @@ KERNEL grid_commit(GRID_ARGUMENTS, STATE state, bp_step step, global uint *stamp
     const span rows = rows_of(layout, state);
     tally seen = EMPTY_TALLY;
     FOR_EACH_PLACE(here, layout, rows, 0, 1) {
-        if (!is_awake(stamps, here, step))
+        if (!is_awake(stamps, here.site, step))
             continue;
         const floatv top = own(largest, 2, 0, here), winner = own(largest, 2, 1, here);
         if (SKIPS_CONVERGED && !some(top > step.tolerance))

@@ -18,6 +18,64 @@ KERNEL grid_reset_beliefs(GRID_ARGUMENTS, SWEEP_ARGUMENTS) {
     }
 }
 
+/* A CPU passes over a sleeping row at one look, by the stamp of the row's margin. */
+INLINE uint margin_of(grid_layout layout, uint row, uint colour) {
+    return row_start(layout, row, colour) - BP_STRIP;
+}
+
+INLINE void wake_rows(grid_layout layout, global uint *stamps, uint row, bp_step step) {
+    wake(stamps, margin_of(layout, row, step.pass), step.iteration + 1);
+    for (uint beside = row - 1; beside != row + 2; beside++)
+        wake(stamps, margin_of(layout, beside, step.pass ^ 1), step.iteration + step.pass);
+}
+
+/* Strips that wake alone are scattered, so a CPU asks a row ahead for all that a visit reads. */
+INLINE void fetch_visit(grid g, place here, SWEEP_ARGUMENTS) {
+    const uint level = site_beside(g.layout, here, LEFT), below = site_beside(g.layout, here, DOWN);
+    fetch_strip(g.messages, SIDES * VALUES, here.site);
+    fetch_strip(g.model, MODEL_PLANES, here.site);
+    fetch_strip(ladder, LADDER_PLANES, here.site);
+    fetch_strip(beliefs, VALUES, here.site);
+    fetch_strip(anchors, VALUES, here.site);
+    fetch_strip(g.messages, SIDES * VALUES, level);
+    fetch_strip(g.model, MODEL_PLANES, level);
+    fetch_strip(beliefs, VALUES, below);
+    expect(g.messages + at(below, SIDES * VALUES, UP * VALUES), SOON);
+}
+
+/* Returns the lanes whose belief has moved. */
+INLINE maskv visit(grid g, global float *messages, place here, draft candidate, tally *seen,
+                   STATE state, bp_step step, SWEEP_ARGUMENTS) {
+    maskv changed = NONE;
+    intv degree = 0;
+    EACH_SIDE for (uint side = 0; side < SIDES; side++) {
+        const maskv present = has_neighbour(g.layout, here, side);
+        propose_from_beliefs(g, beliefs, here, side, candidate);
+        tally_residual(seen, measured(g, here, side, candidate, false), step);
+        const maskv chosen = present & differs(g, here, side, candidate, step.threshold) &
+                             survives_drop(message_number(g.layout, here, side), step, state);
+        commit_message(g, messages, here, side, candidate, chosen, step);
+        seen->updates += chosen & 1;
+        changed |= chosen;
+        degree += present & 1;
+    }
+
+    const floatv rung = own(ladder, LADDER_PLANES, RUNG, here);
+    const floatv inertia = rung_inertia(rung, step) * larger(0.5f * to_floatv(degree) - 1, 0);
+    floatv signature;
+    const maskv moved = move_belief(g, beliefs, anchors, here, candidate, changed, inertia,
+                                    rung_anchor_rate(rung), step.threshold, &signature);
+    seen->moving += moved & 1;
+    if (step.inertia < 0 && some(moved)) {
+        const floatv before = own(ladder, LADDER_PLANES, SIGNATURE, here);
+        signature = moved ? signature : before;
+        set_own(ladder, LADDER_PLANES, SIGNATURE, here, signature);
+        set_own(ladder, LADDER_PLANES, PATH, here,
+                own(ladder, LADDER_PLANES, PATH, here) + fabs(signature - before));
+    }
+    return moved;
+}
+
 KERNEL grid_visit(GRID_ARGUMENTS, STATE state, bp_step step, global uint *stamps, SWEEP_ARGUMENTS) {
     DECLARE_DRAFT(candidate);
     local uint room[4];
@@ -25,65 +83,53 @@ KERNEL grid_visit(GRID_ARGUMENTS, STATE state, bp_step step, global uint *stamps
     const span rows = rows_of(layout, state);
     const uint colour = step.pass;
     tally seen = EMPTY_TALLY;
-    FOR_EACH_PLACE(here, layout, rows, colour, colour) {
-        if (!is_awake(stamps, here, step))
+    for (span job = {rows.first, rows.first + 1}; job.first < rows.end; job.first = job.end++) {
+        if (GROUP == 1 && !is_awake(stamps, margin_of(layout, job.first, colour), step))
             continue;
-        fetch_ahead(layout, model, MODEL_PLANES, here);
-        fetch_ahead(layout, messages, SIDES * VALUES, here);
-        maskv changed = NONE;
-        intv degree = 0;
-        EACH_SIDE for (uint side = 0; side < SIDES; side++) {
-            const maskv present = has_neighbour(layout, here, side);
-            propose_from_beliefs(g, beliefs, here, side, candidate);
-            tally_residual(&seen, measured(g, here, side, candidate, false), step);
-            const maskv chosen = present & differs(g, here, side, candidate, step.threshold) &
-                                 survives_drop(message_number(layout, here, side), step, state);
-            commit_message(g, messages, here, side, candidate, chosen, step);
-            seen.updates += chosen & 1;
-            changed |= chosen;
-            degree += present & 1;
+        bool stirred = false;
+        FOR_EACH_PLACE(here, layout, job, colour, colour) {
+            const place ahead = place_at(layout, here.row + 1, colour, here.index);
+            if (GROUP == 1 && is_awake(stamps, ahead.site, step))
+                fetch_visit(g, ahead, beliefs, anchors, ladder);
+            if (!is_awake(stamps, here.site, step))
+                continue;
+            const maskv moved =
+                visit(g, messages, here, candidate, &seen, state, step, beliefs, anchors, ladder);
+            if (!some(moved))
+                continue;
+            wake(stamps, here.site, step.iteration + 1);
+            wake_neighbours(layout, stamps, here, moved, step.iteration + colour);
+            stirred = true;
         }
-
-        const floatv rung = own(ladder, LADDER_PLANES, RUNG, here);
-        const floatv inertia = rung_inertia(rung, step) * larger(0.5f * to_floatv(degree) - 1, 0);
-        floatv signature;
-        const maskv moved = move_belief(g, beliefs, anchors, here, candidate, changed, inertia,
-                                        rung_anchor_rate(rung), step.threshold, &signature);
-        if (!some(moved))
-            continue;
-        seen.moving += moved & 1;
-        if (step.inertia < 0) {
-            const floatv before = own(ladder, LADDER_PLANES, SIGNATURE, here);
-            signature = moved ? signature : before;
-            set_own(ladder, LADDER_PLANES, SIGNATURE, here, signature);
-            set_own(ladder, LADDER_PLANES, PATH, here,
-                    own(ladder, LADDER_PLANES, PATH, here) + fabs(signature - before));
-        }
-        wake(stamps, here.site, step.iteration + 1);
-        wake_neighbours(layout, stamps, here, moved, step.iteration + colour);
+        if (GROUP == 1 && stirred)
+            wake_rows(layout, stamps, job.first, step);
     }
     tally_submit(seen, &state->now, room);
 }
 
 /* Ends a window, in two launches: find the sites that oscillate, then raise them and their
- * neighbours by one rung. */
-KERNEL grid_find_restless(grid_layout layout, STATE state, bp_step step, global float *ladder,
-                          global float *restless) {
+ * neighbours by one rung. A strip that has slept through two windows has nothing to record. */
+KERNEL grid_find_restless(grid_layout layout, STATE state, bp_step step, global const uint *stamps,
+                          global float *ladder, global float *restless) {
     const span rows = rows_of(layout, state);
     FOR_EACH_PLACE(here, layout, rows, 0, 1) {
+        if (!woken_since(stamps, here.site, (int)step.iteration - 2 * BP_WINDOW))
+            continue;
         const floatv signature = own(ladder, LADDER_PLANES, SIGNATURE, here);
-        const maskv found = oscillates(signature, own(ladder, LADDER_PLANES, WINDOW_START, here),
-                                       own(ladder, LADDER_PLANES, PATH, here), step);
+        const maskv found = end_window(signature, own(ladder, LADDER_PLANES, WINDOW_START, here),
+                                       own(ladder, LADDER_PLANES, PATH, here), step, state);
         set_own(restless, 1, 0, here, found ? (floatv)1 : (floatv)0);
         set_own(ladder, LADDER_PLANES, WINDOW_START, here, signature);
         set_own(ladder, LADDER_PLANES, PATH, here, 0);
     }
 }
 
-KERNEL grid_climb(grid_layout layout, STATE state, bp_step step, global float *ladder,
-                  global const float *restless) {
+KERNEL grid_climb(grid_layout layout, STATE state, bp_step step, global const uint *stamps,
+                  global float *ladder, global const float *restless) {
     const span rows = rows_of(layout, state);
     FOR_EACH_PLACE(here, layout, rows, 0, 1) {
+        if (!woken_since(stamps, here.site, (int)step.iteration - BP_WINDOW))
+            continue;
         floatv raise = own(restless, 1, 0, here);
 #pragma unroll
         for (uint side = 0; side < SIDES; side++)
@@ -92,7 +138,7 @@ KERNEL grid_climb(grid_layout layout, STATE state, bp_step step, global float *l
             continue;
         const floatv rung = smaller(own(ladder, LADDER_PLANES, RUNG, here) + raise, TOP_RUNG);
         set_own(ladder, LADDER_PLANES, RUNG, here, rung);
-        if (some(rung == TOP_RUNG))
-            state->at_top = 1;
+        if (some(rung >= FRUSTRATED_RUNG))
+            state->frustrated = 1;
     }
 }

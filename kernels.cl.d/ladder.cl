@@ -5,7 +5,7 @@
  * for the belief B and its anchor A. The fixed points are BP's for any a and rho. The first rungs
  * raise a; the rest slow the anchor. */
 
-enum { LAST_INERTIA_RUNG = 3, TOP_RUNG = 12 };
+enum { LAST_INERTIA_RUNG = 3, FRUSTRATED_RUNG = 8, TOP_RUNG = 12 };
 
 /* x, of which a is a multiple: 0, 1/4, 1/2, 1. */
 INLINE floatv rung_inertia(floatv rung, bp_step step) {
@@ -21,10 +21,18 @@ INLINE floatv rung_anchor_rate(floatv rung) {
     return quick_exp(-0.357f * larger(rung - LAST_INERTIA_RUNG, 0));
 }
 
-/* A variable oscillates if, over a window, it kept moving and yet got less than half as far as it
- * travelled. One that drifts steadily needs time, and inertia would only slow it. */
-INLINE maskv oscillates(floatv signature, floatv window_start, floatv path, bp_step step) {
-    return (path > BP_WINDOW * step.tolerance) & (fabs(signature - window_start) < 0.5f * path);
+/* Ends a variable's window, and returns whether it oscillates: it kept moving, and yet got less
+ * than half as far as it travelled. One that drifts steadily needs time, and inertia would only
+ * slow it. */
+INLINE maskv end_window(floatv signature, floatv window_start, floatv path, bp_step step,
+                        STATE state) {
+    const floatv gone = fabs(signature - window_start);
+    const maskv oscillates = (path > BP_WINDOW * step.tolerance) & (gone < 0.5f * path);
+    if (some(oscillates))
+        state->last_oscillation = step.iteration + 1;
+    if (some((gone > BP_WINDOW * step.threshold) & (gone >= 0.5f * path)))
+        state->last_drift = step.iteration + 1;
+    return oscillates;
 }
 
 /* Weights without pattern, so that no motion of a belief leaves its signature still. */

@@ -102,10 +102,12 @@ INLINE void by_window(grid g, draft row, floatv weight) {
     }
 }
 
-/* Where all edges weigh the same, the host has put exp(-w cost) after the costs. */
+/* Where all edges weigh the same, the host has put exp(-w cost) after the costs. That is not
+ * for the edges of weight 0 that lead out of the grid. */
 INLINE void by_table(grid g, draft row, floatv weight, bool source_first) {
     const draft in = next_row(row);
-    EACH_STATE(k) VALUE(in, k) = MAX_PRODUCT ? VALUE(row, k) : quick_exp(VALUE(row, k));
+    floatv total = 0;
+    EACH_STATE(k) total += VALUE(in, k) = MAX_PRODUCT ? VALUE(row, k) : quick_exp(VALUE(row, k));
     EACH_STATE(k) {
         floatv out = MAX_PRODUCT ? DEAD_STATE : 0;
         EACH_STATE(x) {
@@ -116,7 +118,7 @@ INLINE void by_table(grid g, draft row, floatv weight, bool source_first) {
                 out += VALUE(in, x) * (EQUAL_EDGES ? (floatv)g.table[STATES * STATES + entry]
                                                    : quick_exp(-weight * g.table[entry]));
         }
-        VALUE(row, k) = MAX_PRODUCT ? out : weight != 0 ? out : (floatv)1;
+        VALUE(row, k) = MAX_PRODUCT ? out : weight != 0 ? out : total;
     }
 }
 

@@ -4,8 +4,22 @@
 enum { VALUES = STATES, UNARY = 0, RIGHT_EDGE = STATES, DOWN_EDGE, MODEL_PLANES };
 #define EACH_SIDE
 
-INLINE floatv unary_value(floatv cost, grid_layout layout) {
-    return cost > -DEAD_STATE ? (floatv)DEAD_STATE : -layout.beta * cost;
+/* A site's least cost is taken off, since messages would be lost beside a large one. */
+INLINE void pack_unary(grid_layout layout, global float *model, global const float *costs,
+                       place here) {
+    const intv variable = variable_of(layout, here);
+    floatv least = INFINITY;
+    EACH_STATE(k) {
+        const floatv cost = from_model(costs + k, variable, STATES, inside(layout, here));
+        set_own(model, MODEL_PLANES, UNARY + k, here, cost);
+        least = smaller(least, cost);
+    }
+    EACH_STATE(k) {
+        const floatv cost = own(model, MODEL_PLANES, UNARY + k, here);
+        set_own(model, MODEL_PLANES, UNARY + k, here,
+                cost == INFINITY ? (floatv)DEAD_STATE
+                                 : larger(layout.beta * (least - cost), DEAD_STATE));
+    }
 }
 INLINE floatv edge_value(floatv weight, grid_layout layout) {
     return layout.beta * weight;
@@ -79,9 +93,11 @@ INLINE floatv residual_of(grid g, place here, uint side, draft candidate) {
     return residual / fresh_total;
 }
 
-INLINE floatv belief_move(grid g, place here, uint side, draft candidate) {
+/* The largest state_move() if `change` is added to the belief; or if it `is_message`, put in place
+ * of that of `side`. */
+INLINE floatv move_by(grid g, place here, draft change, uint side, bool is_message) {
 #define BEFORE(k) plain_belief(g, here, k)
-#define AFTER(k) (BEFORE(k) + (VALUE(candidate, k) - incoming(g, here, side, k)))
+#define AFTER(k) (BEFORE(k) + (VALUE(change, k) - (is_message ? incoming(g, here, side, k) : 0)))
     floatv top_before = DEAD_STATE, top_after = DEAD_STATE, total_before = 0, total_after = 0,
            move = 0;
     EACH_STATE(k) {
@@ -92,18 +108,37 @@ INLINE floatv belief_move(grid g, place here, uint side, draft candidate) {
         total_before += quick_exp(BEFORE(k) - top_before);
         total_after += quick_exp(AFTER(k) - top_after);
     }
-    const floatv balance = total_before / total_after;
+    const floatv log_before = quick_log(total_before), log_after = quick_log(total_after);
     EACH_STATE(k)
     move = larger(
-        move, fabs(quick_exp(BEFORE(k) - top_before) - balance * quick_exp(AFTER(k) - top_after)));
-    return move / total_before;
+        move, state_move(BEFORE(k) - top_before - log_before, AFTER(k) - top_after - log_after));
+    return move;
 #undef BEFORE
 #undef AFTER
 }
 
+INLINE floatv belief_move(grid g, place here, uint side, draft candidate) {
+    return move_by(g, here, candidate, side, true);
+}
+
+/* Adds up in `proposed`, a side at a time, what all the candidates would change. */
+INLINE void add_candidate(grid g, place here, uint side, draft candidate, global float *proposed) {
+    EACH_STATE(k) {
+        const floatv so_far = side ? own(proposed, STATES, k, here) : 0;
+        set_own(proposed, STATES, k, here,
+                so_far + (VALUE(candidate, k) - incoming(g, here, side, k)));
+    }
+}
+
+INLINE floatv joint_move(grid g, place here, draft work, global const float *proposed) {
+    EACH_STATE(k) VALUE(work, k) = own(proposed, STATES, k, here);
+    return move_by(g, here, work, 0, false);
+}
+
 INLINE maskv differs(grid g, place here, uint side, draft candidate, float threshold) {
     floatv change = 0;
-    EACH_STATE(k) change = larger(change, fabs(VALUE(candidate, k) - incoming(g, here, side, k)));
+    EACH_STATE(k)
+    change = larger(change, sure_change(incoming(g, here, side, k), VALUE(candidate, k)));
     return change > threshold;
 }
 

@@ -159,7 +159,7 @@ static void each_solver_survives_each_call_failing(void **state) {
     const small_solve plans[] = {
         {*state, {SYNTHETIC_ISING, 3, 4, .strength = 1}, "max_iterations=1"},
         {*state, {SYNTHETIC_GRAPH, 3, 3, 3, .strength = 1}, "max_iterations=1,schedule=flood"},
-        {*state, {SYNTHETIC_GRAPH, 2, 1, 3, .strength = 1}, "max_iterations=1,task=map"},
+        {*state, {SYNTHETIC_GRAPH, 2, 2, 3, .strength = 1}, "max_iterations=1,task=map"},
         {*state, {SYNTHETIC_CODE, 12, .settings = "ebn0_db=3,frames=2"}, "max_iterations=1"},
         {*state, {SYNTHETIC_GROUPS, 2, 2, 2, .strength = 0}, "max_iterations=1"},
         {*state,
@@ -169,6 +169,8 @@ static void each_solver_survives_each_call_failing(void **state) {
     };
     for (size_t i = 0; i < 2 * COUNT_OF(plans); i++)
         fail_each_call(run_solve, &plans[i / 2], i % 2);
+    const small_solve tree = {*state, {SYNTHETIC_ISING, 1, 4, .strength = 1}, "schedule=auto"};
+    fail_each_call(run_solve, &tree, false); /* on the host */
 }
 
 static void a_thousand_solves_leave_memory_flat(void **state) {

@@ -134,10 +134,10 @@ static void a_variable_in_10000_factors(void **state) {
         model->graph.unary[2 * leaf + (leaf > LEAVES / 2 + 1)] = 1;
     }
     const double ratio = pow((3 * M_E + 1) / (M_E + 3), 2);
-    static const char *const cases[] = {"schedule=auto", "schedule=flood", "schedule=residual",
-                                        "seed=1"};
+    static const char *const cases[] = {"schedule=auto", "schedule=sweep", "schedule=flood",
+                                        "schedule=residual", "seed=1"};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        settle_result *result = solved(state, model, i < 3 ? "bp" : "exact", "%s", cases[i]);
+        settle_result *result = solved(state, model, i < 4 ? "bp" : "exact", "%s", cases[i]);
         assert_int_equal(result->status, SETTLE_CONVERGED);
         assert_near(*(const float *)result_data(result, "marginals"), ratio / (1 + ratio), 1e-3,
                     cases[i]);
@@ -173,7 +173,8 @@ static void xor_and_and_over_16_states(void **state) {
     }
     for (uint32_t i = 0; i < 5 * 16; i++)
         model->graph.unary[i] = 12 * random_uniform(3, i);
-    assert_enumerated(state, model, "bp", "seed=1", 1e-3);
+    assert_enumerated(state, model, "bp", "schedule=auto", 1e-3);
+    assert_enumerated(state, model, "bp", "schedule=sweep", 1e-3);
     settle_model_free(model);
 }
 
@@ -182,7 +183,8 @@ static void map_with_ties_is_jointly_best(void **state) {
     for (uint32_t v = 0; v < 5; v++)
         add(model, (uint32_t[]){v, v + 1}, 2, (double[]){v % 2 ? 0 : 0.5, 1, 1, v % 2 ? 0 : 0.5},
             4);
-    assert_enumerated(state, model, "bp", "seed=1", 1e-4);
+    assert_enumerated(state, model, "bp", "schedule=auto", 1e-4);
+    assert_enumerated(state, model, "bp", "schedule=sweep", 1e-4);
     assert_enumerated(state, model, "exact", "seed=1", 1e-7);
     settle_model_free(model);
 }
@@ -197,7 +199,7 @@ static void a_long_chain_with_many_states(void **state) {
         assert_true(graph_add_factor(&model->graph, (uint32_t[]){v - 1, v}, 2, 0, NULL));
     for (uint32_t i = 0; i < LENGTH * STATES; i++)
         model->graph.unary[i] = 3 * random_uniform(2, i);
-    settle_result *bp = solved(state, model, "bp", "tolerance=1e-5"),
+    settle_result *bp = solved(state, model, "bp", "schedule=sweep,tolerance=1e-5"),
                   *exact = solved(state, model, "exact", "max_gigabytes=0.002");
     assert_near(marginal_gap(bp, exact), 0, 1e-4, "marginals");
     assert_near(number_of(bp, "log10_z"), number_of(exact, "log10_z"), 1e-3, "log Z");
@@ -212,7 +214,8 @@ static void potentials_beyond_a_floats_range(void **state) {
     add(model, (uint32_t[]){2}, 1, (double[]){1e-100, 2e101}, 2);
     for (uint32_t v = 0; v < 2; v++)
         add(model, (uint32_t[]){v, v + 1}, 2, (double[]){1, 0, 0, 1}, 4);
-    assert_enumerated(state, model, "bp", "seed=1", 1e-3);
+    assert_enumerated(state, model, "bp", "schedule=auto", 1e-3);
+    assert_enumerated(state, model, "bp", "schedule=sweep", 1e-3);
     settle_model_free(model);
 }
 

@@ -117,7 +117,10 @@ static void k_state_grids_match_enumeration_and_the_general_engine(void **state)
             loopy->grid.right[edge] = 0.5F;
         assert_enumerated(state, chain, "task=mar", 1e-3);
         assert_enumerated(state, chain, "task=map", 0);
-        settle_result *ours = solved(state, loopy, "bp", "schedule=sweep,inertia=0.3"),
+        assert_enumerated(state, chain, "task=mar,schedule=sweep", 1e-3);
+        assert_enumerated(state, chain, "task=map,schedule=sweep", 0);
+        settle_result *ours =
+                          solved(state, loopy, "bp", "schedule=sweep,inertia=0.3,tolerance=1e-5"),
                       *general = solved(state, loopy, "bp", "engine=general");
         assert_near(marginal_gap(ours, general), 0, 1e-3, kinds[i]);
         assert_near(number_of(ours, "log10_z"), number_of(general, "log10_z"), 1e-3, kinds[i]);
@@ -155,6 +158,7 @@ static void ties_on_a_grid_are_broken_jointly(void **state) {
         model->grid.smooth.table[i] =
             (i / 5 + 1) % 5 == i % 5 ? 0 : 1; /* each site follows the last */
     assert_enumerated(state, model, "task=map", 0);
+    assert_enumerated(state, model, "task=map,schedule=sweep", 0);
     settle_model_free(model);
 }
 

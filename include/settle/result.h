@@ -17,8 +17,9 @@ typedef enum {
     SETTLE_ITERATION_LIMIT,
     SETTLE_TIME_LIMIT,
     SETTLE_STALLED,
-    SETTLE_CONTRADICTION,
-    SETTLE_INTERRUPTED
+    SETTLE_CONTRADICTION, /* proved: the model and its evidence allow no assignment */
+    SETTLE_INTERRUPTED,
+    SETTLE_NONE_FOUND /* MAP met no assignment that is allowed, but there may be one */
 } settle_status;
 
 typedef enum { SETTLE_FLOAT32, SETTLE_FLOAT64, SETTLE_INT32, SETTLE_UINT8 } settle_type;

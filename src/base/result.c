@@ -113,8 +113,8 @@ text *result_add_file(settle_result *result, const char *name) {
 }
 
 const char *settle_status_name(settle_status status) {
-    static const char *const names[] = {"converged", "iteration_limit", "time_limit",
-                                        "stalled",   "contradiction",   "interrupted"};
+    static const char *const names[] = {"converged",     "iteration_limit", "time_limit", "stalled",
+                                        "contradiction", "interrupted",     "none_found"};
     return (size_t)status < COUNT_OF(names) ? names[status] : NULL;
 }
 

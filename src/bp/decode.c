@@ -15,6 +15,7 @@ typedef struct {
     size_t *mark;     /* by depth: the trail before that depth's choice */
     uint32_t *chosen; /* by depth */
     double *score, *message;
+    bool refuted;
 } search;
 
 /* Whether the search has ruled out a state of one of a factor's other variables; if so, their
@@ -78,6 +79,7 @@ static uint32_t descend(search *self, size_t backtracks) {
             domains_undo(&self->live, self->mark[depth]);
             if (domains_exclude(&self->live, self->order[depth], self->chosen[depth]))
                 break;
+            self->refuted = depth == 0;
             if (depth == 0 || backtracks-- == 0)
                 return deepest;
         }
@@ -87,7 +89,7 @@ static uint32_t descend(search *self, size_t backtracks) {
 
 /* After a dead end the search starts again, with the variable that met it first. */
 static bool find_feasible(search *self) {
-    for (size_t attempt = 1; attempt <= RESTARTS; attempt++) {
+    for (size_t attempt = 1; attempt <= RESTARTS && !self->refuted; attempt++) {
         const uint32_t depth = descend(self, BACKTRACKS);
         if (depth == self->host->net->variables)
             return true;
@@ -124,7 +126,7 @@ static bool improve_each_variable(const network *net, int32_t *labels) {
     return improved;
 }
 
-bool decode_assignment(host_bp *host, int32_t *labels, monitor *watch, double *score,
+bool decode_assignment(host_bp *host, int32_t *labels, monitor *watch, decoding *found,
                        settle_error *error) {
     const network *net = host->net;
     pool scratch = {0};
@@ -139,21 +141,22 @@ bool decode_assignment(host_bp *host, int32_t *labels, monitor *watch, double *s
     const bool ok = !searching || (domains_init(&self.live, &scratch, net, error) &&
                                    network_breadth_first(net, 0, self.order, error));
     host_believe_all(host);
-    *score = -INFINITY;
+    found->score = -INFINITY;
     if (ok && searching && find_feasible(&self)) {
         for (uint32_t depth = 0; depth < net->variables; depth++)
             labels[self.order[depth]] = (int32_t)self.chosen[depth];
         for (int round = 0;
              round < 20 && !monitor_overdue(watch) && improve_each_variable(net, labels);)
             round++;
-        *score = network_score(net, labels);
+        found->score = network_score(net, labels);
     } else if (ok && monitor_overdue(watch)) {
         for (uint32_t v = 0; v < net->variables; v++)
             labels[v] =
                 (int32_t)largest_of(host->beliefs + net->first_state[v], net->cardinality[v]);
-        *score = network_score(net, labels);
+        found->score = network_score(net, labels);
         result_warn(watch->result, "there was no time to decode the labels jointly");
     }
+    found->refuted = self.refuted;
     pool_free(&scratch);
     return ok;
 }

@@ -5,10 +5,15 @@
 #include "base/monitor.h"
 #include "bp/host.h"
 
+typedef struct {
+    double score; /* -inf if no feasible assignment turned up */
+    bool refuted; /* the search ruled them all out */
+} decoding;
+
 /* Fixes one variable after another, each given those before it, so that ties are broken jointly
- * and hard constraints hold; then changes single variables while that helps. `score` is -inf if no
- * feasible assignment turned up. When it is overdue, each variable takes its own best state. */
-bool decode_assignment(host_bp *host, int32_t *labels, monitor *watch, double *score,
+ * and hard constraints hold; then changes single variables while that helps. When it is overdue,
+ * each variable takes its own best state. */
+bool decode_assignment(host_bp *host, int32_t *labels, monitor *watch, decoding *found,
                        settle_error *error);
 
 /* Solves small neighbourhoods exactly, with the rest held, for a bounded amount of work. */

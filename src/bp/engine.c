@@ -18,7 +18,7 @@ void engine_plan(engine *self, size_t message_floats) {
     const bp_settings *settings = self->settings;
     buffer_plan(self->work, &self->messages, "messages", message_floats, NULL);
     buffer_plan(self->work, &self->device_state, "counters", sizeof(bp_state) / 4, NULL);
-    buffer_plan(self->work, &self->check_total, "counters", sizeof(bp_tally) / 4, NULL);
+    buffer_plan(self->work, &self->findings, "counters", sizeof(bp_findings) / 4, NULL);
     if (settings->task == TASK_MAP)
         return; /* what is kept then is an assignment */
     if (settings->inertia < 0)
@@ -59,6 +59,14 @@ static void send_state(engine *self) {
         buffer_write(self->work, self->device_state, &self->state, offsetof(bp_state, history));
 }
 
+static float first_threshold(const bp_settings *settings) {
+    if (settings->schedule->form != FORM_SWEEP)
+        return -1;
+    /* A change of t in a log moves a probability by t / 2 at most, and a belief's lag adds
+     * as much. */
+    return bp_follows_drift(settings) ? settings->fine_tolerance : settings->tolerance;
+}
+
 void engine_begin(engine *self, bp_start start, uint32_t seed) {
     const bp_settings *settings = self->settings;
     const bp_drop drop = settings->drop;
@@ -69,13 +77,10 @@ void engine_begin(engine *self, bp_start start, uint32_t seed) {
         self->state.share = 1 - drop.rate > drop.floor ? 1 - drop.rate : drop.floor;
     memcpy(self->state.parameter, settings->parameter, sizeof settings->parameter);
     send_state(self);
-    /* A change of t in a log moves a probability by t / 2 at most, and a belief's lag adds
-     * as much. */
-    self->step =
-        (bp_step){.tolerance = settings->tolerance,
-                  .threshold = settings->schedule->form == FORM_SWEEP ? settings->tolerance : -1,
-                  .damping = settings->damping,
-                  .inertia = settings->inertia};
+    self->step = (bp_step){.tolerance = settings->tolerance,
+                           .threshold = first_threshold(settings),
+                           .damping = settings->damping,
+                           .inertia = settings->inertia};
     start.key = random_key(seed, UINT32_MAX);
     self->class->start(self, start);
 }
@@ -142,6 +147,13 @@ static void queue_iteration(engine *self, uint32_t iteration) {
         self->class->commit(self);
     }
     launch(self->tick, 1, BUF(self->device_state), STRUCT(settings->drop), U32(form == FORM_SWEEP));
+}
+
+bp_step engine_begin_check(engine *self) {
+    bp_step step = self->step;
+    step.tolerance = self->settings->tolerance;
+    buffer_zero(self->work, self->findings);
+    return step;
 }
 
 bool engine_advance(engine *self, uint32_t count, settle_error *error) {

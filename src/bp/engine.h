@@ -1,9 +1,10 @@
 /* BP = engine x schedule. An engine holds the messages of one kind of model and supplies the steps;
- * engine.c puts steps together into the iterations of a schedule; bp.c runs them until
+ * engine.c puts steps together into the iterations of a schedule; attempt.c runs them until
  * they settle. */
 #ifndef SETTLE_BP_ENGINE_H
 #define SETTLE_BP_ENGINE_H
 
+#include "bp/readout.h"
 #include "bp/settings.h"
 #include "device/workspace.h"
 #include "model/solver.h"
@@ -19,8 +20,11 @@ typedef struct {
     void (*start)(engine *self, bp_start start);
     /* Runs up to `count` iterations, and brings self->state up to date. */
     bool (*advance)(engine *self, uint32_t count, settle_error *error);
-    /* Tests every message, without disturbing the run. */
-    bool (*check)(engine *self, bp_tally *found, settle_error *error);
+    /* Tests every message and belief against the settings' tolerance. Unless the schedule sweeps,
+     * the next iteration must wake all. */
+    bool (*check)(engine *self, bp_findings *found, settle_error *error);
+    /* Brings the messages to the host. */
+    readout *(*fetch)(engine *self, settle_error *error);
     /* Copies the messages to a shelf, or back from it. */
     void (*shelve)(engine *self, shelf which, bool back);
     /* The Bethe ln Z of the messages. For MAP: decodes them, and gives the best score yet. */
@@ -43,14 +47,16 @@ struct engine {
     workspace *work;
 
     monitor *watch; /* of the solve under way */
+    size_t message_count;
     uint32_t colours;
     bool floods_into_spare; /* a flood writes `spare`, and the two are then swapped */
     uint32_t seed;          /* of this start */
+    float lowest_floor;     /* that step.log_floor may have to go down to */
     bool wake_all;          /* the next iteration ignores the active set */
     bp_step step;
     bp_state state; /* as last read */
 
-    buffer messages, spare, shelves[SHELVES], device_state, check_total;
+    buffer messages, spare, shelves[SHELVES], device_state, findings;
     kernel *tick;
 };
 
@@ -60,6 +66,8 @@ engine *grid_engine_new(const solver_context *context, const bp_settings *settin
 engine *graph_engine_new(const solver_context *context, const bp_settings *settings,
                          settle_error *error);
 engine *serial_engine_new(const solver_context *context, const bp_settings *settings,
+                          settle_error *error);
+engine *forest_engine_new(const solver_context *context, const bp_settings *settings,
                           settle_error *error);
 
 /* Resets the counters, and starts the messages. */
@@ -77,6 +85,8 @@ typedef enum { FOR_ANY_SCHEDULE, FOR_THIS_SCHEDULE } program_role;
 /* Builds an engine's files, after the common ones; for this schedule, after its predicate too. */
 program *engine_build(engine *self, program_role role, shape form, const char *const *files,
                       const define *defines);
+/* Clears the findings, and gives the step for a check's launches. */
+bp_step engine_begin_check(engine *self);
 bool engine_advance(engine *self, uint32_t count, settle_error *error);
 void engine_shelve(engine *self, shelf which, bool back);
 

@@ -3,7 +3,6 @@
 
 #include "base/numbers.h"
 #include "bp/graph_layout.h"
-#include "bp/readout.h"
 
 #include <math.h>
 
@@ -22,10 +21,10 @@ typedef struct {
 
     buffer variables, edge_values, edge_slots, first_peer, peers, bundles, links, targets, numbers,
         tables;
-    buffer unaries, beliefs, cavities, scratch, bundle_stamps, variable_stamps, residuals;
+    buffer unaries, beliefs, cavities, proposed, scratch, bundle_stamps, variable_stamps, residuals;
     buffer anchors, ladder, restless, plain_beliefs, plain_cavities; /* sweeps */
     buffer largest, regions, next_regions, bins;                     /* selection */
-    kernel *start, *update, *check, *believe, *believe_hubs, *find_restless, *climb;
+    kernel *start, *update, *check, *compare, *believe, *believe_hubs, *find_restless, *climb;
     kernel *find_largest, *choose, *histogram, *threshold, *seed, *grow;
 } graph_engine;
 
@@ -50,8 +49,8 @@ static size_t variable_groups(const graph_engine *self, size_t count) {
                       20 + 8 * self->layout.cavity_count / size_max(self->reader.net.variables, 1));
 }
 
-static void believe(graph_engine *self, uint32_t colour, uint32_t mode, buffer beliefs,
-                    buffer cavities) {
+static void believe(graph_engine *self, uint32_t colour, uint32_t mode, buffer messages,
+                    buffer beliefs, buffer cavities) {
     const colour_range *range = &self->layout.ranges[colour];
     const uint32_t bounds[] = {range->first_variable, range->first_hub, range[1].first_variable};
     for (size_t hubs = 0; hubs < 2; hubs++) {
@@ -60,15 +59,16 @@ static void believe(graph_engine *self, uint32_t colour, uint32_t mode, buffer b
             continue;
         launch(hubs ? self->believe_hubs : self->believe,
                hubs ? count : variable_groups(self, count), EDGES(self, bounds[hubs], count),
-               BUF(self->unaries), BUF(self->base.messages), BUF(beliefs), BUF(cavities),
-               BUF(self->anchors), BUF(self->ladder), BUF(self->bundle_stamps),
-               BUF(self->variable_stamps), RUNNING(self), U32(mode));
+               BUF(self->unaries), BUF(messages), BUF(beliefs), BUF(cavities), BUF(self->anchors),
+               BUF(self->ladder), BUF(self->bundle_stamps), BUF(self->variable_stamps),
+               RUNNING(self), U32(mode));
     }
 }
 
-static void believe_everywhere(graph_engine *self, uint32_t mode, buffer beliefs, buffer cavities) {
+static void believe_everywhere(graph_engine *self, uint32_t mode, buffer messages, buffer beliefs,
+                               buffer cavities) {
     for (uint32_t colour = 0; colour < self->layout.colours; colour++)
-        believe(self, colour, mode, beliefs, cavities);
+        believe(self, colour, mode, messages, beliefs, cavities);
 }
 
 /* One colour of a sweep; a flood has only one. */
@@ -81,7 +81,7 @@ static void update_colour(engine *base) {
            RUNNING(self), BUF(self->bundle_stamps), BUF(self->variable_stamps));
     believe(self, base->step.pass,
             base->settings->schedule->form == FORM_SWEEP ? BELIEVE_VISIT : BELIEVE_FLOOD,
-            self->beliefs, self->cavities);
+            base->messages, self->beliefs, self->cavities);
 }
 
 static void climb(engine *base) {
@@ -122,28 +122,35 @@ static void commit(engine *base) {
     launch(self->choose, ALL_VARIABLES(self), RUNNING(self), BUF(self->bundle_stamps),
            BUF(self->variable_stamps), BUF(self->residuals), BUF(self->largest), BUF(self->numbers),
            BUF(self->regions), BUF(base->spare), BUF(base->messages));
-    believe(self, 0, BELIEVE_CHANGED, self->beliefs, self->cavities);
+    believe(self, 0, BELIEVE_CHANGED, base->messages, self->beliefs, self->cavities);
 }
 
 static void start(engine *base, bp_start from) {
     graph_engine *self = (graph_engine *)base;
-    base->step.log_floor = (float)self->reader.net.log_floor;
+    const network *net = &self->reader.net;
+    /* Deep messages cost a float its precision, so the floor goes down only when it must. */
+    base->lowest_floor = (float)fmax(net->log_floor, LOWEST_FLOOR);
+    base->step.log_floor = fmaxf((float)(-FLOOR_MARGIN - net->widest_range), base->lowest_floor);
+    base->step.scale = (float)net->scale;
     buffer_zero(base->work, self->bundle_stamps);
     buffer_zero(base->work, self->variable_stamps);
     launch(self->start, ALL_BUNDLES(self), STRUCT(base->step), STRUCT(from), BUF(self->unaries));
-    believe_everywhere(self, BELIEVE_RESET, self->beliefs, self->cavities);
+    believe_everywhere(self, BELIEVE_RESET, base->messages, self->beliefs, self->cavities);
 }
 
-static bool check(engine *base, bp_tally *found, settle_error *error) {
+static bool check(engine *base, bp_findings *found, settle_error *error) {
     graph_engine *self = (graph_engine *)base;
     const bool apart = self->plain_beliefs.handle != NULL; /* a sweep's own carry its inertia */
     const buffer beliefs = apart ? self->plain_beliefs : self->beliefs,
                  cavities = apart ? self->plain_cavities : self->cavities;
-    believe_everywhere(self, BELIEVE_PLAIN, beliefs, cavities);
-    buffer_zero(base->work, base->check_total);
+    const bp_step step = engine_begin_check(base);
+    believe_everywhere(self, BELIEVE_PLAIN, base->messages, beliefs, cavities);
     launch(self->check, BUNDLES(self, beliefs, cavities, 0, self->layout.bundle_count),
-           STRUCT(base->step), BUF(base->check_total), BUF(self->residuals));
-    return buffer_read(base->work, base->check_total, found, sizeof *found, error);
+           STRUCT(step), BUF(base->findings), BUF(base->spare), BUF(self->residuals));
+    believe_everywhere(self, BELIEVE_ALONE, base->spare, self->proposed, cavities);
+    launch(self->compare, ALL_VARIABLES(self), BUF(beliefs), BUF(self->proposed), STRUCT(step),
+           BUF(base->findings), BUF(self->residuals));
+    return buffer_read(base->work, base->findings, found, sizeof *found, error);
 }
 
 static void build(graph_engine *self) {
@@ -168,6 +175,7 @@ static void build(graph_engine *self) {
         base, FOR_THIS_SCHEDULE, (shape){1, self->form.group, self->form.groups}, files, defines);
     self->believe = program_kernel(beliefs, "graph_believe");
     self->believe_hubs = program_kernel(beliefs, "graph_believe_hubs");
+    self->compare = program_kernel(beliefs, "graph_compare");
     if (selective) {
         self->find_largest = program_kernel(beliefs, "graph_largest");
         self->choose = program_kernel(beliefs, "graph_choose");
@@ -205,25 +213,25 @@ static bool load(engine *base, bool *feasible, settle_error *error) {
     return workspace_ok(base->work, error);
 }
 
-static bool fetch_messages(graph_engine *self, settle_error *error) {
+static readout *fetch(engine *base, settle_error *error) {
+    graph_engine *self = (graph_engine *)base;
     const network *net = &self->reader.net;
     const graph_layout *layout = &self->layout;
     if (!buffer_read(self->base.work, self->base.messages, self->staging,
                      layout->value_count * sizeof(float), error))
-        return false;
+        return NULL;
     for (uint32_t edge = 0; edge < net->edges; edge++) {
         const float *from = self->staging + layout_value_of(layout, layout->slot_of[edge]);
         for (size_t at = net->first_value[edge]; at < net->first_value[edge + 1];
              at++, from += layout->lanes)
             self->reader.host.messages[at] = *from > 0.5F * DEAD_MESSAGE ? *from : 0;
     }
-    return true;
+    return &self->reader;
 }
 
 static bool evaluate(engine *base, double *score, settle_error *error) {
-    graph_engine *self = (graph_engine *)base;
-    return fetch_messages(self, error) &&
-           readout_evaluate(&self->reader, base->watch, score, error);
+    readout *reader = fetch(base, error);
+    return reader && readout_evaluate(reader, base->watch, score, error);
 }
 
 /* From the last check, for a grid that was lowered to this engine. */
@@ -243,16 +251,36 @@ static bool map_failures(graph_engine *self, settle_error *error) {
     return true;
 }
 
+/* A float cannot hold the small difference of two deep messages, and its own check cannot tell. */
+static void audit_rounding(graph_engine *self) {
+    const float deep = -1000, noticeable = 1e-3F;
+    const engine *base = &self->base;
+    settle_result *result = base->watch->result;
+    if (base->step.log_floor > deep || base->settings->task == TASK_MAP ||
+        result->status != SETTLE_CONVERGED)
+        return;
+    const float move = host_check(&self->reader.host, 1).beliefs.largest;
+    if (move > fmaxf(noticeable, 10 * base->settings->tolerance))
+        result_warn(
+            result,
+            "the model's logs are too large for float32, whose rounding moves a marginal by "
+            "%.1g or more; the schedule \"residual\" and the exact solver use double precision",
+            (double)move);
+}
+
 static bool answer(engine *base, settle_error *error) {
     graph_engine *self = (graph_engine *)base;
-    return map_failures(self, error) && fetch_messages(self, error) &&
-           readout_answer(&self->reader, base->watch, error);
+    if (!map_failures(self, error) || !fetch(base, error))
+        return false;
+    audit_rounding(self);
+    return readout_answer(&self->reader, base->watch, error);
 }
 
 static const engine_class graph_class = {.load = load,
                                          .start = start,
                                          .advance = engine_advance,
                                          .check = check,
+                                         .fetch = fetch,
                                          .shelve = engine_shelve,
                                          .evaluate = evaluate,
                                          .answer = answer,
@@ -287,6 +315,8 @@ static void plan_buffers(graph_engine *self) {
     buffer_plan(work, &self->unaries, "unaries", net->states, NULL);
     buffer_plan(work, &self->beliefs, "beliefs", net->states, NULL);
     buffer_plan(work, &self->cavities, "cavities", layout->cavity_count, NULL);
+    buffer_plan(work, &self->base.spare, "candidates", layout->value_count, NULL);
+    buffer_plan(work, &self->proposed, "beliefs", net->states, NULL);
     buffer_plan(work, &self->scratch, "scratch",
                 self->scratch_each * self->form.width * self->form.group * self->form.groups, NULL);
     buffer_plan(work, &self->bundle_stamps, "stamps", layout->bundle_count, NULL);
@@ -299,7 +329,6 @@ static void plan_buffers(graph_engine *self) {
         buffer_plan(work, &self->plain_beliefs, "beliefs", net->states, NULL);
         buffer_plan(work, &self->plain_cavities, "cavities", layout->cavity_count, NULL);
     } else if (form != FORM_FLOOD) {
-        buffer_plan(work, &self->base.spare, "candidates", layout->value_count, NULL);
         buffer_plan(work, &self->largest, "residuals", variables, NULL);
         buffer_plan(work, &self->regions, "regions", regions, NULL);
         buffer_plan(work, &self->next_regions, "regions", regions, NULL);
@@ -327,6 +356,7 @@ engine *graph_engine_new(const solver_context *context, const bp_settings *setti
     for (size_t i = 0; i < layout->bundle_count; i++)
         entries += network_entries(net, net->factor_of[layout->numbers[i * lanes]]);
     self->effort = 200 + 8 * entries / size_max(layout->bundle_count, 1);
+    self->base.message_count = net->edges;
     self->base.colours = layout->colours;
     self->scratch_each = layout->binary ? 0 : round_up(net->widest_scope + net->graph->widest, 4);
     const size_t affordable =

@@ -204,7 +204,9 @@ static void orient_table(const builder *self, uint32_t edge, float *to, size_t s
         size_t at = 0;
         for (uint32_t slot = 0; slot < arity; slot++)
             at += states[slot] * strides[slot];
-        const float below_top = (float)fmax(entries[entry] - facts->top, DEAD_STATE);
+        /* A zero must stay one at any scale; but a sum cannot take infinities. */
+        const float below_top =
+            (float)fmax(entries[entry] - facts->top, self->net->rescaled ? -INFINITY : DEAD_STATE);
         to[at] = facts->linear ? expf(below_top) : below_top;
     }
 }

@@ -1,8 +1,6 @@
 /* From a grid engine's messages to marginals, ln Z and labels. */
 #include "bp/grid_engine.h"
 
-#include "bp/readout.h"
-
 #include <math.h>
 
 enum {
@@ -11,7 +9,7 @@ enum {
 };
 
 static void queue_labels(grid_engine *self) {
-    const buffer ties = self->base.check_total;
+    const buffer ties = self->base.findings;
     buffer_zero(self->base.work, ties);
     launch(self->label, GRID(self), BUF(self->labels), U32(0), U32(false), BUF(ties));
     for (uint32_t pass = 1; pass <= POLISH_PASSES; pass++)
@@ -32,8 +30,8 @@ static bool total_terms(grid_engine *self, double totals[2], settle_error *error
     bp_tally ties = {0};
     const bool ok = pool_ok(&scratch, error) &&
                     buffer_read(self->base.work, self->terms, terms, self->terms.bytes, error) &&
-                    buffer_read(self->base.work, self->base.check_total, &ties, sizeof ties, error);
-    double first = self->table_offset, second = 0;
+                    buffer_read(self->base.work, self->base.findings, &ties, sizeof ties, error);
+    double first = 0, second = 0;
     for (size_t site = 0; ok && site < sites; site++) {
         first += terms[2 * site];
         second += terms[2 * site + 1];
@@ -63,17 +61,18 @@ static bool answer_marginals(grid_engine *self, settle_result *result, settle_er
     double totals[2];
     if (!total_terms(self, totals, error))
         return false;
-    result_set(result, "log10_z", totals[0] / M_LN10);
+    const double left_out = self->base.model->beta * (self->least_cost + self->least_edge_cost);
+    result_set(result, "log10_z", (totals[0] - left_out) / M_LN10);
     if (grid->ising)
         result_set(result, "mean_log_weight", totals[1]);
 
-    const buffer out = states > 2 ? self->marginals : self->terms;
+    const buffer out = grid->ising ? self->terms : self->scratch;
     float *marginals =
         result_add(result, "marginals", SETTLE_FLOAT32, grid->rows, grid->cols, states);
     int32_t *labels = result_add(result, "labels", SETTLE_INT32, grid->rows, grid->cols);
     launch(self->write_marginals, GRID(self), BUF(out));
     if (!pool_ok(&result->memory, error) ||
-        !buffer_read(self->base.work, out, marginals, out.bytes, error))
+        !buffer_read(self->base.work, out, marginals, sites * states * sizeof *marginals, error))
         return false;
     for (size_t site = 0; site < sites; site++, marginals += states) {
         int32_t best = 0;
@@ -95,36 +94,47 @@ static bool answer_labels(const grid_engine *self, settle_result *result, settle
     return true;
 }
 
-/* Hands the messages to the general engine's host side, for what only that can do. */
-static bool answer_as_graph(grid_engine *self, pool *scratch, settle_error *error) {
-    engine *base = &self->base;
-    const bool map = base->settings->task == TASK_MAP;
-    readout reader;
+readout *grid_fetch(engine *base, settle_error *error) {
+    grid_engine *self = (grid_engine *)base;
+    readout *reader = &self->reader;
+    const network *net = &reader->net;
     bool feasible = false;
-    double score = 0;
-    if (!readout_init(&reader, scratch, base->model, map, error) ||
-        !readout_observe(&reader, &feasible, error))
-        return false;
-    const size_t count = reader.net.first_value[reader.net.edges];
-    float *logs = pool_array(scratch, float, count);
-    if (!self->exported.handle)
-        buffer_plan(base->work, &self->exported, "messages", count, NULL);
-    if (!pool_ok(scratch, error) || !workspace_allocate(base->work, error))
-        return false;
-    launch(self->export, GRID(self), BUF(self->exported));
-    if (!buffer_read(base->work, self->exported, logs, count * sizeof *logs, error))
-        return false;
-    for (size_t i = 0; i < count; i++)
-        reader.host.messages[i] = logs[i];
-    for (uint32_t edge = 0; edge < reader.net.edges; edge++)
-        host_normalise(&reader.host, reader.net.variable_of[edge],
-                       reader.host.messages + reader.net.first_value[edge]);
-    if (map) {
-        memcpy(reader.best, self->best, reader.net.variables * sizeof *self->best);
-        reader.best_score = network_score(&reader.net, reader.best);
+    if (!self->exported.handle) {
+        if (!readout_init(reader, self->memory, base->model, base->settings->task == TASK_MAP,
+                          error))
+            return NULL;
+        buffer_plan(base->work, &self->exported, "messages", net->first_value[net->edges], NULL);
     }
-    return (!map || readout_evaluate(&reader, base->watch, &score, error)) &&
-           readout_answer(&reader, base->watch, error);
+    if (!workspace_allocate(base->work, error) ||
+        (!self->reader_is_current && !readout_observe(reader, &feasible, error)))
+        return NULL;
+    self->reader_is_current = true;
+
+    pool scratch = {0};
+    const size_t count = net->first_value[net->edges];
+    float *logs = pool_array(&scratch, float, count);
+    launch(self->export, GRID(self), BUF(self->exported));
+    const bool ok = pool_ok(&scratch, error) &&
+                    buffer_read(base->work, self->exported, logs, count * sizeof *logs, error);
+    for (size_t i = 0; ok && i < count; i++)
+        reader->host.messages[i] = logs[i] * (net->scale / self->scale);
+    for (uint32_t edge = 0; ok && edge < net->edges; edge++)
+        host_normalise(&reader->host, net->variable_of[edge],
+                       reader->host.messages + net->first_value[edge]);
+    pool_free(&scratch);
+    return ok ? reader : NULL;
+}
+
+/* At a fixed point, labelling one site after another breaks ties jointly; a chessboard may not. */
+static bool answer_ties(grid_engine *self, settle_error *error) {
+    readout *reader = grid_fetch(&self->base, error);
+    double score = 0;
+    if (!reader)
+        return false;
+    memcpy(reader->best, self->best, reader->net.variables * sizeof *self->best);
+    reader->best_score = network_score(&reader->net, reader->best);
+    return readout_evaluate(reader, self->base.watch, &score, error) &&
+           readout_answer(reader, self->base.watch, error);
 }
 
 bool grid_answer(engine *base, settle_error *error) {
@@ -138,15 +148,9 @@ bool grid_answer(engine *base, settle_error *error) {
             !buffer_read(base->work, self->failures, failures, self->failures.bytes, error))
             return false;
     }
-    /* At a fixed point, labelling one site after another breaks ties jointly; a chessboard
-     * may not. */
-    const bool tied = converged && self->ties > 0 &&
-                      grid_sites(grid) * grid->states * grid->states <= TIE_ENTRIES;
-    if (!tied && !(result->wanted & (WANT_MESSAGES | WANT_FACTOR_MARGINALS)))
-        return base->settings->task == TASK_MAP ? answer_labels(self, result, error)
-                                                : answer_marginals(self, result, error);
-    pool scratch = {0};
-    const bool ok = answer_as_graph(self, &scratch, error);
-    pool_free(&scratch);
-    return ok;
+    if (converged && self->ties > 0 &&
+        grid_sites(grid) * grid->states * grid->states <= TIE_ENTRIES)
+        return answer_ties(self, error);
+    return base->settings->task == TASK_MAP ? answer_labels(self, result, error)
+                                            : answer_marginals(self, result, error);
 }

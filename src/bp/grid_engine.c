@@ -30,9 +30,9 @@ static void visit(engine *base) {
 static void climb(engine *base) {
     grid_engine *self = (grid_engine *)base;
     launch(self->find_restless, self->groups, STRUCT(self->plan.layout), RUNNING(self),
+           BUF(self->stamps), BUF(self->ladder), BUF(self->restless));
+    launch(self->climb, self->groups, STRUCT(self->plan.layout), RUNNING(self), BUF(self->stamps),
            BUF(self->ladder), BUF(self->restless));
-    launch(self->climb, self->groups, STRUCT(self->plan.layout), RUNNING(self), BUF(self->ladder),
-           BUF(self->restless));
 }
 
 static void measure(engine *base) {
@@ -61,12 +61,12 @@ static void start(engine *base, bp_start from) {
         launch(self->reset_beliefs, GRID(self), SWEEPING(self));
 }
 
-static bool check(engine *base, bp_tally *found, settle_error *error) {
+static bool check(engine *base, bp_findings *found, settle_error *error) {
     grid_engine *self = (grid_engine *)base;
-    buffer_zero(base->work, base->check_total);
-    launch(self->check, GRID(self), STRUCT(base->step), BUF(base->check_total),
+    const bp_step step = engine_begin_check(base);
+    launch(self->check, GRID(self), STRUCT(step), BUF(base->findings), BUF(self->scratch),
            BUF(self->failures));
-    return buffer_read(base->work, base->check_total, found, sizeof *found, error);
+    return buffer_read(base->work, base->findings, found, sizeof *found, error);
 }
 
 static program *build_with(grid_engine *self, program_role role, const char *first,
@@ -149,7 +149,7 @@ static bool upload_edges(grid_engine *self, settle_error *error) {
     if (ok && model->grid.smooth.kind == SMOOTH_TABLE) {
         const double least = grid_cost_table(model, table);
         for (size_t i = 0; i < count; i++)
-            self->table_offset -= model->beta * least * weights[i];
+            self->least_edge_cost += least * weights[i];
         buffer_write(self->base.work, self->table, table, self->table.bytes);
     }
     pool_free(&scratch);
@@ -157,10 +157,13 @@ static bool upload_edges(grid_engine *self, settle_error *error) {
 }
 
 static bool load(engine *base, bool *feasible, settle_error *error) {
-    *feasible = grid_feasible(&base->model->grid);
+    grid_engine *finest = (grid_engine *)base;
+    finest->least_cost = grid_least_cost(&base->model->grid);
+    finest->scale = base->settings->task == TASK_MAP ? grid_scale(base->model) : 1;
+    *feasible = isfinite(finest->least_cost);
     if (!workspace_allocate(base->work, error))
         return false;
-    for (grid_engine *self = (grid_engine *)base; self && *feasible; self = self->coarser) {
+    for (grid_engine *self = finest; self && *feasible; self = self->coarser) {
         const grid_model *grid = &self->base.model->grid;
         if (!self->pack) {
             build(self);
@@ -169,6 +172,8 @@ static bool load(engine *base, bool *feasible, settle_error *error) {
                 return false;
         }
         self->best_score = -INFINITY;
+        self->reader_is_current = false;
+        self->plan.layout.beta = (float)(base->model->beta * finest->scale);
         buffer_write(base->work, self->unaries, grid->unary, grid_unaries(grid) * sizeof(float));
         launch(self->pack, self->groups, STRUCT(self->plan.layout), BUF(self->model),
                BUF(self->unaries), BUF(self->edges));
@@ -182,6 +187,7 @@ static const engine_class grid_class = {.load = load,
                                         .start = start,
                                         .advance = engine_advance,
                                         .check = check,
+                                        .fetch = grid_fetch,
                                         .shelve = engine_shelve,
                                         .evaluate = grid_evaluate,
                                         .answer = grid_answer,
@@ -205,10 +211,9 @@ static void plan_buffers(grid_engine *self) {
     buffer_plan(work, &self->stamps, "stamps", sites / BP_STRIP * 2, NULL);
     buffer_plan(work, &self->failures, "failures", grid_sites(grid), NULL);
     buffer_plan(work, &self->terms, "terms", 2 * grid_sites(grid), NULL);
+    buffer_plan(work, &self->scratch, "beliefs", sites * values, NULL);
     if (self->base.settings->task == TASK_MAP)
         buffer_plan(work, &self->labels, "labels", sites, NULL);
-    else if (states > 2) /* two states fit in the terms */
-        buffer_plan(work, &self->marginals, "marginals", grid_sites(grid) * states, NULL);
     if (plan->form == FORM_SWEEP) {
         buffer_plan(work, &self->beliefs, "beliefs", sites * values, NULL);
         buffer_plan(work, &self->anchors, "anchors", sites * values, NULL);
@@ -231,9 +236,11 @@ static grid_engine *new_level(const solver_context *context, const bp_settings *
     if (!pool_ok(context->memory, error))
         return NULL;
     engine_init(&self->base, &grid_class, context, settings);
+    self->base.message_count = 2 * (grid_rights(grid) + grid_downs(grid));
     self->base.colours = 2;
     self->base.floods_into_spare = form_of(self) == FORM_FLOOD;
     self->best = best;
+    self->memory = context->memory;
     self->plan = grid_plan_for(context->model, settings, workspace_device(context->work));
     const shape form = self->plan.form;
     self->groups = form.group > 1

@@ -1,6 +1,7 @@
 #include "bp/grid_plan.h"
 
 #include "base/numbers.h"
+#include "model/scale.h"
 
 #include <math.h>
 
@@ -71,7 +72,9 @@ bool grid_suits(const settle_model *model, const bp_settings *settings) {
     const double weight = model->beta * grid->smooth.weight;
     if (edges.low < 0 || weight < 0 || isinf(costs.high))
         return false;
-    return settings->task == TASK_MAP || weight * edges.high * (costs.high - costs.low) < LOG_RANGE;
+    /* Each of a sum's K terms may hold the smallest float in place of a smaller number. */
+    return settings->task == TASK_MAP ||
+           weight * edges.high * (costs.high - costs.low) < LOG_RANGE - log(grid->states);
 }
 
 static void choose_method(grid_plan *plan, const grid_model *grid, bool map) {
@@ -132,20 +135,48 @@ double grid_cost_table(const settle_model *model, float *out) {
     return least;
 }
 
-bool grid_feasible(const grid_model *grid) {
-    for (size_t site = 0; !grid->ising && site < grid_sites(grid); site++) {
-        uint32_t k = 0;
-        while (k < grid->states && isinf(grid->unary[site * grid->states + k]))
-            k++;
-        if (k == grid->states)
-            return false;
+double grid_least_cost(const grid_model *grid) {
+    double total = grid->base_cost;
+    for (size_t site = 0; !grid->ising && site < grid_sites(grid); site++)
+        total +=
+            widen((range){INFINITY, -INFINITY}, grid->unary + site * grid->states, grid->states)
+                .low;
+    return total;
+}
+
+/* Of the smoothness, before any edge's weight. */
+static double smoothness_gap(const grid_model *grid) {
+    double bests[2 * MAX_GRID_STATES], row[MAX_GRID_STATES];
+    for (uint32_t a = 0; a < grid->states; a++) { /* the best two of all are among those of rows */
+        for (uint32_t b = 0; b < grid->states; b++)
+            row[b] = -smoothness_cost(grid, a, b);
+        bests[a] = row[largest_of(row, grid->states)];
+        bests[grid->states + a] = bests[a] - top_gap(row, grid->states);
     }
-    return true;
+    return top_gap(bests, 2 * (size_t)grid->states);
+}
+
+double grid_scale(const settle_model *model) {
+    const grid_model *grid = &model->grid;
+    const double gap = model->beta * smoothness_gap(grid);
+    gap_census unaries = {0}, edges = {0};
+    double logs[MAX_GRID_STATES];
+    for (size_t site = 0; site < grid_sites(grid); site++) {
+        for (size_t k = 0; k < grid->states; k++)
+            logs[k] = -grid->unary[site * grid->states + k];
+        census_add(&unaries, model->beta * top_gap(logs, grid->states));
+    }
+    for (size_t i = 0; i < grid_rights(grid); i++)
+        census_add(&edges, gap * grid->right[i]);
+    for (size_t i = 0; i < grid_downs(grid); i++)
+        census_add(&edges, gap * grid->down[i]);
+    return scale_for(unaries, edges);
 }
 
 void grid_coarsen(const grid_model *fine, grid_model *coarse) {
-    const float prohibitive =
-        1e6F; /* finite, so that a block with no common state still has a best one */
+    /* Finite, so that a block with no common state still has a best one; and within a float after
+     * any number of levels. */
+    const float prohibitive = 1e21F;
     const size_t states = fine->states;
     coarse->smooth = fine->smooth;
     memset(coarse->unary, 0, grid_unaries(coarse) * sizeof(float));
@@ -153,9 +184,10 @@ void grid_coarsen(const grid_model *fine, grid_model *coarse) {
         for (size_t c = 0; c < fine->cols; c++) {
             const size_t site = r * fine->cols + c, block = r / 2 * coarse->cols + c / 2;
             const float *from = fine->unary + site * states;
+            const float least = (float)widen((range){INFINITY, -INFINITY}, from, states).low;
             float *to = coarse->unary + block * states;
             for (size_t k = 0; k < states; k++)
-                to[k] += from[k] < prohibitive ? from[k] : prohibitive;
+                to[k] += from[k] - least < prohibitive ? from[k] - least : prohibitive;
             /* A block's edge is the mean of the one or two that it stands for. */
             if (c % 2 && c + 1 < fine->cols) {
                 float *edge = &coarse->right[block - r / 2];

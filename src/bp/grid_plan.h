@@ -25,8 +25,11 @@ void grid_edge_weights(const grid_model *grid, float *out);
 /* 2 K^2 floats: the costs less their least, which is returned, and then exp(-beta weight cost). */
 double grid_cost_table(const settle_model *model, float *out);
 
-/* Whether every site has a state of finite cost. */
-bool grid_feasible(const grid_model *grid);
+/* The sum of each site's least cost, which the kernels leave out; infinite if a site has no state
+ * left. */
+double grid_least_cost(const grid_model *grid);
+/* For min-sum on a grid of costs; see scale.h. */
+double grid_scale(const settle_model *model);
 /* Fills a grid of half the size, whose sites are 2 x 2 blocks. */
 void grid_coarsen(const grid_model *fine, grid_model *coarse);
 

@@ -16,7 +16,7 @@ bool host_bp_init(host_bp *host, pool *owner, const network *net, bool max_produ
                       pool_array(owner, double, net->states),
                       pool_array(owner, double, net->widest_scope),
                       pool_array(owner, double, largest_table),
-                      pool_array(owner, double, net->graph->widest)};
+                      pool_array(owner, double, 3 * (size_t)net->graph->widest)};
     return pool_ok(owner, error);
 }
 
@@ -114,16 +114,54 @@ double host_residual(const host_bp *host, uint32_t edge, const double *candidate
     return residual;
 }
 
-double host_belief_move(host_bp *host, uint32_t edge, const double *candidate) {
-    const network *net = host->net;
-    const uint32_t variable = net->variable_of[edge], states = net->cardinality[variable];
-    const double *before = host->beliefs + net->first_state[variable];
-    double *after = host->row, move = 0;
-    for (uint32_t k = 0; k < states; k++)
-        after[k] = before[k] + candidate[k] - host->messages[net->first_value[edge] + k];
+double host_move(const host_bp *host, uint32_t variable, const double *after) {
+    const uint32_t states = host->net->cardinality[variable];
+    const double *before = host->beliefs + host->net->first_state[variable];
     const double total_before = log_sum_exp(before, states),
                  total_after = log_sum_exp(after, states);
-    for (uint32_t k = 0; k < states; k++)
-        move = fmax(move, fabs(exp(before[k] - total_before) - exp(after[k] - total_after)));
+    double move = 0;
+    for (uint32_t k = 0; k < states; k++) {
+        if (isinf(before[k]))
+            continue;
+        const double was = before[k] - total_before, is = after[k] - total_after;
+        move = fmax(fmax(move, fabs(exp(is) - exp(was))),
+                    fmin(FAINT_STATE * (is - was + LOG_SLACK * was), 1));
+    }
     return move;
+}
+
+double host_belief_move(host_bp *host, uint32_t edge, const double *candidate) {
+    const network *net = host->net;
+    const uint32_t variable = net->variable_of[edge];
+    for (uint32_t k = 0; k < net->cardinality[variable]; k++)
+        host->row[k] = host->beliefs[net->first_state[variable] + k] +
+                       (candidate[k] - host->messages[net->first_value[edge] + k]);
+    return host_move(host, variable, host->row);
+}
+
+static void note(bp_tally *seen, double residual, double tolerance) {
+    seen->unconverged += residual > tolerance;
+    seen->largest = fmaxf(seen->largest, (float)residual);
+}
+
+bp_findings host_check(host_bp *host, double tolerance) {
+    const network *net = host->net;
+    double *candidate = host->row + net->graph->widest, *proposed = candidate + net->graph->widest;
+    bp_findings found = {0};
+    host_believe_all(host);
+    for (uint32_t v = 0; v < net->variables; v++) {
+        memcpy(proposed, net->unary + net->first_state[v], net->cardinality[v] * sizeof *proposed);
+        for (uint32_t i = net->incident.start[v]; i < net->incident.start[v + 1]; i++) {
+            const uint32_t edge = net->incident.item[i];
+            host_candidate(host, edge, candidate);
+            const double residual = host_residual(host, edge, candidate);
+            note(&found.messages, residual, tolerance);
+            found.messages.moving +=
+                residual > tolerance || host_belief_move(host, edge, candidate) > tolerance;
+            for (uint32_t k = 0; k < net->cardinality[v]; k++)
+                proposed[k] += candidate[k];
+        }
+        note(&found.beliefs, host_move(host, v, proposed), tolerance);
+    }
+    return found;
 }

@@ -3,6 +3,7 @@
 #ifndef SETTLE_BP_HOST_H
 #define SETTLE_BP_HOST_H
 
+#include "bp_shared.h"
 #include "model/network.h"
 
 typedef struct {
@@ -11,7 +12,7 @@ typedef struct {
     double *messages, *beliefs;
     double *cavities; /* of one factor, slot after slot */
     double *joint;    /* of one factor, by entry */
-    double *row;      /* of one variable */
+    double *row;      /* room for three of one variable */
 } host_bp;
 
 bool host_bp_init(host_bp *host, pool *owner, const network *net, bool max_product,
@@ -32,6 +33,12 @@ void host_project(host_bp *host, uint32_t edge, double *out);
 void host_normalise(const host_bp *host, uint32_t variable, double *message);
 void host_candidate(host_bp *host, uint32_t edge, double *candidate);
 double host_residual(const host_bp *host, uint32_t edge, const double *candidate);
+/* How far a belief would move, faint states included (see bp_shared.h): to the logs `after`, or
+ * with a candidate in place of its message. */
+double host_move(const host_bp *host, uint32_t variable, const double *after);
 double host_belief_move(host_bp *host, uint32_t edge, const double *candidate);
+
+/* An engine's check(). */
+bp_findings host_check(host_bp *host, double tolerance);
 
 #endif

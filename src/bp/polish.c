@@ -107,7 +107,8 @@ static bool solve_block(block *self, pool *scratch, bool *fitted, bool *improved
     bool feasible = false;
     int32_t *before = pool_array(scratch, int32_t, self->count),
             *after = pool_array(scratch, int32_t, self->count);
-    if (!cut_out(self, &part, scratch, error) || !network_build(&net, scratch, &part, 1, error) ||
+    if (!cut_out(self, &part, scratch, error) ||
+        !network_build(&net, scratch, &part, 1, false, error) ||
         !network_observe(&net, &feasible, error) ||
         !elimination_greedy(&order, scratch, &net,
                             (elimination_budget){BLOCK_ENTRIES, BLOCK_ENTRIES, NULL}, error))

@@ -12,7 +12,7 @@ bool readout_init(readout *self, pool *owner, const settle_model *model, bool ma
         return false;
     if (!network_build(&self->net, owner,
                        model->kind == MODEL_GRID ? &self->lowered : &model->graph, model->beta,
-                       error))
+                       max_product, error))
         return false;
     self->best = pool_array(owner, int32_t, self->net.variables);
     return host_bp_init(&self->host, owner, &self->net, max_product, error);
@@ -22,6 +22,7 @@ bool readout_observe(readout *self, bool *feasible, settle_error *error) {
     if (self->model->kind == MODEL_GRID)
         grid_lower_unaries(&self->model->grid, &self->lowered);
     self->best_score = -INFINITY;
+    self->refuted = false;
     return network_observe(&self->net, feasible, error);
 }
 
@@ -93,11 +94,12 @@ bool readout_evaluate(readout *self, monitor *watch, double *score, settle_error
     bool ok = true;
     if (self->host.max_product) {
         int32_t *labels = pool_array(&scratch, int32_t, self->net.variables);
-        double found = -INFINITY;
+        decoding found = {0};
         ok = pool_ok(&scratch, error) &&
              decode_assignment(&self->host, labels, watch, &found, error);
-        if (ok && found > self->best_score) {
-            self->best_score = found;
+        self->refuted |= found.refuted;
+        if (ok && found.score > self->best_score) {
+            self->best_score = found.score;
             memcpy(self->best, labels, self->net.variables * sizeof *labels);
         }
         *score = self->best_score;
@@ -146,6 +148,13 @@ static void unfold_factors(const network *net, const marginal_set *found, double
     }
 }
 
+static float *add_factor_marginals(const factor_graph *graph, settle_result *result) {
+    size_t entries = 0;
+    for (uint32_t factor = 0; factor < graph->factors; factor++)
+        entries += graph_entries(graph, factor);
+    return result_add(result, "factor_marginals", SETTLE_FLOAT32, entries);
+}
+
 bool readout_marginals(const readout *self, const marginal_set *found, settle_result *result,
                        settle_error *error) {
     const network *net = &self->net;
@@ -156,11 +165,7 @@ bool readout_marginals(const readout *self, const marginal_set *found, settle_re
         self->model->kind == MODEL_GRID
             ? result_add(result, "marginals", SETTLE_FLOAT32, grid->rows, grid->cols, grid->states)
             : result_add(result, "marginals", SETTLE_FLOAT32, net->variables, graph->widest);
-    size_t entries = 0;
-    for (uint32_t factor = 0; factor < graph->factors; factor++)
-        entries += graph_entries(graph, factor);
-    float *of_factors =
-        found->of_entries ? result_add(result, "factor_marginals", SETTLE_FLOAT32, entries) : NULL;
+    float *of_factors = found->of_entries ? add_factor_marginals(graph, result) : NULL;
     if (!pool_ok(&result->memory, error))
         return false;
 
@@ -170,8 +175,8 @@ bool readout_marginals(const readout *self, const marginal_set *found, settle_re
         for (uint32_t k = 0; k < net->cardinality[v]; k++)
             marginals[(size_t)v * graph->widest + k] = (float)row[k];
     }
-    double log_weight =
-        found->log_weight + expectation(found->of_states, graph->unary, net->states);
+    double log_weight = found->log_weight + graph->log_constant +
+                        expectation(found->of_states, graph->unary, net->states);
     unfold_factors(net, found, &log_weight, of_factors);
     result_set(result, "log10_z", found->log_z / M_LN10);
     result_set(result, "mean_log_weight", log_weight);
@@ -179,7 +184,7 @@ bool readout_marginals(const readout *self, const marginal_set *found, settle_re
 }
 
 bool readout_assignment(const readout *self, settle_result *result, settle_error *error) {
-    result_set(result, "log10_score", self->best_score / M_LN10);
+    result_set(result, "log10_score", self->best_score / self->net.scale / M_LN10);
     if (isinf(self->best_score))
         return true;
     int32_t *labels = add_labels(self, result);
@@ -189,24 +194,27 @@ bool readout_assignment(const readout *self, settle_result *result, settle_error
 }
 
 /* One row for each variable of each factor with two or more, in the model's order. */
-static void add_messages(const readout *self, settle_result *result) {
+static void add_messages(readout *self, settle_result *result) {
     const network *net = &self->net;
+    double *weights = self->host.row;
     float *row = result_add(result, "messages", SETTLE_FLOAT32, net->edges, net->graph->widest);
     for (uint32_t edge = 0; row && edge < net->edges; edge++, row += net->graph->widest) {
-        const uint32_t variable = net->variable_of[edge];
-        for (uint32_t k = 0; k < net->cardinality[variable]; k++)
-            if (!isinf(net->unary[net->first_state[variable] + k]))
-                row[k] = (float)exp(self->host.messages[net->first_value[edge] + k]);
+        const uint32_t variable = net->variable_of[edge], states = net->cardinality[variable];
+        for (uint32_t k = 0; k < states; k++)
+            weights[k] = isinf(net->unary[net->first_state[variable] + k])
+                             ? -INFINITY
+                             : self->host.messages[net->first_value[edge] + k] / net->scale;
+        exponentiate(weights, states);
+        for (uint32_t k = 0; k < states; k++)
+            row[k] = (float)weights[k];
     }
 }
 
 static bool answer_map(readout *self, monitor *watch, settle_error *error) {
     if (isinf(self->best_score)) {
-        result_warn(watch->result, "no assignment of nonzero probability was found; the exact "
-                                   "solver can tell whether there is one");
         if (!watch->halt)
-            watch->result->status = SETTLE_CONTRADICTION;
-    } else if (!polish_by_blocks(&self->net, self->best, watch, error)) {
+            watch->result->status = self->refuted ? SETTLE_CONTRADICTION : SETTLE_NONE_FOUND;
+    } else if (!self->exact && !polish_by_blocks(&self->net, self->best, watch, error)) {
         return false;
     } else {
         self->best_score = network_score(&self->net, self->best);
@@ -215,16 +223,32 @@ static bool answer_map(readout *self, monitor *watch, settle_error *error) {
 }
 
 bool readout_answer(readout *self, monitor *watch, settle_error *error) {
-    if (watch->result->wanted & WANT_MESSAGES)
-        add_messages(self, watch->result);
     if (self->host.max_product)
         return answer_map(self, watch, error);
     pool scratch = {0};
     marginal_set found;
-    bool ok = marginal_set_init(&found, &scratch, &self->net, watch->result, error);
+    bool ok = marginal_set_init(&found, &scratch, &self->net, NULL, error);
     if (ok)
         bethe(&self->host, &found);
     ok = ok && readout_marginals(self, &found, watch->result, error);
     pool_free(&scratch);
     return ok;
+}
+
+bool readout_extras(readout *self, settle_result *result, settle_error *error) {
+    if (result->wanted & WANT_MESSAGES)
+        add_messages(self, result);
+    if (!(result->wanted & WANT_FACTOR_MARGINALS))
+        return pool_ok(&result->memory, error);
+    pool scratch = {0};
+    marginal_set found;
+    const bool ok = marginal_set_init(&found, &scratch, &self->net, result, error);
+    if (ok) {
+        double log_weight = 0;
+        bethe(&self->host, &found);
+        unfold_factors(&self->net, &found, &log_weight,
+                       add_factor_marginals(self->net.graph, result));
+    }
+    pool_free(&scratch);
+    return ok && pool_ok(&result->memory, error);
 }

@@ -13,6 +13,8 @@ typedef struct {
     host_bp host;
     int32_t *best; /* the best assignment yet */
     double best_score;
+    bool refuted; /* a search has shown that there is none */
+    bool exact;   /* the messages are the fixed point of a forest */
 } readout;
 
 bool readout_init(readout *self, pool *owner, const settle_model *model, bool max_product,
@@ -20,9 +22,11 @@ bool readout_init(readout *self, pool *owner, const settle_model *model, bool ma
 /* Takes up the model's current unaries and evidence. */
 bool readout_observe(readout *self, bool *feasible, settle_error *error);
 
-/* These two read self->host.messages. The first is an engine's evaluate(). */
+/* These three read self->host.messages. The first is an engine's evaluate(). */
 bool readout_evaluate(readout *self, monitor *watch, double *score, settle_error *error);
 bool readout_answer(readout *self, monitor *watch, settle_error *error);
+/* The messages and the factors' marginals, if they are wanted. */
+bool readout_extras(readout *self, settle_result *result, settle_error *error);
 
 /* Probabilities by state, and by the entries of each factor of the network, one after another. */
 typedef struct {

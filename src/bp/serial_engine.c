@@ -4,7 +4,6 @@
 #include "base/heap.h"
 #include "base/numbers.h"
 #include "base/random.h"
-#include "bp/readout.h"
 
 #include <math.h>
 
@@ -73,7 +72,7 @@ static bool advance(engine *base, uint32_t count, settle_error *error) {
     (void)error;
     serial_engine *self = (serial_engine *)base;
     const uint32_t edges = self->reader.net.edges;
-    const double *residual = self->queue.priority, tolerance = base->settings->tolerance;
+    const double *residual = self->queue.priority, tolerance = base->step.tolerance;
     for (uint32_t edge = 0; base->wake_all && edge < edges; edge++)
         measure(self, edge);
     base->wake_all = false;
@@ -94,22 +93,15 @@ static bool advance(engine *base, uint32_t count, settle_error *error) {
     return true;
 }
 
-static bool check(engine *base, bp_tally *found, settle_error *error) {
+static bool check(engine *base, bp_findings *found, settle_error *error) {
     (void)error;
-    serial_engine *self = (serial_engine *)base;
-    host_bp *host = &self->reader.host;
-    const double tolerance = base->settings->tolerance;
-    *found = (bp_tally){0};
-    host_believe_all(host);
-    for (uint32_t edge = 0; edge < self->reader.net.edges; edge++) {
-        host_candidate(host, edge, candidate_at(self, edge));
-        const double residual = host_residual(host, edge, candidate_at(self, edge));
-        found->unconverged += residual > tolerance;
-        found->moving += residual > tolerance ||
-                         host_belief_move(host, edge, candidate_at(self, edge)) > tolerance;
-        found->largest = fmaxf(found->largest, (float)residual);
-    }
+    *found = host_check(&((serial_engine *)base)->reader.host, base->settings->tolerance);
     return true;
+}
+
+static readout *fetch(engine *base, settle_error *error) {
+    (void)error;
+    return &((serial_engine *)base)->reader;
 }
 
 static void start(engine *base, bp_start from) {
@@ -151,6 +143,7 @@ static const engine_class serial_class = {.load = load,
                                           .start = start,
                                           .advance = advance,
                                           .check = check,
+                                          .fetch = fetch,
                                           .shelve = shelve,
                                           .evaluate = evaluate,
                                           .answer = answer};

@@ -4,6 +4,10 @@
 #include "base/numbers.h"
 #include "base/random.h"
 
+#include <math.h>
+
+static const float ABOVE_ROUNDING = 1e-6F; /* the smallest change that a float surely shows */
+
 static const schedule schedules[] = {
     {"auto", .form = FORM_SWEEP},
     {"flood", .form = FORM_FLOOD},
@@ -113,6 +117,8 @@ bool bp_settings_read(bp_settings *settings, const settle_options *options, sett
         .general = option_is(options, "engine", "general"),
         .levels = option_count(options, "levels"),
     };
+    settings->fine_tolerance =
+        fminf(fmaxf(settings->tolerance / 100, ABOVE_ROUNDING), settings->tolerance);
     const option_value *given = option_get(options, "custom.parameters");
     if (given->count > BP_PARAMETERS)
         return fail_input(error, "solver.custom.parameters has %zu numbers; the limit is %d",

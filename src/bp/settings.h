@@ -29,7 +29,8 @@ typedef struct {
     bp_task task;
     uint32_t seed, restarts;
     float tolerance, damping;
-    float inertia; /* below 0, the ladder decides */
+    float fine_tolerance; /* the smallest changes that are followed, in case they add up */
+    float inertia;        /* below 0, the ladder decides */
     bp_drop drop;
     bp_start start;
     float parameter[BP_PARAMETERS];
@@ -43,6 +44,10 @@ typedef struct {
 extern const key task_keys[], bp_keys[];
 
 bool bp_settings_read(bp_settings *settings, const settle_options *options, settle_error *error);
+/* Whether the run goes on past the tolerance, until it is near the fixed point. */
+static inline bool bp_follows_drift(const bp_settings *settings) {
+    return settings->inertia < 0 && settings->task != TASK_MAP;
+}
 /* Sweeps with no inertia, drop or damping, for the same task. */
 bp_settings bp_plain_sweeps(const bp_settings *original);
 

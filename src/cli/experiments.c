@@ -20,8 +20,9 @@ typedef struct session {
 
 static void on_result(session *self, const settle_event *event) {
     const bool strict = argument(self->given, "--require-converged") != NULL;
-    self->unanswered |=
-        event->status == SETTLE_CONTRADICTION || (strict && event->status != SETTLE_CONVERGED);
+    self->unanswered |= event->status == SETTLE_CONTRADICTION ||
+                        event->status == SETTLE_NONE_FOUND ||
+                        (strict && event->status != SETTLE_CONVERGED);
     if (self->table)
         print_row(self->table, event);
     if (!event->result)
@@ -152,9 +153,9 @@ static void answer_inference(session *self, const settle_result *result) {
     else
         fprintf(stderr,
                 "settle: solver bp (belief propagation), %s after %.0f iterations: the answer is "
-                "approximate\n",
+                "%s\n",
                 settle_status_name(settle_result_status(result)),
-                settle_result_number(result, "iterations"));
+                settle_result_number(result, "iterations"), settle_result_text(result, "answer"));
 }
 
 static void tell_groups(const session *self, const settle_result *result) {

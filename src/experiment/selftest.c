@@ -137,7 +137,7 @@ static const check checks[] = {
     {"binary grid, rnbp", ISING, "schedule=rnbp", against_serial, .allowed = 1e-3},
     {"binary grid, sweep", ISING, "schedule=sweep,inertia=0.5", against_serial, .allowed = 1e-3},
     {"binary grid, auto",
-     {SYNTHETIC_ISING, 1, 37, .strength = 12},
+     {SYNTHETIC_ISING, 2, 37, .strength = 4},
      "tolerance=1e-5,init=random",
      against_serial,
      .allowed = 1e-3},

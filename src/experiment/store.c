@@ -188,9 +188,10 @@ cJSON *store_find(const char *out, job *run) {
 
 bool store_has_finished(const char *out, job *run, settle_status *status) {
     const cJSON *record = store_find(out, run);
-    for (*status = SETTLE_CONVERGED; *status < SETTLE_INTERRUPTED; (*status)++)
+    for (*status = SETTLE_CONVERGED; settle_status_name(*status); (*status)++)
         if (same(json_text(record, "status"), settle_status_name(*status)))
-            return same(json_text(record, "inputs"), stamp_inputs(run));
+            return *status != SETTLE_INTERRUPTED &&
+                   same(json_text(record, "inputs"), stamp_inputs(run));
     return false;
 }
 

@@ -91,7 +91,7 @@ static bool has_unary(const factor_graph *graph, uint32_t v) {
     for (uint32_t state = graph->first_state[v]; state < graph->first_state[v + 1]; state++)
         if (graph->unary[state] != 0)
             return true;
-    return graph->observed[v] >= 0;
+    return graph->observed[v] >= 0 || graph->log_constant != 0;
 }
 
 static void write_preamble(const factor_graph *graph, text *out) {
@@ -127,8 +127,10 @@ bool uai_write(const factor_graph *graph, double beta, text *out, settle_error *
         text_add(out, "\n\n%u\n", graph->cardinality[v]);
         for (uint32_t k = 0; k < graph->cardinality[v]; k++) {
             const bool excluded = graph->observed[v] >= 0 && (uint32_t)graph->observed[v] != k;
-            if (!write_entry(excluded ? -INFINITY : graph->unary[graph->first_state[v] + k], beta,
-                             out, error))
+            if (!write_entry(excluded ? -INFINITY
+                                      : graph->unary[graph->first_state[v] + k] +
+                                            graph->log_constant / graph->variables,
+                             beta, out, error))
                 return false;
         }
     }

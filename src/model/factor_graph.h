@@ -12,8 +12,9 @@ typedef struct {
     uint32_t widest; /* the largest cardinality */
     uint32_t *cardinality;
     uint32_t *first_state; /* variables + 1 offsets into arrays by state */
-    double *unary;     /* by state: the unaries and soft evidence that can change between solves */
-    int32_t *observed; /* by variable: its state, or -1 */
+    double *unary; /* by state: the unaries and soft evidence that can change between solves */
+    double log_constant; /* of a factor of no variable, that can change with them */
+    int32_t *observed;   /* by variable: its state, or -1 */
 
     uint32_t *first_slot; /* factors + 1 offsets into scope */
     uint32_t *scope;      /* the last variable of a factor varies fastest in its table */

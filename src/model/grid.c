@@ -28,6 +28,18 @@ bool grid_init(grid_model *grid, pool *owner, size_t rows, size_t cols, size_t s
     return true;
 }
 
+void grid_set_costs(grid_model *grid, size_t site, const double *costs) {
+    const double large = 256; /* a float's steps there are 3e-5 */
+    double least = INFINITY;
+    for (size_t k = 0; k < grid->states; k++)
+        least = costs[k] < least ? costs[k] : least;
+    const double base = fabs(least) > large && isfinite(least) ? least : 0;
+    grid->base_cost += base;
+    for (size_t k = 0; k < grid->states; k++)
+        grid->unary[site * grid->states + k] =
+            costs[k] - base > 1e20 ? INFINITY : (float)(costs[k] - base);
+}
+
 static bool check_values(const char *name, const float *values, size_t count, size_t cols,
                          size_t depth, bool infinite_cost, settle_error *error) {
     for (size_t i = 0; i < count; i++)
@@ -79,7 +91,7 @@ static double edge_cost(const grid_model *grid, float weight, uint32_t a, uint32
 }
 
 double grid_energy(const grid_model *grid, const int32_t *labels) {
-    double energy = 0;
+    double energy = grid->base_cost;
     for (size_t site = 0; site < grid_sites(grid); site++)
         energy += grid->unary[site * grid->states + (size_t)labels[site]];
     for (size_t edge = 0; edge < grid_rights(grid) + grid_downs(grid); edge++) {
@@ -95,6 +107,7 @@ void grid_lower_unaries(const grid_model *grid, factor_graph *graph) {
         graph->unary[i] = !grid->ising ? -grid->unary[i]
                           : i % 2      ? -grid->unary[i / 2]
                                        : grid->unary[i / 2];
+    graph->log_constant = -grid->base_cost;
 }
 
 bool grid_lower(const grid_model *grid, factor_graph *graph, pool *owner, settle_error *error) {

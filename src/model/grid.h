@@ -21,12 +21,16 @@ typedef struct {
     /* Ising: p(s) ~ exp(sum unary s + sum edge s s'), and state 0 is spin +1. Otherwise p(x) ~
      * exp(-sum unary[x] - sum edge smoothness(x, x')), with `states` costs a site. */
     float *unary, *right, *down;
+    double base_cost; /* of every labelling: what grid_set_costs() took out of the sites' */
     smoothness smooth;
 } grid_model;
 
 /* Allocates the arrays: the edges of an Ising grid start as 0, and the others as 1. */
 bool grid_init(grid_model *grid, pool *owner, size_t rows, size_t cols, size_t states, bool ising,
                settle_error *error);
+/* Stores a site's costs. If the least is large it goes to `base_cost`, so that floats hold the
+ * differences. A cost that is then above 1e20 is infinite. */
+void grid_set_costs(grid_model *grid, size_t site, const double *costs);
 /* Refuses NaN and infinities, but for a cost of +inf, and names the place. */
 bool grid_check(const grid_model *grid, settle_error *error);
 

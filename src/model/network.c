@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "model/domains.h"
+#include "model/scale.h"
 
 #include <math.h>
 
@@ -51,18 +52,20 @@ static double finite_range(const double *entries, size_t count, bool *has_zeros)
     return high > low ? high - low : 0;
 }
 
-/* Messages in pedigrees fall without bound, hence a floor; it must lie below anything that the
- * model's own numbers can say. */
-static void lower_floor(network *net, double range) {
-    net->log_floor = fmin(net->log_floor, -80 - range);
+static void set_scale(network *net, double scale) {
+    const factor_graph *graph = net->graph;
+    for (size_t i = 0; scale != net->scale && i < graph->first_entry[graph->tables]; i++)
+        net->own_entries[i] = scaled(graph->entries[i], net->beta * scale);
+    net->scale = scale;
 }
 
-bool network_build(network *net, pool *owner, const factor_graph *graph, double beta,
+bool network_build(network *net, pool *owner, const factor_graph *graph, double beta, bool rescaled,
                    settle_error *error) {
     const size_t slots = graph->first_slot[graph->factors],
                  entries = graph->first_entry[graph->tables];
     *net = (network){.graph = graph,
                      .beta = beta,
+                     .rescaled = rescaled,
                      .variables = graph->variables,
                      .states = graph->first_state[graph->variables],
                      .cardinality = graph->cardinality,
@@ -74,13 +77,13 @@ bool network_build(network *net, pool *owner, const factor_graph *graph, double 
                      .factor_of = pool_array(owner, uint32_t, slots),
                      .first_value = pool_array(owner, size_t, slots + 1)};
     net->unary = pool_array(owner, double, net->states);
-    double *own_entries = beta == 1 ? NULL : pool_array(owner, double, entries);
+    if (beta == 1 && !rescaled)
+        net->scale = 1;
+    else
+        net->entries = net->own_entries = pool_array(owner, double, entries);
     if (!pool_ok(owner, error))
         return false;
-    for (size_t i = 0; own_entries && i < entries; i++)
-        own_entries[i] = scaled(graph->entries[i], beta);
-    if (own_entries)
-        net->entries = own_entries;
+    set_scale(net, 1);
 
     for (uint32_t factor = 0, variable = 0; factor < graph->factors; factor++)
         if (free_variables(graph, factor, &variable) > 1)
@@ -91,7 +94,7 @@ bool network_build(network *net, pool *owner, const factor_graph *graph, double 
 
 static void fold_unaries(network *net) {
     const factor_graph *graph = net->graph;
-    net->constant = 0;
+    net->constant = net->beta * graph->log_constant;
     for (uint32_t state = 0; state < net->states; state++)
         net->unary[state] = scaled(graph->unary[state], net->beta);
     for (uint32_t factor = 0, variable = 0; factor < graph->factors; factor++) {
@@ -104,20 +107,52 @@ static void fold_unaries(network *net) {
     }
 }
 
+static bool repeats_table(const network *net, uint32_t factor) {
+    return factor > 0 && network_table(net, factor) == network_table(net, factor - 1);
+}
+
+static void rescale(network *net) {
+    gap_census unaries = {0}, tables = {0};
+    double gap = 0;
+    for (uint32_t v = 0; v < net->variables; v++)
+        census_add(&unaries, top_gap(net->unary + net->first_state[v], net->cardinality[v]));
+    for (uint32_t factor = 0; factor < net->factors; factor++) {
+        if (!repeats_table(net, factor))
+            gap = net->beta * top_gap(graph_table(net->graph, net->original[factor]),
+                                      network_entries(net, factor));
+        census_add(&tables, gap);
+    }
+    set_scale(net, scale_for(unaries, tables));
+    net->constant *= net->scale;
+    for (uint32_t state = 0; state < net->states; state++)
+        net->unary[state] *= net->scale;
+}
+
+/* Around loops of hard constraints messages fall without bound, hence a floor. No message of a
+ * tree may reach it, and one of those can carry all the evidence and all the entropy there is. */
 static void survey(network *net) {
     bool unary_zeros = false;
-    net->log_floor = 0;
-    for (uint32_t v = 0; v < net->variables; v++)
-        lower_floor(
-            net, finite_range(net->unary + net->first_state[v], net->cardinality[v], &unary_zeros));
-    for (uint32_t factor = 0; factor < net->factors; factor++)
-        if (factor == 0 || network_table(net, factor) != network_table(net, factor - 1))
-            lower_floor(net, finite_range(network_table(net, factor), network_entries(net, factor),
-                                          &net->has_zeros));
+    double total = 0, range = 0;
+    net->widest_range = 0;
+    for (uint32_t v = 0; v < net->variables; v++) {
+        range = finite_range(net->unary + net->first_state[v], net->cardinality[v], &unary_zeros);
+        net->widest_range = fmax(net->widest_range, range);
+        total += range + log(net->cardinality[v]);
+    }
+    for (uint32_t factor = 0; factor < net->factors; factor++) {
+        if (!repeats_table(net, factor))
+            range = finite_range(network_table(net, factor), network_entries(net, factor),
+                                 &net->has_zeros);
+        net->widest_range = fmax(net->widest_range, range);
+        total += range;
+    }
+    net->log_floor = -FLOOR_MARGIN - total;
 }
 
 bool network_observe(network *net, bool *feasible, settle_error *error) {
     fold_unaries(net);
+    if (net->rescaled)
+        rescale(net);
     survey(net);
     for (uint32_t v = 0; v < net->variables; v++)
         for (uint32_t k = 0; net->graph->observed[v] >= 0 && k < net->cardinality[v]; k++)

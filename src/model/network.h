@@ -7,15 +7,17 @@
 #include "base/buckets.h"
 #include "model/factor_graph.h"
 
+enum { FLOOR_MARGIN = 80 }; /* in logs: a weight this much lower than another counts for nothing */
+
 typedef struct {
     const factor_graph *graph;
     double beta;
     uint32_t variables, factors, edges, states;
     const uint32_t *cardinality, *first_state;
-    const double *entries; /* the graph's, times beta */
+    const double *entries; /* the graph's, times beta and the scale */
+    double *own_entries;   /* the same, unless they are the graph's own */
     bool has_zeros;        /* in a factor that is left */
     size_t widest_scope;   /* the most states in one factor's scope */
-    double log_floor;      /* finite log messages stay above it */
 
     uint32_t *original;                /* by factor: its number in the graph */
     uint32_t *first_edge;              /* factors + 1 */
@@ -24,11 +26,15 @@ typedef struct {
     buckets incident;                  /* each variable's edges */
 
     /* These follow the evidence. */
-    double *unary;   /* by state; -inf where evidence or arc consistency rules it out */
-    double constant; /* from factors of no variable */
+    double *unary;       /* by state; -inf where evidence or arc consistency rules it out */
+    double constant;     /* from factors of no variable */
+    double widest_range; /* of the finite logs of any one table or unary */
+    double log_floor;    /* of finite log messages: below what the whole model could add up to */
+    double scale;        /* that all logs here have been multiplied by; see scale.h */
+    bool rescaled;       /* if not, the scale stays 1 */
 } network;
 
-bool network_build(network *net, pool *owner, const factor_graph *graph, double beta,
+bool network_build(network *net, pool *owner, const factor_graph *graph, double beta, bool rescaled,
                    settle_error *error);
 /* Takes up the graph's current unaries and evidence. `feasible` is false on a contradiction. */
 bool network_observe(network *net, bool *feasible, settle_error *error);

@@ -37,6 +37,10 @@ static bool sums_to_one(const ndarray *array, const size_t shape[3], size_t axis
     return true;
 }
 
+static bool guide_fits(const image *guide, const size_t *sides) {
+    return guide->rows == sides[0] && guide->cols == sides[1];
+}
+
 /* The states are the first axis or the last. The limit on states, a guide's size, or probabilities
  * that sum to 1 may rule one out; else one must be far shorter than both the others. */
 static bool find_state_axis(const ndarray *array, const size_t shape[3], const image *guide,
@@ -44,8 +48,13 @@ static bool find_state_axis(const ndarray *array, const size_t shape[3], const i
     bool first = shape[0] >= 2 && shape[0] <= MAX_GRID_STATES,
          last = shape[2] >= 2 && shape[2] <= MAX_GRID_STATES;
     if (first && last && guide) {
-        first = shape[1] == guide->rows && shape[2] == guide->cols;
-        last = shape[0] == guide->rows && shape[1] == guide->cols;
+        first = guide_fits(guide, shape + 1);
+        last = guide_fits(guide, shape);
+        if (!first && !last)
+            return fail_input(error,
+                              "problem.guide is %zu x %zu, which is neither the first two axes of "
+                              "%s nor its last two: %s",
+                              guide->rows, guide->cols, array->name, ndarray_shape(array).text);
     }
     if (first && last && input == PROBABILITIES &&
         sums_to_one(array, shape, 0) != sums_to_one(array, shape, 2)) {
@@ -64,16 +73,39 @@ static bool find_state_axis(const ndarray *array, const size_t shape[3], const i
                                        array->name, ndarray_shape(array).text, MAX_GRID_STATES);
 }
 
+/* A network with one output keeps an axis of length 1 for it. But so does a grid of one row or
+ * column, whose states are at the other end. */
+static bool is_one_output(const ndarray *array, const size_t shape[3], size_t axis,
+                          const image *guide, uint32_t input) {
+    if (input == COSTS || shape[axis] != 1)
+        return false;
+    if (guide)
+        return !guide_fits(guide, axis == 0 ? shape : shape + 1);
+    return input == PROBABILITIES ? !sums_to_one(array, shape, 2 - axis) : axis == 2;
+}
+
+static bool choose_state_axis(const settle_model *model, const ndarray *array,
+                              const size_t shape[3], const image *guide, size_t *axis,
+                              settle_error *error) {
+    const uint32_t input = option_count(model->options, "input");
+    if (option_given(model->options, "state_axis")) {
+        const double given = option_number(model->options, "state_axis");
+        *axis = (size_t)(given < 0 ? given + 3 : given - (given > 0 && array->rank == 4));
+        return *axis <= 2 ||
+               fail_input(error, "problem.state_axis is 3, and the array's axes are 0 to 2");
+    }
+    *axis = shape[2] == 1 ? 2 : 0;
+    return is_one_output(array, shape, *axis, guide, input) ||
+           find_state_axis(array, shape, guide, input, axis, error);
+}
+
 static bool to_cost(const ndarray *array, size_t index, uint32_t input, bool complement,
-                    float *cost, settle_error *error) {
+                    double *cost, settle_error *error) {
     const double given = ndarray_at(array, index);
     const double value = !complement ? given : input == PROBABILITIES ? fmax(1 - given, 0) : 0;
-    *cost = (float)(input == COSTS ? value : input == LOGITS ? -value : -log(value));
-    if (*cost >= -1e20F && (input != PROBABILITIES || (given >= 0 && given <= 1.001))) {
-        if (*cost > 1e20F)
-            *cost = INFINITY;
+    *cost = input == COSTS ? value : input == LOGITS ? -value : -log(value);
+    if (*cost >= -1e20 && (input != PROBABILITIES || (given >= 0 && given <= 1.001)))
         return true;
-    }
     return fail_input(error, "%s: the item at %s is %g, which is not a %s", array->name,
                       ndarray_place(array, index).text, given,
                       input == COSTS ? "cost"
@@ -82,44 +114,41 @@ static bool to_cost(const ndarray *array, size_t index, uint32_t input, bool com
                           : "probability; if these are costs or logits, set problem.input");
 }
 
+/* One number a site is the probability or logit of state 1. */
+static bool fill_costs(settle_model *model, const ndarray *array, const size_t shape[3],
+                       size_t axis, settle_error *error) {
+    const uint32_t input = option_count(model->options, "input");
+    const bool single = shape[axis] == 1 && input != COSTS;
+    const size_t row_axis = axis == 0 ? 1 : 0, col_axis = axis == 2 ? 1 : 2,
+                 state_stride = single ? 0 : stride_of(shape, axis);
+    grid_model *grid = &model->grid;
+    if (!grid_init(grid, &model->memory, shape[row_axis], shape[col_axis], single ? 2 : shape[axis],
+                   false, error))
+        return fail_within(error, "%s: ", array->name);
+    double costs[MAX_GRID_STATES];
+    for (size_t site = 0; site < grid_sites(grid); site++) {
+        const size_t first = site / grid->cols * stride_of(shape, row_axis) +
+                             site % grid->cols * stride_of(shape, col_axis);
+        for (size_t k = 0; k < grid->states; k++)
+            if (!to_cost(array, first + k * state_stride, input, single && k == 0, &costs[k],
+                         error))
+                return false;
+        grid_set_costs(grid, site, costs);
+    }
+    return true;
+}
+
 static bool read_costs(settle_model *model, const ndarray *array, const image *guide,
                        settle_error *error) {
-    const uint32_t input = option_count(model->options, "input");
-    grid_model *grid = &model->grid;
-    if (array->rank == 2 && input != COSTS) { /* the probability or logit of state 1 */
-        if (!grid_init(grid, &model->memory, array->shape[0], array->shape[1], 2, false, error))
-            return fail_within(error, "%s: ", array->name);
-        for (size_t i = 0; i < 2 * array->count; i++)
-            if (!to_cost(array, i / 2, input, i % 2 == 0, &grid->unary[i], error))
-                return false;
-        return true;
-    }
+    if (array->rank == 2 && option_count(model->options, "input") != COSTS)
+        return fill_costs(model, array, (size_t[]){array->shape[0], array->shape[1], 1}, 2, error);
     const size_t batch = array->rank == 4 && array->shape[0] == 1, *shape = array->shape + batch;
     if (array->rank != 3 + batch || array->count == 0)
         return fail_input(error, "%s: it is %s, and must have three axes: rows, columns and states",
                           array->name, ndarray_shape(array).text);
-    const double given = option_number(model->options, "state_axis");
-    size_t axis = (size_t)(given < 0 ? given + 3 : given - (double)(given > 0 ? batch : 0));
-    if (axis > 2)
-        return fail_input(error, "problem.state_axis is 3, and the array's axes are 0 to 2");
-    if (!option_given(model->options, "state_axis") &&
-        !find_state_axis(array, shape, guide, input, &axis, error))
-        return false;
-
-    const size_t row_axis = axis == 0 ? 1 : 0, col_axis = axis == 2 ? 1 : 2;
-    if (!grid_init(grid, &model->memory, shape[row_axis], shape[col_axis], shape[axis], false,
-                   error))
-        return fail_within(error, "%s: ", array->name);
-    float *cost = grid->unary;
-    for (size_t r = 0; r < grid->rows; r++)
-        for (size_t c = 0; c < grid->cols; c++)
-            for (size_t k = 0; k < grid->states; k++)
-                if (!to_cost(array,
-                             r * stride_of(shape, row_axis) + c * stride_of(shape, col_axis) +
-                                 k * stride_of(shape, axis),
-                             input, false, cost++, error))
-                    return false;
-    return true;
+    size_t axis = 0;
+    return choose_state_axis(model, array, shape, guide, &axis, error) &&
+           fill_costs(model, array, shape, axis, error);
 }
 
 static bool load(settle_model *model, pool *scratch, settle_error *error) {

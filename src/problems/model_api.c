@@ -1,6 +1,8 @@
 /* Building and changing models from a caller's arrays. */
 #include "problems/problem.h"
 
+#include "base/limits.h"
+
 #include <math.h>
 
 settle_model *model_new(model_kind kind, settle_error *error) {
@@ -93,6 +95,18 @@ static bool set_graph_unaries(factor_graph *graph, const ndarray *array, settle_
     return true;
 }
 
+static void fill_unaries(grid_model *grid, const ndarray *array) {
+    double costs[MAX_GRID_STATES];
+    grid->base_cost = 0;
+    if (grid->ising)
+        ndarray_to_floats(array, grid->unary);
+    for (size_t site = 0; !grid->ising && site < grid_sites(grid); site++) {
+        for (size_t k = 0; k < grid->states; k++)
+            costs[k] = ndarray_at(array, site * grid->states + k);
+        grid_set_costs(grid, site, costs);
+    }
+}
+
 static bool set_grid_unaries(grid_model *grid, const ndarray *array, settle_error *error) {
     if (array->rank < 2 || array->shape[0] != grid->rows || array->shape[1] != grid->cols ||
         array->count != grid_unaries(grid))
@@ -103,10 +117,12 @@ static bool set_grid_unaries(grid_model *grid, const ndarray *array, settle_erro
     grid_model trial = *grid;
     trial.unary = pool_array(&scratch, float, array->count);
     if (trial.unary)
-        ndarray_to_floats(array, trial.unary);
+        fill_unaries(&trial, array);
     const bool ok = pool_ok(&scratch, error) && grid_check(&trial, error);
-    if (ok)
-        ndarray_to_floats(array, grid->unary);
+    if (ok) {
+        memcpy(grid->unary, trial.unary, array->count * sizeof *trial.unary);
+        grid->base_cost = trial.base_cost;
+    }
     pool_free(&scratch);
     return ok;
 }
