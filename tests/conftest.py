@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,23 @@ os.environ.update(
     POCL_WORK_GROUP_SPECIALIZATION="0",
 )
 sys.path.insert(0, str(ROOT / "python"))
+
+
+SCHEDULES = [
+    "auto", "flood", "sweep", "partition", "color_extract", "color_wave", "rnbp", "splash",
+    "residual",
+]  # fmt: skip
+
+
+def solve(model, *kind, **keys):
+    """The result, with its warnings joined as `warned`."""
+    import settle
+
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        result = settle.Solver(model, *kind, **keys).solve()
+    result.values["warned"] = "; ".join(str(each.message) for each in caught)
+    return result
 
 
 class Command:

@@ -5,7 +5,7 @@ import os
 
 import numpy as np
 import pytest
-from conftest import CONFIGS
+from conftest import CONFIGS, SCHEDULES
 
 
 def model(path, **more):
@@ -68,22 +68,11 @@ def test_no_model_gives_a_nan_under_any_schedule(cli, data):
         for path in sorted([*data.glob("*/*.uai"), *data.glob("fg/*.fg")])
         if "sat-grid" not in path.name
     ]
-    schedules = [
-        "auto",
-        "flood",
-        "sweep",
-        "partition",
-        "color_extract",
-        "color_wave",
-        "rnbp",
-        "splash",
-        "residual",
-    ]
     runs = cli.run(
         {
             "runs": [{"problem": {"kind": "model", "file": str(path)}} for path in paths],
             "solver": {"max_iterations": 12},
-            "sweep": {"solver.schedule": schedules},
+            "sweep": {"solver.schedule": SCHEDULES},
         }
     )
     for run in runs:
