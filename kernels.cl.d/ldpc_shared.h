@@ -20,7 +20,7 @@ typedef struct {
 
 typedef struct {
     unsigned iterations;
-    unsigned ones;   /* bits decided as 1: errors, when the zero codeword was sent */
+    unsigned ones;   /* bits not decided as 0: errors, when the zero codeword was sent */
     unsigned status; /* one of the next */
 } ldpc_outcome;
 enum { FRAME_PENDING, FRAME_CODEWORD, FRAME_GAVE_UP };

@@ -164,7 +164,7 @@ static bool decode_given(ldpc *self, monitor *watch, settle_error *error) {
             decoded[first + i] = self->outcomes[i].status == FRAME_CODEWORD;
     }
     for (size_t i = 0; i < code->frames * code->bits; i++)
-        labels[i] = signbit(posterior[i]) != 0;
+        labels[i] = posterior[i] == 0 ? -1 : posterior[i] < 0;
     result->status = watch->halt       ? watch->halt
                      : sum.gave_up > 0 ? SETTLE_ITERATION_LIMIT
                                        : SETTLE_CONVERGED;
@@ -220,7 +220,7 @@ static void *plan(const solver_context *context, settle_error *error) {
     const settle_device_info *info = settle_device_describe(device);
     const size_t rows =
         (option_is(context->options, "schedule", "flood") ? 3 : 1) * (size_t)code->bits +
-        self->job.edges + 3 * (size_t)self->job.widest + 2;
+        self->job.edges + 3 * (size_t)self->job.widest + 3;
     const size_t lanes = (size_t)self->form.width * self->form.group;
     /* On a CPU a work-group keeps a core for a whole launch, so more than the cores would only
      * wait. */

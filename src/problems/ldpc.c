@@ -5,6 +5,9 @@
 
 #include <math.h>
 
+/* Sums of such LLRs, and products with min-sum's scale, stay within a float. */
+static const double LARGEST_LLR = 1e20, SMALLEST_LLR = 1e-30;
+
 static const key keys[] = {
     {"file", KEY_PATH, .help = "the parity-check matrix: an .alist, or a .npy of checks x bits",
      .required = true},
@@ -54,14 +57,21 @@ static bool read_llr(settle_model *model, pool *scratch, settle_error *error) {
     code->llr = pool_array(&model->memory, float, llr.count);
     if (!pool_ok(&model->memory, error))
         return false;
-    ndarray_to_floats(&llr, code->llr);
+    bool too_large = false, too_small = false;
     for (size_t i = 0; i < llr.count; i++) {
-        if (isnan(code->llr[i]))
+        const double given = ndarray_at(&llr, i),
+                     value = isinf(given) ? given : model->beta * given;
+        if (isnan(given))
             return fail_input(error, "%s: the item at %s is NaN", llr.name,
                               ndarray_place(&llr, i).text);
-        if (!isinf(code->llr[i]))
-            code->llr[i] *= (float)model->beta;
+        too_large |= isfinite(value) && fabs(value) > LARGEST_LLR;
+        too_small |= value != 0 && fabs(value) < SMALLEST_LLR;
+        code->llr[i] = (float)(fabs(value) > LARGEST_LLR ? value * INFINITY : value);
     }
+    if (too_large)
+        problem_warn(model, "LLRs above 1e20 in size are taken as infinite");
+    if (too_small)
+        problem_warn(model, "LLRs below 1e-30 in size may be taken as 0");
     return true;
 }
 
