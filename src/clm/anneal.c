@@ -4,6 +4,7 @@
 
 #include "base/numbers.h"
 #include "base/random.h"
+#include "clm/refine.h"
 
 #include <math.h>
 
@@ -63,7 +64,7 @@ static bool cool(clm *self, monitor *watch, spectrum ends, float *agreement, gro
         if (!buffer_read(self->work, self->agreement, agreement, self->agreement.bytes, error))
             return false;
         monitor_batch_done(watch, count);
-        for (uint32_t i = first; i < first + count; i++) {
+        for (uint32_t i = first; i < first + count && !self->untraced; i++) {
             energy = -out->inhibition * layout->features / 2;
             for (size_t part = 0; part < layout->parts; part++)
                 energy -= agreement[(size_t)(i % CLM_BATCH) * layout->parts + part] / 2;
@@ -78,7 +79,7 @@ static bool cool(clm *self, monitor *watch, spectrum ends, float *agreement, gro
     return true;
 }
 
-bool anneal_run(clm *self, monitor *watch, grouping *out, settle_error *error) {
+static bool anneal(clm *self, monitor *watch, grouping *out, settle_error *error) {
     spectrum ends;
     double row_bound = 0;
     if (!clm_spectrum(self, watch, LANCZOS_STEPS, &ends, error) ||
@@ -96,10 +97,35 @@ bool anneal_run(clm *self, monitor *watch, grouping *out, settle_error *error) {
     else
         buffer_zero(self->work, self->z); /* f = 0 is one group */
     pool_free(&scratch);
-    if (!ok || !clm_label(self, watch, POLISH_ROUNDS, ends.highest, out, error))
+    return ok && clm_label(self, watch, POLISH_ROUNDS, ends.highest, out, error);
+}
+
+/* Takes the labels of the levelled f in place of those in `out`, if they are better on f itself. */
+static bool try_levelled(clm *self, monitor *watch, grouping *out, settle_error *error) {
+    pool scratch = {0};
+    grouping other = {.labels = pool_array(&scratch, int32_t, self->layout.features)};
+    bool ok = pool_ok(&scratch, error) && anneal(self->levelled, watch, &other, error);
+    other.worth = -INFINITY; /* unless there is time to find it on f */
+    ok = ok && clm_refine(self, watch, &other, error);
+    if (ok && other.worth > out->worth) {
+        memcpy(out->labels, other.labels, self->layout.features * sizeof *out->labels);
+        out->objective = other.objective;
+        out->worth = other.worth;
+    }
+    out->iterations += other.iterations;
+    self->products += self->levelled->products;
+    self->levelled->products = 0;
+    pool_free(&scratch);
+    return ok;
+}
+
+bool anneal_run(clm *self, monitor *watch, grouping *out, settle_error *error) {
+    if (!anneal(self, watch, out, error) || !clm_refine(self, watch, out, error) ||
+        (self->levelled && !watch->halt && !try_levelled(self, watch, out, error)))
         return false;
     if (watch->halt)
         watch->result->status = watch->halt;
+    out->energy = -out->inhibition * self->layout.features / 2 - out->worth;
     monitor_trace(watch, trace_columns,
                   (double[]){out->iterations, monitor_seconds(watch), out->energy, 0}, true);
     return true;

@@ -4,7 +4,7 @@
 #include "base/limits.h"
 #include "base/numbers.h"
 #include "base/random.h"
-#include "clm/dynamics.h"
+#include "clm/refine.h"
 
 #include <math.h>
 
@@ -71,7 +71,7 @@ static bool load(clm *self, settle_error *error) {
     self->assess = program_kernel(built, "clm_assess");
     self->move = program_kernel(built, "clm_move");
     self->start = program_kernel(built, "clm_start");
-    return workspace_ok(self->work, error);
+    return workspace_ok(self->work, error) && (!self->levelled || load(self->levelled, error));
 }
 
 /* Numbers the groups in order of first appearance, with -1 for the ground; returns their count. */
@@ -117,6 +117,15 @@ static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
         buffer_zero(self->work, self->state);
     if (!(!self->work ? aclm_run : self->tick ? sclm_run : anneal_run)(self, watch, &found, error))
         return false;
+
+    if (!option_is(self->options, "method", "anneal")) {
+        if (self->level.uneven)
+            result_warn(result,
+                        "the weights differ greatly in size, and this method may resolve only "
+                        "the largest; the method \"anneal\" allows for that");
+        if (!clm_part(self, watch, &found, error))
+            return false;
+    }
 
     const uint32_t groups = renumber(found.labels, f->features, f->layers);
     result_set(result, "iterations", found.iterations);
@@ -205,6 +214,17 @@ static bool plan_device(clm *self, pool *owner, settle_error *error) {
     return workspace_ok(work, error);
 }
 
+static bool plan_levelled(clm *self, pool *owner, settle_error *error) {
+    interaction *f = pool_array(owner, interaction, 1);
+    clm *twin = pool_copy(owner, self, 1, sizeof *self);
+    if (!pool_ok(owner, error) || !levelling_apply(&self->level, self->f, f, owner, error))
+        return false;
+    twin->f = f;
+    twin->untraced = true;
+    self->levelled = twin;
+    return plan_device(twin, owner, error);
+}
+
 static void *plan(const solver_context *context, settle_error *error) {
     const interaction *f = &context->model->affinity;
     const settle_options *options = context->options;
@@ -222,6 +242,10 @@ static void *plan(const solver_context *context, settle_error *error) {
                   {f->features, (uint32_t)pitch, f->layers + (ground > 0),
                    option_count(options, "restarts"), 1, ground},
                   .seed = seed_bits(option_number(options, "seed"))};
+    if (!levelling_find(&self->level, context->memory, f, error) ||
+        (self->level.uneven && option_is(options, "method", "anneal") &&
+         !plan_levelled(self, context->memory, error)))
+        return NULL;
     return !self->work || plan_device(self, context->memory, error) ? self : NULL;
 }
 

@@ -3,10 +3,11 @@
 #define SETTLE_CLM_DYNAMICS_H
 
 #include "clm/lanczos.h"
+#include "clm/levelling.h"
 #include "clm/operator.h"
 #include "model/solver.h"
 
-typedef struct {
+typedef struct clm {
     const interaction *f;
     const settle_options *options;
     workspace *work;
@@ -14,6 +15,9 @@ typedef struct {
     clm_layout layout;
     uint32_t seed;
     double products;
+    levelling level;
+    struct clm *levelled; /* the same on the levelled f, if that is annealed too */
+    bool untraced;
 
     buffer z, product, z_old, product_old, sums, last_sums, agreement, labels, orders, state;
     kernel *start, *update, *tick, *harden, *assess, *move;
@@ -22,7 +26,8 @@ typedef struct {
 /* What a method ends with. A feature in the ground has the label f->layers. */
 typedef struct {
     int32_t *labels;
-    double objective, energy;
+    double objective, worth; /* Q; and Q with the ground's part */
+    double energy;
     double inhibition; /* the starting J, at which energies are given */
     uint32_t iterations;
 } grouping;
@@ -47,7 +52,7 @@ bool clm_spectrum(clm *self, monitor *watch, size_t steps, spectrum *out, settle
 double clm_inhibition(const clm *self, spectrum ends, double row_bound, double margin);
 
 /* Takes labels from Z, polishes them for up to `rounds`, and keeps the best restart. `scale` is
- * the size of f's eigenvalues. Sets the labels, the objective and their energy. */
+ * the size of f's eigenvalues. Sets the labels, the objective and the worth. */
 bool clm_label(clm *self, monitor *watch, uint32_t rounds, double scale, grouping *out,
                settle_error *error);
 

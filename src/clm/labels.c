@@ -63,7 +63,7 @@ bool clm_label(clm *self, monitor *watch, uint32_t rounds, double scale, groupin
         for (size_t r = 1; r < layout->restarts; r++)
             best = accepted[r].worth > accepted[best].worth ? r : best;
         out->objective = accepted[best].objective;
-        out->energy = -out->inhibition * layout->features / 2 - accepted[best].worth;
+        out->worth = accepted[best].worth;
         const buffer labels = buffer_part(self->labels, best * LABEL_ROWS * layout->pitch);
         ok = buffer_read(self->work, labels, out->labels, layout->features * sizeof *out->labels,
                          error);

@@ -44,6 +44,23 @@ double interaction_mean(const interaction *f);
 /* f = scale f + offset, off the diagonal. */
 void interaction_rescale(interaction *f, double scale, double offset);
 
+/* The entries that a dense or sparse interaction stores for a row; `offset` comes on top. */
+typedef struct {
+    size_t count;
+    const float *value;
+    const uint32_t *column; /* NULL if all are there */
+} listed_row;
+
+static inline listed_row interaction_listed(const interaction *f, size_t row) {
+    if (f->kind == INTERACTION_DENSE)
+        return (listed_row){f->features, f->dense + row * f->features, NULL};
+    const uint32_t first = f->first_entry[row];
+    return (listed_row){f->first_entry[row + 1] - first, f->value + first, f->column + first};
+}
+static inline uint32_t listed_column(listed_row row, size_t at) {
+    return row.column ? row.column[at] : (uint32_t)at;
+}
+
 void interaction_row(const interaction *f, size_t row, float *out);
 
 #endif
