@@ -11,6 +11,7 @@ sources = files(
   'base/random.c',
   'base/result.c',
   'base/text.c',
+  'base/warnings.c',
   'device/cache.c',
   'device/device.c',
   'device/list.c',

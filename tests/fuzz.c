@@ -21,10 +21,11 @@ static void config(const char *path, pool *memory, settle_error *error) {
 }
 
 static void uai(const char *path, pool *memory, settle_error *error) {
-    uai_read(path, &(factor_graph){0}, memory, error);
+    uai_read(path, &(factor_graph){0}, memory, &(warning_list){.owner = memory}, error);
 }
 static void fg(const char *path, pool *memory, settle_error *error) {
-    fg_read(path, &(factor_graph){0}, &(uint32_t *){0}, memory, error);
+    fg_read(path, &(factor_graph){0}, &(uint32_t *){0}, memory, &(warning_list){.owner = memory},
+            error);
 }
 static void picture(const char *path, pool *memory, settle_error *error) {
     image_read(path, &(image){0}, memory, error);
@@ -41,7 +42,7 @@ static void observations(const char *path, pool *memory, settle_error *error) {
 
 static void alist(const char *path, pool *memory, settle_error *error) {
     code_model code;
-    if (alist_read(path, &code, memory, error))
+    if (alist_read(path, &code, memory, error) && code_transpose(&code, memory, error))
         code_rank(&code, &(uint32_t){0}, error);
 }
 

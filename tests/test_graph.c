@@ -248,7 +248,7 @@ static void overdue_decoding_takes_each_variables_best_state(void **state) {
     for (size_t v = 0; v < 20; v++) /* with no messages, its beliefs are its unaries */
         assert_int_equal(reader.best[v], largest_of(reader.net.unary + reader.net.first_state[v],
                                                     reader.net.cardinality[v]));
-    assert_true(isfinite(score) && watch.result->warning_count == 1);
+    assert_true(isfinite(score) && watch.result->warnings.count == 1);
     result_free(watch.result);
     settle_model_free(model);
 }

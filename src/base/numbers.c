@@ -95,6 +95,32 @@ bool number_parse(const char *begin, const char *end, double *value) {
     return stop == copy + length;
 }
 
+bool number_parse_log(const char *begin, const char *end, double *log_value) {
+    double value = 0;
+    if (!number_parse(begin, end, &value))
+        return false;
+    *log_value = log(value);
+    if (isnormal(value) || end - begin == 1)
+        return true;
+    /* Take it as 0.digits x 10^power. */
+    const char *at = begin + (*begin == '-' || *begin == '+');
+    double digits = 0, place = 0.1, power = 0, exponent = 0;
+    for (bool fraction = false; at < end && (*at == '.' || (*at >= '0' && *at <= '9')); at++) {
+        if (*at == '.') {
+            fraction = true;
+        } else if (*at == '0' && digits == 0) {
+            power -= fraction;
+        } else {
+            digits += (*at - '0') * place;
+            place /= 10;
+            power += !fraction;
+        }
+    }
+    if (digits > 0 && (at == end || number_parse(at + 1, end, &exponent)))
+        *log_value = *begin == '-' ? NAN : log(digits) + (power + exponent) * M_LN10;
+    return true;
+}
+
 short_text number_text(double value) {
     short_text out;
     void *locale = c_locale_enter();

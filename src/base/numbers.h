@@ -43,6 +43,9 @@ size_t largest_of(const double *values, size_t count);
 
 /* Reads all of [begin, end) as a decimal number, "inf" or "nan". */
 bool number_parse(const char *begin, const char *end, double *value);
+/* The natural log of such a number, which may lie beyond a double's range, as 1e-400 does. NaN if
+ * the number is negative. */
+bool number_parse_log(const char *begin, const char *end, double *log_value);
 
 typedef struct {
     char text[32];

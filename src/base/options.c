@@ -122,7 +122,7 @@ static bool accept(const key *entry, option_value *value) {
         return false;
     value->number = key_choice_index(entry, value->text);
     value->type = value->number >= 0 ? KEY_CHOICE : entry->type & (KEY_TEXT | KEY_PATH);
-    return value->type && value->text[0];
+    return value->type && (value->text[0] || entry->may_be_empty);
 }
 
 static bool refuse_value(const key *entry, const option_value *value, settle_error *error) {

@@ -32,7 +32,7 @@ typedef struct {
     const char *choices;                 /* "one|two" */
     const char *(*choice)(size_t index); /* or a function that lists them, ending with NULL */
     const char *when;                    /* "schedule=sweep|auto": applies only then */
-    bool required;
+    bool required, may_be_empty;
 } key;
 
 typedef struct {

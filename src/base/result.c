@@ -4,14 +4,12 @@
 
 #include <assert.h>
 #include <math.h>
-#include <stdarg.h>
-#include <stdio.h>
 
 settle_result *result_new(settle_error *error) {
     pool memory = {0};
     settle_result *result = pool_array(&memory, settle_result, 1);
     if (pool_ok(&memory, error))
-        result->memory = memory;
+        *result = (settle_result){.memory = memory, .warnings = {.owner = &result->memory}};
     return result;
 }
 
@@ -35,20 +33,6 @@ void result_set(settle_result *result, const char *name, double number) {
 
 void result_set_text(settle_result *result, const char *name, const char *words) {
     set_field(result, (result_field){name, NAN, pool_format(&result->memory, "%s", words)});
-}
-
-void result_warn(settle_result *result, const char *format, ...) {
-    char line[1024];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(line, sizeof line, format, arguments);
-    va_end(arguments);
-    for (size_t i = 0; i < result->warning_count; i++)
-        if (same(result->warnings[i], line))
-            return;
-    const char *copy = pool_format(&result->memory, "%s", line);
-    if (copy && result->warning_count < COUNT_OF(result->warnings))
-        result->warnings[result->warning_count++] = copy;
 }
 
 size_t array_items(const settle_array *array) {
@@ -158,5 +142,5 @@ const settle_array *settle_result_array_at(const settle_result *result, size_t i
 }
 
 const char *settle_result_warning(const settle_result *result, size_t index) {
-    return index < result->warning_count ? result->warnings[index] : NULL;
+    return index < result->warnings.count ? result->warnings.lines[index] : NULL;
 }

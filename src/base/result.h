@@ -4,6 +4,7 @@
 #define SETTLE_BASE_RESULT_H
 
 #include "base/text.h"
+#include "base/warnings.h"
 #include "settle/result.h"
 
 typedef struct {
@@ -34,12 +35,12 @@ struct settle_result {
     pool memory;
     unsigned wanted;
     settle_status status;
-    size_t field_count, array_count, table_count, file_count, warning_count;
+    size_t field_count, array_count, table_count, file_count;
     result_field fields[40];
     settle_array arrays[16]; /* those of bytes are pictures, rows x cols x 3 */
     result_table tables[4];
     result_file files[4];
-    const char *warnings[16];
+    warning_list warnings;
 };
 
 settle_result *result_new(settle_error *error);
@@ -47,7 +48,7 @@ void result_free(settle_result *result);
 
 void result_set(settle_result *result, const char *name, double number);
 void result_set_text(settle_result *result, const char *name, const char *words);
-void result_warn(settle_result *result, const char *format, ...) PRINTF_LIKE(2, 3);
+#define result_warn(result, ...) warning_add(&(result)->warnings, __VA_ARGS__)
 
 /* Adds or replaces an array, zeroed, and returns its data. */
 void *result_array(settle_result *result, const char *name, settle_type type, size_t rank,

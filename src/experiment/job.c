@@ -29,8 +29,8 @@ const key top_keys[] = {
  * as suggestions. */
 static const key passive_keys[] = {
     {"label", KEY_TEXT, .help = ""},
-    {"description", KEY_TEXT, .help = ""},
-    {"$schema", KEY_TEXT, .help = ""},
+    {"description", KEY_TEXT, .help = "", .may_be_empty = true},
+    {"$schema", KEY_TEXT, .help = "", .may_be_empty = true},
     {"problem", .help = ""},
     {"solver", .help = ""},
     {"runs", .help = ""},

@@ -36,8 +36,7 @@ static void stack(settle_result *all, const settle_result *part, size_t sample, 
     if (part->status == SETTLE_CONTRADICTION)
         result_warn(all, "sample %zu of the evidence (from 0) is impossible, and its answer is nan",
                     sample);
-    for (size_t i = 0; i < part->warning_count; i++)
-        result_warn(all, "%s", part->warnings[i]);
+    warning_add_all(&all->warnings, &part->warnings);
     for (size_t i = 0; i < part->field_count; i++)
         if (part->fields[i].text)
             result_set_text(all, part->fields[i].name, part->fields[i].text);

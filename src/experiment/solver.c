@@ -193,8 +193,7 @@ static bool run(settle_solver *solver, bool warm, settle_error *error) {
     solver->plan_seconds = 0;
     result->wanted = solver->wanted;
     result_set_text(result, "solver", solver->class->name);
-    if (model->warning)
-        result_warn(result, "%s", model->warning);
+    warning_add_all(&result->warnings, &model->warnings);
     if (!solver->class->solve(solver->state, &watch, warm, error))
         return false;
     result_set(result, "seconds.compile", work ? *watch.compile_seconds - compiled : 0);

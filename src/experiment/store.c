@@ -83,8 +83,9 @@ static cJSON *describe_run(job *run, const settle_result *result) {
             json_put_number(memory, row, table->columns[i % table->width], table->cells[i]);
         }
     }
-    json_put(memory, record, "warnings",
-             cJSON_CreateStringArray(result->warnings, (int)result->warning_count));
+    cJSON *warnings = json_put(memory, record, "warnings", cJSON_CreateArray());
+    for (size_t i = 0; i < result->warnings.count; i++)
+        json_put(memory, warnings, NULL, cJSON_CreateString(result->warnings.lines[i]));
     json_put_text(memory, record, "fingerprint", run->fingerprint);
     json_put_text(memory, record, "inputs", stamp_inputs(run));
     return record;

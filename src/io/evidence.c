@@ -127,12 +127,20 @@ bool likelihoods_read(const char *path, factor_graph *graph, const uint32_t *lab
     return ok;
 }
 
+/* A solver that improves its answer writes each new one after -BEGIN-, and the last counts. */
+static void skip_to_last_answer(scanner *in) {
+    for (scanner probe = *in; !scanner_at_end(&probe) && scan_word(&probe, "");)
+        if (scanned_word_is(&probe, "-BEGIN-") || scanned_word_is(&probe, "MAR"))
+            *in = probe;
+}
+
 static bool read_marginals(scanner *in, const factor_graph *graph, double *out) {
     uint32_t count = 0;
     if (!scan_word(in, "MAR"))
         return false;
     if (!scanned_word_is(in, "MAR"))
         return scanner_fail(in, "a file of marginals starts with MAR");
+    skip_to_last_answer(in);
     const bool counts_samples = scanner_words_left(*in) ==
                                 2 + (size_t)graph->variables + graph->first_state[graph->variables];
     if (counts_samples && !scan_count(in, "the number of samples", 1, 1, &count))

@@ -98,7 +98,7 @@ static bool read_factor(scanner *in, factor_graph *graph, const uint32_t *labels
 }
 
 static bool read_graph(scanner *in, factor_graph *graph, uint32_t **labels, pool *owner,
-                       pool *scratch) {
+                       warning_list *warnings, pool *scratch) {
     uint32_t factors = 0, (*found)[2] = NULL;
     size_t count = 0;
     if (!scan_count(in, "the number of factors", 0, MAX_FACTORS, &factors) ||
@@ -114,18 +114,23 @@ static bool read_graph(scanner *in, factor_graph *graph, uint32_t **labels, pool
     }
     if (!graph_init(graph, owner, count, cardinality, 0, in->error))
         return scanner_blame(in);
-    while (graph->factors < factors)
+    for (uint32_t factor = 0; factor < factors; factor++) {
         if (!read_factor(in, graph, *labels))
             return false;
+        if (warnings && graph_factor_is_void(graph, factor)) {
+            scanner_warn(in, warnings, VOID_FACTOR, factor);
+            warnings = NULL; /* the first is enough */
+        }
+    }
     return true;
 }
 
 bool fg_read(const char *path, factor_graph *graph, uint32_t **labels, pool *owner,
-             settle_error *error) {
+             warning_list *warnings, settle_error *error) {
     pool scratch = {0};
     scanner in;
-    const bool ok =
-        scanner_open(&in, &scratch, path, error) && read_graph(&in, graph, labels, owner, &scratch);
+    const bool ok = scanner_open(&in, &scratch, path, error) &&
+                    read_graph(&in, graph, labels, owner, warnings, &scratch);
     pool_free(&scratch);
     return ok;
 }

@@ -2,10 +2,11 @@
 #ifndef SETTLE_IO_FG_H
 #define SETTLE_IO_FG_H
 
+#include "base/warnings.h"
 #include "model/factor_graph.h"
 
 /* Variables are numbered in the order of their labels, which are returned. */
 bool fg_read(const char *path, factor_graph *graph, uint32_t **labels, pool *owner,
-             settle_error *error);
+             warning_list *warnings, settle_error *error);
 
 #endif

@@ -45,6 +45,9 @@ bool pnm_decode(const text *file, image *out, pool *owner, pool *scratch, settle
         return false;
     if (white < 1 || white > 65535)
         return fail_input(error, "its largest value is %zu, and must be from 1 to 65535", white);
+    if (in.at < in.end && *in.at == '#') /* its line's end is then what ends the header */
+        while (in.at < in.end && *in.at != '\n' && *in.at != '\r')
+            in.at++;
 
     const size_t row_bytes = kind == 4
                                  ? divide_up(cols, 8)

@@ -1,10 +1,10 @@
 #include "io/scanner.h"
 
 #include "base/numbers.h"
-#include "model/factor_graph.h"
 
 #include <math.h>
 #include <strings.h>
+#include <utf8proc.h>
 
 bool scanner_open(scanner *in, pool *owner, const char *path, settle_error *error) {
     *in = (scanner){.comment = '#', .error = error};
@@ -14,12 +14,23 @@ bool scanner_open(scanner *in, pool *owner, const char *path, settle_error *erro
     return true;
 }
 
+/* The bytes of white space, of any script, that start at `at`: one character's, or 0. */
+static size_t space_at(const char *at) {
+    if ((unsigned char)*at < 0x80)
+        return *at && *at <= ' ';
+    utf8proc_int32_t code = 0;
+    const utf8proc_ssize_t bytes = utf8proc_iterate((const utf8proc_uint8_t *)at, -1, &code);
+    const bool blank = bytes > 0 && (utf8proc_category(code) == UTF8PROC_CATEGORY_ZS ||
+                                     utf8proc_category(code) == UTF8PROC_CATEGORY_CF);
+    return blank ? (size_t)bytes : 0;
+}
+
 static const char *next_word(const scanner *in) {
-    for (const char *at = in->at;; at++) {
-        if (*at == in->comment)
-            at += strcspn(at, "\n");
-        if ((unsigned char)*at > ' ' || !*at)
+    for (const char *at = in->at;;) {
+        const size_t skipped = *at == in->comment ? strcspn(at, "\n") : space_at(at);
+        if (!skipped)
             return at;
+        at += skipped;
     }
 }
 
@@ -32,11 +43,15 @@ bool scanner_at_line_end(scanner *in) {
     return !*next || memchr(in->at, '\n', (size_t)(next - in->at));
 }
 
+bool scanner_at_comment(const scanner *in) {
+    return in->at[strspn(in->at, " \t")] == in->comment;
+}
+
 static bool advance(scanner *in) {
     const char *at = next_word(in);
     if (!*at)
         return false;
-    for (in->word = at; (unsigned char)*at > ' ' && *at != in->comment;)
+    for (in->word = at; *at && *at != in->comment && !space_at(at);)
         at++;
     in->at = at;
     return true;
@@ -62,19 +77,35 @@ bool scanned_word_is(const scanner *in, const char *word) {
            strncasecmp(in->word, word, strlen(word)) == 0;
 }
 
-bool scan_number(scanner *in, const char *what, double *out) {
-    if (!scan_word(in, what))
-        return false;
-    return number_parse(in->word, in->at, out) ||
-           scanner_fail(in, "expected %s, found \"%.*s\"%s", what, shown_length(in), in->word,
+static bool refuse_word(const scanner *in, const char *what) {
+    return scanner_fail(in, "expected %s, found \"%.*s\"%s", what, shown_length(in), in->word,
                         memchr(in->word, ',', (size_t)(in->at - in->word))
                             ? " (numbers here take a decimal point, and spaces between them)"
                             : "");
 }
 
+bool scan_number(scanner *in, const char *what, double *out) {
+    return scan_word(in, what) && (number_parse(in->word, in->at, out) || refuse_word(in, what));
+}
+
 bool scan_potential(scanner *in, double *out) {
-    return scan_number(in, "a potential", out) &&
-           (potential_to_log(*out, out, in->error) || scanner_blame(in));
+    if (!scan_word(in, "a potential"))
+        return false;
+    if (!number_parse_log(in->word, in->at, out))
+        return refuse_word(in, "a potential");
+    if (fabs(*out) <= MAX_MAGNITUDE || *out == -INFINITY)
+        return true;
+    return scanner_fail(in, "the potential %.*s is %s", shown_length(in), in->word,
+                        *in->word == '-' ? "negative (a .uai of logs must be named .LG)"
+                        : isfinite(*out) ? "out of range"
+                                         : "not finite");
+}
+
+bool scan_log_potential(scanner *in, double *out) {
+    return scan_number(in, "a log potential", out) &&
+           (fabs(*out) <= MAX_MAGNITUDE || *out == -INFINITY ||
+            scanner_fail(in, "the log potential %.*s must be within %g, or -inf for a zero",
+                         shown_length(in), in->word, MAX_MAGNITUDE));
 }
 
 bool scan_count(scanner *in, const char *what, size_t low, size_t high, uint32_t *out) {

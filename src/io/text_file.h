@@ -3,6 +3,7 @@
 #define SETTLE_IO_TEXT_FILE_H
 
 #include "base/text.h"
+#include "base/warnings.h"
 
 typedef struct {
     const char *path;
@@ -17,6 +18,8 @@ size_t text_file_line(const text_file *file, const char *at);
 void text_file_locate(const text_file *file, const char *at, settle_error *error);
 #define fail_at(file, at, error, ...)                                                              \
     (error_set(error, SETTLE_ERROR_INPUT, __VA_ARGS__), text_file_locate(file, at, error), false)
+#define warn_at(file, at, warnings, format, ...)                                                   \
+    warning_add(warnings, "%s:%zu: " format, (file)->path, text_file_line(file, at), __VA_ARGS__)
 
 bool is_utf8(const char *bytes, size_t count);
 

@@ -3,9 +3,12 @@
 #define SETTLE_IO_UAI_H
 
 #include "base/text.h"
+#include "base/warnings.h"
 #include "model/factor_graph.h"
 
-bool uai_read(const char *path, factor_graph *graph, pool *owner, settle_error *error);
+/* A file named .LG holds the natural logs of the potentials. */
+bool uai_read(const char *path, factor_graph *graph, pool *owner, warning_list *warnings,
+              settle_error *error);
 /* With beta applied, and the unaries and evidence as further factors. */
 bool uai_write(const factor_graph *graph, double beta, text *out, settle_error *error);
 

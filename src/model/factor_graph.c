@@ -89,6 +89,14 @@ bool graph_add_factor(factor_graph *graph, const uint32_t *scope, size_t arity, 
     return true;
 }
 
+bool graph_factor_is_void(const factor_graph *graph, size_t factor) {
+    const double *table = graph_table(graph, factor);
+    for (size_t i = 0; i < graph_entries(graph, factor); i++)
+        if (table[i] > -INFINITY)
+            return false;
+    return true;
+}
+
 bool potential_to_log(double potential, double *out, settle_error *error) {
     if (!(potential >= 0) || isinf(potential))
         return fail_input(error, "the potential %g is %s", potential,

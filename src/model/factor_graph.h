@@ -37,6 +37,10 @@ double *graph_add_table(factor_graph *graph, size_t size, settle_error *error);
 bool graph_add_factor(factor_graph *graph, const uint32_t *scope, size_t arity, uint32_t table,
                       settle_error *error);
 
+/* Whether all of a factor's potentials are 0. */
+bool graph_factor_is_void(const factor_graph *graph, size_t factor);
+#define VOID_FACTOR "the table of factor %u (from 0) is all zeros, so no assignment is possible"
+
 /* Refuses a potential that is negative, infinite or NaN. */
 bool potential_to_log(double potential, double *out, settle_error *error);
 

@@ -1,6 +1,7 @@
 #ifndef SETTLE_MODEL_MODEL_H
 #define SETTLE_MODEL_MODEL_H
 
+#include "base/warnings.h"
 #include "model/code.h"
 #include "model/grid.h"
 #include "model/interaction.h"
@@ -11,14 +12,14 @@ typedef enum { MODEL_GRAPH, MODEL_GRID, MODEL_CODE, MODEL_INTERACTION } model_ki
 struct settle_model {
     pool memory;
     model_kind kind;
-    double beta;       /* multiplies every log potential */
-    uint32_t revision; /* counts changes that a solver must plan again for */
+    double beta;           /* multiplies every log potential */
+    uint32_t revision;     /* counts changes that a solver must plan again for */
+    warning_list warnings; /* which every result of the model carries */
 
     /* Where it came from; NULL for a graph built by hand. */
     const struct problem_kind *problem;
     const settle_options *options;
     void *details;
-    const char *warning;
     size_t samples; /* of evidence */
 
     union {

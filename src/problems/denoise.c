@@ -46,7 +46,7 @@ static bool read_grey(settle_model *model, const char *name, image *out, pool *s
     if (!input_image(model, name, &given, scratch, error))
         return false;
     if (same(name, "file") && image_has_colour(&given))
-        problem_warn(model, "the image has colour, and is denoised as grey");
+        warning_add(&model->warnings, "the image has colour, and is denoised as grey");
     return image_to_grey(&given, out, &model->memory, error);
 }
 

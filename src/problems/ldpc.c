@@ -11,6 +11,14 @@ static const double LARGEST_LLR = 1e20, SMALLEST_LLR = 1e-30;
 static const key keys[] = {
     {"file", KEY_PATH, .help = "the parity-check matrix: an .alist, or a .npy of checks x bits",
      .required = true},
+    {"layout", KEY_CHOICE,
+     .help = "which comes first in the file; left out, an .alist with more checks than bits may be "
+             "turned, with a warning",
+     .choices = "bits_first|checks_first"},
+    {"shape", KEY_LIST | KEY_INTEGER,
+     .help = "checks and bits; the array then lists the ones of a sparse matrix, as rows of check "
+             "and bit",
+     .min = 1, .max = MAX_VARIABLES},
     {"llr", KEY_PATH, .help = "a .npy of frames x bits to decode, each ln p(0) / p(1)"},
     {"ebn0_db", KEY_LIST | KEY_NUMBER,
      .help = "the points at which to simulate BPSK over Gaussian noise", .min = -50, .max = 50},
@@ -45,11 +53,74 @@ static bool read_dense(settle_model *model, pool *scratch, settle_error *error) 
     return true;
 }
 
-static bool read_llr(settle_model *model, pool *scratch, settle_error *error) {
-    code_model *code = &model->code;
-    ndarray llr;
-    if (!input_array(model, "llr", &llr, scratch, error))
+static bool read_ones(settle_model *model, pool *scratch, settle_error *error) {
+    const option_value *shape = option_get(model->options, "shape");
+    ndarray ones;
+    if (shape->count != 2 || !input_is_array(model, "file"))
+        return fail_input(error, "problem.shape is checks and bits, and goes with an array");
+    if (!input_array(model, "file", &ones, scratch, error))
         return false;
+    if (ones.rank != 2 || ones.shape[1] != 2 || ones.count == 0 || ones.shape[0] > MAX_PAIRS)
+        return fail_input(error, "%s: it is %s, and must have 1 to %d rows of check and bit",
+                          ones.name, ndarray_shape(&ones).text, MAX_PAIRS);
+    const size_t count = ones.shape[0];
+    uint32_t *place[] = {pool_array(scratch, uint32_t, count),
+                         pool_array(scratch, uint32_t, count)};
+    if (!pool_ok(scratch, error))
+        return false;
+    for (size_t i = 0; i < ones.count; i++) {
+        const double index = ndarray_at(&ones, i), size = shape->list[i % 2];
+        if (!(index >= 0 && index < size && index == floor(index)))
+            return fail_input(error, "%s: the item at %s must be a whole number from 0 to %.0f",
+                              ones.name, ndarray_place(&ones, i).text, size - 1);
+        place[i % 2][i / 2] = (uint32_t)index;
+    }
+    model->code =
+        (code_model){.checks = (uint32_t)shape->list[0], .bits = (uint32_t)shape->list[1]};
+    return code_from_ones(&model->code, &model->memory, place[0], place[1], count, error) ||
+           fail_within(error, "%s: ", ones.name);
+}
+
+/* MacKay's .alist has the bits first, and Radford Neal's the checks. A code may have more checks
+ * than bits, but then its rank is well below its bits; that of a transposed code is nearly all of
+ * them. LLRs settle the matter by their number. */
+static bool looks_transposed(const code_model *code, const ndarray *llr, bool *transposed,
+                             settle_error *error) {
+    uint32_t rank = 0;
+    if (!llr->rank && !code_rank(code, &rank, error))
+        return false;
+    *transposed = llr->rank ? llr->shape[llr->rank - 1] == code->checks : rank > 0.75 * code->bits;
+    return true;
+}
+
+static bool orient(settle_model *model, const ndarray *llr, settle_error *error) {
+    code_model *code = &model->code;
+    const bool array = input_is_array(model, "file");
+    const char *layout = option_text(model->options, "layout");
+    bool transposed = layout && !same(layout, array ? "checks_first" : "bits_first");
+    if (!layout && code->checks > code->bits) {
+        if (!array && !looks_transposed(code, llr, &transposed, error))
+            return false;
+        if (transposed || !llr->rank)
+            warning_add(&model->warnings,
+                        "%s: as written it has more checks than bits, and is taken as %u checks on "
+                        "%u bits; problem.layout says which come first",
+                        input_name(model, "file"), transposed ? code->bits : code->checks,
+                        transposed ? code->checks : code->bits);
+    }
+    return !transposed || code_transpose(code, &model->memory, error);
+}
+
+static bool read_matrix(settle_model *model, pool *scratch, settle_error *error) {
+    if (option_get(model->options, "shape")->type)
+        return read_ones(model, scratch, error);
+    if (input_is_array(model, "file"))
+        return read_dense(model, scratch, error);
+    return alist_read(input_name(model, "file"), &model->code, &model->memory, error);
+}
+
+static bool take_llr(settle_model *model, ndarray llr, settle_error *error) {
+    code_model *code = &model->code;
     if (llr.rank < 1 || llr.rank > 2 || llr.shape[llr.rank - 1] != code->bits || llr.count == 0)
         return fail_input(error, "%s: it is %s, and must be frames x %u", llr.name,
                           ndarray_shape(&llr).text, code->bits);
@@ -69,9 +140,9 @@ static bool read_llr(settle_model *model, pool *scratch, settle_error *error) {
         code->llr[i] = (float)(fabs(value) > LARGEST_LLR ? value * INFINITY : value);
     }
     if (too_large)
-        problem_warn(model, "LLRs above 1e20 in size are taken as infinite");
+        warning_add(&model->warnings, "LLRs above 1e20 in size are taken as infinite");
     if (too_small)
-        problem_warn(model, "LLRs below 1e-30 in size may be taken as 0");
+        warning_add(&model->warnings, "LLRs below 1e-30 in size may be taken as 0");
     return true;
 }
 
@@ -81,12 +152,13 @@ static bool load(settle_model *model, pool *scratch, settle_error *error) {
     if (input_given(model, "llr") == (points->count > 0))
         return fail_input(error,
                           "an ldpc problem needs problem.ebn0_db or problem.llr, and not both");
-    if (!(input_is_array(model, "file")
-              ? read_dense(model, scratch, error)
-              : alist_read(option_text(options, "file"), &model->code, &model->memory, error)))
+    ndarray llr = {0};
+    if (!read_matrix(model, scratch, error) ||
+        (points->count == 0 && !input_array(model, "llr", &llr, scratch, error)) ||
+        !orient(model, &llr, error))
         return false;
     if (points->count == 0)
-        return read_llr(model, scratch, error);
+        return take_llr(model, llr, error);
     model->code.ebn0_db = points->list;
     model->code.points = points->count;
     model->code.frames = (size_t)option_number(options, "frames");

@@ -84,14 +84,10 @@ static bool warn_of_lookalikes(settle_model *model, const matrix_file *file, poo
     for (size_t i = 0; file->names && i < file->size && seen.count == i; i++) {
         fold(file->names[i], &folded);
         const uint32_t first = dictionary_add(&seen, text_string(&folded), folded.length);
-        const char *warning =
-            first < i ? pool_format(
-                            scratch,
-                            "\"%.80s\" and \"%.80s\" look alike, and are taken as different nodes",
-                            file->names[first], file->names[i])
-                      : NULL;
-        if (warning)
-            problem_warn(model, warning);
+        if (first < i)
+            warning_add(&model->warnings,
+                        "\"%.80s\" and \"%.80s\" look alike, and are taken as different nodes",
+                        file->names[first], file->names[i]);
     }
     return pool_ok(scratch, error);
 }
@@ -114,7 +110,8 @@ static bool load(settle_model *model, pool *scratch, settle_error *error) {
     pool_release(&model->memory, file->pairs);
     file->pairs = NULL;
     if (asymmetric)
-        problem_warn(model, "the matrix is not symmetric, so each pair's entries were averaged");
+        warning_add(&model->warnings,
+                    "the matrix is not symmetric, so each pair's entries were averaged");
     const double scale = option_number(options, "scale");
     const double offset = option_is(options, "offset", "mean") ? -scale * interaction_mean(f)
                                                                : option_number(options, "offset");

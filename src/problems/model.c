@@ -6,7 +6,7 @@
 #include <math.h>
 
 static const key keys[] = {
-    {"file", KEY_PATH, .help = "a .uai or .fg model", .required = true},
+    {"file", KEY_PATH, .help = "a .uai, .LG or .fg model", .required = true},
     {"evidence", KEY_PATH, .help = "a UAI evidence file, of one sample or several"},
     {"likelihoods", KEY_PATH,
      .help = "soft evidence: a count, then `variable cardinality likelihood ...`"},
@@ -45,9 +45,9 @@ static bool load(settle_model *model, pool *scratch, settle_error *error) {
     factor_graph *graph = &model->graph;
     uint32_t *labels = NULL;
     details *own = problem_details(model, sizeof *own, error);
-    if (!own ||
-        !(ends_with_any_case(path, ".fg") ? fg_read(path, graph, &labels, &model->memory, error)
-                                          : uai_read(path, graph, &model->memory, error)))
+    if (!own || !(ends_with_any_case(path, ".fg")
+                      ? fg_read(path, graph, &labels, &model->memory, &model->warnings, error)
+                      : uai_read(path, graph, &model->memory, &model->warnings, error)))
         return false;
     if (likelihoods && !likelihoods_read(likelihoods, graph, labels, error))
         return false;
@@ -55,7 +55,7 @@ static bool load(settle_model *model, pool *scratch, settle_error *error) {
         if (!evidence_read(observations, graph, labels, &own->seen, &model->memory, error))
             return false;
         if (own->seen.blank)
-            problem_warn(model, "the evidence file is empty, so nothing is observed");
+            warning_add(&model->warnings, "the evidence file is empty, so nothing is observed");
         model->samples = own->seen.samples;
         choose_sample(model, 0);
     }

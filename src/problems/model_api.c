@@ -9,7 +9,11 @@ settle_model *model_new(model_kind kind, settle_error *error) {
     pool memory = {0};
     settle_model *model = pool_array(&memory, settle_model, 1);
     if (pool_ok(&memory, error))
-        *model = (settle_model){.memory = memory, .kind = kind, .beta = 1, .samples = 1};
+        *model = (settle_model){.memory = memory,
+                                .kind = kind,
+                                .beta = 1,
+                                .warnings = {.owner = &model->memory},
+                                .samples = 1};
     return model;
 }
 
@@ -61,7 +65,11 @@ bool settle_model_add_factor(settle_model *model, const uint32_t *scope, size_t 
     double *entries = graph_add_table(graph, size, error);
     for (size_t i = 0; entries && i < size; i++)
         entries[i] = log(table[i]);
-    return entries && graph_add_factor(graph, scope, arity, graph->tables - 1, error);
+    if (!entries || !graph_add_factor(graph, scope, arity, graph->tables - 1, error))
+        return false;
+    if (!model->warnings.count && graph_factor_is_void(graph, graph->factors - 1))
+        warning_add(&model->warnings, VOID_FACTOR, graph->factors - 1);
+    return pool_ok(&model->memory, error);
 }
 
 bool settle_model_set_evidence(settle_model *model, const int32_t *states, size_t count,

@@ -118,8 +118,3 @@ void *problem_details(settle_model *model, size_t size, settle_error *error) {
     model->details = pool_alloc(&model->memory, 1, size);
     return pool_ok(&model->memory, error) ? model->details : NULL;
 }
-
-void problem_warn(settle_model *model, const char *warning) {
-    model->warning = model->warning ? pool_format(&model->memory, "%s; %s", model->warning, warning)
-                                    : pool_format(&model->memory, "%s", warning);
-}

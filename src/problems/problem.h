@@ -50,7 +50,5 @@ const char *input_name(const settle_model *model, const char *name);
 
 /* Gives the model a zeroed model->details. */
 void *problem_details(settle_model *model, size_t size, settle_error *error);
-/* Every result of the model will carry this. */
-void problem_warn(settle_model *model, const char *warning);
 
 #endif
