@@ -55,8 +55,8 @@ static void npy(const char *path, pool *memory, settle_error *error) {
 static void use_matrix(matrix_file file, settle_error *error) {
     interaction f = {0};
     if (!file.dense && file.size < 100000)
-        interaction_from_pairs(&f, file.owner, file.size, file.pairs, file.pair_count, file.one_way,
-                               &(bool){0}, error);
+        interaction_from_pairs(&f, file.owner, file.size, file.pairs, file.pair_count, file.meaning,
+                               &(matrix_losses){0}, error);
 }
 
 static void mtx(const char *path, pool *memory, settle_error *error) {
@@ -67,7 +67,7 @@ static void mtx(const char *path, pool *memory, settle_error *error) {
 
 static void csv(const char *path, pool *memory, settle_error *error) {
     for (table_form form = TABLE_UNKNOWN; form <= TABLE_EDGES; form++) {
-        matrix_file file = {.owner = memory};
+        matrix_file file = {.owner = memory, .warnings = &(warning_list){.owner = memory}};
         if (matrix_table_read(path, form, (edge_columns){0}, &file, error))
             use_matrix(file, error);
     }

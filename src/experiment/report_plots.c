@@ -34,7 +34,7 @@ static bool read_trace(report *page, const run_group *group, plot plots[2]) {
     settle_error cause = {0};
     const char *path =
         pool_format(&scratch, "%s/%s/trace.csv", page->directory, json_text(group->first, "dir"));
-    if (path && table_open(&in, &scratch, path, &cause) && table_next(&in)) {
+    if (path && table_open(&in, &scratch, path, NULL, &cause) && table_next(&in)) {
         const bool counts = cell_is(table_cell(&in, 2), "unconverged");
         series *lines[2];
         for (size_t i = 0; i < 2; i++) {

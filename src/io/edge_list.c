@@ -6,6 +6,7 @@
 #include "base/numbers.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 bool matrix_add_pair(matrix_file *out, weighted_pair pair, settle_error *error) {
@@ -17,48 +18,6 @@ bool matrix_add_pair(matrix_file *out, weighted_pair pair, settle_error *error) 
 
 static bool whole_number(cell one, double *out) {
     return number_parse(one.begin, one.end, out) && fabs(*out) < 0x1p53 && *out == floor(*out);
-}
-
-static bool is_one_of(cell one, const char *const *words) {
-    for (; *words; words++)
-        if (cell_is(one, *words))
-            return true;
-    return false;
-}
-
-/* Passes over a row of headings, and takes from it the columns that were not given. */
-static void read_headings(table *in, edge_columns *columns) {
-    static const char *const roles[][12] = {
-        {"source", "from", "src", "node1", "node_1", "id1", "fromnodeid", NULL},
-        {"target", "to", "dst", "node2", "node_2", "id2", "tonodeid", "destination", NULL},
-        {"weight", "sign", "value", "rating", "score", "w", NULL}};
-    table first = *in;
-    if (!table_next(&first))
-        return;
-    const bool given = columns->count > 0;
-    const size_t skip = cell_length(first.cells[0]) == 0; /* pandas's index */
-    if (!given)
-        *columns = (edge_columns){first.count >= skip + 3 ? 3 : 2, {skip, skip + 1, skip + 2}};
-    size_t found[3] = {SIZE_MAX, SIZE_MAX, SIZE_MAX};
-    for (size_t role = 0; role < 3; role++)
-        for (size_t i = first.count; i-- > 0;)
-            found[role] = is_one_of(first.cells[i], roles[role]) ? i : found[role];
-    const bool named = found[0] != SIZE_MAX && found[1] != SIZE_MAX;
-
-    double value = 0;
-    const size_t telling = columns->at[columns->count - 1];
-    const bool wordy = !cell_number(table_cell(&first, telling), &value) &&
-                       !cell_number(table_cell(&first, columns->at[0]), &value);
-    table second = first;
-    if (!named &&
-        !(wordy && table_next(&second) && cell_number(table_cell(&second, telling), &value)))
-        return;
-    *in = first;
-    if (given || !named)
-        return;
-    if (found[2] == SIZE_MAX)
-        found[2] = size_max(found[0], found[1]) + 1;
-    *columns = (edge_columns){found[2] < first.count ? 3 : 2, {found[0], found[1], found[2]}};
 }
 
 /* Gset's first line is `nodes edges`, above lines of three. Sets out->size if it is there. */
@@ -93,17 +52,76 @@ static bool read_node(table *in, size_t column, const matrix_file *out, dictiona
     if (out->first_id) {
         if (!whole_number(one, &id) || id < 1 || id > (double)out->size)
             return table_fail(in, "the first line promises nodes 1 to %zu, and \"%.*s\" is not one",
-                              out->size, (int)size_min(cell_length(one), 40), one.begin);
+                              out->size, CELL_SHOWN(one));
         *node = (uint32_t)id - 1;
         return true;
     }
     scratch->length = 0;
-    if (!memchr(one.begin, '.', cell_length(one)) || !whole_number(one, &id))
-        cell_text(one, scratch);
-    else
-        text_add(scratch, "%.0f", id); /* numpy.savetxt writes ids as floats */
+    cell_text(one, scratch);
     *node = dictionary_add(names, text_string(scratch), scratch->length);
     return pool_ok(names->owner, in->error);
+}
+
+/* The weight in a Python dict, as NetworkX writes an edge's attributes: 1 if it has none. */
+static bool read_attributes(table *in, size_t column, double *weight) {
+    static const char name[] = "'weight':";
+    cell *dict = &in->cells[column];
+    const char *at = memmem(dict->begin, cell_length(*dict), name, strlen(name));
+    *weight = 1;
+    if (!at && cell_length(*dict) > 2)
+        warning_add(in->warnings, "%s: edges with no attribute called weight have the weight 1",
+                    in->file.path);
+    if (!at)
+        return true;
+    at += strlen(name);
+    if (starts_with(at, " np.")) /* np.float64(0.5) */
+        at += strcspn(at, "(\n");
+    at += strspn(at, " ('");
+    *dict = (cell){at, at + strcspn(at, ",')}\n"), false};
+    return table_number(in, column, weight);
+}
+
+static bool read_weight(table *in, size_t column, double *weight) {
+    const cell one = table_cell(in, column);
+    return cell_length(one) > 1 && *one.begin == '{' ? read_attributes(in, column, weight)
+                                                     : table_number(in, column, weight);
+}
+
+/* numpy.savetxt and pandas write whole ids as floats, all in one style, and then 7.0 is node 7.
+ * Among codes such as 250.0, 250.00 and 401.9, every spelling is a node. */
+static bool are_whole_floats(const dictionary *names) {
+    size_t decimals = 0;
+    for (size_t i = 0; i < names->count; i++) {
+        const char *name = dictionary_key(names, i), *point = strchr(name, '.');
+        if (!whole_number((cell){name, name + strlen(name), false}, &(double){0}) ||
+            (point && decimals && strlen(point) != decimals))
+            return false;
+        decimals = point ? strlen(point) : decimals;
+    }
+    return decimals > 0;
+}
+
+void matrix_renumber(matrix_file *out, const uint32_t *number) {
+    for (weighted_pair *pair = out->pairs; pair < out->pairs + out->pair_count; pair++)
+        *pair = (weighted_pair){number[pair->a], number[pair->b], pair->value};
+}
+
+static bool drop_decimals(dictionary *names, matrix_file *out, settle_error *error) {
+    dictionary whole = {.owner = names->owner};
+    uint32_t *number = pool_array(names->owner, uint32_t, names->count);
+    for (size_t i = 0; number && i < names->count; i++) {
+        const char *name = dictionary_key(names, i);
+        char plain[32];
+        double id = 0;
+        number_parse(name, name + strlen(name), &id);
+        number[i] =
+            dictionary_add(&whole, plain, (size_t)snprintf(plain, sizeof plain, "%.0f", id));
+    }
+    if (!pool_ok(names->owner, error))
+        return false;
+    matrix_renumber(out, number);
+    *names = whole;
+    return true;
 }
 
 typedef struct {
@@ -118,8 +136,8 @@ static int by_id(const void *left, const void *right) {
 }
 
 /* Nodes that are all whole numbers go in their order, and names in order of first appearance. */
-static bool settle_names(const dictionary *names, matrix_file *out, pool *scratch,
-                         settle_error *error) {
+static bool order_names(const dictionary *names, matrix_file *out, pool *scratch,
+                        settle_error *error) {
     const size_t count = out->size = names->count;
     numbered *order = pool_array(scratch, numbered, count);
     uint32_t *place = pool_array(scratch, uint32_t, count);
@@ -139,8 +157,7 @@ static bool settle_names(const dictionary *names, matrix_file *out, pool *scratc
         place[order[i].number] = i;
         out->names[i] = bytes + names->start[order[i].number];
     }
-    for (weighted_pair *pair = out->pairs; pair < out->pairs + out->pair_count; pair++)
-        *pair = (weighted_pair){place[pair->a], place[pair->b], pair->value};
+    matrix_renumber(out, place);
     return true;
 }
 
@@ -151,7 +168,8 @@ bool edge_list_read(table in, edge_columns columns, matrix_file *out, pool *scra
     if (!read_counts(&in, out, &promised))
         return false;
     const bool given = columns.count > 0;
-    read_headings(&in, &columns);
+    if (!edge_headings_read(&in, &columns, scratch))
+        return false;
     for (size_t width = 0; table_next(&in);) {
         weighted_pair pair;
         double weight = 1;
@@ -164,7 +182,7 @@ bool edge_list_read(table in, edge_columns columns, matrix_file *out, pool *scra
                               in.count, width);
         if (!read_node(&in, columns.at[0], out, &names, &name, &pair.a) ||
             !read_node(&in, columns.at[1], out, &names, &name, &pair.b) ||
-            (columns.count == 3 && !table_number(&in, columns.at[2], &weight)))
+            (columns.count == 3 && !read_weight(&in, columns.at[2], &weight)))
             return false;
         pair.value = (float)weight;
         if (!matrix_add_pair(out, pair, in.error))
@@ -174,6 +192,8 @@ bool edge_list_read(table in, edge_columns columns, matrix_file *out, pool *scra
         return out->pair_count == promised ||
                table_fail(&in, "the first line promises %zu edges, and the file has %zu", promised,
                           out->pair_count);
-    return names.count ? settle_names(&names, out, scratch, in.error)
-                       : table_fail(&in, "the file has no edges");
+    if (names.count == 0)
+        return table_fail(&in, "the file has no edges");
+    return (!are_whole_floats(&names) || drop_decimals(&names, out, in.error)) &&
+           order_names(&names, out, scratch, in.error);
 }

@@ -8,11 +8,12 @@
 /* What a file holds, before it is made symmetric. */
 typedef struct {
     pool *owner;
+    warning_list *warnings;
     size_t size;
     float *dense; /* size x size, or NULL and then: */
     weighted_pair *pairs;
     size_t pair_count;
-    bool one_way;       /* a pair stands for f_ab alone, as in a general Matrix Market file */
+    pair_meaning meaning;
     const char **names; /* by node; NULL if they are only numbered */
     size_t first_id;    /* the number of node 0, then */
 } matrix_file;
@@ -29,7 +30,13 @@ bool matrix_table_read(const char *path, table_form form, edge_columns columns, 
                        settle_error *error);
 /* From a table that is known to be an edge list. */
 bool edge_list_read(table in, edge_columns columns, matrix_file *out, pool *scratch);
+/* Passes over an edge list's headings, if it has any, and sets the columns if none were given. */
+bool edge_headings_read(table *in, edge_columns *columns, pool *scratch);
+/* Whether the first row names a source and a target. */
+bool edge_headings_are_plain(table in, pool *scratch);
 
 bool matrix_add_pair(matrix_file *out, weighted_pair pair, settle_error *error);
+/* Gives the pairs' nodes new numbers, by their old ones. */
+void matrix_renumber(matrix_file *out, const uint32_t *number);
 
 #endif

@@ -24,7 +24,7 @@ static bool read_banner(scanner *in, banner *out) {
         return false;
     out->pattern = out->coordinate && scanned_word_is(in, "pattern");
     if (!out->pattern && !scanned_word_is(in, "real") && !scanned_word_is(in, "integer") &&
-        !scanned_word_is(in, "double"))
+        !scanned_word_is(in, "double") && !scanned_word_is(in, "unsigned-integer"))
         return scanner_fail(in, "the field must be real, integer or pattern");
     if (!scan_word(in, "the symmetry"))
         return false;
@@ -69,7 +69,7 @@ static bool read_coordinates(scanner *in, banner kind, matrix_file *out) {
         return scanner_fail(
             in, "%zu rows are promised with only %u entries; the limit is %d empty rows", out->size,
             count, MAX_UNLISTED);
-    out->one_way = !kind.symmetric;
+    out->meaning = kind.symmetric ? PAIRS_OF_TRIANGLE : PAIRS_OF_MATRIX;
     for (weighted_pair pair = {.value = 1}; count > 0; count--)
         if (!scan_count(in, "a row", 1, out->size, &pair.a) ||
             !scan_count(in, "a column", 1, out->size, &pair.b) ||

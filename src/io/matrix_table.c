@@ -13,16 +13,10 @@ typedef struct {
     size_t rows, width, first_width; /* the width is the most cells in a row after the first */
     bool headings; /* the first row has text, an empty corner, or is 0 1 2 ... or 1 2 3 ... */
     bool text_corner,
-        text_column;   /* the first cell of the first row, and of the last, is no number */
-    bool ids;          /* the first two columns have no fraction below the first row */
-    bool names_source; /* a heading is that of an edge list */
-    bool names_agree;  /* the last heading is the first cell of the last row */
+        text_column;  /* the first cell of the first row, and of the last, is no number */
+    bool ids;         /* the first two columns have no fraction below the first row */
+    bool names_agree; /* the last heading is the first cell of the last row */
 } survey;
-
-static bool is_number(cell one) {
-    double value = 0;
-    return cell_number(one, &value);
-}
 
 static bool counts_up(const table *in) {
     double first = 0, value = 0;
@@ -36,21 +30,17 @@ static survey look_over(table in) {
     survey seen = {.ids = true};
     cell last_heading = {0};
     for (; table_next(&in); seen.rows++) {
-        seen.text_column = !is_number(in.cells[0]);
+        seen.text_column = !cell_is_number(in.cells[0]);
         if (seen.rows == 0) {
             seen.width = seen.first_width = in.count;
             seen.text_corner = seen.text_column;
-            for (size_t i = 0; i < in.count; i++)
-                seen.names_source |= cell_is(in.cells[i], "source") || cell_is(in.cells[i], "from");
             last_heading = in.cells[in.count - 1];
             seen.headings =
-                cell_length(in.cells[0]) == 0 || !is_number(last_heading) || counts_up(&in);
+                cell_length(in.cells[0]) == 0 || !cell_is_number(last_heading) || counts_up(&in);
             continue;
         }
         seen.width = seen.rows == 1 ? in.count : size_max(seen.width, in.count);
-        seen.names_agree =
-            cell_length(in.cells[0]) == cell_length(last_heading) && !is_number(last_heading) &&
-            strncmp(in.cells[0].begin, last_heading.begin, cell_length(last_heading)) == 0;
+        seen.names_agree = cells_match(in.cells[0], last_heading) && !cell_is_number(last_heading);
         for (size_t i = 0; i < 2 && seen.rows < 1000; i++) {
             double value = 0;
             if (cell_number(table_cell(&in, i), &value) && (value != floor(value) || value < 0))
@@ -95,7 +85,7 @@ static bool read_row(table *in, square form, size_t row, const dictionary *headi
         if (cell_length(in->cells[0]) == 0)
             return table_fail(in, "this row has no name");
         const char *name = out->names[row] = name_from(in->cells[0], out->owner);
-        const uint32_t column = headings->count == n && !is_number(in->cells[0])
+        const uint32_t column = headings->count == n && !cell_is_number(in->cells[0])
                                     ? dictionary_find(headings, name, strlen(name))
                                     : DICTIONARY_NONE;
         if (column != DICTIONARY_NONE && column != row)
@@ -143,10 +133,12 @@ static bool read_table(table in, table_form form, edge_columns columns, matrix_f
     const square shape = as_square(seen);
     if (seen.rows == 0)
         return table_fail(&in, "the file is empty");
+    if (form == TABLE_UNKNOWN && !seen.names_agree && edge_headings_are_plain(in, scratch))
+        return edge_list_read(in, columns, out, scratch);
     const bool counted =
         seen.first_width == 2 && seen.width == 3 && !seen.text_corner; /* Gset's first line */
-    const bool edge_like = form == TABLE_UNKNOWN && (seen.ids || seen.names_source) &&
-                           seen.width >= 2 && seen.width <= WIDEST_EDGE_LIST;
+    const bool edge_like =
+        form == TABLE_UNKNOWN && seen.ids && seen.width >= 2 && seen.width <= WIDEST_EDGE_LIST;
     if (edge_like && (!shape.size || counted))
         return edge_list_read(in, columns, out, scratch);
     if (edge_like && seen.width <= WIDEST_IN_DOUBT && !seen.names_agree) {
@@ -175,8 +167,8 @@ bool matrix_table_read(const char *path, table_form form, edge_columns columns, 
                        settle_error *error) {
     pool scratch = {0};
     table in;
-    const bool ok =
-        table_open(&in, &scratch, path, error) && read_table(in, form, columns, out, &scratch);
+    const bool ok = table_open(&in, &scratch, path, out->warnings, error) &&
+                    read_table(in, form, columns, out, &scratch);
     pool_free(&scratch);
     return ok;
 }

@@ -1,11 +1,7 @@
 #include "io/table.h"
 
-#include "base/numbers.h"
-
 #include <math.h>
 #include <strings.h>
-
-enum { SAMPLED_LINES = 40, MOST_TITLES = 8 };
 
 static const char NO_BREAK_SPACE[] = "\xC2\xA0", MINUS_SIGN[] = "\xE2\x88\x92";
 
@@ -49,22 +45,30 @@ static cell read_cell(const char **cursor, char separator) {
             return trimmed((cell){at + 1, close, true});
     }
     const char *end = at;
-    while (!ends_cell(*end, separator))
-        end++;
+    while (!ends_cell(*end, separator)) /* NetworkX ends a line with a Python dict */
+        end += *end == '{' && end[1] == '\'' ? strcspn(end, "\n") : 1;
     *cursor = end;
     return trimmed((cell){at, end, false});
 }
 
-/* Splits the line at in->at, and moves past it. Cells are stored only if there is room for them. */
-static size_t split(table *in, char separator) {
+bool starts_a_name(const char *mark) {
+    return (*mark == '#' || *mark == '%') && (unsigned char)mark[1] > ' ' &&
+           !strchr("#%,;|", mark[1]);
+}
+
+const char *table_mark(const table *in) {
+    const char *first = in->at + strspn(in->at, " \t");
+    return *first == '#' || *first == '%' ? first : NULL;
+}
+
+size_t table_split(table *in) {
+    const char separator = in->separator;
     size_t count = 0;
     in->row = in->at;
-    const char first = in->at[strspn(in->at, " \t")];
-    if (first == '#' || first == '%')
-        in->at += strcspn(in->at, "\n");
     for (size_t column = 0; *in->at && *in->at != '\n'; column++) {
         const cell one = read_cell(&in->at, separator);
-        if (separator == ' ' && !one.quoted && *one.begin == '#')
+        if (separator == ' ' && !one.quoted && *one.begin == '#' &&
+            !(column < 2 && starts_a_name(one.begin)))
             in->at += strcspn(in->at, "\n");
         else if (cell_length(one) > 0 && column >= in->margin)
             count = column + 1 - in->margin;
@@ -76,124 +80,24 @@ static size_t split(table *in, char separator) {
     return count;
 }
 
+bool table_takes_marked(const table *in, const char *mark) {
+    table probe = *in;
+    probe.room = 0;
+    return (*mark == '#' ? in->hash_names : in->percent_names) && starts_a_name(mark) &&
+           table_split(&probe) == in->usual;
+}
+
 bool table_next(table *in) {
-    for (in->count = 0; in->count == 0 && in->at < in->limit;)
-        in->count = split(in, in->separator);
+    for (in->count = 0; in->count == 0 && in->at < in->limit;) {
+        const char *mark = table_mark(in);
+        if (mark && !table_takes_marked(in, mark))
+            in->at = strchrnul(mark, '\n');
+        in->count = table_split(in);
+    }
     /* Read from another start, an unclosed quote can make a row wider than any that
      * was measured. */
     in->count = size_min(in->count, in->room);
     return in->count > 0;
-}
-
-/* How many of the first lines a separator splits, and whether it leaves the last with numbers
- * alone. */
-static size_t lines_split(table in, char separator, bool *numeric) {
-    size_t lines = 0;
-    for (size_t seen = 0; *in.at && seen < SAMPLED_LINES;) {
-        const size_t count = split(&in, separator);
-        double value = 0;
-        seen += count > 0;
-        lines += count > 1;
-        if (count > 0)
-            *numeric = count > 1;
-        for (size_t i = 0; i < size_min(count, in.room); i++)
-            *numeric &= cell_number(in.cells[i], &value);
-    }
-    return lines;
-}
-
-static char find_separator(table *in) {
-    if (strncasecmp(in->at, "sep=", 4) == 0 && in->at[4] &&
-        strchr(",;\t|", in->at[4])) { /* Excel's own hint */
-        const char named = in->at[4];
-        in->at += strcspn(in->at, "\n");
-        return named;
-    }
-    char best = ' ';
-    bool numeric = false, spaced_numbers = false;
-    const size_t spaced = lines_split(*in, ' ', &spaced_numbers);
-    size_t most = spaced / 2;
-    for (const char *each = "\t;|,"; *each; each++) {
-        const size_t lines = lines_split(*in, *each, &numeric);
-        if (lines <= most || (spaced_numbers && !numeric))
-            continue;
-        most = lines + (*each == ',' ? 0 : lines / 2); /* commas may be decimal, or part of names */
-        best = *each;
-    }
-    return best;
-}
-
-/* A line of prose: one cell that is no number, or with spaces as the separator, words alone in a
- * count that the table's rows do not have. */
-static bool is_prose(const table *in, size_t usual) {
-    double value = 0;
-    size_t filled = 0, numbers = 0;
-    for (size_t i = 0; i < in->count; i++) {
-        filled += cell_length(in->cells[i]) > 0;
-        numbers += cell_number(in->cells[i], &value);
-    }
-    if (in->separator != ' ')
-        return usual > 1 && filled == 1 && numbers == 0 && (usual > 2 || in->count == 1);
-    return !cell_number(in->cells[0], &value) && (in->count > usual || in->count + 1 < usual) &&
-           2 * numbers < in->count;
-}
-
-/* Finds the widest row, the usual width, and empty columns at the left. */
-static size_t measure(table *in) {
-    size_t usual = 0, votes = 0, widest = 1, margin = SIZE_MAX;
-    for (table probe = *in; probe.at < probe.limit;) {
-        probe.count = split(&probe, probe.separator);
-        if (probe.count == 0)
-            continue;
-        size_t empty = 0;
-        while (empty < size_min(probe.count, probe.room) && cell_length(probe.cells[empty]) == 0)
-            empty++;
-        margin = size_min(margin, empty);
-        widest = size_max(widest, probe.count);
-        if (votes == 0)
-            usual = probe.count; /* Boyer and Moore's majority */
-        votes += probe.count == usual ? 1 : SIZE_MAX;
-        if (votes == 0)
-            usual = size_max(usual, probe.count);
-    }
-    in->margin = margin == SIZE_MAX ? 0 : margin;
-    in->room = widest;
-    return usual - size_min(usual, in->margin);
-}
-
-static void cut_prose(table *in, size_t usual) {
-    table probe = *in;
-    for (size_t titles = 0; titles < MOST_TITLES && table_next(&probe) && is_prose(&probe, usual);
-         titles++)
-        in->at = probe.at;
-    /* A note stands after a blank line; without one it could be a row that was cut short. */
-    const char *end = in->file.end;
-    while (end > in->at && strchr(" \t\r\n,;", end[-1]))
-        end--;
-    probe.at = end;
-    while (probe.at > in->at && probe.at[-1] != '\n')
-        probe.at--;
-    const char *note = probe.at, *before = note;
-    size_t breaks = 0;
-    while (before > in->at && strchr(" \t\r\n,;", before[-1]))
-        breaks += *--before == '\n';
-    if (breaks > 1 && table_next(&probe) && is_prose(&probe, usual))
-        in->limit = note;
-}
-
-bool table_open(table *in, pool *owner, const char *path, settle_error *error) {
-    enum { FIRST_ROOM = 16 };
-    *in = (table){.error = error, .cells = pool_array(owner, cell, FIRST_ROOM), .room = FIRST_ROOM};
-    if (!pool_ok(owner, error) || !text_file_read(&in->file, owner, path, error))
-        return false;
-    in->row = in->at = in->file.begin;
-    in->limit = in->file.end;
-    in->separator = find_separator(in);
-    const size_t usual = measure(in);
-    if (!pool_grow(owner, in->cells, in->room))
-        return pool_ok(owner, error);
-    cut_prose(in, usual);
-    return true;
 }
 
 cell table_cell(const table *in, size_t column) {
@@ -202,6 +106,13 @@ cell table_cell(const table *in, size_t column) {
 
 bool cell_is(cell one, const char *word) {
     return cell_length(one) == strlen(word) && strncasecmp(one.begin, word, strlen(word)) == 0;
+}
+
+bool cell_is_one_of(cell one, const char *const *words) {
+    for (; *words; words++)
+        if (cell_is(one, *words))
+            return true;
+    return false;
 }
 
 bool cell_number(cell one, double *out) {

@@ -42,36 +42,59 @@ static bool sort_pairs(weighted_pair *pairs, size_t count, size_t features, sett
     return ok;
 }
 
-static size_t merge_repeats(weighted_pair *pairs, size_t count, bool one_way, bool *asymmetric) {
-    size_t kept = 0;
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        double sum = 0;
-        for (; end < count && pairs[end].a == pairs[first].a && pairs[end].b == pairs[first].b;
-             end++)
-            sum += pairs[end].value;
-        if (pairs[first].a == pairs[first].b)
-            continue;
-        const bool lone = one_way && end - first == 1;
-        *asymmetric |= differ(pairs[first].value, lone ? 0 : pairs[end - 1].value);
-        pairs[kept] = pairs[first];
-        pairs[kept++].value = (float)(sum / (one_way ? 2 : (double)(end - first)));
+/* While pairs are sorted, a is the lesser node, and b is twice the greater, plus 1 if they were
+ * given the other way round. */
+static weighted_pair folded(weighted_pair pair) {
+    return pair.a > pair.b ? (weighted_pair){pair.b, 2 * pair.a + 1, pair.value}
+                           : (weighted_pair){pair.a, 2 * pair.b, pair.value};
+}
+
+/* The entry of f that `count` folded pairs of the same two nodes stand for. */
+static float merged_value(const weighted_pair *repeats, size_t count, pair_meaning meaning,
+                          bool *asymmetry) {
+    double sums[2] = {0};
+    for (size_t i = 0; i < count; i++) {
+        sums[repeats[i].b % 2] += repeats[i].value;
+        *asymmetry |= meaning == PAIRS_OF_GRAPH && differ(repeats[i].value, repeats[0].value);
     }
+    const bool halves = meaning == PAIRS_OF_MATRIX && repeats->a != repeats->b / 2;
+    *asymmetry |= halves && differ((float)sums[0], (float)sums[1]);
+    return (float)((sums[0] + sums[1]) / (meaning == PAIRS_OF_GRAPH ? (double)count : 1 + halves));
+}
+
+static size_t merge_repeats(weighted_pair *pairs, size_t count, size_t features,
+                            pair_meaning meaning, matrix_losses *lost) {
+    size_t kept = 0, loops = 0;
+    float diagonal = 0;
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        const uint32_t a = pairs[first].a, b = pairs[first].b / 2;
+        while (end < count && pairs[end].a == a && pairs[end].b / 2 == b)
+            end++;
+        const float value = merged_value(pairs + first, end - first, meaning, &lost->asymmetry);
+        if (a != b)
+            pairs[kept++] = (weighted_pair){a, b, value};
+        else if (loops++ == 0)
+            diagonal = value;
+        else
+            lost->diagonal |= differ(value, diagonal);
+    }
+    lost->diagonal |= loops < features && diagonal != 0;
     return kept;
 }
 
 bool interaction_from_pairs(interaction *out, pool *owner, size_t features, weighted_pair *pairs,
-                            size_t count, bool one_way, bool *asymmetric, settle_error *error) {
+                            size_t count, pair_meaning meaning, matrix_losses *lost,
+                            settle_error *error) {
     if (features < 1 || features > MAX_VARIABLES || count > MAX_PAIRS)
         return fail_input(error,
                           "a graph may have 1 to %d nodes and up to %d edges, not %zu and %zu",
                           MAX_VARIABLES, MAX_PAIRS, features, count);
     for (size_t i = 0; i < count; i++)
-        if (pairs[i].a > pairs[i].b)
-            pairs[i] = (weighted_pair){pairs[i].b, pairs[i].a, pairs[i].value};
+        pairs[i] = folded(pairs[i]);
     if (!sort_pairs(pairs, count, features, error))
         return false;
-    *asymmetric = false;
-    count = merge_repeats(pairs, count, one_way, asymmetric);
+    *lost = (matrix_losses){0};
+    count = merge_repeats(pairs, count, features, meaning, lost);
     *out = (interaction){INTERACTION_SPARSE,
                          (uint32_t)features,
                          out->layers,
@@ -97,15 +120,17 @@ bool interaction_from_pairs(interaction *out, pool *owner, size_t features, weig
     return true;
 }
 
-void interaction_from_dense(interaction *out, size_t features, float *values, bool *asymmetric) {
+void interaction_from_dense(interaction *out, size_t features, float *values, matrix_losses *lost) {
     enum { TILE = 32 }; /* keeps the transposed reads in the cache */
     *out = (interaction){INTERACTION_DENSE, (uint32_t)features, out->layers, .dense = values};
-    *asymmetric = false;
+    *lost = (matrix_losses){0};
+    for (size_t i = 1; i < features; i++)
+        lost->diagonal |= differ(values[i * features + i], values[0]);
     for (size_t first = 0; first < features; first += TILE)
         for (size_t i = first; i < features; i++)
             for (size_t j = first; j < first + TILE && j <= i; j++) {
                 float *lower = &values[i * features + j], *upper = &values[j * features + i];
-                *asymmetric |= differ(*lower, *upper);
+                lost->asymmetry |= differ(*lower, *upper);
                 *lower = *upper = i == j ? 0 : (*lower + *upper) / 2;
             }
 }

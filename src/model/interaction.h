@@ -31,13 +31,24 @@ typedef struct {
     float value;
 } weighted_pair;
 
-/* Each pair sets f_ab and f_ba; repeats are averaged, and a pair (a, a) is passed over. If they are
- * `one_way` entries of a matrix, one with no mirror image is averaged with 0. `asymmetric` says
- * whether any that were averaged differed. The pairs are overwritten. */
+typedef enum {
+    PAIRS_OF_GRAPH,    /* a pair sets f_ab and f_ba; repeats are averaged */
+    PAIRS_OF_TRIANGLE, /* it adds to both */
+    PAIRS_OF_MATRIX,   /* it adds to f_ab alone; f is then averaged with its transpose */
+} pair_meaning;
+
+/* What was lost in making f symmetric, with a zero diagonal. */
+typedef struct {
+    bool asymmetry; /* entries that were averaged differed */
+    bool diagonal;  /* it was not the same all along */
+} matrix_losses;
+
+/* The pairs are overwritten. */
 bool interaction_from_pairs(interaction *out, pool *owner, size_t features, weighted_pair *pairs,
-                            size_t count, bool one_way, bool *asymmetric, settle_error *error);
-/* Takes over `values`, averages it with its transpose, and zeroes the diagonal. */
-void interaction_from_dense(interaction *out, size_t features, float *values, bool *asymmetric);
+                            size_t count, pair_meaning meaning, matrix_losses *lost,
+                            settle_error *error);
+/* Takes over `values`. */
+void interaction_from_dense(interaction *out, size_t features, float *values, matrix_losses *lost);
 
 /* The mean of the entries off the diagonal, for a dense or sparse interaction. */
 double interaction_mean(const interaction *f);

@@ -137,9 +137,8 @@ static bool load(settle_model *model, pool *scratch, settle_error *error) {
                     !matrix_add_pair(&links, (weighted_pair){i, *j, (float)value}, error))
                     return false;
             }
-    bool asymmetric = false;
     if (!interaction_from_pairs(&model->affinity, &model->memory, own->list.count, links.pairs,
-                                links.pair_count, false, &asymmetric, error))
+                                links.pair_count, PAIRS_OF_GRAPH, &(matrix_losses){0}, error))
         return false;
     interaction_rescale(&model->affinity, 1,
                         -option_number(options, "interaction.inhibition") /

@@ -1,7 +1,7 @@
 #include "problems/edge_elements.h"
 
 #include "base/numbers.h"
-#include "io/table.h"
+#include "io/headings.h"
 #include "problems/filters.h"
 
 #include <math.h>
@@ -85,22 +85,35 @@ static bool from_array(settle_model *model, elements *out, pool *scratch, settle
     return true;
 }
 
+/* By their headings; a column with none takes the first place that is left after any index. */
+static void find_columns(const headings *all, size_t columns[3]) {
+    static const char *const names[][5] = {
+        {"x", NULL}, {"y", NULL}, {"angle", "theta", "orientation", "direction", NULL}};
+    for (size_t role = 0; role < 3; role++)
+        columns[role] = heading_find(all, 0, names[role]);
+    size_t next = cell_length(all->of[0]) == 0;
+    for (size_t role = 0; role < 3; role++) {
+        while (next == columns[0] || next == columns[1] || next == columns[2])
+            next++;
+        if (columns[role] == NO_COLUMN)
+            columns[role] = next;
+    }
+}
+
 static bool from_table(settle_model *model, elements *out, pool *scratch, settle_error *error) {
-    static const char *const headings[] = {"x", "y", "angle"};
     size_t columns[] = {0, 1, 2};
     double values[3];
     table in;
-    if (!table_open(&in, scratch, input_name(model, "file"), error))
+    headings all;
+    if (!table_open(&in, scratch, input_name(model, "file"), &model->warnings, error))
         return false;
-    for (bool first = true; table_next(&in); first = false) {
-        if (first && !cell_number(in.cells[0], &values[0])) {
-            for (size_t role = 0; role < 3; role++) {
-                columns[role] += cell_length(in.cells[0]) == 0; /* pandas's index */
-                for (size_t i = 0; i < in.count; i++)
-                    columns[role] = cell_is(in.cells[i], headings[role]) ? i : columns[role];
-            }
-            continue;
-        }
+    if (headings_of_first_row(in, &all, scratch) || headings_of_comment(in, &all)) {
+        find_columns(&all, columns);
+        in = all.body;
+    }
+    if (!pool_ok(scratch, error))
+        return false;
+    while (table_next(&in)) {
         for (size_t role = 0; role < 3; role++)
             if (!table_number(&in, columns[role], &values[role]))
                 return false;

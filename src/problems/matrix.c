@@ -64,14 +64,19 @@ static bool read_any(settle_model *model, matrix_file *out, pool *scratch, settl
                              out, error);
 }
 
-/* A name less its case, its final full stop, and Unicode's ways of spelling one letter. */
+/* A name less its case, its final full stop, and the ways of spelling one letter or one number. */
 static void fold(const char *name, text *out) {
+    double number = 0;
+    out->length = 0;
+    if (number_parse(name, name + strlen(name), &number) && fabs(number) < 0x1p53) {
+        text_append(out, &number, sizeof number);
+        return;
+    }
     const utf8proc_option_t how = UTF8PROC_NULLTERM | UTF8PROC_DECOMPOSE | UTF8PROC_COMPAT |
                                   UTF8PROC_CASEFOLD | UTF8PROC_IGNORE;
     utf8proc_uint8_t *mapped = NULL;
     utf8proc_map((const utf8proc_uint8_t *)name, 0, &mapped, how);
     const char *plain = mapped ? (const char *)mapped : name;
-    out->length = 0;
     text_append(out, plain, strlen(plain) - ends_with_any_case(plain, "."));
     free(mapped);
 }
@@ -96,20 +101,25 @@ static bool load(settle_model *model, pool *scratch, settle_error *error) {
     const settle_options *options = model->options;
     interaction *f = &model->affinity;
     matrix_file *file = problem_details(model, sizeof *file, error);
-    bool asymmetric = false;
+    matrix_losses lost;
     if (!file)
         return false;
-    file->owner = &model->memory;
+    *file = (matrix_file){.owner = &model->memory, .warnings = &model->warnings};
     if (!read_any(model, file, scratch, error) || !warn_of_lookalikes(model, file, scratch, error))
         return false;
     if (file->dense)
-        interaction_from_dense(f, file->size, file->dense, &asymmetric);
+        interaction_from_dense(f, file->size, file->dense, &lost);
     else if (!interaction_from_pairs(f, &model->memory, file->size, file->pairs, file->pair_count,
-                                     file->one_way, &asymmetric, error))
+                                     file->meaning, &lost, error))
         return fail_within(error, "%s: ", input_name(model, "file"));
     pool_release(&model->memory, file->pairs);
     file->pairs = NULL;
-    if (asymmetric)
+    if (lost.diagonal)
+        warning_add(
+            &model->warnings,
+            "the matrix's diagonal (a graph's loops) varies, and is left out: it cannot change "
+            "which grouping is best, so it does not act as a QUBO's linear terms do");
+    if (lost.asymmetry)
         warning_add(&model->warnings,
                     "the matrix is not symmetric, so each pair's entries were averaged");
     const double scale = option_number(options, "scale");

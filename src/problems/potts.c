@@ -86,18 +86,48 @@ static bool add_edges(settle_model *model, const matrix_file *edges, pool *scrat
     return true;
 }
 
-static bool add_field(settle_model *model, pool *scratch, settle_error *error) {
+/* A text file's nodes are only those that its edges name. If they are numbers from 0, these become
+ * their sites, so that sites in no edge have a place. */
+static bool number_sites_by_name(matrix_file *edges, size_t sites, pool *scratch) {
+    uint32_t *site = pool_array(scratch, uint32_t, edges->size);
+    for (size_t i = 0; i < edges->size; i++) {
+        const char *name = edges->names[i];
+        double id = 0;
+        if (!site || !number_parse(name, name + strlen(name), &id) || id != floor(id) ||
+            id >= (double)sites || (i == 0 ? id != 0 : id <= site[i - 1]))
+            return false;
+        site[i] = (uint32_t)id;
+    }
+    matrix_renumber(edges, site);
+    return true;
+}
+
+/* Sites in no edge are known from the field alone. */
+static void count_lone_sites(settle_model *model, const ndarray *field, matrix_file *edges,
+                             pool *scratch) {
+    const size_t states = option_count(model->options, "states"), sites = field->shape[0];
+    const bool by_site = field->rank == 1 || (field->rank == 2 && field->shape[1] == states);
+    if (!by_site || sites <= edges->size || edges->first_id ||
+        (edges->names && !number_sites_by_name(edges, sites, scratch)))
+        return;
+    if (field->rank == 1 && sites == edges->size * states)
+        warning_add(&model->warnings,
+                    "%s: it is read as %zu sites, of which the edges reach %zu; a field for each "
+                    "site and state needs two axes",
+                    field->name, sites, edges->size);
+    edges->size = sites;
+}
+
+static bool add_field(settle_model *model, ndarray field, settle_error *error) {
     factor_graph *graph = &model->graph;
     const size_t sites = graph->variables, states = graph->widest;
-    ndarray field;
     if (!input_given(model, "field")) {
         const double uniform = option_number(model->options, "field");
         for (size_t site = 0; site < sites; site++)
             graph->unary[site * states] = uniform;
         return true;
     }
-    if (!input_array(model, "field", &field, scratch, error) ||
-        !ndarray_check_finite(&field, error))
+    if (!ndarray_check_finite(&field, error))
         return false;
     const bool by_state = field.count == sites * states && field.shape[field.rank - 1] == states;
     if (!by_state && field.count != sites)
@@ -111,18 +141,24 @@ static bool add_field(settle_model *model, pool *scratch, settle_error *error) {
 static bool load(settle_model *model, pool *scratch, settle_error *error) {
     const settle_options *options = model->options;
     const bool lattice = option_given(options, "shape");
-    matrix_file edges = {.owner = scratch};
+    matrix_file edges = {.owner = scratch, .warnings = &model->warnings};
     if (lattice == input_given(model, "edges"))
         return fail_input(error,
                           "a potts problem needs problem.shape or problem.edges, and not both");
     if (!lattice && option_number(options, "periodic") != 0)
         return fail_input(error, "problem.periodic applies to a shape, not to edges");
-    return (lattice ? lattice_sites(options, &edges.size, error)
-                    : input_edges(model, "edges", (edge_columns){0}, &edges, scratch, error)) &&
+    ndarray field = {0};
+    if (!(lattice ? lattice_sites(options, &edges.size, error)
+                  : input_edges(model, "edges", (edge_columns){0}, &edges, scratch, error)) ||
+        (input_given(model, "field") && !input_array(model, "field", &field, scratch, error)))
+        return false;
+    if (!lattice)
+        count_lone_sites(model, &field, &edges, scratch);
+    return pool_ok(scratch, error) &&
            graph_init(&model->graph, &model->memory, edges.size, NULL,
                       option_count(options, "states"), error) &&
            (!lattice || lattice_edges(options, &edges, error)) &&
-           add_edges(model, &edges, scratch, error) && add_field(model, scratch, error);
+           add_edges(model, &edges, scratch, error) && add_field(model, field, error);
 }
 
 static bool finish(const settle_model *model, const settle_options *solver, settle_result *result,

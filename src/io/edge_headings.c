@@ -1,0 +1,155 @@
+/* Whether an edge list has headings, and what they say of its columns. */
+#include "io/headings.h"
+#include "io/matrix.h"
+
+#include <strings.h>
+
+static const char *const SOURCES[] = {"source", "from", "src", "fromnodeid", NULL};
+static const char *const TARGETS[] = {"target", "to", "dst", "tonodeid", "destination", NULL};
+/* The first is taken over any of the others. */
+static const char *const WEIGHTS[] = {
+    "weight",   "weights",  "w",          "sign",        "value", "rating",   "score",
+    "strength", "affinity", "similarity", "correlation", "corr",  "coupling", NULL};
+
+static bool find_named_ends(const headings *all, size_t ends[2]) {
+    ends[0] = heading_find(all, 0, SOURCES);
+    ends[1] = heading_find(all, 0, TARGETS);
+    return ends[0] != NO_COLUMN && ends[1] != NO_COLUMN;
+}
+
+/* As user_a and user_b, id1 and id2, i and j, or from_id and to_id do. */
+static bool make_a_pair(cell a, cell b) {
+    for (size_t i = 0; SOURCES[i]; i++)
+        if (strncasecmp(a.begin, SOURCES[i], strlen(SOURCES[i])) == 0 &&
+            strncasecmp(b.begin, TARGETS[i], strlen(TARGETS[i])) == 0)
+            return true;
+    const size_t length = cell_length(a);
+    return length > 0 && cell_length(b) == length && memcmp(a.begin, b.begin, length - 1) == 0 &&
+           strchr("01aAiuxX", a.end[-1]) && b.end[-1] == a.end[-1] + 1;
+}
+
+static bool find_paired_ends(const headings *all, size_t ends[2]) {
+    for (ends[0] = 0; ends[0] < all->count; ends[0]++)
+        for (ends[1] = ends[0] + 1; ends[1] < all->count; ends[1]++)
+            if (make_a_pair(all->of[ends[0]], all->of[ends[1]]))
+                return true;
+    return false;
+}
+
+/* Failing names, the ends are the first two columns: if there are no more beside the weight, or the
+ * weight comes third. */
+static bool find_ends(const headings *all, size_t weight, size_t ends[2]) {
+    if (find_named_ends(all, ends) || find_paired_ends(all, ends))
+        return true;
+    size_t count = 0;
+    for (size_t i = 0; i < all->count; i++)
+        if (i != weight && cell_length(all->of[i]) > 0 && count++ < 2)
+            ends[count - 1] = i;
+    return count == 2 || (count == 3 && weight == NO_COLUMN) ||
+           (count > 2 && weight == ends[1] + 1);
+}
+
+static bool has_numbers(table body, size_t column) {
+    while (table_next(&body))
+        if (cell_is_number(table_cell(&body, column)))
+            return true;
+    return false;
+}
+
+/* Whether some node below starts with `stem`, or with `whole`, is just that. */
+static bool names_a_node(table body, const size_t ends[2], cell stem, bool whole) {
+    while (table_next(&body))
+        for (size_t i = 0; i < 2; i++) {
+            cell node = table_cell(&body, ends[i]);
+            if (!whole && cell_length(node) > cell_length(stem))
+                node.end = node.begin + cell_length(stem);
+            if (cells_match(node, stem))
+                return true;
+        }
+    return false;
+}
+
+/* A first row of words may be headings, or an edge between two names. */
+static bool are_headings(const headings *all) {
+    size_t ends[2];
+    table next = all->body;
+    if (find_named_ends(all, ends) || cell_length(all->of[0]) == 0)
+        return true;
+    if (all->count < 2 || !table_next(&next))
+        return false;
+    for (size_t i = 2; i < size_min(next.count, all->count); i++)
+        if (cell_is_number(next.cells[i]))
+            return true;
+    ends[0] = 0;
+    ends[1] = 1;
+    const bool numbered = cell_is_number(next.cells[0]) || cell_is_number(table_cell(&next, 1));
+    if (names_a_node(all->body, ends, all->of[0], true) ||
+        names_a_node(all->body, ends, all->of[1], true))
+        return false;
+    const cell stem = {all->of[0].begin, all->of[0].end - 1, false};
+    if (numbered ||
+        (make_a_pair(all->of[0], all->of[1]) && !names_a_node(all->body, ends, stem, false)))
+        return true;
+    if (all->count == 2 || *all->of[2].begin != '{')
+        table_warn(&all->body,
+                   "\"%.*s\" and \"%.*s\" are read as nodes, though no other edge has either; if "
+                   "they are headings, call them source and target",
+                   CELL_SHOWN(all->of[0]), CELL_SHOWN(all->of[1]));
+    return false;
+}
+
+static bool ask(const headings *all, const char *which) {
+    return table_fail(&all->body,
+                      "the headings do not say which %s; call the columns source, target and "
+                      "weight, or set problem.columns",
+                      which);
+}
+
+/* With no heading for it, the weight is the one further column that holds numbers, if any. */
+static bool guess_weight(const headings *all, edge_columns *columns) {
+    for (size_t i = 0; i < size_max(all->count, size_min(all->body.usual, MOST_HEADINGS)); i++) {
+        const bool index = i < all->count && cell_length(all->of[i]) == 0;
+        if (index || i == columns->at[0] || i == columns->at[1] || !has_numbers(all->body, i))
+            continue;
+        if (columns->count == 3)
+            return ask(all, "column is the weight");
+        columns->at[columns->count++] = i;
+    }
+    if (columns->count == 3)
+        table_warn(&all->body,
+                   "no column is called weight, so column %zu is taken for it; if it is something "
+                   "else, set problem.columns",
+                   columns->at[2] + 1 + all->body.margin);
+    return true;
+}
+
+static bool choose_columns(const headings *all, edge_columns *columns) {
+    size_t weight = heading_find(all, 0, (const char *const[]){WEIGHTS[0], NULL});
+    if (weight == NO_COLUMN) {
+        weight = heading_find(all, 0, WEIGHTS);
+        if (weight != NO_COLUMN && heading_find(all, weight + 1, WEIGHTS) != NO_COLUMN)
+            return ask(all, "column is the weight");
+    }
+    *columns = (edge_columns){weight == NO_COLUMN ? 2 : 3, {0, 1, weight}};
+    if (!find_ends(all, weight, columns->at))
+        return ask(all, "two columns are the nodes");
+    return weight != NO_COLUMN || guess_weight(all, columns);
+}
+
+bool edge_headings_are_plain(table in, pool *scratch) {
+    headings all;
+    return headings_of_first_row(in, &all, scratch) && find_named_ends(&all, (size_t[2]){0});
+}
+
+bool edge_headings_read(table *in, edge_columns *columns, pool *scratch) {
+    headings all;
+    if (headings_of_first_row(*in, &all, scratch) && are_headings(&all)) {
+        *in = all.body;
+    } else if (!headings_of_comment(*in, &all) || heading_find(&all, 0, WEIGHTS) == NO_COLUMN) {
+        table first = *in;
+        if (columns->count == 0 && table_next(&first))
+            *columns = (edge_columns){first.count >= 3 ? 3 : 2, {0, 1, 2}};
+        return true;
+    }
+    return pool_ok(scratch, in->error) && (columns->count > 0 || choose_columns(&all, columns));
+}
