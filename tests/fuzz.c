@@ -24,8 +24,7 @@ static void uai(const char *path, pool *memory, settle_error *error) {
     uai_read(path, &(factor_graph){0}, memory, &(warning_list){.owner = memory}, error);
 }
 static void fg(const char *path, pool *memory, settle_error *error) {
-    fg_read(path, &(factor_graph){0}, &(uint32_t *){0}, memory, &(warning_list){.owner = memory},
-            error);
+    fg_read(path, &(factor_graph){0}, memory, &(warning_list){.owner = memory}, error);
 }
 static void picture(const char *path, pool *memory, settle_error *error) {
     image_read(path, &(image){0}, memory, error);
@@ -35,8 +34,9 @@ static void observations(const char *path, pool *memory, settle_error *error) {
     factor_graph graph;
     double marginals[12];
     graph_init(&graph, memory, 4, NULL, 3, error);
-    evidence_read(path, &graph, NULL, &(evidence){0}, memory, error);
-    likelihoods_read(path, &graph, (uint32_t[]){0, 1, 5, 9}, error);
+    evidence_read(path, &graph, &(evidence){0}, memory, NULL, error);
+    graph.labels = (uint32_t[]){0, 1, 5, 9};
+    likelihoods_read(path, &graph, error);
     marginals_read(path, &graph, marginals, error);
 }
 

@@ -25,6 +25,10 @@ SETTLE_API bool settle_model_add_factor(settle_model *model, const uint32_t *sco
 /* Replaces a factor graph's evidence: a state for each variable, or -1. NULL clears it. */
 SETTLE_API bool settle_model_set_evidence(settle_model *model, const int32_t *states, size_t count,
                                           settle_error *error);
+/* Where a variable stands in evidence and in answers, from the number that the model's file gives
+ * it. The two differ only for a .fg file. */
+SETTLE_API bool settle_model_find_variable(const settle_model *model, size_t label, size_t *index,
+                                           settle_error *error);
 /* Replaces the unaries. A factor graph takes n x Kmax log potentials, which are soft evidence on
  * top of its factors; `ising` takes its field; other grids take rows x cols x K costs. */
 SETTLE_API bool settle_model_set_unaries(settle_model *model, const settle_array *values,

@@ -19,6 +19,8 @@ SETTLE_API bool settle_options_set(settle_options *options, const char *name, co
  * last until the model is made. */
 SETTLE_API bool settle_options_set_array(settle_options *options, const char *name,
                                          const settle_array *array, settle_error *error);
+/* The path that a key holds; NULL if it holds anything else. */
+SETTLE_API const char *settle_options_path(const settle_options *options, const char *name);
 SETTLE_API void settle_options_free(settle_options *options);
 
 #ifdef __cplusplus

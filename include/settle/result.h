@@ -33,6 +33,15 @@ typedef struct {
     void *data;
 } settle_array;
 
+/* Rows of numbers that result.json lists too, such as a simulation's "points". Owned by the
+ * library, which may add fields at the end. */
+typedef struct {
+    const char *name;
+    const char *const *columns; /* ends with NULL */
+    size_t width, rows;
+    double *cells; /* rows x width */
+} settle_table;
+
 typedef struct settle_result settle_result;
 
 SETTLE_API const char *settle_status_name(settle_status status);
@@ -49,6 +58,9 @@ SETTLE_API bool settle_array_save(const settle_array *array, const char *path, s
 
 /* To list a result: each returns NULL past the last. */
 SETTLE_API const char *settle_result_number_name(const settle_result *result, size_t index);
+SETTLE_API const char *settle_result_text_name(const settle_result *result,
+                                               size_t index); /* not of files */
+SETTLE_API const settle_table *settle_result_table_at(const settle_result *result, size_t index);
 SETTLE_API const settle_array *settle_result_array_at(const settle_result *result, size_t index);
 SETTLE_API const char *settle_result_warning(const settle_result *result, size_t index);
 

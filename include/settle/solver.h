@@ -12,11 +12,12 @@ extern "C" {
 
 typedef struct settle_solver settle_solver;
 
-/* The defaults that a config would have for this model. `kind` is "bp", "exact" or "clm", or NULL
- * for the problem's own. */
+/* The defaults that a config would have for this model. `kind` is "bp", "exact", "clm" or "auto",
+ * or NULL for the problem's own. */
 SETTLE_API settle_options *settle_solver_options(const settle_model *model, const char *kind,
                                                  settle_error *error);
-/* Those that do not are `exact`, the schedule `residual` and the method `aclm`. */
+/* Those that do not are `exact`, the schedule `residual` and the method `aclm`. `auto` is said to,
+ * but goes without one for as long as an exact answer is quick. */
 SETTLE_API bool settle_solver_needs_device(const settle_options *options);
 
 /* The options are copied; NULL takes the defaults. `device` may be NULL if none is needed. */
@@ -25,12 +26,18 @@ SETTLE_API settle_solver *settle_solver_new(settle_device *device, const settle_
 SETTLE_API void settle_solver_set_callback(settle_solver *solver, settle_progress_callback callback,
                                            void *context);
 
+/* Evidence for this solver alone, in place of the model's: a state for each variable, or -1. NULL
+ * goes back to the model's. */
+SETTLE_API bool settle_solver_set_evidence(settle_solver *solver, const int32_t *states,
+                                           size_t count, settle_error *error);
+
 /* Has later results hold "messages", "factor_marginals", the "model" as text, or "pictures". */
 SETTLE_API bool settle_solver_request(settle_solver *solver, const char *extra,
                                       settle_error *error);
 
 /* Solves afresh, with the model's current evidence and unaries. The result belongs to the solver,
- * and lasts until its next solve. */
+ * and lasts until its next solve. If an evidence file has several samples, all are solved, and
+ * arrays gain a first axis. */
 SETTLE_API const settle_result *settle_solve(settle_solver *solver, settle_error *error);
 /* The same, but BP starts from the messages that the last solve ended with. */
 SETTLE_API const settle_result *settle_solve_again(settle_solver *solver, settle_error *error);

@@ -71,7 +71,7 @@ void monitor_trace(monitor *watch, const char *const *columns, const double *row
         stride *= 2;
     if (!last && iteration % stride != 0)
         return;
-    result_table *trace = result_table_named(watch->result, "trace", columns);
+    settle_table *trace = result_table_named(watch->result, TRACE, columns);
     if (trace->rows > 0 && trace->cells[(trace->rows - 1) * trace->width] == row[0])
         trace->rows--;
     result_add_row(watch->result, trace, row);

@@ -241,6 +241,11 @@ bool settle_options_set_array(settle_options *options, const char *name, const s
     return options_assign(options, name, (option_value){.type = KEY_ARRAY, .array = *array}, error);
 }
 
+const char *settle_options_path(const settle_options *options, const char *name) {
+    const option *entry = options_find(options, name);
+    return entry && entry->value.type == KEY_PATH ? entry->value.text : NULL;
+}
+
 bool next_setting(const char **cursor, setting *out) {
     int used = 0;
     if (!*cursor || sscanf(*cursor, " %31[^=,]=%255[^,]%n", out->name, out->value, &used) != 2)

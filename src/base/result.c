@@ -71,20 +71,20 @@ void *result_data(const settle_result *result, const char *name) {
     return array ? array->data : NULL;
 }
 
-result_table *result_table_named(settle_result *result, const char *name,
+settle_table *result_table_named(settle_result *result, const char *name,
                                  const char *const *columns) {
     for (size_t i = 0; i < result->table_count; i++)
         if (same(result->tables[i].name, name))
             return &result->tables[i];
     assert(result->table_count < COUNT_OF(result->tables));
-    result_table *table = &result->tables[result->table_count++];
-    *table = (result_table){.name = name, .columns = columns};
+    settle_table *table = &result->tables[result->table_count++];
+    *table = (settle_table){.name = name, .columns = columns};
     while (columns[table->width])
         table->width++;
     return table;
 }
 
-void result_add_row(settle_result *result, result_table *table, const double *cells) {
+void result_add_row(settle_result *result, settle_table *table, const double *cells) {
     if (pool_grow(&result->memory, table->cells, (table->rows + 1) * table->width))
         memcpy(table->cells + table->rows++ * table->width, cells, table->width * sizeof *cells);
 }
@@ -134,6 +134,20 @@ const char *settle_result_number_name(const settle_result *result, size_t index)
     for (size_t i = 0; i < result->field_count; i++)
         if (!result->fields[i].text && index-- == 0)
             return result->fields[i].name;
+    return NULL;
+}
+
+const char *settle_result_text_name(const settle_result *result, size_t index) {
+    for (size_t i = 0; i < result->field_count; i++)
+        if (result->fields[i].text && index-- == 0)
+            return result->fields[i].name;
+    return NULL;
+}
+
+const settle_table *settle_result_table_at(const settle_result *result, size_t index) {
+    for (size_t i = 0; i < result->table_count; i++)
+        if (!same(result->tables[i].name, TRACE) && index-- == 0)
+            return &result->tables[i];
     return NULL;
 }
 

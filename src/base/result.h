@@ -13,15 +13,6 @@ typedef struct {
     const char *text; /* if set, the field is this and not the number */
 } result_field;
 
-/* Written as <name>.csv. */
-typedef struct {
-    const char *name;
-    const char *const *columns; /* ends with NULL */
-    size_t width, rows;
-    double *cells;
-    bool in_summary; /* result.json lists the rows too */
-} result_table;
-
 /* A file that is neither an array nor a table. */
 typedef struct {
     const char *name;
@@ -38,7 +29,7 @@ struct settle_result {
     size_t field_count, array_count, table_count, file_count;
     result_field fields[40];
     settle_array arrays[16]; /* those of bytes are pictures, rows x cols x 3 */
-    result_table tables[4];
+    settle_table tables[4];  /* written as <name>.csv */
     result_file files[4];
     warning_list warnings;
 };
@@ -62,10 +53,13 @@ size_t array_items(const settle_array *array);
 size_t array_item_bytes(const settle_array *array);
 size_t array_bytes(const settle_array *array);
 
+/* The one table that is too long for result.json. */
+#define TRACE "trace"
+
 /* Finds or adds a table. */
-result_table *result_table_named(settle_result *result, const char *name,
+settle_table *result_table_named(settle_result *result, const char *name,
                                  const char *const *columns);
-void result_add_row(settle_result *result, result_table *table, const double *cells);
+void result_add_row(settle_result *result, settle_table *table, const double *cells);
 
 text *result_add_file(settle_result *result, const char *name);
 

@@ -100,8 +100,7 @@ static void add_point(settle_result *result, double ebn0_db, const totals *sum, 
                           fmax(mean - spread, 0) / bits,
                           (mean + spread) / bits,
                           sum->iterations / n};
-    result_table *points = result_table_named(result, "points", columns);
-    points->in_summary = true;
+    settle_table *points = result_table_named(result, "points", columns);
     result_add_row(result, points, row);
 }
 

@@ -8,16 +8,23 @@
 #include <limits.h>
 #include <stdlib.h>
 
-/* The directory of the library or program that holds this code, wherever it has been moved. */
+/* The directory of the library or program that holds this code, wherever it has been moved. A
+ * library's name may be relative to a directory that the process has left; its origin is not. */
 static const char *own_directory(pool *scratch) {
     static const char marker = 0;
-    char path[PATH_MAX];
+    char origin[PATH_MAX], path[PATH_MAX];
     Dl_info object;
-    const bool shared =
-        dladdr(&marker, &object) && object.dli_fname && strstr(object.dli_fname, ".so");
-    if (!realpath(shared ? object.dli_fname : "/proc/self/exe", path))
-        return ".";
-    return path_directory(scratch, path);
+    const char *file = "/proc/self/exe";
+    if (dladdr(&marker, &object) && object.dli_fname && strstr(object.dli_fname, ".so")) {
+        void *self = dlopen(object.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+        const char *slash = strrchr(object.dli_fname, '/');
+        file = self && slash && dlinfo(self, RTLD_DI_ORIGIN, origin) == 0
+                   ? pool_format(scratch, "%s%s", origin, slash)
+                   : object.dli_fname;
+        if (self)
+            dlclose(self);
+    }
+    return file && realpath(file, path) ? path_directory(scratch, path) : ".";
 }
 
 static const char *if_present(pool *scratch, const char *directory, size_t length,

@@ -6,6 +6,7 @@
 #include "base/numbers.h"
 #include "base/random.h"
 #include "bp/settings.h"
+#include "experiment/automatic.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -209,19 +210,16 @@ static bool read_solver(reader in, const cJSON *section) {
     const char *name = NULL;
     if (!read_kind(in, section, solver_kind_key, &name))
         return false;
-    const bool automatic = name && same(name, "auto");
-    const solver_class *class =
-        solver_class_for(out->kind->model, automatic ? NULL : name, in.error);
+    const solver_class *class = solver_class_for(out->kind->model, name, in.error);
     if (!class)
         return experiment_blame(in.experiment, json_find(section, "kind"), in.error);
     out->solver = owned(out, solver_options_new(class, out->kind, in.error), in.error);
     if (!read_section(in, section, out->solver))
         return false;
-    out->exact_if_quick = automatic && solver_class_for(out->kind->model, "exact", NULL) &&
-                          !option_lists(out->top, "save", "messages");
-    for (size_t i = 0; i < out->solver->count; i++)
-        out->exact_if_quick &=
-            !(out->solver->entries[i].given && in_table(bp_keys, out->solver->entries[i].key));
+    out->exact_if_quick =
+        name && same(name, AUTOMATIC) && automatic_has_choice(out->kind->model, out->solver);
+    if (out->exact_if_quick)
+        out->solver->kind = AUTOMATIC;
     return true;
 }
 
@@ -307,8 +305,7 @@ static bool describe(job *out, settle_error *error) {
     write_section(out, "", out->top);
     json_put_text(memory, out->resolved, "problem.kind", out->kind->name);
     write_section(out, "problem.", out->problem);
-    json_put_text(memory, out->resolved, "solver.kind",
-                  out->exact_if_quick ? "auto" : out->solver->kind);
+    json_put_text(memory, out->resolved, "solver.kind", out->solver->kind);
     write_section(out, "solver.", out->solver);
 
     text decisive = {.owner = memory};

@@ -1,9 +1,7 @@
 /* Does an experiment's jobs in order, keeping devices open and a model loaded between them. */
 #include "base/files.h"
 #include "base/numbers.h"
-#include "bp/bp.h"
 #include "experiment/profile.h"
-#include "experiment/samples.h"
 #include "experiment/store.h"
 #include "settle/tuning.h"
 
@@ -24,6 +22,7 @@ typedef struct {
     void *context;
     settle_event event;
     bool interrupted;
+    const job *current;
 
     open_device *devices;
     size_t device_count;
@@ -92,39 +91,16 @@ static bool load_model(runner *self, job *run, settle_error *error) {
     return self->model && pool_ok(&self->memory, error);
 }
 
-static settle_solver *exact_solver_for(const runner *self, const job *run, settle_error *error) {
-    static const char *const shared[] = {"task", "max_seconds"};
-    settle_options *options = settle_options_new("exact", error);
-    bool ok = options != NULL;
-    for (size_t i = 0; ok && i < COUNT_OF(shared); i++)
-        ok = options_assign(options, shared[i], *option_get(run->solver, shared[i]), error);
-    settle_solver *solver = ok ? settle_solver_new(NULL, self->model, options, error) : NULL;
-    settle_options_free(options);
-    return solver;
-}
-
-/* With several samples of evidence, every one must be quick. */
-static bool all_quick(settle_model *model, bool *quick, settle_error *error) {
-    *quick = true;
-    for (size_t sample = 0; *quick && sample < model->samples; sample++) {
-        if (model->samples > 1)
-            model->problem->choose_sample(model, sample);
-        if (!exact_is_quick(model, quick, error))
-            return false;
-    }
-    return true;
+static settle_device *device_of_job(void *context, settle_error *error) {
+    runner *self = context;
+    return device_for(self, self->current, error);
 }
 
 static settle_solver *solver_for(runner *self, job *run, settle_error *error) {
-    bool quick = false;
-    if (!load_model(self, run, error) ||
-        (run->exact_if_quick && !all_quick(self->model, &quick, error)))
-        return NULL;
-    if (quick)
-        return exact_solver_for(self, run, error);
-    const bool on_device = settle_solver_needs_device(run->solver);
-    settle_device *device = on_device ? device_for(self, run, error) : NULL;
-    return on_device && !device ? NULL : settle_solver_new(device, self->model, run->solver, error);
+    self->current = run;
+    return load_model(self, run, error)
+               ? solver_new((device_source){device_of_job, self}, self->model, run->solver, error)
+               : NULL;
 }
 
 static bool request_extras(settle_solver *solver, const job *run, settle_error *error) {
@@ -161,9 +137,10 @@ static bool run_job(runner *self, job *run, settle_error *error) {
     settle_solver *solver = solver_for(self, run, error);
     if (solver)
         settle_solver_set_callback(solver, on_progress, self);
-    settle_result *result = solver && request_extras(solver, run, error)
-                                ? solve_samples(solver, self->model, error)
-                                : NULL;
+    settle_result *result =
+        solver && request_extras(solver, run, error) && settle_solve(solver, error)
+            ? solver_take_result(solver)
+            : NULL;
     if (result)
         describe_device(solver_workspace(solver), result);
     settle_solver_free(solver);
@@ -263,12 +240,13 @@ static bool plan_job(runner *self, job *run, settle_error *error) {
     if (run->swept)
         json_put(&self->memory, entry, "sweep", cJSON_Duplicate(run->swept, true));
     settle_solver *solver = check_inputs(run, error) ? solver_for(self, run, error) : NULL;
+    const bool ok = solver && solver_prepare(solver, error);
     const size_t bytes =
-        solver && solver_workspace(solver) ? workspace_planned_bytes(solver_workspace(solver)) : 0;
+        ok && solver_workspace(solver) ? workspace_planned_bytes(solver_workspace(solver)) : 0;
     json_put_number(&self->memory, entry, "device_bytes", bytes);
     json_put_text(&self->memory, entry, "device_memory", bytes_text((double)bytes).text);
     settle_solver_free(solver);
-    return solver != NULL;
+    return ok;
 }
 
 const char *settle_experiment_plan(settle_experiment *experiment, settle_error *error) {

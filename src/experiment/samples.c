@@ -19,7 +19,20 @@ static void stack_array(settle_result *all, const settle_array *part, size_t sam
         memcpy(data + sample * bytes, part->data, bytes);
 }
 
-static void stack(settle_result *all, const settle_result *part, size_t sample, size_t samples) {
+static int severity(settle_status status) {
+    static const int ranks[] = {
+        [SETTLE_CONVERGED] = 0,  [SETTLE_ITERATION_LIMIT] = 1, [SETTLE_TIME_LIMIT] = 2,
+        [SETTLE_STALLED] = 3,    [SETTLE_NONE_FOUND] = 4,      [SETTLE_CONTRADICTION] = 5,
+        [SETTLE_INTERRUPTED] = 6};
+    return ranks[status];
+}
+
+static void worsen(settle_result *all, settle_status status) {
+    if (severity(status) > severity(all->status))
+        all->status = status;
+}
+
+static void stack_numbers(settle_result *all, const settle_result *part, size_t sample) {
     static const char *const columns[] = {"sample",  "converged",   "iterations", "unconverged",
                                           "log10_z", "log10_score", NULL};
     static const char *const summed[] = {"iterations", "unconverged", "updates", "seconds.compile",
@@ -27,59 +40,59 @@ static void stack(settle_result *all, const settle_result *part, size_t sample, 
     double row[COUNT_OF(columns)] = {(double)sample, part->status == SETTLE_CONVERGED};
     for (size_t i = 2; columns[i]; i++)
         row[i] = settle_result_number(part, columns[i]);
-    result_table *table = result_table_named(all, "samples", columns);
-    table->in_summary = true;
+    settle_table *table = result_table_named(all, "samples", columns);
     result_add_row(all, table, row);
-
-    if (part->status > all->status)
-        all->status = part->status;
-    if (part->status == SETTLE_CONTRADICTION)
-        result_warn(all, "sample %zu of the evidence (from 0) is impossible, and its answer is nan",
-                    sample);
-    warning_add_all(&all->warnings, &part->warnings);
-    for (size_t i = 0; i < part->field_count; i++)
-        if (part->fields[i].text)
-            result_set_text(all, part->fields[i].name, part->fields[i].text);
     for (size_t i = 0; i < COUNT_OF(summed); i++)
         result_set(all, summed[i],
                    fmax(settle_result_number(all, summed[i]), 0) +
                        fmax(settle_result_number(part, summed[i]), 0));
-    for (size_t i = 0; i < part->array_count; i++)
-        stack_array(all, &part->arrays[i], sample, samples);
 }
 
-/* The task's name once, then a line for each sample. */
-static void stack_answer(text *name, text *lines, const char *answer) {
-    const char *line = answer ? strchr(answer, '\n') + 1 : "nan\n";
-    if (answer && name->length == 0)
-        text_append(name, answer, (size_t)(line - answer));
-    text_add(lines, "%s", line);
-}
-
-settle_result *solve_samples(settle_solver *solver, settle_model *model, settle_error *error) {
-    if (model->samples == 1)
-        return settle_solve(solver, error) ? solver_take_result(solver) : NULL;
-    settle_result *all = result_new(error);
-    if (!all)
-        return NULL;
-    text *answer = result_add_file(all, "answer.txt"), lines = {.owner = &all->memory};
-    bool ok = true;
-    for (size_t sample = 0; ok && sample < model->samples && all->status != SETTLE_INTERRUPTED;
-         sample++) {
-        model->problem->choose_sample(model, sample);
-        const settle_result *part = settle_solve(solver, error);
-        ok = part != NULL;
-        if (!ok)
-            break;
-        stack(all, part, sample, model->samples);
-        stack_answer(answer, &lines, settle_result_text(part, "answer.txt"));
-        if (sample == 0 && settle_result_text(part, "model.uai"))
-            text_add(result_add_file(all, "model.uai"), "%s",
-                     settle_result_text(part, "model.uai"));
+static void stack_texts(sample_stack *stack, const settle_result *part) {
+    settle_result *all = stack->all;
+    for (const result_field *field = part->fields; field < part->fields + part->field_count;
+         field++) {
+        const char *earlier = settle_result_text(all, field->name);
+        if (field->text && !(earlier && same(earlier, "approximate")))
+            result_set_text(all, field->name, field->text);
     }
-    text_append(answer, text_string(&lines), lines.length);
-    if (ok && pool_ok(&all->memory, error))
-        return all;
-    result_free(all);
-    return NULL;
+    if (stack->done == 0 && settle_result_text(part, "model.uai"))
+        text_add(result_add_file(all, "model.uai"), "%s", settle_result_text(part, "model.uai"));
+    const char *answer = settle_result_text(part, "answer.txt");
+    const char *line = answer ? strchr(answer, '\n') + 1 : "nan\n";
+    if (answer && stack->task.length == 0)
+        text_append(&stack->task, answer, (size_t)(line - answer));
+    text_add(&stack->answers, "%s", line);
+}
+
+void sample_stack_add(sample_stack *stack, const settle_result *part) {
+    settle_result *all = stack->all;
+    stack->task.owner = stack->answers.owner = &all->memory;
+    worsen(all, part->status);
+    if (part->status == SETTLE_CONTRADICTION && stack->impossible++ == 0)
+        stack->first_impossible = stack->done;
+    warning_add_all(&all->warnings, &part->warnings);
+    stack_texts(stack, part);
+    stack_numbers(all, part, stack->done);
+    for (size_t i = 0; i < part->array_count; i++)
+        stack_array(all, &part->arrays[i], stack->done, stack->samples);
+    stack->done++;
+}
+
+void sample_stack_finish(sample_stack *stack) {
+    settle_result *all = stack->all;
+    if (stack->impossible > 0)
+        result_warn(all, "sample %zu of the evidence (from 0) is impossible, and its answer is nan",
+                    stack->first_impossible);
+    if (stack->impossible > 1)
+        result_warn(all, "%zu samples are impossible in all", stack->impossible);
+    if (stack->done < stack->samples) {
+        worsen(all, SETTLE_TIME_LIMIT);
+        result_warn(all, "the solve ended after %zu of %zu samples; the others' answers are nan",
+                    stack->done, stack->samples);
+    }
+    for (size_t sample = stack->done; sample < stack->samples; sample++)
+        text_add(&stack->answers, "nan\n");
+    text_add(result_add_file(all, "answer.txt"), "%s%s", text_string(&stack->task),
+             text_string(&stack->answers));
 }

@@ -30,7 +30,7 @@ bool settle_array_save(const settle_array *array, const char *path, settle_error
     return ok;
 }
 
-static void encode_table(const result_table *table, text *out) {
+static void encode_table(const settle_table *table, text *out) {
     for (size_t i = 0; i < table->width; i++)
         text_add(out, "%s%c", table->columns[i], i + 1 < table->width ? ',' : '\n');
     for (size_t i = 0; i < table->rows * table->width; i++) {
@@ -72,11 +72,9 @@ static cJSON *describe_run(job *run, const settle_result *result) {
         json_put_path(memory, record, field->name,
                       field->text ? cJSON_CreateString(field->text)
                                   : cJSON_CreateNumber(field->number));
-    for (const result_table *table = result->tables; table < result->tables + result->table_count;
-         table++) {
-        cJSON *rows = table->in_summary ? json_put(memory, record, table->name, cJSON_CreateArray())
-                                        : NULL,
-              *row = NULL;
+    const settle_table *table = NULL;
+    for (size_t index = 0; (table = settle_result_table_at(result, index)); index++) {
+        cJSON *rows = json_put(memory, record, table->name, cJSON_CreateArray()), *row = NULL;
         for (size_t i = 0; rows && i < table->rows * table->width; i++) {
             if (i % table->width == 0)
                 row = json_put(memory, rows, NULL, cJSON_CreateObject());

@@ -5,22 +5,9 @@
 #include "base/numbers.h"
 #include "io/scanner.h"
 
-#include <stdlib.h>
-
-static bool scan_variable(scanner *in, const factor_graph *graph, const uint32_t *labels,
-                          uint32_t *variable) {
-    if (!scan_count(in, "a variable", 0, UINT32_MAX, variable))
-        return false;
-    if (!labels)
-        return *variable < graph->variables ||
-               scanner_fail(in, "there is no variable %u: the model has %u, numbered from 0",
-                            *variable, graph->variables);
-    const uint32_t *found =
-        bsearch(variable, labels, graph->variables, sizeof *labels, compare_counts);
-    if (!found)
-        return scanner_fail(in, "the model has no variable labelled %u", *variable);
-    *variable = (uint32_t)(found - labels);
-    return true;
+static bool scan_variable(scanner *in, const factor_graph *graph, uint32_t *variable) {
+    return scan_count(in, "a variable", 0, UINT32_MAX, variable) &&
+           (graph_find_label(graph, *variable, variable, in->error) || scanner_blame(in));
 }
 
 /* Whether the rest of the file is `samples` lists of pairs, and no more. */
@@ -65,10 +52,9 @@ static bool count_samples(scanner *in, size_t *samples) {
     return true;
 }
 
-static bool read_samples(scanner *in, const factor_graph *graph, const uint32_t *labels,
-                         evidence *out, pool *owner) {
+static bool read_samples(scanner *in, const factor_graph *graph, evidence *out, pool *owner) {
     const bool empty = scanner_at_end(in);
-    *out = (evidence){.samples = 1, .blank = empty};
+    *out = (evidence){.samples = 1};
     if (!empty && !count_samples(in, &out->samples))
         return false;
     out->first = pool_array(owner, size_t, out->samples + 1);
@@ -81,7 +67,7 @@ static bool read_samples(scanner *in, const factor_graph *graph, const uint32_t 
             return false;
         out->first[sample + 1] = out->first[sample] + count;
         for (size_t i = out->first[sample]; i < out->first[sample + 1]; i++)
-            if (!scan_variable(in, graph, labels, &out->pairs[i][0]) ||
+            if (!scan_variable(in, graph, &out->pairs[i][0]) ||
                 !scan_count(in, "this variable's state", 0,
                             graph->cardinality[out->pairs[i][0]] - 1, &out->pairs[i][1]))
                 return false;
@@ -89,12 +75,14 @@ static bool read_samples(scanner *in, const factor_graph *graph, const uint32_t 
     return true;
 }
 
-bool evidence_read(const char *path, const factor_graph *graph, const uint32_t *labels,
-                   evidence *out, pool *owner, settle_error *error) {
+bool evidence_read(const char *path, const factor_graph *graph, evidence *out, pool *owner,
+                   warning_list *warnings, settle_error *error) {
     pool scratch = {0};
     scanner in;
-    const bool ok =
-        scanner_open(&in, &scratch, path, error) && read_samples(&in, graph, labels, out, owner);
+    bool ok = scanner_open(&in, &scratch, path, error);
+    if (ok && scanner_at_end(&in))
+        warning_add(warnings, "the evidence file is empty, so nothing is observed");
+    ok = ok && read_samples(&in, graph, out, owner);
     pool_free(&scratch);
     return ok;
 }
@@ -107,15 +95,14 @@ static bool scan_cardinality(scanner *in, const factor_graph *graph, uint32_t va
                          graph->cardinality[variable], given));
 }
 
-bool likelihoods_read(const char *path, factor_graph *graph, const uint32_t *labels,
-                      settle_error *error) {
+bool likelihoods_read(const char *path, factor_graph *graph, settle_error *error) {
     pool scratch = {0};
     scanner in;
     uint32_t count = 0, variable = 0;
     bool ok = scanner_open(&in, &scratch, path, error) &&
               scan_count(&in, "the number of variables", 0, MAX_VARIABLES, &count);
     for (; ok && count > 0; count--) {
-        ok = scan_variable(&in, graph, labels, &variable) && scan_cardinality(&in, graph, variable);
+        ok = scan_variable(&in, graph, &variable) && scan_cardinality(&in, graph, variable);
         for (uint32_t k = 0; ok && k < graph->cardinality[variable]; k++) {
             double log_likelihood = 0;
             ok = scan_potential(&in, &log_likelihood);

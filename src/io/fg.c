@@ -69,16 +69,13 @@ static bool find_variables(scanner in, uint32_t factors, pool *scratch, uint32_t
 }
 
 /* Here the first variable varies fastest, so the scope is reversed. */
-static bool read_factor(scanner *in, factor_graph *graph, const uint32_t *labels) {
+static bool read_factor(scanner *in, factor_graph *graph) {
     heading factor;
     uint32_t scope[MAX_ARITY], index = 0;
     if (!read_heading(in, &factor))
         return false;
-    for (uint32_t i = 0; i < factor.arity; i++) {
-        const uint32_t *label =
-            bsearch(&factor.labels[i], labels, graph->variables, sizeof *labels, compare_counts);
-        scope[factor.arity - 1 - i] = (uint32_t)(label - labels);
-    }
+    for (uint32_t i = 0; i < factor.arity; i++)
+        graph_find_label(graph, factor.labels[i], &scope[factor.arity - 1 - i], NULL);
     if (!graph_table_size(graph, scope, factor.arity, &factor.size, in->error))
         return scanner_blame(in);
     double *entries = graph_add_table(graph, factor.size, in->error);
@@ -97,25 +94,26 @@ static bool read_factor(scanner *in, factor_graph *graph, const uint32_t *labels
     return graph_add_factor(graph, scope, factor.arity, graph->tables - 1, in->error);
 }
 
-static bool read_graph(scanner *in, factor_graph *graph, uint32_t **labels, pool *owner,
-                       warning_list *warnings, pool *scratch) {
+static bool read_graph(scanner *in, factor_graph *graph, pool *owner, warning_list *warnings,
+                       pool *scratch) {
     uint32_t factors = 0, (*found)[2] = NULL;
     size_t count = 0;
     if (!scan_count(in, "the number of factors", 0, MAX_FACTORS, &factors) ||
         !find_variables(*in, factors, scratch, &found, &count))
         return false;
     uint32_t *cardinality = pool_array(scratch, uint32_t, count);
-    *labels = pool_array(owner, uint32_t, count);
+    uint32_t *labels = pool_array(owner, uint32_t, count);
     if (!pool_ok(scratch, in->error) || !pool_ok(owner, in->error))
         return false;
     for (size_t v = 0; v < count; v++) {
-        (*labels)[v] = found[v][0];
+        labels[v] = found[v][0];
         cardinality[v] = found[v][1];
     }
     if (!graph_init(graph, owner, count, cardinality, 0, in->error))
         return scanner_blame(in);
+    graph->labels = labels;
     for (uint32_t factor = 0; factor < factors; factor++) {
-        if (!read_factor(in, graph, *labels))
+        if (!read_factor(in, graph))
             return false;
         if (warnings && graph_factor_is_void(graph, factor)) {
             scanner_warn(in, warnings, VOID_FACTOR, factor);
@@ -125,12 +123,12 @@ static bool read_graph(scanner *in, factor_graph *graph, uint32_t **labels, pool
     return true;
 }
 
-bool fg_read(const char *path, factor_graph *graph, uint32_t **labels, pool *owner,
-             warning_list *warnings, settle_error *error) {
+bool fg_read(const char *path, factor_graph *graph, pool *owner, warning_list *warnings,
+             settle_error *error) {
     pool scratch = {0};
     scanner in;
     const bool ok = scanner_open(&in, &scratch, path, error) &&
-                    read_graph(&in, graph, labels, owner, warnings, &scratch);
+                    read_graph(&in, graph, owner, warnings, &scratch);
     pool_free(&scratch);
     return ok;
 }

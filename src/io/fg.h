@@ -5,8 +5,8 @@
 #include "base/warnings.h"
 #include "model/factor_graph.h"
 
-/* Variables are numbered in the order of their labels, which are returned. */
-bool fg_read(const char *path, factor_graph *graph, uint32_t **labels, pool *owner,
-             warning_list *warnings, settle_error *error);
+/* Variables are numbered in the order of their labels. */
+bool fg_read(const char *path, factor_graph *graph, pool *owner, warning_list *warnings,
+             settle_error *error);
 
 #endif

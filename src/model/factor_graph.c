@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 bool graph_init(factor_graph *graph, pool *owner, size_t variables, const uint32_t *cardinality,
                 uint32_t states, settle_error *error) {
@@ -40,6 +41,21 @@ bool graph_init(factor_graph *graph, pool *owner, size_t variables, const uint32
         graph->widest = (uint32_t)size_max(graph->widest, graph->cardinality[v]);
         graph->observed[v] = -1;
     }
+    return true;
+}
+
+bool graph_find_label(const factor_graph *graph, size_t label, uint32_t *variable,
+                      settle_error *error) {
+    *variable = (uint32_t)label;
+    if (!graph->labels)
+        return label < graph->variables ||
+               fail_input(error, "there is no variable %zu: the model has %u, numbered from 0",
+                          label, graph->variables);
+    const uint32_t *found =
+        bsearch(variable, graph->labels, graph->variables, sizeof *found, compare_counts);
+    if (!found || *found != label)
+        return fail_input(error, "the model has no variable labelled %zu", label);
+    *variable = (uint32_t)(found - graph->labels);
     return true;
 }
 

@@ -11,6 +11,8 @@ typedef struct {
     uint32_t variables, factors, tables;
     uint32_t widest; /* the largest cardinality */
     uint32_t *cardinality;
+    uint32_t
+        *labels; /* the numbers by which users know the variables, ascending; NULL for 0, 1, ... */
     uint32_t *first_state; /* variables + 1 offsets into arrays by state */
     double *unary; /* by state: the unaries and soft evidence that can change between solves */
     double log_constant; /* of a factor of no variable, that can change with them */
@@ -26,6 +28,9 @@ typedef struct {
 /* `cardinality` may be NULL, and then every variable has `states`. */
 bool graph_init(factor_graph *graph, pool *owner, size_t variables, const uint32_t *cardinality,
                 uint32_t states, settle_error *error);
+
+bool graph_find_label(const factor_graph *graph, size_t label, uint32_t *variable,
+                      settle_error *error);
 
 /* Checks a scope, and gives the size of its table. */
 bool graph_table_size(const factor_graph *graph, const uint32_t *scope, size_t arity, size_t *size,

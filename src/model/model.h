@@ -3,6 +3,7 @@
 
 #include "base/warnings.h"
 #include "model/code.h"
+#include "model/evidence.h"
 #include "model/grid.h"
 #include "model/interaction.h"
 #include "settle/model.h"
@@ -20,7 +21,8 @@ struct settle_model {
     const struct problem_kind *problem;
     const settle_options *options;
     void *details;
-    size_t samples; /* of evidence */
+    evidence
+        seen; /* a file's; if it has several samples, each is solved in place of graph.observed */
 
     union {
         factor_graph graph;
@@ -29,5 +31,10 @@ struct settle_model {
         interaction affinity;
     };
 };
+
+static inline bool model_is_graph(const settle_model *model, settle_error *error) {
+    return (model && model->kind == MODEL_GRAPH) ||
+           fail_input(error, "this model is not a factor graph");
+}
 
 #endif

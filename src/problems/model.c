@@ -14,24 +14,6 @@ static const key keys[] = {
     {0},
 };
 
-typedef struct {
-    evidence seen;
-    double *truth;
-} details;
-
-static void choose_sample(settle_model *model, size_t sample) {
-    const evidence *seen = &((const details *)model->details)->seen;
-    for (uint32_t v = 0; v < model->graph.variables; v++)
-        model->graph.observed[v] = -1;
-    for (size_t i = seen->first[sample]; i < seen->first[sample + 1]; i++) {
-        int32_t *observed = &model->graph.observed[seen->pairs[i][0]];
-        const int32_t state = (int32_t)seen->pairs[i][1];
-        *observed = *observed < 0 || *observed == state
-                        ? state
-                        : INT32_MAX; /* two states at once leave none */
-    }
-}
-
 static bool load(settle_model *model, pool *scratch, settle_error *error) {
     (void)scratch;
     const settle_options *options = model->options;
@@ -43,29 +25,24 @@ static bool load(settle_model *model, pool *scratch, settle_error *error) {
     const char *likelihoods = option_text(options, "likelihoods"),
                *truth = option_text(options, "truth");
     factor_graph *graph = &model->graph;
-    uint32_t *labels = NULL;
-    details *own = problem_details(model, sizeof *own, error);
-    if (!own || !(ends_with_any_case(path, ".fg")
-                      ? fg_read(path, graph, &labels, &model->memory, &model->warnings, error)
-                      : uai_read(path, graph, &model->memory, &model->warnings, error)))
-        return false;
-    if (likelihoods && !likelihoods_read(likelihoods, graph, labels, error))
+    if (!(ends_with_any_case(path, ".fg") ? fg_read : uai_read)(path, graph, &model->memory,
+                                                                &model->warnings, error) ||
+        (likelihoods && !likelihoods_read(likelihoods, graph, error)))
         return false;
     if (observations) {
-        if (!evidence_read(observations, graph, labels, &own->seen, &model->memory, error))
+        if (!evidence_read(observations, graph, &model->seen, &model->memory, &model->warnings,
+                           error))
             return false;
-        if (own->seen.blank)
-            warning_add(&model->warnings, "the evidence file is empty, so nothing is observed");
-        model->samples = own->seen.samples;
-        choose_sample(model, 0);
+        evidence_observe(&model->seen, 0, graph);
     }
     if (!truth)
         return true;
-    if (model->samples > 1)
+    if (model->seen.samples > 1)
         return fail_input(error, "problem.truth goes with one sample of evidence, and %s has %zu",
-                          observations, model->samples);
-    own->truth = pool_array(&model->memory, double, graph->first_state[graph->variables]);
-    return pool_ok(&model->memory, error) && marginals_read(truth, graph, own->truth, error);
+                          observations, model->seen.samples);
+    double *marginals =
+        problem_details(model, graph->first_state[graph->variables] * sizeof *marginals, error);
+    return marginals && marginals_read(truth, graph, marginals, error);
 }
 
 /* Total-variation distances, over all variables. */
@@ -86,12 +63,12 @@ static void add_error(const factor_graph *graph, const double *truth, const floa
 static bool finish(const settle_model *model, const settle_options *solver, settle_result *result,
                    settle_error *error) {
     const factor_graph *graph = &model->graph;
-    const details *own = model->details;
+    const double *truth = model->details;
     const float *marginals = result_data(result, "marginals");
     const int32_t *labels = result_data(result, "labels");
     const double log10_z = settle_result_number(result, "log10_z");
-    if (own->truth && marginals)
-        add_error(graph, own->truth, marginals, result);
+    if (truth && marginals)
+        add_error(graph, truth, marginals, result);
 
     const bool pr = option_is(solver, "task", "pr"), mar = !pr && marginals;
     if (pr ? !isfinite(log10_z) : !labels)
@@ -115,5 +92,4 @@ const problem_kind model_problem = {"model",
                                     (const key *const[]){keys, beta_keys, NULL},
                                     .model = MODEL_GRAPH,
                                     .load = load,
-                                    .finish = finish,
-                                    .choose_sample = choose_sample};
+                                    .finish = finish};

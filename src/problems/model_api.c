@@ -9,11 +9,12 @@ settle_model *model_new(model_kind kind, settle_error *error) {
     pool memory = {0};
     settle_model *model = pool_array(&memory, settle_model, 1);
     if (pool_ok(&memory, error))
-        *model = (settle_model){.memory = memory,
-                                .kind = kind,
-                                .beta = 1,
-                                .warnings = {.owner = &model->memory},
-                                .samples = 1};
+        *model = (settle_model){
+            .memory = memory,
+            .kind = kind,
+            .beta = 1,
+            .warnings = {.owner = &model->memory},
+        };
     return model;
 }
 
@@ -39,16 +40,11 @@ settle_model *settle_model_new_graph(size_t variables, const uint32_t *cardinali
     return NULL;
 }
 
-static bool is_graph(const settle_model *model, settle_error *error) {
-    return (model && model->kind == MODEL_GRAPH) ||
-           fail_input(error, "this model is not a factor graph");
-}
-
 bool settle_model_add_factor(settle_model *model, const uint32_t *scope, size_t arity,
                              const double *table, size_t size, settle_error *error) {
     size_t needed = 0;
     double ignored = 0;
-    if (!is_graph(model, error))
+    if (!model_is_graph(model, error))
         return false;
     if (!table || (!scope && arity))
         return fail_input(error, "a factor needs a scope and a table");
@@ -74,18 +70,19 @@ bool settle_model_add_factor(settle_model *model, const uint32_t *scope, size_t 
 
 bool settle_model_set_evidence(settle_model *model, const int32_t *states, size_t count,
                                settle_error *error) {
-    if (!is_graph(model, error))
+    if (!model_is_graph(model, error) ||
+        !evidence_copy(&model->graph, states, count, model->graph.observed, error))
         return false;
-    factor_graph *graph = &model->graph;
-    if (states && count != graph->variables)
-        return fail_input(error, "the evidence has %zu states, and the model %u variables", count,
-                          graph->variables);
-    for (uint32_t v = 0; states && v < graph->variables; v++)
-        if (states[v] < -1 || states[v] >= (int32_t)graph->cardinality[v])
-            return fail_input(error, "variable %u has states 0 to %u, and the evidence says %d", v,
-                              graph->cardinality[v] - 1, states[v]);
-    for (uint32_t v = 0; v < graph->variables; v++)
-        graph->observed[v] = states ? states[v] : -1;
+    model->seen = (evidence){0};
+    return true;
+}
+
+bool settle_model_find_variable(const settle_model *model, size_t label, size_t *index,
+                                settle_error *error) {
+    uint32_t variable = 0;
+    if (!model_is_graph(model, error) || !graph_find_label(&model->graph, label, &variable, error))
+        return false;
+    *index = variable;
     return true;
 }
 
@@ -142,5 +139,5 @@ bool settle_model_set_unaries(settle_model *model, const settle_array *values,
         return false;
     if (model && model->kind == MODEL_GRID)
         return set_grid_unaries(&model->grid, &array, error);
-    return is_graph(model, error) && set_graph_unaries(&model->graph, &array, error);
+    return model_is_graph(model, error) && set_graph_unaries(&model->graph, &array, error);
 }

@@ -21,8 +21,6 @@ typedef struct problem_kind {
     /* Optional: adds to a result: measures, pictures, files. */
     bool (*finish)(const settle_model *model, const settle_options *solver, settle_result *result,
                    settle_error *error);
-    /* Optional: puts one of model->samples in place. */
-    void (*choose_sample)(settle_model *model, size_t sample);
 } problem_kind;
 
 extern const problem_kind ising_problem, potts_problem, model_problem, grid_problem, stereo_problem,

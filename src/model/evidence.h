@@ -1,0 +1,21 @@
+/* Samples of evidence, as a file lists them. */
+#ifndef SETTLE_MODEL_EVIDENCE_H
+#define SETTLE_MODEL_EVIDENCE_H
+
+#include "model/factor_graph.h"
+
+typedef struct {
+    size_t samples;
+    size_t *first;        /* samples + 1 offsets into pairs */
+    uint32_t (*pairs)[2]; /* variable, state */
+} evidence;
+
+/* Sets graph->observed to one sample. */
+void evidence_observe(const evidence *all, size_t sample, factor_graph *graph);
+
+/* Checks a caller's states, one for each variable or -1, and copies them to `out`. NULL observes
+ * nothing. */
+bool evidence_copy(const factor_graph *graph, const int32_t *states, size_t count, int32_t *out,
+                   settle_error *error);
+
+#endif
