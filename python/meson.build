@@ -4,8 +4,12 @@ package = python.get_install_dir() / 'settle'
 shared_module('settle', link_whole: core, dependencies: libraries, install: true, install_dir: package)
 python.install_sources(
   'settle/__init__.py',
-  'settle/_handles.py',
   'settle/_library.py',
+  'settle/_model.py',
+  'settle/_options.py',
+  'settle/_recipe.py',
+  'settle/_solver.py',
+  'settle/_sparse.py',
   'settle/py.typed',
   subdir: 'settle',
 )

@@ -33,7 +33,7 @@ def test_one_call_each():
         == [0, 1] * 3
     )
     assert (
-        len(settle.group(scipy.sparse.csr_matrix(np.pad(signs, (0, 2))), 2)) == 8
+        len(settle.group(scipy.sparse.csr_matrix(np.pad(signs - np.eye(6), (0, 2))), 2)) == 8
     )  # two have no edge
     assert settle.run(CONFIGS / "model.json", changes={"solver.task": "pr"})["runs"][0][
         "log10_z"
@@ -104,3 +104,51 @@ os.wait()
         "DeviceError: OpenCL does not survive fork()"
         in subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
     )
+
+
+def test_a_callback_may_return_numpys_false():
+    assert (
+        endless().solve(progress=lambda iteration, *_: np.int64(iteration) < 10).status
+        == "interrupted"
+    )
+
+
+HAMMING = np.array([[(column >> row) & 1 for column in range(1, 8)] for row in range(3)])
+
+
+def test_a_simulation_gives_its_points(tmp_path):
+    np.save(tmp_path / "h.npy", HAMMING)
+    keys = {"ebn0_db": [1, 3], "frames": 200}
+    run = settle.run({"problem": {"kind": "ldpc", "file": tmp_path / "h.npy", **keys}})["runs"][0]
+    for matrix in (HAMMING, scipy.sparse.csc_matrix(HAMMING), scipy.sparse.coo_matrix(HAMMING > 0)):
+        assert (
+            settle.Solver(settle.Model("ldpc", file=matrix, **keys)).solve().points == run["points"]
+        )
+    with pytest.raises(settle.InputError, match="only 0 and 1"):
+        settle.Model("ldpc", file=scipy.sparse.csr_matrix(2 * HAMMING), **keys)
+
+
+@pytest.mark.parametrize(
+    "matrix, message", [([[0, -1], [-2, 0]], "not symmetric"), ([[1, -1], [-1, 0]], "diagonal")]
+)
+def test_a_sparse_matrix_gets_the_warnings_of_a_dense_one(matrix, message):
+    with pytest.warns(UserWarning, match=message):
+        assert list(settle.group(scipy.sparse.csr_matrix(matrix))) == [0, 1]
+
+
+@pytest.mark.parametrize("dtype, white", [(">u2", 65535), (">f4", 1), (">f8", 1), (">i4", 255)])
+def test_images_in_either_byte_order(dtype, white):
+    halves = np.repeat([[0, 1]], 6, axis=1).repeat(8, axis=0)
+    assert (settle.segment((halves * white).astype(dtype), 2) == halves).all()
+
+
+def test_smooth_finds_the_axes():
+    rng = np.random.default_rng(0)
+    mask, guide = rng.random((12, 20)), rng.random((12, 20))
+    for same in (mask[..., None], mask[None]):
+        assert (settle.smooth(same, guide) == settle.smooth(mask, guide)).all()
+    assert (settle.smooth(mask[..., None]) == settle.smooth(mask)).all()
+    for probabilities in (mask, rng.dirichlet([1, 1, 1], (12, 20))):
+        with pytest.raises(settle.InputError, match="guide") as refusal:
+            settle.smooth(probabilities, guide.T)
+        assert "state_axis" not in str(refusal.value)

@@ -7,7 +7,6 @@ Further keywords are the solver's keys, as in a config, and `device`. A nested k
 import json
 import os
 import tempfile
-import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -15,8 +14,9 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
-from ._handles import Model, Result, Solver, as_model, interruptible
-from ._library import DeviceError, InputError, SettleError, call
+from ._library import DeviceError, InputError, SettleError, call, warn
+from ._model import Model, as_model
+from ._solver import Result, Solver, interruptible, observe
 
 __all__ = [
     "DeviceError", "InputError", "Model", "Result", "SettleError", "Solver",
@@ -29,11 +29,14 @@ Evidence = Mapping[int, int] | None
 
 
 def _answer(model: Model, name: str, evidence: Evidence = None, **keys: Any) -> npt.NDArray[Any]:
-    result = Solver(model, **keys).solve(evidence=evidence)
+    solver = Solver(model, **keys)
+    if evidence is not None:
+        observe(solver, evidence)
+    result = solver.solve()
     if name not in result.values:
         raise InputError(f"there is no answer: the status is {result.status}")
     if result.status != "converged":
-        warnings.warn(f"the solve ended with the status {result.status}", stacklevel=3)
+        warn(f"the solve ended with the status {result.status}")
     return np.asarray(result.values[name])
 
 
@@ -42,19 +45,18 @@ def _picture(image: npt.ArrayLike | File | None) -> Any:
     if image is None or isinstance(image, str | os.PathLike):
         return image
     pixels = np.asarray(image)
-    return (
-        pixels / 65535
-        if pixels.dtype == np.uint16
-        else pixels / 255
-        if pixels.dtype.kind == "i"
-        else pixels
-    )
+    if pixels.dtype.type is np.uint16:
+        return pixels / 65535
+    return pixels / 255 if pixels.dtype.kind == "i" else pixels
 
 
 def marginals(
     model: Model | File, evidence: Evidence = None, **keys: Any
 ) -> npt.NDArray[np.float32]:
-    """The marginals of a model or a .uai or .fg file, by BP, or with kind="exact"."""
+    """The marginals of a model or a .uai or .fg file, by BP, or with kind="exact" or "auto".
+
+    `evidence` holds for this call alone, in place of the model's.
+    """
     return _answer(as_model(model), "marginals", evidence, task="mar", **keys)
 
 
@@ -87,19 +89,9 @@ def group(
     affinity: Any, layers: int = 5, *, scale: float = 1.0, offset: float | str = 0.0, **keys: Any
 ) -> npt.NDArray[np.int32]:
     """Groups by a square array or scipy.sparse matrix of attraction and repulsion."""
-    form = None
-    if hasattr(affinity, "tocoo"):
-        size = affinity.shape[0]
-        if affinity.shape != (size, size):
-            raise InputError(f"the matrix must be square, not {affinity.shape}")
-        pairs = (affinity.astype(float) / 2 + affinity.T.astype(float) / 2).tocoo()
-        edges = np.column_stack([pairs.row, pairs.col, pairs.data])[pairs.row < pairs.col]
-        affinity, form = (
-            np.vstack([edges, [size - 1, size - 1, 0]]),
-            "edges",
-        )  # the loop sets the size
-    given = affinity if isinstance(affinity, str | os.PathLike) else np.asarray(affinity)
-    model = Model("matrix", file=given, format=form, layers=layers, scale=scale, offset=offset)
+    is_ready = isinstance(affinity, str | os.PathLike) or hasattr(affinity, "tocoo")
+    given = affinity if is_ready else np.asarray(affinity)
+    model = Model("matrix", file=given, layers=layers, scale=scale, offset=offset)
     return _answer(model, "labels", **keys)
 
 

@@ -2,7 +2,9 @@
 
 import ctypes as c
 import os
-from pathlib import Path
+import sys
+import warnings
+from importlib.resources import files
 from typing import Any
 
 import numpy as np
@@ -37,6 +39,16 @@ class Array(c.Structure):
     )
 
 
+class Table(c.Structure):
+    _fields_ = (
+        ("name", c.c_char_p),
+        ("columns", c.POINTER(c.c_char_p)),
+        ("width", c.c_size_t),
+        ("rows", c.c_size_t),
+        ("cells", c.POINTER(c.c_double)),
+    )
+
+
 class Progress(c.Structure):
     _fields_ = (
         ("iteration", c.c_uint64),
@@ -52,6 +64,7 @@ Callback = c.CFUNCTYPE(c.c_bool, c.c_void_p, c.c_void_p)
 _TYPES: dict[str, Any] = {
     "p": c.c_void_p, "t": c.c_char_p, "z": c.c_size_t, "b": c.c_bool, "i": c.c_int,
     "d": c.c_double, "v": None, "a": c.POINTER(Array), "c": Callback, "!": c.POINTER(Error),
+    "T": c.POINTER(Table),
 }  # fmt: skip
 _SIGNATURES = {
     "version": "t", "status_name": "ti", "device_open": "pt!", "device_close": "vp",
@@ -64,10 +77,12 @@ _SIGNATURES = {
     "result_number": "dpt", "result_number_name": "tpz", "result_array_at": "apz",
     "result_warning": "tpz", "experiment_open": "pt!", "experiment_parse": "pt!",
     "experiment_set": "bptt!", "experiment_flag": "bptt!", "experiment_run": "bpcp!",
-    "experiment_free": "vp",
+    "experiment_free": "vp", "options_path": "tpt", "model_find_variable": "bpzp!",
+    "solver_set_evidence": "bppz!", "result_text": "tpt", "result_text_name": "tpz",
+    "result_table_at": "Tpz",
 }  # fmt: skip
 
-_library = c.CDLL(os.environ.get("SETTLE_LIBRARY") or str(Path(__file__).with_name("libsettle.so")))
+_library = c.CDLL(os.environ.get("SETTLE_LIBRARY") or str(files("settle") / "libsettle.so"))
 for _name, _signature in _SIGNATURES.items():
     _function = getattr(_library, "settle_" + _name)
     _function.restype, *_function.argtypes = (_TYPES[letter] for letter in _signature)
@@ -89,12 +104,22 @@ def call(name: str, *arguments: Any) -> Any:
     return result
 
 
+def warn(message: str) -> None:
+    """At the caller's line outside this package, so that each call site is told once."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__package__") == __package__:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, stacklevel=level)
+
+
 def to_c(values: npt.ArrayLike) -> Array:
     """A view for the library, which keeps its data alive."""
     given = np.asarray(values)
     if given.dtype.kind not in "fiub" or given.ndim > 4:
         raise InputError(f"expected real numbers on up to 4 axes, not {given.dtype}{given.shape}")
-    data = np.ascontiguousarray(given, given.dtype if given.dtype in DTYPES else np.float64)
+    data = np.ascontiguousarray(
+        given, given.dtype.type if given.dtype.type in DTYPES else np.float64
+    )
     shape = (c.c_size_t * 4)(*data.shape)
     view = Array(None, DTYPES.index(data.dtype.type), data.ndim, shape, data.ctypes.data)
     view.owner = data

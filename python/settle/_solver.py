@@ -1,24 +1,23 @@
-"""Models, solvers and results as Python objects."""
+"""Solvers, and their results."""
 
-import os
 import signal
 import threading
-import warnings
 import weakref
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import count, takewhile
 from typing import Any
 
 import numpy as np
 import numpy.typing as npt
 
-from ._library import Callback, InputError, Progress, call, from_c, to_c
+from ._library import Callback, DeviceError, Progress, Table, call, from_c, warn
+from ._model import Model, states_of
+from ._options import options
 
-ProgressHandler = Callable[[int, float, float], bool | None]
-Factor = tuple[Sequence[int], npt.ArrayLike]
+ProgressHandler = Callable[[int, float, float], bool | np.bool_ | None]
 
 
 @cache
@@ -27,33 +26,13 @@ def _device(spec: str | None) -> int:
     return int(call("device_open", spec))
 
 
-def _flatten(keys: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for name, value in keys.items():
-        if isinstance(value, Mapping):
-            yield from _flatten(value, f"{prefix}{name}.")
-        elif value is not None:
-            yield prefix + name, value
-
-
-def _text(value: Any) -> str:
-    if isinstance(value, list | tuple):
-        return ",".join(_text(item) for item in value)
-    return str(value).lower() if isinstance(value, bool | np.bool_) else str(value)
-
-
-@contextmanager
-def _options(handle: int, keys: Mapping[str, Any]) -> Iterator[int]:
-    arrays = []
+def _device_for(keys: int, kind: str | None, spec: str | None) -> int | None:
     try:
-        for name, value in _flatten(keys):
-            if np.ndim(value) > 0 and (np.ndim(value) > 1 or not isinstance(value, list | tuple)):
-                arrays.append(to_c(value))
-                call("options_set_array", handle, name, arrays[-1])
-            else:
-                call("options_set", handle, name, _text(value))
-        yield handle
-    finally:
-        call("options_free", handle)
+        return _device(spec) if call("solver_needs_device", keys) else None
+    except DeviceError:
+        if kind != "auto" or spec:
+            raise
+        return None  # an exact answer may yet be quick
 
 
 @contextmanager
@@ -90,7 +69,7 @@ def _listed(name: str, result: int) -> Iterator[Any]:
 
 @dataclass(frozen=True)
 class Result:
-    """Numbers and arrays are attributes too, by their names in the result files."""
+    """Numbers, words, tables and arrays are attributes too, by their names in the result files."""
 
     status: str
     values: dict[str, Any]
@@ -102,70 +81,30 @@ class Result:
             raise AttributeError(f"this result has no {name}") from None
 
 
+def _rows(table: Table) -> list[dict[str, float]]:
+    names = [name.decode() for name in table.columns[: table.width]]
+    cells = table.cells[: table.rows * table.width]
+    return [
+        dict(zip(names, cells[at : at + table.width], strict=True))
+        for at in range(0, len(cells), table.width)
+    ]
+
+
 def _result(handle: int) -> Result:
     values = {
         name.decode(): call("result_number", handle, name)
         for name in _listed("result_number_name", handle)
     }
+    for name in _listed("result_text_name", handle):
+        values[name.decode()] = call("result_text", handle, name).decode()
+    for table in _listed("result_table_at", handle):
+        values[table.contents.name.decode()] = _rows(table.contents)
     for view in _listed("result_array_at", handle):
         name = view.contents.name.decode()
         values[name + "_by_site" if name in values else name] = from_c(view.contents)
     for warning in _listed("result_warning", handle):
-        warnings.warn(warning.decode(errors="replace"), stacklevel=3)
+        warn(warning.decode(errors="replace"))
     return Result(call("status_name", call("result_status", handle)).decode(), values)
-
-
-class Model:
-    """A problem of any kind, with a config's keys; an array may stand in for any file."""
-
-    def __init__(self, kind: str, **keys: Any) -> None:
-        with _options(call("options_new", kind), keys) as options:
-            self._adopt(call("model_new", options))
-
-    def _adopt(self, handle: int) -> None:
-        self.handle = handle
-        weakref.finalize(self, call, "model_free", handle)
-
-    @classmethod
-    def from_factors(cls, cardinalities: Sequence[int], factors: Iterable[Factor]) -> "Model":
-        """Each factor is its variables, and a table of potentials with an axis for each."""
-        model = cls.__new__(cls)
-        states = np.ascontiguousarray(cardinalities, np.uint32)
-        model._adopt(call("model_new_graph", states.size, states.ctypes.data))
-        for variables, potentials in factors:
-            scope = np.ascontiguousarray(variables, np.int64).astype(np.uint32)
-            table = np.ascontiguousarray(potentials, np.float64)
-            if (
-                table.ndim > 1
-                and (scope < states.size).all()
-                and table.shape != tuple(states[scope])
-            ):
-                raise InputError(f"the table over {list(variables)} has the shape {table.shape}")
-            call(
-                "model_add_factor",
-                model.handle,
-                scope.ctypes.data,
-                scope.size,
-                table.ctypes.data,
-                table.size,
-            )
-        return model
-
-    def __len__(self) -> int:
-        return int(call("model_size", self.handle))
-
-    def set_evidence(self, evidence: Mapping[int, int]) -> None:
-        """Replaces the observed states, by variable."""
-        states = np.full(len(self), -1, np.int32)
-        for variable, state in evidence.items():
-            if not 0 <= variable < len(self):
-                raise InputError(f"there is no variable {variable}")
-            states[variable] = state
-        call("model_set_evidence", self.handle, states.ctypes.data, states.size)
-
-    def set_unaries(self, values: npt.ArrayLike) -> None:
-        """A factor graph's n x K log potentials, an Ising field, or a grid's costs."""
-        call("model_set_unaries", self.handle, to_c(values))
 
 
 class Solver:
@@ -182,12 +121,17 @@ class Solver:
     ) -> None:
         self.model = model
         self._lock = threading.Lock()
-        with _options(call("solver_options", model.handle, kind), keys) as options:
-            on = _device(device) if call("solver_needs_device", options) else None
-            self._handle = call("solver_new", on, model.handle, options)
+        self._arguments = model, kind, {"device": device, "save": tuple(save), **keys}
+        with options(call("solver_options", model.handle, kind), keys) as given:
+            self._handle = call("solver_new", _device_for(given, kind, device), model.handle, given)
         weakref.finalize(self, _free_solver, self._handle, model)
-        for extra in save:
+        for extra in self._arguments[2]["save"]:
             call("solver_request", self._handle, extra)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy starts afresh."""
+        model, kind, keys = self._arguments
+        return partial(type(self), **keys), (model, kind)
 
     def solve(
         self,
@@ -205,7 +149,8 @@ class Solver:
 
         def report(pointer: int) -> bool:
             now = Progress.from_address(pointer)
-            return progress is None or progress(now.iteration, now.seconds, now.value) is not False
+            answer = None if progress is None else progress(now.iteration, now.seconds, now.value)
+            return answer is not False and answer is not np.False_
 
         with self._lock:
             if evidence is not None:
@@ -218,10 +163,12 @@ class Solver:
             return _result(handle)
 
 
+def observe(solver: Solver, evidence: Mapping[int, int]) -> None:
+    """Gives one solver evidence in place of its model's, which stays as it is."""
+    states = states_of(solver.model, evidence)
+    call("solver_set_evidence", solver._handle, states.ctypes.data, states.size)
+
+
 def _free_solver(handle: int, _model: Model) -> None:
     """Holds the model, so that it is freed after its solver."""
     call("solver_free", handle)
-
-
-def as_model(model: "Model | str | os.PathLike[str]") -> Model:
-    return model if isinstance(model, Model) else Model("model", file=os.fspath(model))
