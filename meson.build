@@ -3,8 +3,8 @@ project(
   'c',
   version: '0.1.0',
   license: 'MIT',
-  meson_version: '>= 0.61',
-  default_options: ['c_std=c11', 'buildtype=release', 'warning_level=2'],
+  meson_version: '>= 0.63',
+  default_options: ['c_std=c11', 'buildtype=release', 'warning_level=2', 'pkgconfig.relocatable=true'],
 )
 
 cc = meson.get_compiler('c')

@@ -1,6 +1,7 @@
 sources = files(
   'base/buckets.c',
   'base/dictionary.c',
+  'base/drafts.c',
   'base/error.c',
   'base/files.c',
   'base/heap.c',
@@ -101,6 +102,7 @@ sources = files(
   'problems/synthetic.c',
   'experiment/automatic.c',
   'experiment/config.c',
+  'experiment/inputs.c',
   'experiment/job.c',
   'experiment/json.c',
   'experiment/plot.c',

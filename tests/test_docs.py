@@ -61,16 +61,21 @@ def test_a_config_runs(cli, path):
     assert cli.run(path, *QUICK.split())
 
 
-def test_the_slurm_example(cli):
+@pytest.mark.parametrize(
+    "task, tasks, parts, runs",
+    [("2", "9", [], [1, 10]), ("3", "1", [], [2, 6, 10, 14]), ("7", "1", ["10"], [6, 16])],
+)
+def test_the_slurm_example(cli, task, tasks, parts, runs):
     slurm = {
         "PATH": f"{BUILD}:{os.environ['PATH']}",
-        "SLURM_ARRAY_TASK_ID": "2",
-        "SLURM_ARRAY_TASK_COUNT": "9",
+        "SLURM_ARRAY_TASK_ID": task,
+        "SLURM_ARRAY_TASK_COUNT": tasks,
     }
     subprocess.run(
-        ["bash", ROOT / "examples/sweep.slurm", CONFIGS / "sweep.json"],
+        ["bash", ROOT / "examples/sweep.slurm", CONFIGS / "sweep.json", *parts],
         cwd=cli.directory,
         env={**os.environ, **slurm},
         check=True,
     )
-    assert [run["dir"] for run in cli.summary("results/sweep")["runs"]] == ["run/1", "run/10"]
+    done = [run["dir"] for run in cli.summary("results/sweep")["runs"]]
+    assert done == [f"run/{index}" for index in runs]

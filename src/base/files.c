@@ -1,8 +1,8 @@
 #include "base/files.h"
 
 #include "base/numbers.h"
-#include "base/random.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -77,68 +77,6 @@ bool file_exists(const char *path) {
     return access(path, F_OK) == 0;
 }
 
-static bool cannot_write(const char *path, int cause, settle_error *error) {
-    return fail(error, SETTLE_ERROR_SYSTEM, "%s: cannot write it: %s", path, strerror(cause));
-}
-
-/* Returns 0 or an errno, and closes the file. */
-static int write_all(int file, const text *content, bool durable) {
-    int cause = 0;
-    for (size_t done = 0; done < content->length && !cause;) {
-        const ssize_t count = write(file, content->data + done, content->length - done);
-        if (count >= 0)
-            done += (size_t)count;
-        else if (errno != EINTR)
-            cause = errno;
-    }
-    if (!cause && durable && fdatasync(file) != 0 && errno != EINVAL)
-        cause = errno;
-    return close(file) != 0 && !cause ? errno : cause;
-}
-
-static void remove_draft(void *hidden) {
-    unlink(hidden);
-}
-
-bool draft_write(draft *out, pool *owner, const char *path, const text *content,
-                 settle_error *error) {
-    if (!pool_ok(content->owner, error))
-        return false;
-    const double now = clock_now(); /* with the process and the address, unique among writers */
-    const uint64_t tag = hash_bytes((uintptr_t)out, &now, sizeof now);
-    const char *directory = path_directory(owner, path);
-    *out = (draft){path, pool_format(owner, "%s/.settle-%ld-%llx", directory ? directory : "",
-                                     (long)getpid(), (unsigned long long)tag)};
-    if (!pool_ok(owner, error))
-        return false;
-    const int file = open(out->hidden, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (file < 0)
-        return cannot_write(path, errno, error);
-    const int cause = write_all(file, content, true);
-    if (!pool_defer(owner, remove_draft, out->hidden))
-        return pool_ok(owner, error);
-    return !cause || cannot_write(path, cause, error);
-}
-
-bool draft_publish(const draft *file, settle_error *error) {
-    return rename(file->hidden, file->path) == 0 || cannot_write(file->path, errno, error);
-}
-
-bool file_write(const char *path, const text *content, settle_error *error) {
-    struct stat status;
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) { /* never rename over /dev/null */
-        const int file = open(path, O_WRONLY | O_CLOEXEC);
-        const int cause = file < 0 ? errno : write_all(file, content, false);
-        return !cause || cannot_write(path, cause, error);
-    }
-    pool scratch = {0};
-    draft file;
-    const bool ok =
-        draft_write(&file, &scratch, path, content, error) && draft_publish(&file, error);
-    pool_free(&scratch);
-    return ok;
-}
-
 bool directory_make(const char *path, settle_error *error) {
     char part[PATH_MAX];
     const size_t length = strlen(path);
@@ -157,15 +95,25 @@ bool directory_make(const char *path, settle_error *error) {
                           strerror(cause));
 }
 
-bool directory_prepare(const char *path, settle_error *error) {
-    pool scratch = {0};
-    const char *inside = pool_format(&scratch, "%s/", path);
-    const text probe = {&scratch, pool_alloc(&scratch, 4096, 1), 4096};
-    draft file;
-    const bool ok = pool_ok(&scratch, error) && directory_make(path, error) &&
-                    draft_write(&file, &scratch, inside, &probe, error);
-    pool_free(&scratch);
-    return ok;
+static int by_name(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+name_list directory_list(pool *owner, const char *path) {
+    name_list list = {0};
+    DIR *directory = opendir(path);
+    if (!directory)
+        return list;
+    for (const struct dirent *entry = NULL; (entry = readdir(directory));) {
+        const char *name = pool_format(owner, "%s", entry->d_name);
+        if (name && !same(name, ".") && !same(name, "..") &&
+            pool_grow(owner, list.names, list.count + 1))
+            list.names[list.count++] = name;
+    }
+    closedir(directory);
+    if (list.count > 0)
+        qsort(list.names, list.count, sizeof *list.names, by_name);
+    return list;
 }
 
 char *path_directory(pool *owner, const char *path) {

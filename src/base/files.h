@@ -21,10 +21,19 @@ bool draft_write(draft *out, pool *owner, const char *path, const text *content,
                  settle_error *error);
 bool draft_publish(const draft *file, settle_error *error);
 bool file_write(const char *path, const text *content, settle_error *error);
+/* Removes the drafts that killed processes have left in a directory. */
+void drafts_remove_abandoned(const char *directory);
 
+typedef struct {
+    const char **names;
+    size_t count;
+} name_list;
+
+/* In order of name; empty if the directory cannot be read. */
+name_list directory_list(pool *owner, const char *path);
 /* Makes a directory and its parents. */
 bool directory_make(const char *path, settle_error *error);
-/* Makes it, and proves that a file can be written there. */
+/* Makes it, clears it of abandoned drafts, and proves that a file can be written there. */
 bool directory_prepare(const char *path, settle_error *error);
 
 /* These return NULL only when `owner` has run out of memory. */

@@ -75,7 +75,9 @@ void cache_store(cl_program built, uint64_t hash) {
     pool scratch = {0};
     text file = {.owner = &scratch};
     const char *directory = cache_directory(&scratch), *path = cache_path(&scratch, hash);
-    if (directory && path && directory_make(directory, NULL) && fetch_binary(built, hash, &file))
+    if (directory && path && directory_make(directory, NULL) && fetch_binary(built, hash, &file)) {
+        drafts_remove_abandoned(directory);
         file_write(path, &file, NULL);
+    }
     pool_free(&scratch);
 }

@@ -71,9 +71,6 @@ const device_entry *device_choose(const settle_device_list *list, const char *sp
                                   settle_error *error);
 settle_options *tuning_defaults(const device_entry *entry, settle_error *error);
 
-/* Joins kernel files, each found as docs/devices.md says, with #line marks. */
-bool source_join(text *out, const char *const *files, const char *overrides, settle_error *error);
-
 /* The disk cache of compiled programs. It is only ever a short cut, so neither can fail. */
 cl_program cache_load(const settle_device *device, uint64_t hash, const char *flags);
 void cache_store(cl_program built, uint64_t hash);

@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "base/numbers.h"
 #include "base/random.h"
+#include "device/source.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

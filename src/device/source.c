@@ -1,7 +1,5 @@
-/* Finds kernel files at run time and joins them into one source. */
-#include "device/opencl.h"
+#include "device/source.h"
 
-#include "base/files.h"
 #include "base/numbers.h"
 
 #include <dlfcn.h>
@@ -27,30 +25,85 @@ static const char *own_directory(pool *scratch) {
     return file && realpath(file, path) ? path_directory(scratch, path) : ".";
 }
 
-static const char *if_present(pool *scratch, const char *directory, size_t length,
-                              const char *place, const char *name) {
-    const char *path = pool_format(scratch, "%.*s/%s%s", (int)length, directory, place, name);
-    return path && length > 0 && file_exists(path) ? path : NULL;
+/* Our own kernels, as seen from a build tree or a wheel; its tests; then a prefix's bin, lib and
+ * lib/<triplet>. NULL if they are not there. */
+static const char *shipped_directory(pool *scratch) {
+    static const char *const places[] = {"kernels.cl.d", "../kernels.cl.d",
+                                         "../share/settle/kernels.cl.d",
+                                         "../../share/settle/kernels.cl.d"};
+    const char *home = own_directory(scratch);
+    for (size_t i = 0; home && i < COUNT_OF(places); i++) {
+        const char *path = pool_format(scratch, "%s/%s", home, places[i]);
+        if (path && file_exists(path))
+            return path;
+    }
+    return NULL;
+}
+
+static void add_name(name_list *list, pool *owner, const char *name) {
+    if (name && name[0] && pool_grow(owner, list->names, list->count + 1))
+        list->names[list->count++] = name;
+}
+
+name_list kernel_override_directories(pool *owner, const char *overrides) {
+    name_list directories = {0};
+    add_name(&directories, owner, overrides);
+    for (const char *list = getenv("SETTLE_KERNEL_PATH"); list && *list;) {
+        const size_t length = strcspn(list, ":");
+        add_name(&directories, owner, pool_format(owner, "%.*s", (int)length, list));
+        list += length + (list[length] == ':');
+    }
+    return directories;
 }
 
 static const char *find(pool *scratch, const char *name, const char *overrides) {
-    /* A build tree or a wheel; its tests; then a prefix seen from bin, lib and lib/<triplet>. */
-    static const char *const places[] = {"kernels.cl.d/", "../kernels.cl.d/",
-                                         "../share/settle/kernels.cl.d/",
-                                         "../../share/settle/kernels.cl.d/"};
     if (strchr(name, '/'))
         return name;
-    const char *path =
-        overrides ? if_present(scratch, overrides, strlen(overrides), "", name) : NULL;
-    for (const char *list = getenv("SETTLE_KERNEL_PATH"); !path && list && *list;) {
-        const size_t length = strcspn(list, ":");
-        path = if_present(scratch, list, length, "", name);
-        list += length + (list[length] == ':');
+    name_list directories = kernel_override_directories(scratch, overrides);
+    add_name(&directories, scratch, shipped_directory(scratch));
+    for (size_t i = 0; i < directories.count; i++) {
+        const char *path = pool_format(scratch, "%s/%s", directories.names[i], name);
+        if (path && file_exists(path))
+            return path;
     }
-    const char *home = path ? NULL : own_directory(scratch);
-    for (size_t i = 0; home && !path && i < COUNT_OF(places); i++)
-        path = if_present(scratch, home, strlen(home), places[i], name);
-    return path;
+    return NULL;
+}
+
+bool is_kernel_file(const char *name) {
+    return name[0] != '.' && (ends_with_any_case(name, ".cl") || ends_with_any_case(name, ".h"));
+}
+
+static const char *nearest_name(name_list list, const char *name) {
+    const char *nearest = list.names[0];
+    for (size_t i = 0; i < list.count && !same(nearest, name); i++)
+        if (same(list.names[i], name) ||
+            edit_distance(list.names[i], name) < edit_distance(nearest, name))
+            nearest = list.names[i];
+    return nearest;
+}
+
+void kernel_overrides_check(const char *overrides, const char *also_used, warning_list *warnings) {
+    pool scratch = {0};
+    const char *shipped = shipped_directory(&scratch),
+               *used = also_used ? strrchr(also_used, '/') : NULL;
+    used = used ? used + 1 : also_used;
+    const name_list ours = directory_list(&scratch, shipped ? shipped : ""),
+                    theirs = directory_list(&scratch, overrides);
+    size_t sources = 0;
+    for (size_t i = 0; ours.count > 0 && i < theirs.count; i++) {
+        const char *name = theirs.names[i], *nearest = nearest_name(ours, name);
+        const bool source = is_kernel_file(name);
+        sources += source;
+        if (source && !same(name, nearest) && !(used && same(name, used)))
+            warning_add(
+                warnings,
+                "solver.kernels: %s replaces no kernel file, and is not used; the nearest is %s",
+                name, nearest);
+    }
+    if (ours.count > 0 && sources == 0)
+        warning_add(warnings, "solver.kernels: %s has no .cl file, so nothing is replaced",
+                    overrides);
+    pool_free(&scratch);
 }
 
 /* Compilers then name the file and its line, rather than a line of the joined source. */

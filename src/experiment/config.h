@@ -53,6 +53,7 @@ typedef struct {
     bool exact_if_quick;
     cJSON *resolved, *swept;
     const char *fingerprint; /* of everything in the config that decides the answer */
+    const char *inputs;      /* their stamp, from before they were read */
 } job;
 
 extern const key top_keys[];

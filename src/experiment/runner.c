@@ -1,6 +1,7 @@
 /* Does an experiment's jobs in order, keeping devices open and a model loaded between them. */
 #include "base/files.h"
 #include "base/numbers.h"
+#include "experiment/inputs.h"
 #include "experiment/profile.h"
 #include "experiment/store.h"
 #include "settle/tuning.h"
@@ -77,6 +78,8 @@ static settle_device *device_for(runner *self, const job *run, settle_error *err
 static bool load_model(runner *self, job *run, settle_error *error) {
     text config = {.owner = &run->memory};
     json_write(json_find(run->resolved, "problem"), -1, &config);
+    run->inputs = inputs_stamp(run);
+    text_add(&config, "%s", run->inputs);
     self->load_seconds = 0;
     if (!pool_ok(&run->memory, error))
         return false;
@@ -127,6 +130,8 @@ static void describe_device(const workspace *work, settle_result *result) {
 
 static bool run_job(runner *self, job *run, settle_error *error) {
     const char *out = self->experiment->out;
+    if (out)
+        store_tidy(out, run);
     if (out && self->experiment->resume && store_has_finished(out, run, &self->event.status)) {
         self->uncollected = true;
         announce(self, SETTLE_EVENT_KEPT);

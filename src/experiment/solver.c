@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "bp/bp.h"
 #include "clm/clm.h"
+#include "device/source.h"
 #include "experiment/automatic.h"
 #include "experiment/samples.h"
 #include "io/uai.h"
@@ -310,6 +311,10 @@ static bool run(settle_solver *solver, bool warm, double max_seconds, settle_res
     result->wanted = solver->wanted & ~(solver->class == &exact_solver ? WANT_MESSAGES : 0U);
     result_set_text(result, "solver", solver->class->name);
     warning_add_all(&result->warnings, &solver->model->warnings);
+    const char *overrides = option_text(solver->options, "kernels");
+    if (work && overrides)
+        kernel_overrides_check(overrides, settle_options_path(solver->options, "custom.file"),
+                               &result->warnings);
     if (!solver->class->solve(solver->state, &watch, warm, error))
         return false;
     result_set(result, "seconds.compile", work ? *watch.compile_seconds - compiled : 0);

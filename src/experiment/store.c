@@ -2,14 +2,12 @@
 
 #include "base/files.h"
 #include "base/numbers.h"
-#include "base/random.h"
+#include "experiment/inputs.h"
 #include "experiment/report.h"
 #include "io/table.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
-#include <sys/stat.h>
 
 enum { RESULT_VERSION = 1 };
 
@@ -41,23 +39,6 @@ static void encode_table(const settle_table *table, text *out) {
     }
 }
 
-/* Changes when an input file does. */
-static const char *stamp_inputs(job *run) {
-    uint64_t hash = 0;
-    const settle_options *const sections[] = {run->problem, run->solver};
-    for (size_t s = 0; s < COUNT_OF(sections); s++)
-        for (const option *entry = sections[s]->entries;
-             entry < sections[s]->entries + sections[s]->count; entry++) {
-            struct stat status;
-            if (entry->value.type != KEY_PATH || stat(entry->value.text, &status) != 0)
-                continue;
-            const int64_t facts[] = {status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
-            hash = hash_bytes(hash, facts, sizeof facts);
-        }
-    const char *stamp = pool_format(&run->memory, "%016" PRIx64, hash);
-    return stamp ? stamp : "";
-}
-
 static cJSON *describe_run(job *run, const settle_result *result) {
     pool *memory = &run->memory;
     cJSON *record = json_own(memory, cJSON_CreateObject());
@@ -85,7 +66,7 @@ static cJSON *describe_run(job *run, const settle_result *result) {
     for (size_t i = 0; i < result->warnings.count; i++)
         json_put(memory, warnings, NULL, cJSON_CreateString(result->warnings.lines[i]));
     json_put_text(memory, record, "fingerprint", run->fingerprint);
-    json_put_text(memory, record, "inputs", stamp_inputs(run));
+    json_put_text(memory, record, "inputs", run->inputs);
     return record;
 }
 
@@ -130,8 +111,12 @@ static bool draft_contents(batch *files, const settle_result *result, settle_err
     return ok;
 }
 
+static const char *record_path(const char *out, job *run) {
+    return pool_format(&run->memory, "%s/%s/run.json", out, run->directory);
+}
+
 static cJSON *read_record(const char *out, job *run) {
-    const char *path = pool_format(&run->memory, "%s/%s/run.json", out, run->directory);
+    const char *path = record_path(out, run);
     settle_error error = {0};
     cJSON *record = path ? json_read(path, &run->memory, &error) : NULL;
     if (error.code == SETTLE_ERROR_SYSTEM)
@@ -190,8 +175,14 @@ bool store_has_finished(const char *out, job *run, settle_status *status) {
     for (*status = SETTLE_CONVERGED; settle_status_name(*status); (*status)++)
         if (same(json_text(record, "status"), settle_status_name(*status)))
             return *status != SETTLE_INTERRUPTED &&
-                   same(json_text(record, "inputs"), stamp_inputs(run));
+                   inputs_are_unchanged(run, json_text(record, "inputs"), record_path(out, run));
     return false;
+}
+
+void store_tidy(const char *out, job *run) {
+    const char *directory = pool_format(&run->memory, "%s/%s", out, run->directory);
+    if (directory)
+        drafts_remove_abandoned(directory);
 }
 
 bool store_prepare(const char *out, settle_error *error) {

@@ -8,6 +8,8 @@
 /* Makes the directory, proves that it takes files, and refuses a result.json that is not ours. */
 bool store_prepare(const char *out, settle_error *error);
 
+/* Removes what a killed process left half written in the job's directory. */
+void store_tidy(const char *out, job *run);
 bool store_run(const char *out, job *run, const settle_result *result, settle_error *error);
 /* The job's run.json, in its memory, if that was written for the same config; else NULL. */
 cJSON *store_find(const char *out, job *run);
