@@ -12,7 +12,8 @@ import sys
 import tempfile
 import time
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +43,12 @@ def timed(work: Callable[[], object], count: int = 5) -> list[float]:
 
 def solve_times(model: settle.Model, count: int = 5, **keys: Any) -> list[float]:
     return [settle.Solver(model, **keys).solve().values["seconds.solve"] for _ in range(count)]
+
+
+def fastest(ways: Mapping[str, Callable[[], object]], count: int = 5) -> tuple[str, list[float]]:
+    """A peer is given the best of its settings."""
+    times = {name: timed(work, count) for name, work in ways.items()}
+    return min(times.items(), key=lambda item: float(np.median(item[1])))
 
 
 def kernel_rows(*words: str) -> Iterator[Row]:
@@ -75,6 +82,7 @@ def compiled(source: str, scratch: Path, *libraries: str) -> Path:
         compiler,
         "-O3",
         "-march=native",
+        "-ffast-math",
         "-fopenmp",
         ROOT / "bench" / source,
         "-o",
@@ -117,49 +125,62 @@ def plain_c(scratch: Path) -> Iterator[Row]:
 
 
 def openblas(_scratch: Path) -> Iterator[Row]:
+    from scipy.linalg.blas import ssymm
+
     rng = np.random.default_rng(1)
     f, z = rng.random((4096, 4096), np.float32), rng.random((4096, 5), np.float32)
     turned = z.T.copy()
-    best = min(
-        timed(lambda: f @ z, 15),
-        timed(lambda: turned @ f, 15),
-        key=lambda samples: float(np.median(samples)),
-    )
-    yield versus("SCLM step / NumPy's OpenBLAS sgemm", kernel_times("sclm step"), best)
+    ways = {
+        "sgemm": lambda: f @ z,
+        "sgemm, turned": lambda: turned @ f,
+        "sgemv": lambda: [f @ column for column in turned],
+        "ssymm": lambda: ssymm(1, f.T, turned.T),
+    }
+    way, theirs = fastest(ways, 15)
+    yield versus(f"SCLM step / OpenBLAS {way}", kernel_times("sclm step"), theirs)
 
 
-def pgmax(_scratch: Path) -> Iterator[Row]:
+def pgmax_run(pairs: Any, tables: Any, unaries: Any, iterations: int) -> Callable[[], Any]:
+    """Gives the marginals."""
     import jax
     from pgmax import fgraph, fgroup, infer, vgroup
 
-    for states, count, iterations in ((2, 100_000, 10), (16, 10_000, 2)):
+    variables = vgroup.NDVarArray(num_states=unaries.shape[1], shape=unaries.shape[:1])
+    graph = fgraph.FactorGraph(variable_groups=variables)
+    scopes = [[variables[a], variables[b]] for a, b in pairs]
+    graph.add_factors(
+        fgroup.PairwiseFactorGroup(variables_for_factors=scopes, log_potential_matrix=tables)
+    )
+    bp = infer.build_inferer(graph.bp_state, backend="bp")
+    start = bp.init(evidence_updates={variables: unaries})
+
+    def marginals(arrays: Any) -> Any:
+        done = bp.run(arrays, num_iters=iterations, damping=0.0, temperature=1.0)
+        return infer.get_marginals(bp.get_beliefs(done))[variables]
+
+    compiled_once = jax.jit(marginals)
+    return lambda: np.asarray(compiled_once(start))
+
+
+def pgmax(_scratch: Path) -> Iterator[Row]:
+    """From unaries to marginals, on one model; neither side's building or compiling is timed."""
+    for states, count, iterations in ((2, 33_334, 100), (16, 3_334, 20)):
         rng = np.random.default_rng(1)
         first = np.arange(3 * count) % count
-        pairs = np.unique(
-            np.sort(np.c_[first, (first + rng.integers(1, count, first.size)) % count]), axis=0
-        )
-        variables = vgroup.NDVarArray(num_states=states, shape=(count,))
-        graph = fgraph.FactorGraph(variable_groups=variables)
-        graph.add_factors(
-            fgroup.PairwiseFactorGroup(
-                variables_for_factors=[[variables[a], variables[b]] for a, b in pairs],
-                log_potential_matrix=rng.uniform(-1, 1, (len(pairs), states, states)),
-            )
-        )
-        bp = infer.build_inferer(graph.bp_state, backend="bp")
-        arrays = bp.init(evidence_updates={variables: rng.uniform(-1, 1, (count, states))})
-        run = jax.jit(
-            lambda start, bp=bp, n=iterations: bp.run(
-                start, num_iters=n, damping=0.0, temperature=1.0
-            ).ftov_msgs
-        )
-        theirs = np.array(timed(lambda: run(arrays).block_until_ready(), 3)) / iterations  # noqa: B023
-        ours = kernel_times(f"graph K={states}")
+        second = (first + rng.integers(1, count, first.size)) % count
+        pairs = np.unique(np.sort(np.c_[first, second]), axis=0)
+        tables = rng.uniform(-1, 1, (len(pairs), states, states))
+        unaries = rng.uniform(-1, 1, (count, states))
+        model = settle.Model.from_factors([states] * count, zip(pairs, np.exp(tables), strict=True))
+        model.set_unaries(unaries)
+        ours = settle.Solver(model, schedule="flood", tolerance=0, max_iterations=iterations)
+        theirs, result = pgmax_run(pairs, tables, unaries, iterations), ours.solve()
         yield versus(
-            f"flood, {states} states / PGMax",
-            ours,
-            list(theirs),
-            million_messages_a_second=6 * count / ours[2] / 1e6,
+            f"{iterations} floods, {states} states / PGMax",
+            timed(ours.solve),
+            timed(theirs),
+            iterations=result.iterations,
+            difference=float(np.abs(result.marginals - theirs()).max()),
         )
 
 
@@ -180,27 +201,32 @@ def scikit_learn(scratch: Path) -> Iterator[Row]:
 
     ours, quality = solve_times(model), objective(settle.segment(small).ravel())
     yield versus("anneal / sclm", ours, solve_times(model, 1, method="sclm"), q=quality)
-    for solver in (None, "lobpcg"):
-        peer = SpectralClustering(5, affinity="precomputed", eigen_solver=solver, random_state=0)
-        theirs = timed(lambda: peer.fit(affinity), 3)  # noqa: B023
-        yield versus(
-            f"anneal / SpectralClustering, {solver or 'default'}",
-            ours,
-            theirs,
-            q=quality,
-            peer_q=objective(peer.labels_),
+    peers = {
+        f"{solver}, {labels}, {np.dtype(kind)}": partial(
+            SpectralClustering(
+                5, affinity="precomputed", eigen_solver=solver, assign_labels=labels, random_state=0
+            ).fit_predict,
+            affinity.astype(kind),
         )
-        if solver is None:
-            whole = timed(
-                lambda: output_of(
-                    SETTLE, "segment", scratch / "small.png", "-o", scratch / "out.png"
-                )
-            )
-            yield versus("settle segment / the same", whole, theirs)
+        for solver in ("arpack", "lobpcg")
+        for labels in ("kmeans", "cluster_qr")
+        for kind in (np.float32, np.float64)
+    }
+    way, theirs = fastest(peers, 3)
+    yield versus(
+        f"anneal / SpectralClustering {way}",
+        ours,
+        theirs,
+        q=quality,
+        peer_q=objective(peers[way]()),
+    )
+    command = SETTLE, "segment", scratch / "small.png", "-o", scratch / "out.png"
+    yield versus("settle segment / the same", timed(lambda: output_of(*command)), theirs)
 
 
 def planted(_scratch: Path) -> Iterator[Row]:
     """The peer is k-means on the leading eigenvectors of the signed matrix."""
+    from scipy.sparse import csr_matrix
     from scipy.sparse.linalg import eigsh
     from sklearn.cluster import KMeans
     from sklearn.metrics import adjusted_rand_score
@@ -214,10 +240,10 @@ def planted(_scratch: Path) -> Iterator[Row]:
                 (truth[:, None] == truth) != (rng.random((size, size)) < flipped), 1, -1
             )
             upper = np.triu(signs * (rng.random((size, size)) < density), 1).astype(np.float32)
-            f = upper + upper.T
+            f = csr_matrix(upper + upper.T) if density < 1 else upper + upper.T
             ours = settle.Solver(settle.Model("matrix", file=f)).solve()
             began = time.perf_counter()
-            theirs = KMeans(5, n_init=10, random_state=0).fit_predict(eigsh(f, 4, which="LA")[1])
+            theirs = KMeans(5, random_state=0).fit_predict(eigsh(f, 4, which="LA", tol=1e-3)[1])
             found.append(
                 (
                     ours.values["seconds.solve"],
@@ -275,29 +301,30 @@ def itpp(scratch: Path) -> Iterator[Row]:
 
 
 def toulbar2(scratch: Path) -> Iterator[Row]:
-    """Scores are log10; toulbar2 gets 10 s, and every assignment is scored by settle."""
+    """Scores are log10, all by settle. toulbar2 gets 10 s for each search, and its best counts."""
+
+    def score(model: settle.Model, file: Path) -> float:
+        states = map(int, file.read_text().split()[-len(model) :])
+        solver = settle.Solver(model, "exact", task="pr")
+        return float(solver.solve(evidence=dict(enumerate(states))).log10_z)
+
     for path in sorted(public("uai_map").glob("*.uai")):
         model = settle.Model("model", file=path, evidence=f"{path}.evid")
-        ours = settle.Solver(model, task="map").solve()
-        began = time.perf_counter()
-        output_of("toulbar2", path, f"{path}.evid", "-timer=10", f"-w={scratch}/solution")
-        row = versus(
+        ours, tries = settle.Solver(model, task="map").solve(), []
+        for search in ([], ["-A"], ["-vns"], ["-A", "-vns"]):
+            solution, began = scratch / (path.stem + "".join(search)), time.perf_counter()
+            output_of("toulbar2", path, f"{path}.evid", "-timer=10", f"-w={solution}", *search)
+            if solution.exists() and solution.stat().st_size:
+                tries.append((time.perf_counter() - began, round(score(model, solution), 6)))
+        seconds, best = max(tries, key=lambda each: (each[1], -each[0]))
+        yield versus(
             f"{path.stem} / toulbar2",
             [ours.values["seconds.solve"]],
-            [time.perf_counter() - began],
+            [seconds],
             score=ours.log10_score,
+            peer_score=best,
+            file_score=score(model, Path(f"{path}.MAP")),
         )
-        for name, file in (
-            ("peer_score", scratch / "solution"),
-            ("file_score", Path(f"{path}.MAP")),
-        ):
-            states = map(int, file.read_text().split()[-len(model) :])
-            row[name] = (
-                settle.Solver(model, "exact", task="pr")
-                .solve(evidence=dict(enumerate(states)))
-                .log10_z
-            )
-        yield row
 
 
 def start_up(_scratch: Path) -> Iterator[Row]:

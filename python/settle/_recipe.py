@@ -17,7 +17,7 @@ import numpy.typing as npt
 
 from ._library import InputError
 
-LARGE = 1 << 27  # bytes
+LARGE = 1 << 25  # bytes
 
 
 def _changed(what: str) -> InputError:

@@ -14,15 +14,17 @@ bool scanner_open(scanner *in, pool *owner, const char *path, settle_error *erro
     return true;
 }
 
-/* The bytes of white space, of any script, that start at `at`: one character's, or 0. */
-static size_t space_at(const char *at) {
-    if ((unsigned char)*at < 0x80)
-        return *at && *at <= ' ';
+static size_t wide_space_at(const char *at) {
     utf8proc_int32_t code = 0;
     const utf8proc_ssize_t bytes = utf8proc_iterate((const utf8proc_uint8_t *)at, -1, &code);
     const bool blank = bytes > 0 && (utf8proc_category(code) == UTF8PROC_CATEGORY_ZS ||
                                      utf8proc_category(code) == UTF8PROC_CATEGORY_CF);
     return blank ? (size_t)bytes : 0;
+}
+
+/* The bytes of white space, of any script, that start at `at`: one character's, or 0. */
+static inline size_t space_at(const char *at) {
+    return (unsigned char)*at < 0x80 ? *at && *at <= ' ' : wide_space_at(at);
 }
 
 static const char *next_word(const scanner *in) {
@@ -51,7 +53,10 @@ static bool advance(scanner *in) {
     const char *at = next_word(in);
     if (!*at)
         return false;
-    for (in->word = at; *at && *at != in->comment && !space_at(at);)
+    in->word = at;
+    while ((signed char)*at > '%') /* as all of a number is, and no comment's mark */
+        at++;
+    while (*at && *at != in->comment && !space_at(at))
         at++;
     in->at = at;
     return true;
