@@ -33,9 +33,12 @@ def group(cli, content, *words, name="g.csv"):
         ('"","u","v","weight"', '"{n}",{a},{b},{w}'),
         ("user_a,user_b,year,weight", "{a},{b},{year},{w}"),
         ("id,gene.x,gene.y,year,Similarity", "{n},{a},{b},{year},{w}"),
+        ("weight,user_a,user_b", "{w},{a},{b}"),
         ("author,reader,rating,time", "{a},{b},{w},{year}"),
         ("year;from_id;to_id;score;weight", "{year};{a};{b};{n};{w}"),
         ("Source,Target,Type,Id,Label,Weight", "{a},{b},Undirected,{n},,{w}"),
+        ("# weight,source,target", "{w},{a},{b}"),
+        ("source,target,r,p_value", "{a},{b},{w},0.01"),
         ("# i j year weight", "{a} {b} {year} {w}"),
         ("#,from,to,weight", "{n},{a},{b},{w}"),
         ("% sym weighted\n% 10 5 5", "{a} {b} {w}"),
@@ -69,6 +72,8 @@ def test_headings_that_do_not_say_get_a_question(cli, heading, form, columns):
     [
         ("from,to,trust", "{a},{b},{w}", 3),
         ("from to", "{a} {b} {w}", 3),
+        ("source,target,2020", "{a},{b},{w}", 3),
+        ("level_0,level_1,0", "{a},{b},{w}", 3),
         (",0,1,2", "{n},{a},{b},{w}", 4),
     ],
 )
@@ -87,6 +92,9 @@ def test_a_first_row_of_words_may_be_headings_or_an_edge(cli):
     assert nodes(cli, "node1,node2\nnode2,node3\n") == (["node1", "node2", "node3"], "")
     assert nodes(cli, "node1,node2,1\nnode3,node4,1\n")[0] == ["node1", "node2", "node3", "node4"]
     assert nodes(cli, "Al,Bo\n7,Al\n") == (["Al", "Bo", "7"], "")
+    assert nodes(cli, "0,1,2\nAl,Bo,1\n")[0] == ["Al", "Bo"]
+    assert nodes(cli, "0,1,2\n5,6,1\n")[0] == ["0", "1", "5", "6"]
+    assert "counts the rows" in nodes(cli, "0,5,6,1\n1,6,7,1\n2,5,7,1\n")[1]
     names, warned = nodes(cli, "Hero,Friend\nAl,Bo\n")
     assert len(names) == 4 and 'g.csv:1: "Hero" and "Friend" are read as nodes' in warned
 
@@ -173,3 +181,7 @@ def test_the_field_counts_sites_that_no_edge_reaches(tmp_path):
             assert result.log10_z == pytest.approx(chain_log10_z(2, 2)) and not result.warned
         pulled = solve(settle.Model("potts", edges=edges, field=np.array([0, 0, 9, 0, 0])), "exact")
         assert pulled.marginals[:, 0] == pytest.approx([0.5, 0.5, 1, 0.5, 0.5], abs=1e-3)
+
+
+def test_affinities_too_small_for_a_float_get_a_warning(cli):
+    assert "float32" in group(cli, 1e-50 * (1 - np.eye(3)), name="m.npy")[2]

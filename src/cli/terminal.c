@@ -98,8 +98,8 @@ void print_warnings(const settle_event *event, bool with_label) {
                                            "it could get no further, and this is its best state",
                                            "the model and its evidence allow no assignment",
                                            "this is its answer so far",
-                                           "it met no assignment that the model allows; the exact "
-                                           "solver can tell whether there is one"};
+                                           ("it met no assignment that the model allows; the exact "
+                                            "solver can tell whether there is one")};
     if (event->status != SETTLE_CONVERGED) {
         begin_warning(event, with_label);
         fprintf(stderr, "%s: %s\n", settle_status_name(event->status), meanings[event->status]);

@@ -82,11 +82,13 @@ bool levelling_find(levelling *out, pool *owner, const interaction *f, settle_er
 bool levelling_apply(const levelling *level, const interaction *f, interaction *out, pool *owner,
                      settle_error *error) {
     const size_t n = f->features;
-    float *value = pool_array(owner, float, f->dense ? n *n : f->first_entry[n]);
+    const bool dense = f->kind == INTERACTION_DENSE;
+    const size_t count = dense ? n * n : f->first_entry[n];
+    float *value = pool_array(owner, float, count);
     if (!pool_ok(owner, error))
         return false;
     *out = *f;
-    *(f->dense ? &out->dense : &out->value) = value;
+    *(dense ? &out->dense : &out->value) = value;
     for (size_t i = 0; i < n; i++) {
         const listed_row row = interaction_listed(f, i);
         for (size_t at = 0; at < row.count; at++) {

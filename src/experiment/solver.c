@@ -23,7 +23,7 @@ struct settle_solver {
 
     const settle_model *model;
     settle_model view; /* of the model, with the evidence of the solve at hand */
-    int32_t *observed; /* the view's */
+    int32_t *observed; /* the view's, if it is a factor graph */
     bool own_evidence; /* which then stays in `observed` */
 
     solver_context context;
@@ -129,7 +129,7 @@ static bool plan(settle_solver *solver, settle_error *error) {
 static void refresh_view(settle_solver *solver) {
     const factor_graph *graph = &solver->model->graph;
     solver->view = *solver->model;
-    if (solver->model->kind != MODEL_GRAPH)
+    if (!solver->observed)
         return;
     solver->view.graph.observed = solver->observed;
     if (solver->own_evidence)

@@ -8,8 +8,8 @@ static const char *const SOURCES[] = {"source", "from", "src", "fromnodeid", NUL
 static const char *const TARGETS[] = {"target", "to", "dst", "tonodeid", "destination", NULL};
 /* The first is taken over any of the others. */
 static const char *const WEIGHTS[] = {
-    "weight",   "weights",  "w",          "sign",        "value", "rating",   "score",
-    "strength", "affinity", "similarity", "correlation", "corr",  "coupling", NULL};
+    "weight",   "weights",    "w",           "sign", "value", "rating", "score",    "strength",
+    "affinity", "similarity", "correlation", "corr", "r",     "rho",    "coupling", NULL};
 
 static bool find_named_ends(const headings *all, size_t ends[2]) {
     ends[0] = heading_find(all, 0, SOURCES);
@@ -57,10 +57,10 @@ static bool has_numbers(table body, size_t column) {
 }
 
 /* Whether some node below starts with `stem`, or with `whole`, is just that. */
-static bool names_a_node(table body, const size_t ends[2], cell stem, bool whole) {
+static bool names_a_node(table body, cell stem, bool whole) {
     while (table_next(&body))
         for (size_t i = 0; i < 2; i++) {
-            cell node = table_cell(&body, ends[i]);
+            cell node = table_cell(&body, i);
             if (!whole && cell_length(node) > cell_length(stem))
                 node.end = node.begin + cell_length(stem);
             if (cells_match(node, stem))
@@ -69,7 +69,7 @@ static bool names_a_node(table body, const size_t ends[2], cell stem, bool whole
     return false;
 }
 
-/* A first row of words may be headings, or an edge between two names. */
+/* A first row may be headings, or an edge. */
 static bool are_headings(const headings *all) {
     size_t ends[2];
     table next = all->body;
@@ -77,24 +77,24 @@ static bool are_headings(const headings *all) {
         return true;
     if (all->count < 2 || !table_next(&next))
         return false;
-    for (size_t i = 2; i < size_min(next.count, all->count); i++)
+    for (size_t i = 2; all->wordy && i < size_min(next.count, all->count); i++)
         if (cell_is_number(next.cells[i]))
             return true;
-    ends[0] = 0;
-    ends[1] = 1;
     const bool numbered = cell_is_number(next.cells[0]) || cell_is_number(table_cell(&next, 1));
-    if (names_a_node(all->body, ends, all->of[0], true) ||
-        names_a_node(all->body, ends, all->of[1], true))
+    const cell a = all->of[0], b = all->of[1], stem = {a.begin, a.end - 1, false};
+    if (!all->wordy && !make_a_pair(a, b))
         return false;
-    const cell stem = {all->of[0].begin, all->of[0].end - 1, false};
-    if (numbered ||
-        (make_a_pair(all->of[0], all->of[1]) && !names_a_node(all->body, ends, stem, false)))
+    if (names_a_node(all->body, a, true) || names_a_node(all->body, b, true))
+        return false;
+    if (cell_is_number(a)) /* pandas numbers columns that have no names */
+        return cell_is(a, "0") && !numbered && (all->count == 2 || cell_is(all->of[2], "2"));
+    if ((all->wordy && numbered) || (make_a_pair(a, b) && !names_a_node(all->body, stem, false)))
         return true;
-    if (all->count == 2 || *all->of[2].begin != '{')
+    if (all->wordy && (all->count == 2 || *all->of[2].begin != '{'))
         table_warn(&all->body,
                    "\"%.*s\" and \"%.*s\" are read as nodes, though no other edge has either; if "
                    "they are headings, call them source and target",
-                   CELL_SHOWN(all->of[0]), CELL_SHOWN(all->of[1]));
+                   CELL_SHOWN(a), CELL_SHOWN(b));
     return false;
 }
 
@@ -136,20 +136,42 @@ static bool choose_columns(const headings *all, edge_columns *columns) {
     return weight != NO_COLUMN || guess_weight(all, columns);
 }
 
-bool edge_headings_are_plain(table in, pool *scratch) {
+bool edge_headings_are_plain(table in, bool square, pool *scratch) {
     headings all;
-    return headings_of_first_row(in, &all, scratch) && find_named_ends(&all, (size_t[2]){0});
+    size_t ends[2];
+    return headings_of_first_row(in, &all, scratch) &&
+           (all.wordy || headings_of_comment(in, &all)) &&
+           (find_named_ends(&all, ends) || (!square && find_paired_ends(&all, ends) &&
+                                            heading_find(&all, 0, WEIGHTS) != NO_COLUMN));
+}
+
+static bool counts_rows(table in) {
+    size_t rows = 0;
+    for (double number = 0; table_next(&in); rows++)
+        if (!cell_number(in.cells[0], &number) || number != (double)rows)
+            return false;
+    return rows > 2;
+}
+
+static void take_first_columns(table in, edge_columns *columns) {
+    const bool indexed = in.usual > 3 && counts_rows(in);
+    *columns = (edge_columns){table_next(&in) && in.count >= 3 ? 3 : 2, {0, 1, 2}};
+    if (indexed)
+        table_warn(&in,
+                   "column %zu is read as nodes, though it counts the rows as an index does; "
+                   "if it is one, set problem.columns",
+                   1 + in.margin);
 }
 
 bool edge_headings_read(table *in, edge_columns *columns, pool *scratch) {
     headings all;
-    if (headings_of_first_row(*in, &all, scratch) && are_headings(&all)) {
+    const bool in_row = headings_of_first_row(*in, &all, scratch) && are_headings(&all);
+    if (in_row)
         *in = all.body;
-    } else if (!headings_of_comment(*in, &all) || heading_find(&all, 0, WEIGHTS) == NO_COLUMN) {
-        table first = *in;
-        if (columns->count == 0 && table_next(&first))
-            *columns = (edge_columns){first.count >= 3 ? 3 : 2, {0, 1, 2}};
-        return true;
-    }
-    return pool_ok(scratch, in->error) && (columns->count > 0 || choose_columns(&all, columns));
+    if (!pool_ok(scratch, in->error) || columns->count > 0)
+        return pool_ok(scratch, in->error);
+    if (in_row || (headings_of_comment(*in, &all) && heading_find(&all, 0, WEIGHTS) != NO_COLUMN))
+        return choose_columns(&all, columns);
+    take_first_columns(*in, columns);
+    return true;
 }

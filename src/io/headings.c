@@ -5,12 +5,12 @@
 /* Takes the row last read, with `shift` empty headings before it. */
 static bool take_row(const table *row, size_t shift, headings *out) {
     out->count = size_min(row->count + shift, MOST_HEADINGS);
+    out->wordy = true;
     for (size_t i = 0; i < out->count; i++) {
         out->of[i] = table_cell(row, i < shift ? row->count : i - shift);
-        if (i < 4 && cell_is_number(out->of[i]) && cell_length(row->cells[0]) > 0)
-            return false;
+        out->wordy &= i >= 4 || !cell_is_number(out->of[i]) || cell_length(row->cells[0]) == 0;
     }
-    return true;
+    return out->wordy;
 }
 
 static bool rows_have_names(table body, size_t heading_count, pool *scratch) {
@@ -25,10 +25,12 @@ static bool rows_have_names(table body, size_t heading_count, pool *scratch) {
 
 bool headings_of_first_row(table in, headings *out, pool *scratch) {
     out->body = in;
-    if (!table_next(&out->body) || !take_row(&out->body, 0, out))
+    if (!table_next(&out->body))
         return false;
-    const size_t shift = rows_have_names(out->body, out->body.count, scratch);
-    return table_next(&in) && take_row(&in, shift, out);
+    if (take_row(&out->body, 0, out) && rows_have_names(out->body, out->body.count, scratch) &&
+        table_next(&in))
+        take_row(&in, 1, out);
+    return true;
 }
 
 bool headings_of_comment(table in, headings *out) {

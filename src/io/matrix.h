@@ -32,8 +32,9 @@ bool matrix_table_read(const char *path, table_form form, edge_columns columns, 
 bool edge_list_read(table in, edge_columns columns, matrix_file *out, pool *scratch);
 /* Passes over an edge list's headings, if it has any, and sets the columns if none were given. */
 bool edge_headings_read(table *in, edge_columns *columns, pool *scratch);
-/* Whether the first row names a source and a target. */
-bool edge_headings_are_plain(table in, pool *scratch);
+/* Whether the first row could only head an edge list. It takes more to show that of a table that
+ * could be a `square` matrix. */
+bool edge_headings_are_plain(table in, bool square, pool *scratch);
 
 bool matrix_add_pair(matrix_file *out, weighted_pair pair, settle_error *error);
 /* Gives the pairs' nodes new numbers, by their old ones. */

@@ -133,7 +133,8 @@ static bool read_table(table in, table_form form, edge_columns columns, matrix_f
     const square shape = as_square(seen);
     if (seen.rows == 0)
         return table_fail(&in, "the file is empty");
-    if (form == TABLE_UNKNOWN && !seen.names_agree && edge_headings_are_plain(in, scratch))
+    if (form == TABLE_UNKNOWN && !seen.names_agree &&
+        edge_headings_are_plain(in, shape.size > 0, scratch))
         return edge_list_read(in, columns, out, scratch);
     const bool counted =
         seen.first_width == 2 && seen.width == 3 && !seen.text_corner; /* Gset's first line */

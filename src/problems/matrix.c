@@ -97,6 +97,19 @@ static bool warn_of_lookalikes(settle_model *model, const matrix_file *file, poo
     return pool_ok(scratch, error);
 }
 
+static bool has_vanished(const interaction *f) {
+    bool any_entry = false;
+    for (size_t i = 0; i < f->features; i++) {
+        const listed_row row = interaction_listed(f, i);
+        for (size_t at = 0; at < row.count; at++) {
+            if (fabsf(row.value[at]) >= 1e-30F)
+                return false;
+            any_entry |= listed_column(row, at) != i;
+        }
+    }
+    return any_entry;
+}
+
 static bool load(settle_model *model, pool *scratch, settle_error *error) {
     const settle_options *options = model->options;
     interaction *f = &model->affinity;
@@ -114,6 +127,9 @@ static bool load(settle_model *model, pool *scratch, settle_error *error) {
         return fail_within(error, "%s: ", input_name(model, "file"));
     pool_release(&model->memory, file->pairs);
     file->pairs = NULL;
+    if (has_vanished(f))
+        warning_add(&model->warnings, "no affinity is above 1e-30 in size; they are read as "
+                                      "float32, which loses what is much smaller");
     if (lost.diagonal)
         warning_add(
             &model->warnings,
