@@ -4,8 +4,8 @@
  *
  * SETTLE_DEVICE picks the device. bench/run adds the peers. */
 #include "base/numbers.h"
-#include "experiment/json.h"
-#include "experiment/timing.h"
+#include "io/json.h"
+#include "tuning/timing.h"
 
 #include <math.h>
 #include <stdio.h>

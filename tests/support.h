@@ -4,8 +4,8 @@
 
 #include "base/numbers.h"
 #include "base/random.h"
-#include "experiment/timing.h"
 #include "settle/settle.h"
+#include "tuning/timing.h"
 
 #include <math.h>
 #include <setjmp.h>

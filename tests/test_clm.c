@@ -2,7 +2,7 @@
 #include "reference.h"
 #include "support.h"
 
-#include "clm/operator.h"
+#include "solvers/clm/operator.h"
 
 static double *matrix_of(const interaction *f, pool *owner) {
     const size_t n = f->features;

@@ -2,7 +2,7 @@
 #include "reference.h"
 #include "support.h"
 
-#include "bp/readout.h"
+#include "solvers/bp/readout.h"
 
 enum { SMALL = 8 };
 

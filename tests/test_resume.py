@@ -8,7 +8,7 @@ import sys
 import pytest
 from conftest import ROOT
 
-DROP = (ROOT / "kernels.cl.d/random_drop.cl").read_text()
+DROP = (ROOT / "kernels.cl.d/bp/random_drop.cl").read_text()
 ISING = {"kind": "ising", "rows": 4, "cols": 4}
 
 

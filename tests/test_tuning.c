@@ -1,7 +1,7 @@
 /* Profiles: what is saved is what a later run picks up. */
 #include "support.h"
 
-#include "experiment/profile.h"
+#include "tuning/profile.h"
 
 #include <unistd.h>
 

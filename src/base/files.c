@@ -116,6 +116,11 @@ name_list directory_list(pool *owner, const char *path) {
     return list;
 }
 
+const char *path_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
 char *path_directory(pool *owner, const char *path) {
     const char *slash = strrchr(path, '/');
     if (!slash)

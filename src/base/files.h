@@ -36,6 +36,8 @@ bool directory_make(const char *path, settle_error *error);
 /* Makes it, clears it of abandoned drafts, and proves that a file can be written there. */
 bool directory_prepare(const char *path, settle_error *error);
 
+/* What follows the last slash. */
+const char *path_name(const char *path);
 /* These return NULL only when `owner` has run out of memory. */
 char *path_directory(pool *owner, const char *path);
 /* `path` as seen from `base`, or from the working directory if that is NULL. */

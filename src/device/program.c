@@ -109,14 +109,19 @@ program *program_build(workspace *work, shape form, const char *const *files,
         text_add(&source, "#define %s %u\n", defines->name, defines->value);
 
     cl_program built = NULL;
+    settle_error misfit = {0};
     if (source_join(&source, (const char *const[]){"common.cl", "random.cl", NULL}, work->overrides,
-                    &work->fault) &&
-        source_join(&source, files, work->overrides, &work->fault)) {
+                    &misfit, &work->fault) &&
+        source_join(&source, files, work->overrides, &misfit, &work->fault)) {
         work->source_hash = hash_code(work->source_hash, source.data);
         pthread_mutex_lock(&work->device->lock);
         built = obtain(work->device, &source, &work->fault);
         pthread_mutex_unlock(&work->device->lock);
     }
+    if (misfit.code && work->fault.code)
+        error_prefix(&work->fault, "%s. As it is, ", misfit.message);
+    else if (misfit.code)
+        work->fault = misfit;
     pool_free(&scratch);
     work->compile_seconds += clock_now() - began;
     program *out = built ? workspace_alloc(work, 1, sizeof *out) : NULL;

@@ -40,67 +40,76 @@ static const char *shipped_directory(pool *scratch) {
     return NULL;
 }
 
+static bool is_kernel_file(const char *name) {
+    return name[0] != '.' && (ends_with_any_case(name, ".cl") || ends_with_any_case(name, ".h"));
+}
+
 static void add_name(name_list *list, pool *owner, const char *name) {
     if (name && name[0] && pool_grow(owner, list->names, list->count + 1))
         list->names[list->count++] = name;
 }
 
-name_list kernel_override_directories(pool *owner, const char *overrides) {
-    name_list directories = {0};
-    add_name(&directories, owner, overrides);
-    for (const char *list = getenv("SETTLE_KERNEL_PATH"); list && *list;) {
-        const size_t length = strcspn(list, ":");
-        add_name(&directories, owner, pool_format(owner, "%.*s", (int)length, list));
-        list += length + (list[length] == ':');
+/* A directory of overrides is flat, unless it is laid out as ours is. */
+static void add_kernels(name_list *paths, pool *owner, const char *directory, bool nested) {
+    const name_list entries = directory_list(owner, directory);
+    for (size_t i = 0; i < entries.count; i++)
+        if (is_kernel_file(entries.names[i]))
+            add_name(paths, owner, pool_format(owner, "%s/%s", directory, entries.names[i]));
+    const char *landmark = nested ? pool_format(owner, "%s/common/common.cl", directory) : NULL;
+    for (size_t i = 0; landmark && file_exists(landmark) && i < entries.count; i++) {
+        const char *folder = pool_format(owner, "%s/%s", directory, entries.names[i]);
+        if (folder)
+            add_kernels(paths, owner, folder, false);
     }
-    return directories;
 }
 
-static const char *find(pool *scratch, const char *name, const char *overrides) {
-    if (strchr(name, '/'))
-        return name;
-    name_list directories = kernel_override_directories(scratch, overrides);
-    add_name(&directories, scratch, shipped_directory(scratch));
-    for (size_t i = 0; i < directories.count; i++) {
-        const char *path = pool_format(scratch, "%s/%s", directories.names[i], name);
-        if (path && file_exists(path))
-            return path;
+static name_list kernels_in(pool *owner, const char *directory) {
+    name_list paths = {0};
+    if (directory)
+        add_kernels(&paths, owner, directory, true);
+    return paths;
+}
+
+name_list kernel_overrides(pool *owner, const char *overrides) {
+    name_list paths = kernels_in(owner, overrides);
+    for (const char *list = getenv("SETTLE_KERNEL_PATH"); list && *list;) {
+        const size_t length = strcspn(list, ":");
+        const char *directory = pool_format(owner, "%.*s", (int)length, list);
+        if (directory && length > 0)
+            add_kernels(&paths, owner, directory, true);
+        list += length + (list[length] == ':');
     }
+    return paths;
+}
+
+static const char *find(name_list paths, const char *name) {
+    for (size_t i = 0; i < paths.count; i++)
+        if (same(path_name(paths.names[i]), name))
+            return paths.names[i];
     return NULL;
 }
 
-bool is_kernel_file(const char *name) {
-    return name[0] != '.' && (ends_with_any_case(name, ".cl") || ends_with_any_case(name, ".h"));
-}
-
-static const char *nearest_name(name_list list, const char *name) {
-    const char *nearest = list.names[0];
-    for (size_t i = 0; i < list.count && !same(nearest, name); i++)
-        if (same(list.names[i], name) ||
-            edit_distance(list.names[i], name) < edit_distance(nearest, name))
-            nearest = list.names[i];
+static const char *nearest_name(name_list paths, const char *name) {
+    const char *nearest = path_name(paths.names[0]);
+    for (size_t i = 1; i < paths.count; i++)
+        if (edit_distance(path_name(paths.names[i]), name) < edit_distance(nearest, name))
+            nearest = path_name(paths.names[i]);
     return nearest;
 }
 
 void kernel_overrides_check(const char *overrides, const char *also_used, warning_list *warnings) {
     pool scratch = {0};
-    const char *shipped = shipped_directory(&scratch),
-               *used = also_used ? strrchr(also_used, '/') : NULL;
-    used = used ? used + 1 : also_used;
-    const name_list ours = directory_list(&scratch, shipped ? shipped : ""),
-                    theirs = directory_list(&scratch, overrides);
-    size_t sources = 0;
+    const name_list ours = kernels_in(&scratch, shipped_directory(&scratch)),
+                    theirs = kernels_in(&scratch, overrides);
     for (size_t i = 0; ours.count > 0 && i < theirs.count; i++) {
-        const char *name = theirs.names[i], *nearest = nearest_name(ours, name);
-        const bool source = is_kernel_file(name);
-        sources += source;
-        if (source && !same(name, nearest) && !(used && same(name, used)))
+        const char *name = path_name(theirs.names[i]);
+        if (!find(ours, name) && !(also_used && same(name, path_name(also_used))))
             warning_add(
                 warnings,
                 "solver.kernels: %s replaces no kernel file, and is not used; the nearest is %s",
-                name, nearest);
+                name, nearest_name(ours, name));
     }
-    if (ours.count > 0 && sources == 0)
+    if (theirs.count == 0)
         warning_add(warnings, "solver.kernels: %s has no .cl file, so nothing is replaced",
                     overrides);
     pool_free(&scratch);
@@ -114,15 +123,52 @@ static void mark_line(text *out, const char *path) {
     text_add(out, "\"\n");
 }
 
-bool source_join(text *out, const char *const *files, const char *overrides, settle_error *error) {
+/* A file that has changed so that an older copy would not fit says so in a comment. */
+static long interface_of(const char *source) {
+    static const char mark[] = "/* Interface ";
+    const char *at = strstr(source, mark);
+    return at ? strtol(at + strlen(mark), NULL, 10) : 1;
+}
+
+static void check_fit(const char *theirs, const char *their_source, const char *ours, pool *scratch,
+                      settle_error *misfit) {
+    text our_source = {.owner = scratch};
+    if (file_read(ours, &our_source, NULL) &&
+        interface_of(our_source.data) != interface_of(their_source))
+        error_set(
+            misfit, SETTLE_ERROR_INPUT,
+            "%s was written for another version of settle (it lacks the line /* Interface %ld */); "
+            "copy %s and make your changes again",
+            theirs, interface_of(our_source.data), ours);
+}
+
+static bool check_renamed(name_list theirs, settle_error *error) {
+    static const char *const renamed[][2] = {{"ladder.cl", "inertia.cl"},
+                                             {"graph_ladder.cl", "graph_inertia.cl"}};
+    for (size_t i = 0; i < COUNT_OF(renamed); i++)
+        if (find(theirs, renamed[i][0]))
+            return fail_input(
+                error,
+                "%s was written for another version of settle; copy %s, which has taken "
+                "its place, and make your changes again",
+                find(theirs, renamed[i][0]), renamed[i][1]);
+    return true;
+}
+
+bool source_join(text *out, const char *const *files, const char *overrides, settle_error *misfit,
+                 settle_error *error) {
     if (overrides && !file_exists(overrides))
         return fail_input(error, "solver.kernels: there is no directory %s", overrides);
+    pool *scratch = out->owner;
+    const name_list shipped = kernels_in(scratch, shipped_directory(scratch)),
+                    replacements = kernel_overrides(scratch, overrides);
+    if (!pool_ok(scratch, error) || !check_renamed(replacements, error))
+        return false;
     for (; *files; files++) {
         if (!**files)
             continue;
-        const char *path = find(out->owner, *files, overrides);
-        if (!pool_ok(out->owner, error))
-            return false;
+        const char *ours = find(shipped, *files), *theirs = find(replacements, *files);
+        const char *path = strchr(*files, '/') ? *files : theirs ? theirs : ours;
         if (!path)
             return fail(error, SETTLE_ERROR_DEVICE,
                         "cannot find the kernel file %s; set SETTLE_KERNEL_PATH to the "
@@ -134,6 +180,8 @@ bool source_join(text *out, const char *const *files, const char *overrides, set
             return false;
         if (starts_with(out->data + start, "\xEF\xBB\xBF"))
             memset(out->data + start, ' ', 3);
+        if (theirs && ours)
+            check_fit(theirs, out->data + start, ours, scratch, misfit);
     }
-    return pool_ok(out->owner, error);
+    return pool_ok(scratch, error);
 }

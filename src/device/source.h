@@ -6,12 +6,13 @@
 #include "base/files.h"
 #include "base/warnings.h"
 
-/* Joins kernel files, with #line marks. */
-bool source_join(text *out, const char *const *files, const char *overrides, settle_error *error);
+/* Joins kernel files, with #line marks. An override that was written for another version of a file
+ * is joined all the same, so that the compiler can have its say, and `misfit` tells of it. */
+bool source_join(text *out, const char *const *files, const char *overrides, settle_error *misfit,
+                 settle_error *error);
 
-bool is_kernel_file(const char *name);
-/* Where a file is looked for before it is taken from ours. */
-name_list kernel_override_directories(pool *owner, const char *overrides);
+/* The paths of all files that are taken before ours, the first of a name first. */
+name_list kernel_overrides(pool *owner, const char *overrides);
 /* Warns of files there that replace nothing, except the one at `also_used`, which may be NULL. */
 void kernel_overrides_check(const char *overrides, const char *also_used, warning_list *warnings);
 

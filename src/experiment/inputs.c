@@ -37,15 +37,9 @@ static survey named_files(const job *run) {
 
 static survey kernel_files(job *run) {
     survey seen = {0};
-    const name_list directories =
-        kernel_override_directories(&run->memory, option_text(run->solver, "kernels"));
-    for (size_t d = 0; d < directories.count; d++) {
-        const name_list files = directory_list(&run->memory, directories.names[d]);
-        for (size_t i = 0; i < files.count; i++)
-            if (is_kernel_file(files.names[i]))
-                add_file(&seen,
-                         pool_format(&run->memory, "%s/%s", directories.names[d], files.names[i]));
-    }
+    const name_list files = kernel_overrides(&run->memory, option_text(run->solver, "kernels"));
+    for (size_t i = 0; i < files.count; i++)
+        add_file(&seen, files.names[i]);
     return seen;
 }
 
@@ -65,7 +59,7 @@ bool inputs_are_unchanged(job *run, const char *stamp, const char *record) {
     const survey named = named_files(run), kernels = kernel_files(run);
     if (same(stamp, stamp_of(run, named, kernels)))
         return true;
-    /* Release 15fb6dc left solver.kernels' files out of its stamps, so their age must tell. */
+    /* Earlier stamps left solver.kernels' files out, so their age must tell. */
     survey written = {0};
     add_file(&written, record);
     return option_text(run->solver, "kernels") && same(stamp, stamp_of(run, named, (survey){0})) &&

@@ -2,9 +2,9 @@
 #include "base/files.h"
 #include "base/numbers.h"
 #include "experiment/inputs.h"
-#include "experiment/profile.h"
 #include "experiment/store.h"
 #include "settle/tuning.h"
+#include "tuning/profile.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -3,8 +3,8 @@
 #include "base/files.h"
 #include "base/numbers.h"
 #include "experiment/inputs.h"
-#include "experiment/report.h"
 #include "io/table.h"
+#include "report/report.h"
 
 #include <math.h>
 #include <stdio.h>

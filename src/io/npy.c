@@ -2,7 +2,7 @@
 
 #include "base/files.h"
 #include "base/numbers.h"
-#include "base/result.h"
+#include "solve/result.h"
 
 #include <math.h>
 #include <stdio.h>

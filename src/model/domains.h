@@ -3,7 +3,7 @@
 #ifndef SETTLE_MODEL_DOMAINS_H
 #define SETTLE_MODEL_DOMAINS_H
 
-#include "model/network.h"
+#include "model/reduced_graph.h"
 
 typedef struct {
     uint32_t variable, state;

@@ -32,6 +32,9 @@ struct settle_model {
     };
 };
 
+/* An empty model with beta = 1, for its maker to fill from its pool. */
+settle_model *model_new(model_kind kind, settle_error *error);
+
 static inline bool model_is_graph(const settle_model *model, settle_error *error) {
     return (model && model->kind == MODEL_GRAPH) ||
            fail_input(error, "this model is not a factor graph");

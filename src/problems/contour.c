@@ -2,9 +2,9 @@
  * through both; all repel a little; and the ground layer collects those with little support. */
 #include "base/buckets.h"
 #include "base/numbers.h"
+#include "imaging/picture.h"
 #include "io/matrix.h"
 #include "problems/edge_elements.h"
-#include "problems/picture.h"
 
 #include <math.h>
 #include <stdlib.h>

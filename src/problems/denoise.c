@@ -2,9 +2,9 @@
  * to a cap that lets an outlier go, and by default neighbours pay their truncated difference. */
 #include "base/limits.h"
 #include "base/numbers.h"
-#include "problems/filters.h"
+#include "imaging/filters.h"
+#include "imaging/picture.h"
 #include "problems/labelling.h"
-#include "problems/picture.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 #include "problems/edge_elements.h"
 
 #include "base/numbers.h"
+#include "imaging/filters.h"
 #include "io/headings.h"
-#include "problems/filters.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* The user's own costs on a grid, or a neural network's probabilities or logits. */
 #include "base/limits.h"
+#include "imaging/picture.h"
 #include "problems/labelling.h"
-#include "problems/picture.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 /* Segmenting an image: pixels attract when they look alike and lie near. */
 #include "base/limits.h"
 #include "base/numbers.h"
-#include "problems/filters.h"
-#include "problems/picture.h"
+#include "imaging/filters.h"
+#include "imaging/picture.h"
 #include "problems/problem.h"
 
 #include <math.h>

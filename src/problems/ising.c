@@ -2,8 +2,8 @@
 #include "base/limits.h"
 #include "base/numbers.h"
 #include "base/random.h"
+#include "imaging/picture.h"
 #include "problems/observables.h"
-#include "problems/picture.h"
 #include "problems/problem.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 #include "problems/labelling.h"
 
 #include "base/numbers.h"
-#include "problems/picture.h"
+#include "imaging/picture.h"
 
 #include <math.h>
 

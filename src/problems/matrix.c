@@ -3,8 +3,8 @@
 #include "base/dictionary.h"
 #include "base/limits.h"
 #include "base/numbers.h"
+#include "imaging/picture.h"
 #include "problems/graph_input.h"
-#include "problems/picture.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef SETTLE_PROBLEMS_OBSERVABLES_H
 #define SETTLE_PROBLEMS_OBSERVABLES_H
 
-#include "base/result.h"
+#include "solve/result.h"
 
 /* With marginals: magnetization, overlap, and per site energy, entropy and free_energy. With an
  * assignment alone, its magnetization and energy. Only an Ising magnetization has a sign. */

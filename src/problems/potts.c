@@ -1,9 +1,9 @@
 /* A Potts model on any lattice or graph: an edge is exp(coupling) for equal states, else 1. */
 #include "base/limits.h"
 #include "base/numbers.h"
+#include "imaging/picture.h"
 #include "problems/graph_input.h"
 #include "problems/observables.h"
-#include "problems/picture.h"
 
 #include <math.h>
 

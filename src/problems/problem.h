@@ -4,10 +4,10 @@
 #define SETTLE_PROBLEMS_PROBLEM_H
 
 #include "base/options.h"
-#include "base/result.h"
 #include "io/image.h"
 #include "io/npy.h"
 #include "model/model.h"
+#include "solve/result.h"
 
 typedef struct problem_kind {
     const char *name, *help;
@@ -29,9 +29,6 @@ extern const problem_kind ising_problem, potts_problem, model_problem, grid_prob
 /* NULL past the last. */
 const problem_kind *problem_at(size_t index);
 const problem_kind *problem_named(const char *name);
-
-/* An empty model with beta = 1, for its maker to fill from its pool. */
-settle_model *model_new(model_kind kind, settle_error *error);
 
 /* Keys that several problems have. */
 extern const key beta_keys[], layer_keys[];

@@ -3,9 +3,9 @@
  * holds both in flat regions and under unequal light. */
 #include "base/limits.h"
 #include "base/numbers.h"
-#include "problems/filters.h"
+#include "imaging/filters.h"
+#include "imaging/picture.h"
 #include "problems/labelling.h"
-#include "problems/picture.h"
 
 #include <math.h>
 

@@ -1,0 +1,158 @@
+/* The tables of keys, written out for people and for editors. */
+#include "config/config.h"
+
+#include "base/numbers.h"
+#include "solvers/bp/bp.h"
+
+#include <stdlib.h>
+
+static void list_keys(const key *const *tables, bool markdown, bool solver, text *out) {
+    if (markdown)
+        text_add(out, "\n| Key | Takes | Default | Meaning |\n|---|---|---|---|\n");
+    for (; *tables; tables++)
+        for (const key *entry = *tables; entry->name; entry++) {
+            if (solver && same(entry->name, "seed"))
+                continue;
+            text line = {.owner = out->owner};
+            text_add(&line, markdown ? "\1 `%s` \1 " : "  %s: ", entry->name);
+            key_describe(entry, &line);
+            text_add(&line, markdown ? " \1 %s \1 %s" : " (%s)\n      %s",
+                     entry->fallback   ? entry->fallback
+                     : entry->required ? "required"
+                                       : "absent",
+                     entry->help);
+            if (entry->when)
+                text_add(&line, "; only with %s", entry->when);
+            text_add(&line, markdown ? " \1\n" : "\n");
+            for (const char *at = text_string(&line); *at;
+                 at++) /* \1 stood for a table's own bars */
+                text_add(out, "%s%c", markdown && *at == '|' ? "\\" : "", *at == '\1' ? '|' : *at);
+        }
+}
+
+static void write_list(bool markdown, text *out) {
+    const char *heading = markdown ? "\n## " : "\n";
+    text_add(out, "%sTop level: problem, solver, runs, sweep, label, description, and\n", heading);
+    list_keys((const key *const[]){top_keys, NULL}, markdown, false, out);
+    for (size_t i = 0; problem_at(i); i++) {
+        const problem_kind *kind = problem_at(i);
+        text_add(out, "%sproblem.kind \"%s\": %s\n", heading, kind->name, kind->help);
+        if (kind->solver_defaults)
+            text_add(out, "%s  Its solver's defaults: %s\n", markdown ? "\n" : "",
+                     kind->solver_defaults);
+        list_keys(kind->keys, markdown, false, out);
+    }
+    for (size_t i = 0; solver_class_at(i); i++) {
+        const solver_class *class = solver_class_at(i);
+        text_add(out, "%ssolver.kind \"%s\"%s\n", heading, class->name,
+                 class == &ldpc_solver ? ", for ldpc" : "");
+        if (class->defaults)
+            text_add(out, "%s  Its own defaults: %s\n", markdown ? "\n" : "", class->defaults);
+        list_keys(class->keys, markdown, true, out);
+    }
+}
+
+static cJSON *add_form(pool *memory, cJSON *property, const char *type) {
+    cJSON *forms = json_find(property, "anyOf")
+                       ? json_find(property, "anyOf")
+                       : json_put(memory, property, "anyOf", cJSON_CreateArray());
+    cJSON *form = json_put(memory, forms, NULL, cJSON_CreateObject());
+    json_put_text(memory, form, "type", type);
+    if (same(type, "object"))
+        json_put(memory, form, "additionalProperties", cJSON_CreateFalse());
+    return form;
+}
+
+static void add_scalar_forms(pool *memory, cJSON *property, const key *entry) {
+    if (entry->type & (KEY_NUMBER | KEY_INTEGER)) {
+        cJSON *form = add_form(memory, property, entry->type & KEY_NUMBER ? "number" : "integer");
+        json_put_number(memory, form, "minimum", entry->min);
+        json_put_number(memory, form, "maximum", entry->max);
+    }
+    if (entry->type & KEY_FLAG)
+        add_form(memory, property, "boolean");
+    if (entry->type & (KEY_TEXT | KEY_PATH))
+        add_form(memory, property, "string");
+    cJSON *words = entry->type & KEY_CHOICE ? json_put(memory, add_form(memory, property, "string"),
+                                                       "enum", cJSON_CreateArray())
+                                            : NULL;
+    char word[32];
+    for (size_t i = 0; words && key_choice(entry, i, word); i++)
+        json_put(memory, words, NULL, cJSON_CreateString(word));
+}
+
+/* The schema of a dotted name within an object's schema, made if need be. */
+static cJSON *property_of(pool *memory, cJSON *object, const char *name) {
+    const size_t length = strcspn(name, ".");
+    const char *path = pool_format(memory, "properties.%.*s", (int)length, name);
+    if (!path)
+        return NULL;
+    cJSON *property = json_find(object, path)
+                          ? json_find(object, path)
+                          : json_put_path(memory, object, path, cJSON_CreateObject());
+    if (!name[length])
+        return property;
+    const cJSON *forms = json_find(property, "anyOf");
+    cJSON *last = forms && forms->child ? forms->child->prev : NULL;
+    return property_of(
+        memory,
+        same(json_text(last, "type"), "object") ? last : add_form(memory, property, "object"),
+        name + length + 1);
+}
+
+static void add_keys(pool *memory, cJSON *object, const char *kind, const key *const *tables) {
+    if (kind)
+        json_put_text(memory, property_of(memory, object, "kind"), "const", kind);
+    for (; *tables; tables++)
+        for (const key *entry = *tables; entry->name; entry++) {
+            if (*tables == solver_keys && same(entry->name, "seed"))
+                continue;
+            cJSON *property = property_of(memory, object, entry->name);
+            json_put_text(memory, property, "description", entry->help);
+            add_scalar_forms(memory, property, entry);
+            if (entry->type & KEY_LIST)
+                add_scalar_forms(memory,
+                                 json_put(memory, add_form(memory, property, "array"), "items",
+                                          cJSON_CreateObject()),
+                                 entry);
+        }
+}
+
+static void write_schema(pool *memory, text *out) {
+    static const char frame[] =
+        "{\"$schema\": \"http://json-schema.org/draft-07/schema#\", \"title\": \"settle config\", "
+        "\"type\": \"object\", \"additionalProperties\": false,"
+        "\"properties\": {\"$schema\": {\"type\": \"string\"}, \"label\": {\"type\": \"string\"}, "
+        "\"description\": {\"type\": \"string\"},"
+        "\"runs\": {\"type\": \"array\", \"items\": {\"$ref\": \"#\"}}, \"sweep\": {\"type\": "
+        "\"object\", \"additionalProperties\": {\"type\": \"array\"}}}}";
+    cJSON *schema = json_own(memory, cJSON_Parse(frame));
+    add_keys(memory, schema, NULL, (const key *const[]){top_keys, NULL});
+    for (size_t i = 0; problem_at(i); i++)
+        add_keys(memory, add_form(memory, property_of(memory, schema, "problem"), "object"),
+                 problem_at(i)->name, problem_at(i)->keys);
+    for (size_t i = 0; solver_class_at(i); i++)
+        add_keys(memory, add_form(memory, property_of(memory, schema, "solver"), "object"),
+                 solver_class_at(i)->name, solver_class_at(i)->keys);
+    add_keys(memory, add_form(memory, property_of(memory, schema, "solver"), "object"), "auto",
+             bp_solver.keys);
+    json_write(schema, -1, out);
+    text_add(out, "\n");
+}
+
+char *settle_reference(const char *format, settle_error *error) {
+    pool scratch = {0};
+    text out = {.owner = &scratch};
+    if (same(format, "schema"))
+        write_schema(&scratch, &out);
+    else if (same(format, "text") || same(format, "markdown"))
+        write_list(same(format, "markdown"), &out);
+    else
+        error_set(error, SETTLE_ERROR_INPUT,
+                  "the formats are text, markdown and schema, not \"%.40s\"", format);
+    char *copy = pool_ok(&scratch, error) && out.data ? strdup(out.data) : NULL;
+    if (!copy && out.data)
+        error_set(error, SETTLE_ERROR_SYSTEM, "out of memory");
+    pool_free(&scratch);
+    return copy;
+}

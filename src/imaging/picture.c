@@ -1,0 +1,80 @@
+#include "imaging/picture.h"
+
+#include "base/numbers.h"
+
+#include <math.h>
+
+rgb *picture_new(settle_result *result, const char *name, size_t rows, size_t cols) {
+    return result_add(result, name, SETTLE_UINT8, rows, cols, 3);
+}
+
+static uint8_t to_byte(double level) {
+    return (uint8_t)(level > 0 ? level < 1 ? 255 * level + 0.5 : 255 : 0);
+}
+
+rgb label_colour(int32_t label) {
+    /* Okabe and Ito's colours, which people with colour blindness can tell apart. */
+    static const rgb first[] = {{0, 114, 178},  {230, 159, 0},   {0, 158, 115},  {213, 94, 0},
+                                {86, 180, 233}, {204, 121, 167}, {240, 228, 66}, {40, 40, 40}};
+    if (label < 0)
+        return (rgb){200, 200, 200};
+    if ((size_t)label < COUNT_OF(first))
+        return first[label];
+    return (rgb){(uint8_t)(label * 97), (uint8_t)(label * 151 + 60), (uint8_t)(label * 211 + 120)};
+}
+
+rgb grey_colour(double level) {
+    return (rgb){to_byte(level), to_byte(level), to_byte(level)};
+}
+
+rgb mix_colours(rgb a, rgb b, double share_of_b) {
+    return (rgb){to_byte((a.red + share_of_b * (b.red - a.red)) / 255),
+                 to_byte((a.green + share_of_b * (b.green - a.green)) / 255),
+                 to_byte((a.blue + share_of_b * (b.blue - a.blue)) / 255)};
+}
+
+rgb ramp_colour(double level) {
+    static const rgb stops[] = {
+        {50, 10, 90}, {55, 85, 140}, {35, 145, 140}, {95, 200, 100}, {250, 230, 40}};
+    const double along = fmin(fmax(level, 0), 0.9999) * 4;
+    return mix_colours(stops[(int)along], stops[(int)along + 1], along - floor(along));
+}
+
+rgb pixel_colour(const image *from, size_t pixel) {
+    const float *value = from->values + pixel * from->channels;
+    return from->channels == 1 ? grey_colour(*value)
+                               : (rgb){to_byte(value[0]), to_byte(value[1]), to_byte(value[2])};
+}
+
+void picture_of_image(settle_result *result, const char *name, const image *from) {
+    rgb *pixels = picture_new(result, name, from->rows, from->cols);
+    for (size_t i = 0; pixels && i < from->rows * from->cols; i++)
+        pixels[i] = pixel_colour(from, i);
+}
+
+void picture_of_labels(settle_result *result, size_t rows, size_t cols) {
+    const int32_t *labels = result_data(result, "labels");
+    rgb *pixels = labels ? picture_new(result, "labels.png", rows, cols) : NULL;
+    for (size_t i = 0; pixels && i < rows * cols; i++)
+        pixels[i] = label_colour(labels[i]);
+}
+
+void picture_of_unconverged(settle_result *result) {
+    enum { LONGEST = 400 };
+    const settle_array *counts = settle_result_array(result, "unconverged");
+    if (!counts)
+        return;
+    const size_t rows = counts->shape[0], cols = counts->shape[1],
+                 block = divide_up(size_max(rows, cols), LONGEST), across = divide_up(cols, block);
+    rgb *pixel = picture_new(result, "unconverged.png", divide_up(rows, block), across);
+    for (size_t top = 0; pixel && top < rows; top += block)
+        for (size_t left = 0; left < cols; left += block) {
+            double sum = 0;
+            for (size_t r = top; r < size_min(top + block, rows); r++)
+                for (size_t c = left; c < size_min(left + block, cols); c++)
+                    sum += ((const float *)counts->data)[r * cols + c];
+            *pixel++ = sum > 0 ? mix_colours((rgb){245, 150, 90}, (rgb){130, 0, 20},
+                                             sum / (4.0 * (double)(block * block)))
+                               : grey_colour(0.96);
+        }
+}

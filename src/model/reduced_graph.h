@@ -1,0 +1,70 @@
+/* A factor graph made ready for inference: beta applied, variables of one state taken out of
+ * scopes, factors of one variable or none folded away, and adjacency built. An edge joins a factor
+ * and a variable, and is numbered as the message that it carries to the variable. */
+#ifndef SETTLE_MODEL_REDUCED_GRAPH_H
+#define SETTLE_MODEL_REDUCED_GRAPH_H
+
+#include "base/buckets.h"
+#include "model/factor_graph.h"
+
+enum { FLOOR_MARGIN = 80 }; /* in logs: a weight this much lower than another counts for nothing */
+
+typedef struct {
+    const factor_graph *graph;
+    double beta;
+    uint32_t variables, factors, edges, states;
+    const uint32_t *cardinality, *first_state;
+    const double *entries; /* the graph's, times beta and the scale */
+    double *own_entries;   /* the same, unless they are the graph's own */
+    bool has_zeros;        /* in a factor that is left */
+    size_t widest_scope;   /* the most states in one factor's scope */
+
+    uint32_t *original;                /* by factor: its number in the graph */
+    uint32_t *first_edge;              /* factors + 1 */
+    uint32_t *variable_of, *factor_of; /* by edge */
+    size_t *first_value;               /* edges + 1 offsets into arrays of messages */
+    buckets incident;                  /* each variable's edges */
+
+    /* These follow the evidence. */
+    double *unary;       /* by state; -inf where evidence or arc consistency rules it out */
+    double constant;     /* from factors of no variable */
+    double widest_range; /* of the finite logs of any one table or unary */
+    double log_floor;    /* of finite log messages: below what the whole model could add up to */
+    double scale;        /* that all logs here have been multiplied by; see scale.h */
+    bool rescaled;       /* if not, the scale stays 1 */
+} network;
+
+bool network_build(network *net, pool *owner, const factor_graph *graph, double beta, bool rescaled,
+                   settle_error *error);
+/* Takes up the graph's current unaries and evidence. `feasible` is false on a contradiction. */
+bool network_observe(network *net, bool *feasible, settle_error *error);
+
+static inline uint32_t network_arity(const network *net, size_t factor) {
+    return net->first_edge[factor + 1] - net->first_edge[factor];
+}
+static inline const uint32_t *network_scope(const network *net, size_t factor) {
+    return net->variable_of + net->first_edge[factor];
+}
+static inline size_t network_entries(const network *net, size_t factor) {
+    return graph_entries(net->graph, net->original[factor]);
+}
+static inline const double *network_table(const network *net, size_t factor) {
+    return net->entries + (graph_table(net->graph, net->original[factor]) - net->graph->entries);
+}
+
+/* Steps `states` to those of a factor's next entry. After the last they are all 0 again. */
+static inline void network_next_entry(const network *net, size_t factor, uint32_t *states) {
+    const uint32_t *scope = network_scope(net, factor);
+    for (uint32_t slot = network_arity(net, factor);
+         slot-- > 0 && ++states[slot] == net->cardinality[scope[slot]];)
+        states[slot] = 0;
+}
+
+double network_factor_value(const network *net, size_t factor, const int32_t *labels);
+/* The log of the unnormalised probability of an assignment. */
+double network_score(const network *net, const int32_t *labels);
+
+/* Lists the variables breadth first, one component after another, starting from `root`. */
+bool network_breadth_first(const network *net, uint32_t root, uint32_t *order, settle_error *error);
+
+#endif

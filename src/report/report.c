@@ -1,0 +1,265 @@
+#include "report/report.h"
+
+#include "base/files.h"
+#include "base/numbers.h"
+#include "imaging/picture.h"
+#include "report/svg.h"
+
+#include <math.h>
+
+enum { MOST_ROWS = 1000, OPEN_ROWS = 24, PICTURED_RUNS = 8, PICTURE_SIDE = 512 };
+
+static const char STYLE[] =
+    "body{font:14px/1.45 system-ui,sans-serif;color:#222;max-width:1160px;margin:2em "
+    "auto;padding:0 1em}"
+    "h1{font-size:1.5em;margin-bottom:0}h2{font-size:1.15em;margin-top:1.8em}.wide{overflow-x:auto}"
+    "table{border-collapse:collapse;font-variant-numeric:tabular-nums}"
+    "th,td{padding:.25em .7em;border-bottom:1px solid #ddd;text-align:right;white-space:nowrap}"
+    "th:first-child,td:first-child{text-align:left;white-space:normal;min-width:17em;overflow-wrap:"
+    "anywhere}"
+    "svg{max-width:100%;height:auto;vertical-align:top}figure{display:inline-block;margin:0 1em "
+    "1em 0;vertical-align:top;width:268px}"
+    "img{width:100%;max-height:400px;object-fit:contain;image-rendering:pixelated;border:1px solid "
+    "#ddd}"
+    "figcaption,.note{color:#666;overflow-wrap:anywhere}pre{background:#f6f6f6;padding:1em;"
+    "overflow-x:auto}summary{cursor:pointer;margin:1em 0}";
+
+const measure measures[] = {
+    {"iterations", "iterations"},   {"seconds.solve", "solve, s"},
+    {"unconverged", "unconverged"}, {"log10_z", "log10 Z"},
+    {"log10_score", "log10 score"}, {"error", "error"},
+    {"bad_pixels", "bad pixels"},   {"psnr_db", "PSNR, dB"},
+    {"undecoded", "undecoded"},     {"objective", "objective Q"},
+    {"groups", "groups"},           {"energy", "energy"},
+    {"free_energy", "free energy"}, {"magnetization", "magnetization"},
+    {"overlap", "overlap"},         {0},
+};
+
+const char *value_text(report *page, const cJSON *value) {
+    text out = {.owner = &page->memory};
+    if (cJSON_IsString(value))
+        return value->valuestring;
+    json_write(value, -1, &out);
+    return text_string(&out);
+}
+
+const char *run_name(report *page, const cJSON *record, const char *except) {
+    const cJSON *swept = json_find(record, "sweep");
+    text name = {.owner = &page->memory};
+    text_add(&name, "%s", json_text(record, "label"));
+    for (const cJSON *value = cJSON_IsObject(swept) ? swept->child : NULL; value;
+         value = value->next) {
+        const char *dot = strchr(value->string, '.');
+        if (!same(value->string, except))
+            text_add(&name, ", %s=%s", dot ? dot + 1 : value->string, value_text(page, value));
+    }
+    return text_string(&name);
+}
+
+spread group_spread(const run_group *group, const char *field) {
+    double count = 0, mean = 0, squares = 0;
+    const cJSON *record = group->first;
+    for (size_t i = 0; i < group->count; i++, record = record->next) {
+        const double value = json_number(record, field), step = value - mean;
+        if (isnan(value))
+            continue;
+        mean += step / ++count;
+        squares += step * (value - mean);
+    }
+    return (spread){count > 0 ? mean : NAN, count > 1 ? sqrt(squares / (count - 1)) : 0};
+}
+
+static void find_groups(report *page, const cJSON *runs) {
+    for (const cJSON *record = runs->child; record; record = record->next) {
+        const char *name = run_name(page, record, "");
+        if (page->group_count > 0 && same(page->groups[page->group_count - 1].name, name))
+            page->groups[page->group_count - 1].count++;
+        else if (pool_grow(&page->memory, page->groups, page->group_count + 1))
+            page->groups[page->group_count++] = (run_group){name, record, 1};
+    }
+}
+
+static void add_element(text *out, const char *tag, const char *words) {
+    text_add(out, "<%s>", tag);
+    markup_add_text(out, words);
+    text_add(out, "</%s>", tag);
+}
+
+static bool any_has(const cJSON *runs, const char *field) {
+    for (const cJSON *record = runs->child; record; record = record->next)
+        if (!isnan(json_number(record, field)))
+            return true;
+    return false;
+}
+
+static void add_row(text *out, const run_group *group, const bool *shown) {
+    size_t converged = 0;
+    const cJSON *record = group->first;
+    for (size_t i = 0; i < group->count; i++, record = record->next)
+        converged += same(json_text(record, "status"), "converged");
+    text_add(out, "<tr>");
+    add_element(out, "td", group->name);
+    if (group->count == 1)
+        add_element(out, "td", json_text(group->first, "status"));
+    else
+        text_add(out, "<td>%zu of %zu converged</td>", converged, group->count);
+    for (size_t m = 0; measures[m].field; m++) {
+        if (!shown[m])
+            continue;
+        const spread value = group_spread(group, measures[m].field);
+        text_add(out, "<td>");
+        if (!isnan(value.mean))
+            text_add(out, fabs(value.mean) >= 1e4 ? "%.0f" : "%.4g", value.mean);
+        if (value.deviation > 0)
+            text_add(out, value.deviation >= 100 ? " &plusmn; %.0f" : " &plusmn; %.2g",
+                     value.deviation);
+        text_add(out, "</td>");
+    }
+    text_add(out, "</tr>\n");
+}
+
+static void add_table(report *page, const cJSON *runs, bool grouped) {
+    text *out = &page->html;
+    bool shown[COUNT_OF(measures)] = {0};
+    text_add(out, "<div class='wide'><table><tr><th>run</th><th>status</th>");
+    for (size_t m = 0; measures[m].field; m++) {
+        shown[m] = any_has(runs, measures[m].field);
+        if (shown[m])
+            add_element(out, "th", measures[m].title);
+    }
+    text_add(out, "</tr>\n");
+    size_t rows = 0;
+    for (; grouped && rows < size_min(page->group_count, MOST_ROWS); rows++)
+        add_row(out, &page->groups[rows], shown);
+    for (const cJSON *record = runs->child; !grouped && record && rows < MOST_ROWS;
+         record = record->next, rows++) {
+        const char *name = pool_format(&page->memory, "%s, seed %.0f",
+                                       run_name(page, record, "seed"), json_number(record, "seed"));
+        add_row(out, &(run_group){name ? name : "", record, 1}, shown);
+    }
+    text_add(out, "</table></div>%s\n",
+             rows == MOST_ROWS ? "<p class='note'>summary.csv has the rest.</p>" : "");
+}
+
+static void add_tables(report *page, const cJSON *runs) {
+    const bool repeated = page->group_count < (size_t)cJSON_GetArraySize(runs);
+    text_add(&page->html, "<h2>Runs</h2><details%s><summary>%s</summary>",
+             page->group_count <= OPEN_ROWS ? " open" : "",
+             repeated ? "Mean &plusmn; standard deviation over repeats" : "Each run");
+    add_table(page, runs, true);
+    text_add(&page->html, "</details>");
+    if (!repeated)
+        return;
+    text_add(&page->html, "<details><summary>Each run</summary>");
+    add_table(page, runs, false);
+    text_add(&page->html, "</details>");
+}
+
+static void add_base64(text *out, const text *bytes) {
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    for (size_t at = 0; at < bytes->length; at += 3) {
+        const size_t count = size_min(bytes->length - at, 3);
+        uint32_t bits = 0;
+        char four[] = "====";
+        for (size_t i = 0; i < count; i++)
+            bits |= (uint32_t)(unsigned char)bytes->data[at + i] << (16 - 8 * i);
+        for (size_t i = 0; i <= count; i++)
+            four[i] = digits[bits >> (18 - 6 * i) & 63];
+        text_append(out, four, 4);
+    }
+}
+
+/* A large picture is thinned to every n-th pixel, which keeps the colours of labels pure. */
+static bool embed(const char *path, text *out, pool *scratch, settle_error *error) {
+    image whole;
+    text png = {.owner = scratch};
+    if (!image_read(path, &whole, scratch, error))
+        return false;
+    const size_t step = divide_up(size_max(whole.rows, whole.cols), PICTURE_SIDE),
+                 rows = divide_up(whole.rows, step), cols = divide_up(whole.cols, step);
+    rgb *pixels = pool_array(scratch, rgb, rows * cols);
+    for (size_t i = 0; pixels && i < rows * cols; i++)
+        pixels[i] = pixel_colour(&whole, (i / cols * whole.cols + i % cols) * step);
+    if (!pool_ok(scratch, error) || !png_encode((const uint8_t *)pixels, rows, cols, &png, error))
+        return false;
+    text_add(out, "<figure><img alt='' src='data:image/png;base64,");
+    add_base64(out, &png);
+    text_add(out, "'>");
+    return true;
+}
+
+static bool add_pictures(report *page) {
+    static const measure pictures[] = {
+        {"input.png", "input"},
+        {"segments.png", "segments"},
+        {"labels.png", "labels"},
+        {"matrix.png", "the matrix by group; red attracts, blue repels"},
+        {"unconverged.png", "where messages are unconverged"}};
+    size_t count = 0;
+    for (size_t g = 0; g < size_min(page->group_count, PICTURED_RUNS); g++)
+        for (size_t p = g > 0 && !page->sweep; p < COUNT_OF(pictures); p++) {
+            const char *path =
+                pool_format(&page->memory, "%s/%s/%s", page->directory,
+                            json_text(page->groups[g].first, "dir"), pictures[p].field);
+            if (!path || !file_exists(path))
+                continue;
+            if (count++ == 0)
+                text_add(&page->html, "<h2>Pictures</h2>\n");
+            pool scratch = {0};
+            settle_error cause = {0};
+            if (embed(path, &page->html, &scratch, &cause)) {
+                text_add(&page->html, "<figcaption>");
+                markup_add_text(&page->html, page->groups[g].name);
+                text_add(&page->html, ": %s</figcaption></figure>\n", pictures[p].title);
+            }
+            pool_free(&scratch);
+            if (cause.code == SETTLE_ERROR_SYSTEM)
+                return fail_memory(page->error);
+        }
+    return true;
+}
+
+/* Each distinct value of a text, or of a list of texts, once. */
+static void add_distinct(report *page, const cJSON *runs, const char *field, const char *tag) {
+    dictionary seen = {.owner = &page->memory};
+    for (const cJSON *record = runs->child; record; record = record->next) {
+        const cJSON *value = json_find(record, field);
+        for (const cJSON *item = cJSON_IsArray(value) ? value->child : value;
+             item && cJSON_IsString(item); item = item == value ? NULL : item->next) {
+            const size_t known = seen.count;
+            if (dictionary_add(&seen, item->valuestring, strlen(item->valuestring)) == known)
+                add_element(&page->html, tag, item->valuestring);
+        }
+    }
+}
+
+bool report_write(const cJSON *summary, size_t expected_runs, const char *directory,
+                  settle_error *error) {
+    const cJSON *runs = json_find(summary, "runs"), *config = json_find(summary, "config");
+    report page = {.directory = directory,
+                   .sweep = json_find(config, "sweep"),
+                   .html = {.owner = &page.memory},
+                   .error = error};
+    text *out = &page.html, resolved = {.owner = &page.memory};
+    find_groups(&page, runs);
+    text_add(out,
+             "<!DOCTYPE html>\n<html lang='en'><head><meta charset='utf-8'><meta name='viewport' "
+             "content='width=device-width'>"
+             "<title>settle report</title><style>%s</style></head><body>\n<h1>settle: %s</h1><div "
+             "class='note'><p>%d of %zu runs, by settle %s, on:</p><ul>",
+             STYLE, json_text(config, "problem.kind"), cJSON_GetArraySize(runs), expected_runs,
+             SETTLE_VERSION);
+    add_distinct(&page, runs, "device.name", "li");
+    text_add(out, "</ul></div>\n");
+    add_tables(&page, runs);
+    add_distinct(&page, runs, "warnings", "p");
+    bool ok = report_plots(&page) && add_pictures(&page);
+    json_write(config, 0, &resolved);
+    text_add(out, "<details><summary>The config, with every key resolved</summary>");
+    add_element(out, "pre", text_string(&resolved));
+    text_add(out, "</details>\n</body></html>\n");
+    const char *path = pool_format(&page.memory, "%s/report.html", directory);
+    ok = ok && pool_ok(&page.memory, error) && file_write(path, out, error);
+    pool_free(&page.memory);
+    return ok;
+}

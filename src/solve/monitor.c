@@ -1,0 +1,78 @@
+#include "solve/monitor.h"
+
+#include "base/numbers.h"
+
+#include <math.h>
+
+/* Short enough for Ctrl-C and for a GPU's watchdog; long enough to hide the wait for counters. */
+static const double BATCH_SECONDS = 0.05;
+
+static const double GRACE_SECONDS = 0.3;
+
+static double working_clock(const monitor *watch) {
+    return clock_now() - (watch->compile_seconds ? *watch->compile_seconds : 0);
+}
+
+void monitor_start(monitor *watch, double spent) {
+    watch->origin = working_clock(watch) - spent;
+    watch->batch = 1;
+    watch->reported = (settle_progress){0, spent, "preparing", 0};
+    watch->halt = SETTLE_CONVERGED;
+}
+
+double monitor_seconds(const monitor *watch) {
+    return fmax(0, working_clock(watch) - watch->origin);
+}
+
+uint32_t monitor_batch(monitor *watch, size_t most) {
+    watch->batch_began = monitor_seconds(watch);
+    return (uint32_t)size_min(watch->batch, size_max(most, 1));
+}
+
+void monitor_batch_done(monitor *watch, uint32_t count) {
+    watch->batch_ended = monitor_seconds(watch);
+    const double each = (watch->batch_ended - watch->batch_began + 1e-9) / fmax(count, 1);
+    watch->batch = (uint32_t)fmax(1, fmin(fmin(4.0 * watch->batch, 1 << 16), BATCH_SECONDS / each));
+}
+
+double monitor_moment(const monitor *watch, uint32_t index, uint32_t count) {
+    return watch->batch_began + (watch->batch_ended - watch->batch_began) * (index + 1) / count;
+}
+
+bool monitor_go_on(monitor *watch, uint64_t iteration, const char *measure, double value) {
+    if (watch->halt)
+        return false;
+    watch->reported = (settle_progress){iteration, monitor_seconds(watch), measure, value};
+    if (watch->callback && !watch->callback(watch->context, &watch->reported))
+        watch->halt = SETTLE_INTERRUPTED;
+    else if (watch->max_seconds > 0 && watch->reported.seconds >= watch->max_seconds)
+        watch->halt = SETTLE_TIME_LIMIT;
+    return !watch->halt;
+}
+
+bool monitor_work_on(monitor *watch) {
+    if (!watch)
+        return true;
+    const settle_progress last = watch->reported;
+    return monitor_seconds(watch) - last.seconds < 4 * BATCH_SECONDS
+               ? !watch->halt
+               : monitor_go_on(watch, last.iteration, last.measure, last.value);
+}
+
+bool monitor_overdue(monitor *watch) {
+    return !monitor_work_on(watch) &&
+           monitor_seconds(watch) > watch->reported.seconds + GRACE_SECONDS;
+}
+
+void monitor_trace(monitor *watch, const char *const *columns, const double *row, bool last) {
+    const uint64_t iteration = (uint64_t)row[0];
+    uint64_t stride = 1;
+    while (iteration > 10000 * stride)
+        stride *= 2;
+    if (!last && iteration % stride != 0)
+        return;
+    settle_table *trace = result_table_named(watch->result, TRACE, columns);
+    if (trace->rows > 0 && trace->cells[(trace->rows - 1) * trace->width] == row[0])
+        trace->rows--;
+    result_add_row(watch->result, trace, row);
+}

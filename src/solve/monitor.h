@@ -1,0 +1,49 @@
+/* Watches a solve: its clock and limits, the caller's callback, the size of batches, the trace. */
+#ifndef SETTLE_SOLVE_MONITOR_H
+#define SETTLE_SOLVE_MONITOR_H
+
+#include "solve/result.h"
+
+typedef struct {
+    settle_result *result;
+    uint32_t max_iterations; /* UINT32_MAX for no limit */
+    double max_seconds;      /* 0 for no limit */
+    settle_progress_callback callback;
+    void *context;
+    const double *compile_seconds; /* the workspace's running total, or NULL */
+
+    double origin;      /* the clock at the start, less the compilation before it */
+    double batch_began; /* in solve seconds */
+    double batch_ended;
+    uint32_t batch;
+    settle_progress reported; /* the latest */
+    settle_status halt;       /* SETTLE_CONVERGED until time runs out or the caller cancels */
+} monitor;
+
+/* `spent` seconds count as already gone. */
+void monitor_start(monitor *watch, double spent);
+/* Wall time since the start, less compilation. */
+double monitor_seconds(const monitor *watch);
+
+/* How many iterations to queue next: about 50 ms of them, and from 1 to `most`. */
+uint32_t monitor_batch(monitor *watch, size_t most);
+/* Ends a batch, which ran `count` iterations. */
+void monitor_batch_done(monitor *watch, uint32_t count);
+/* When iteration `index` of that batch ended, by interpolation. */
+double monitor_moment(const monitor *watch, uint32_t index, uint32_t count);
+
+/* Reports progress. False, for good, once time has run out or the caller has cancelled. */
+bool monitor_go_on(monitor *watch, uint64_t iteration, const char *measure, double value);
+
+/* The same within work that has no iterations to report. Call it often: it reports seldom. The
+ * monitor may be NULL. */
+bool monitor_work_on(monitor *watch);
+
+/* For the work that makes an answer of a halted solve: whether even that must now be cut short. */
+bool monitor_overdue(monitor *watch);
+
+/* Adds a row to the trace, whose first column is the iteration. Past 10,000 iterations rows are
+ * thinned, so that each doubling of the run adds 5,000; the `last` always stays. */
+void monitor_trace(monitor *watch, const char *const *columns, const double *row, bool last);
+
+#endif

@@ -1,0 +1,160 @@
+#include "solve/result.h"
+
+#include "base/numbers.h"
+
+#include <assert.h>
+#include <math.h>
+
+settle_result *result_new(settle_error *error) {
+    pool memory = {0};
+    settle_result *result = pool_array(&memory, settle_result, 1);
+    if (pool_ok(&memory, error))
+        *result = (settle_result){.memory = memory, .warnings = {.owner = &result->memory}};
+    return result;
+}
+
+void result_free(settle_result *result) {
+    if (result)
+        pool_free(&result->memory);
+}
+
+static void set_field(settle_result *result, result_field field) {
+    size_t i = 0;
+    while (i < result->field_count && !same(result->fields[i].name, field.name))
+        i++;
+    assert(i < COUNT_OF(result->fields));
+    result->fields[i] = field;
+    result->field_count = size_max(result->field_count, i + 1);
+}
+
+void result_set(settle_result *result, const char *name, double number) {
+    set_field(result, (result_field){name, number, NULL});
+}
+
+void result_set_text(settle_result *result, const char *name, const char *words) {
+    set_field(result, (result_field){name, NAN, pool_format(&result->memory, "%s", words)});
+}
+
+size_t array_items(const settle_array *array) {
+    size_t items = 1;
+    for (size_t axis = 0; axis < array->rank; axis++)
+        items = size_times(items, array->shape[axis]);
+    return items;
+}
+
+size_t array_item_bytes(const settle_array *array) {
+    return array->type == SETTLE_FLOAT64 ? 8 : array->type == SETTLE_UINT8 ? 1 : 4;
+}
+
+size_t array_bytes(const settle_array *array) {
+    return size_times(array_items(array), array_item_bytes(array));
+}
+
+void *result_array(settle_result *result, const char *name, settle_type type, size_t rank,
+                   const size_t *shape) {
+    settle_array array = {name, type, rank, {0}, NULL};
+    memcpy(array.shape, shape, rank * sizeof *shape);
+    array.data = pool_alloc(&result->memory, array_bytes(&array), 1);
+    if (!array.data)
+        return NULL;
+    size_t i = 0;
+    while (i < result->array_count && !same(result->arrays[i].name, name))
+        i++;
+    assert(i < COUNT_OF(result->arrays));
+    result->arrays[i] = array;
+    result->array_count = size_max(result->array_count, i + 1);
+    return array.data;
+}
+
+void *result_data(const settle_result *result, const char *name) {
+    const settle_array *array = settle_result_array(result, name);
+    return array ? array->data : NULL;
+}
+
+settle_table *result_table_named(settle_result *result, const char *name,
+                                 const char *const *columns) {
+    for (size_t i = 0; i < result->table_count; i++)
+        if (same(result->tables[i].name, name))
+            return &result->tables[i];
+    assert(result->table_count < COUNT_OF(result->tables));
+    settle_table *table = &result->tables[result->table_count++];
+    *table = (settle_table){.name = name, .columns = columns};
+    while (columns[table->width])
+        table->width++;
+    return table;
+}
+
+void result_add_row(settle_result *result, settle_table *table, const double *cells) {
+    if (pool_grow(&result->memory, table->cells, (table->rows + 1) * table->width))
+        memcpy(table->cells + table->rows++ * table->width, cells, table->width * sizeof *cells);
+}
+
+text *result_add_file(settle_result *result, const char *name) {
+    assert(result->file_count < COUNT_OF(result->files));
+    result_file *file = &result->files[result->file_count++];
+    *file = (result_file){name, {.owner = &result->memory}};
+    return &file->content;
+}
+
+const char *settle_status_name(settle_status status) {
+    static const char *const names[] = {"converged",     "iteration_limit", "time_limit", "stalled",
+                                        "contradiction", "interrupted",     "none_found"};
+    return (size_t)status < COUNT_OF(names) ? names[status] : NULL;
+}
+
+settle_status settle_result_status(const settle_result *result) {
+    return result->status;
+}
+
+double settle_result_number(const settle_result *result, const char *name) {
+    for (size_t i = 0; i < result->field_count; i++)
+        if (same(result->fields[i].name, name))
+            return result->fields[i].number;
+    return NAN;
+}
+
+const settle_array *settle_result_array(const settle_result *result, const char *name) {
+    for (size_t i = 0; i < result->array_count; i++)
+        if (same(result->arrays[i].name, name))
+            return &result->arrays[i];
+    return NULL;
+}
+
+const char *settle_result_text(const settle_result *result, const char *name) {
+    for (size_t i = 0; i < result->file_count; i++)
+        if (same(result->files[i].name, name))
+            return text_string(&result->files[i].content);
+    for (size_t i = 0; i < result->field_count; i++)
+        if (same(result->fields[i].name, name))
+            return result->fields[i].text;
+    return NULL;
+}
+
+const char *settle_result_number_name(const settle_result *result, size_t index) {
+    for (size_t i = 0; i < result->field_count; i++)
+        if (!result->fields[i].text && index-- == 0)
+            return result->fields[i].name;
+    return NULL;
+}
+
+const char *settle_result_text_name(const settle_result *result, size_t index) {
+    for (size_t i = 0; i < result->field_count; i++)
+        if (result->fields[i].text && index-- == 0)
+            return result->fields[i].name;
+    return NULL;
+}
+
+const settle_table *settle_result_table_at(const settle_result *result, size_t index) {
+    for (size_t i = 0; i < result->table_count; i++)
+        if (!same(result->tables[i].name, TRACE) && index-- == 0)
+            return &result->tables[i];
+    return NULL;
+}
+
+const settle_array *settle_result_array_at(const settle_result *result, size_t index) {
+    return index < result->array_count ? &result->arrays[index] : NULL;
+}
+
+const char *settle_result_warning(const settle_result *result, size_t index) {
+    return index < result->warnings.count ? result->warnings.lines[index] : NULL;
+}

@@ -1,0 +1,66 @@
+/* A result as solvers and problems fill it. Names are string literals. A failure to add something
+ * shows in `memory`. */
+#ifndef SETTLE_SOLVE_RESULT_H
+#define SETTLE_SOLVE_RESULT_H
+
+#include "base/text.h"
+#include "base/warnings.h"
+#include "settle/result.h"
+
+typedef struct {
+    const char *name; /* dots nest it in result.json */
+    double number;
+    const char *text; /* if set, the field is this and not the number */
+} result_field;
+
+/* A file that is neither an array nor a table. */
+typedef struct {
+    const char *name;
+    text content;
+} result_file;
+
+/* What is added only when asked for. */
+enum { WANT_MESSAGES = 1, WANT_FACTOR_MARGINALS = 2, WANT_MODEL = 4, WANT_PICTURES = 8 };
+
+struct settle_result {
+    pool memory;
+    unsigned wanted;
+    settle_status status;
+    size_t field_count, array_count, table_count, file_count;
+    result_field fields[40];
+    settle_array arrays[16]; /* those of bytes are pictures, rows x cols x 3 */
+    settle_table tables[4];  /* written as <name>.csv */
+    result_file files[4];
+    warning_list warnings;
+};
+
+settle_result *result_new(settle_error *error);
+void result_free(settle_result *result);
+
+void result_set(settle_result *result, const char *name, double number);
+void result_set_text(settle_result *result, const char *name, const char *words);
+#define result_warn(result, ...) warning_add(&(result)->warnings, __VA_ARGS__)
+
+/* Adds or replaces an array, zeroed, and returns its data. */
+void *result_array(settle_result *result, const char *name, settle_type type, size_t rank,
+                   const size_t *shape);
+#define result_add(result, name, type, ...)                                                        \
+    result_array(result, name, type, sizeof((size_t[]){__VA_ARGS__}) / sizeof(size_t),             \
+                 (size_t[]){__VA_ARGS__})
+/* NULL if there is no such array. */
+void *result_data(const settle_result *result, const char *name);
+size_t array_items(const settle_array *array);
+size_t array_item_bytes(const settle_array *array);
+size_t array_bytes(const settle_array *array);
+
+/* The one table that is too long for result.json. */
+#define TRACE "trace"
+
+/* Finds or adds a table. */
+settle_table *result_table_named(settle_result *result, const char *name,
+                                 const char *const *columns);
+void result_add_row(settle_result *result, settle_table *table, const double *cells);
+
+text *result_add_file(settle_result *result, const char *name);
+
+#endif

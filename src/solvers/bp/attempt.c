@@ -1,0 +1,265 @@
+#include "solvers/bp/attempt.h"
+
+#include "base/numbers.h"
+#include "solvers/bp/forest.h"
+
+#include <math.h>
+
+enum {
+    PATIENCE = 3000,    /* the fewest sweeps without progress after which `auto` has stalled */
+    MAP_PATIENCE = 300, /* the same, without a better assignment */
+    NEAR = 10,          /* tolerances from the fixed point, where a run sets out to get there */
+    ROUGHLY_NEAR = 100, /* the same, where it only follows its schedule */
+    FLOOR_GROWTH = 8,
+};
+
+static const char *const trace_columns[] = {"iteration",    "seconds", "unconverged",
+                                            "max_residual", "updates", NULL};
+
+static void trace(attempt *run, uint32_t iteration, double seconds, bp_tally seen, bool last) {
+    const double row[] = {(double)(run->earlier_iterations + iteration), seconds, seen.unconverged,
+                          seen.largest, (double)run->updates};
+    monitor_trace(run->engine->watch, trace_columns, row, last);
+}
+
+static bp_tally latest(const engine *self) {
+    return self->state.history[(self->state.iteration - 1) % BP_BATCH];
+}
+
+static bool seeks_map(const engine *self) {
+    return self->settings->task == TASK_MAP;
+}
+static bool climbing(const engine *self) {
+    return self->settings->inertia < 0;
+}
+static bool sweeping(const engine *self) {
+    return self->settings->schedule->form == FORM_SWEEP;
+}
+
+/* A batch ends wherever the host has something to do, so that results do not depend on its size. */
+static bool run_batch(attempt *run, settle_error *error) {
+    engine *self = run->engine;
+    const uint32_t first = self->state.iteration;
+    size_t most = size_min(BP_BATCH, self->watch->max_iterations - first);
+    if (climbing(self))
+        most = size_min(most, BP_WINDOW - first % BP_WINDOW);
+    if (seeks_map(self))
+        most = size_min(most, run->next_decode - first);
+    if (!self->class->advance(self, monitor_batch(self->watch, most), error))
+        return false;
+
+    const uint32_t count = self->state.iteration - first;
+    monitor_batch_done(self->watch, count);
+    for (uint32_t i = 0; i < count; i++) {
+        const bp_tally seen = self->state.history[(first + i) % BP_BATCH];
+        trace(run, first + i, monitor_moment(self->watch, i, count), seen, false);
+        run->updates += seen.updates;
+    }
+    if (first == 0) /* a warm start goes on from residuals that have already fallen */
+        run->progress.first_residual = run->warm ? 1 : self->state.history[0].largest;
+    return true;
+}
+
+static uint32_t failures(const bp_findings *found) {
+    return found->messages.moving + found->beliefs.unconverged;
+}
+
+uint32_t attempt_unconverged(const attempt *run) {
+    return run->found.messages.unconverged ? run->found.messages.unconverged
+                                           : failures(&run->found);
+}
+
+bool attempt_is_far(const attempt *run) {
+    const bp_settings *settings = run->engine->settings;
+    const bool aimed = run->goal != FIXED_POINT_UNKNOWN || bp_follows_drift(settings);
+    return run->distance > (aimed ? NEAR : ROUGHLY_NEAR) * (double)settings->tolerance;
+}
+
+static bool must_lower_floor(const attempt *run) {
+    return run->found.floor_binds && run->engine->step.log_floor > run->engine->lowest_floor;
+}
+
+/* A belief's step is the sum of several messages', and so is its rounding. */
+static bool is_fine(const attempt *run, float step) {
+    return step <= 4 * run->engine->settings->fine_tolerance;
+}
+
+/* Whether what still moves is rounding. `auto` knows, once nothing moves or a whole window has
+ * gone by with no drift. */
+static bool at_rest(const attempt *run) {
+    const engine *self = run->engine;
+    if (!bp_follows_drift(self->settings))
+        return is_fine(run, run->found.beliefs.largest);
+    const uint32_t window_end = self->state.iteration / BP_WINDOW * BP_WINDOW,
+                   first_pass = run->progress.first_pass;
+    return (latest(self).moving == 0 && is_fine(run, latest(self).largest)) ||
+           (first_pass > 0 && window_end >= first_pass + BP_WINDOW &&
+            self->state.last_drift < window_end);
+}
+
+/* Tests every message and belief; if all pass, finds the distance to the fixed point too. */
+static bool full_check(attempt *run, settle_error *error) {
+    engine *self = run->engine;
+    run->distance = NAN;
+    if (!self->class->check(self, &run->found, error))
+        return false;
+    if (failures(&run->found) > 0 || must_lower_floor(run))
+        return true;
+    if (run->goal == FIXED_POINT_COMPUTABLE) {
+        readout *reader = self->class->fetch(self, error);
+        return reader && forest_distance(&reader->host, &run->distance, error);
+    }
+    /* With loops, the beliefs of min-sum only suggest an assignment, which is judged by its score.
+     */
+    run->distance = seeks_map(self) ? 0
+                                    : pace_distance(&run->progress, self->state.iteration,
+                                                    &run->found, at_rest(run));
+    return true;
+}
+
+/* After a check that passed: whether changes below the tolerance may yet add up. */
+static bool may_drift(const attempt *run) {
+    const engine *self = run->engine;
+    if (run->goal != FIXED_POINT_UNKNOWN)
+        return attempt_is_far(run);
+    if (seeks_map(self) || at_rest(run))
+        return false;
+    if (!bp_follows_drift(self->settings))
+        return !pace_is_known(&run->progress, &run->found);
+    return !is_fine(run, run->found.beliefs.largest) ||
+           attempt_is_far(run); /* a slow drift can hide under a fast one */
+}
+
+/* Lets the engine go on until a check is worth its cost again. */
+static void resume(attempt *run) {
+    const uint32_t iteration = run->engine->state.iteration;
+    const uint32_t wait = run->progress.first_pass ? 2 + iteration / 8 : 1 + iteration / 32;
+    engine_resume(run->engine, sweeping(run->engine) ? iteration + wait : 0);
+}
+
+/* The schedule found nothing left to do, and the full check disagrees. Returns false if the
+ * schedule cannot be made to see more. */
+static bool look_closer(attempt *run) {
+    engine *self = run->engine;
+    bp_step *step = &self->step;
+    float *limit = sweeping(self) ? &step->threshold : &step->tolerance;
+    if (failures(&run->found) == 0 && must_lower_floor(run))
+        step->log_floor = fmaxf(FLOOR_GROWTH * step->log_floor, self->lowest_floor);
+    else if (sweeping(self) && latest(self).moving > 0)
+        return true; /* it only needs time */
+    else if (!sweeping(self) && !step->strict)
+        step->strict = true;
+    else if (*limit > self->settings->fine_tolerance / 100)
+        *limit /= 2;
+    else
+        return false;
+    self->wake_all = true;
+    return true;
+}
+
+/* The engine has halted, with no residual above its tolerance. It stays so if the run is over. */
+static bool review(attempt *run, settle_error *error) {
+    engine *self = run->engine;
+    const bool plainly_drifting = bp_follows_drift(self->settings) && run->progress.first_pass &&
+                                  !at_rest(run) && !is_fine(run, latest(self).largest);
+    if (!plainly_drifting) {
+        if (!full_check(run, error))
+            return false;
+        run->status = !isnan(run->distance) && !may_drift(run) ? SETTLE_CONVERGED : SETTLE_STALLED;
+        if (run->status == SETTLE_CONVERGED || !look_closer(run))
+            return true;
+    }
+    resume(run);
+    return true;
+}
+
+static bool decode(attempt *run, settle_error *error) {
+    const uint32_t iteration = run->engine->state.iteration;
+    const double before = run->score;
+    if (!run->engine->class->evaluate(run->engine, &run->score, error))
+        return false;
+    if (run->score > before)
+        run->last_progress = iteration;
+    run->next_decode = iteration + (uint32_t)size_max(5, iteration / 8);
+    return true;
+}
+
+static bool beats_shelf(const attempt *run) {
+    const bp_tally now = latest(run->engine);
+    return !run->shelved_at || now.unconverged < run->best.unconverged ||
+           (now.unconverged == run->best.unconverged && now.largest < run->best.largest);
+}
+
+/* Copying costs about as much as updating every message, so it waits for that much work. */
+static void shelve_if_best(attempt *run) {
+    engine *self = run->engine;
+    if (!beats_shelf(run) || run->updates - run->shelved_at < self->message_count)
+        return;
+    self->class->shelve(self, SHELF_START, false);
+    run->shelved_at = run->updates;
+    run->best = latest(self);
+}
+
+/* At the end of a window of `auto`. */
+static bool has_stalled(attempt *run) {
+    const bp_state *state = &run->engine->state;
+    if (seeks_map(run->engine))
+        return state->iteration - run->last_progress > size_max(MAP_PATIENCE, run->last_progress);
+    const bp_tally now = latest(run->engine);
+    shelve_if_best(run);
+    if (now.unconverged < 0.9 * run->mark.unconverged ||
+        now.largest < (now.unconverged ? 0.5F : 0.9F) * run->mark.largest) {
+        run->mark.unconverged = (uint32_t)size_min(run->mark.unconverged, now.unconverged);
+        run->mark.largest = fminf(run->mark.largest, now.largest);
+        run->last_progress = state->iteration;
+    }
+    /* News that is crossing a long model leaves the counts as they are. */
+    const bool travelling = now.unconverged > 0 && state->last_drift == state->iteration &&
+                            state->iteration - state->last_oscillation >= PATIENCE;
+    return !travelling && state->iteration - run->last_progress >
+                              size_max(PATIENCE, 2 * (size_t)run->last_progress);
+}
+
+/* Sets the status to why it ended. */
+static bool iterate(attempt *run, settle_error *error) {
+    engine *self = run->engine;
+    while (self->state.iteration < self->watch->max_iterations) {
+        if (!run_batch(run, error))
+            return false;
+        const uint32_t iteration = self->state.iteration;
+        if (self->state.halted && !review(run, error))
+            return false;
+        if (self->state.halted)
+            return true;
+        if (seeks_map(self) && iteration == run->next_decode && !decode(run, error))
+            return false;
+        if (climbing(self) && iteration % BP_WINDOW == 0 && has_stalled(run)) {
+            if (!beats_shelf(run))
+                self->class->shelve(self, SHELF_START, true);
+            run->status = SETTLE_STALLED;
+            return true;
+        }
+        if (!monitor_go_on(self->watch, run->earlier_iterations + iteration, "unconverged",
+                           latest(self).unconverged)) {
+            run->status = self->watch->halt;
+            return true;
+        }
+    }
+    run->status = SETTLE_ITERATION_LIMIT;
+    return true;
+}
+
+bool attempt_run(attempt *run, settle_error *error) {
+    run->mark = (bp_tally){.unconverged = UINT32_MAX, .largest = INFINITY};
+    run->progress.resolution = run->engine->settings->fine_tolerance;
+    run->score = -INFINITY;
+    run->next_decode = 5;
+    if (!iterate(run, error) || (run->status != SETTLE_CONVERGED && !full_check(run, error)))
+        return false;
+    if (!isnan(run->distance) && !attempt_is_far(run))
+        run->status = SETTLE_CONVERGED;
+    const bp_tally last = {attempt_unconverged(run), .largest = run->found.messages.largest};
+    trace(run, run->engine->state.iteration, monitor_seconds(run->engine->watch), last, true);
+    run->earlier_iterations += run->engine->state.iteration;
+    return true;
+}

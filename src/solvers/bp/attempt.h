@@ -1,0 +1,42 @@
+/* One start of BP: its iterations, and the checks that decide when it has converged or stalled. */
+#ifndef SETTLE_SOLVERS_BP_ATTEMPT_H
+#define SETTLE_SOLVERS_BP_ATTEMPT_H
+
+#include "solvers/bp/engine.h"
+#include "solvers/bp/pace.h"
+
+/* What is known of the fixed point. */
+typedef enum {
+    FIXED_POINT_UNKNOWN,    /* the model has loops */
+    FIXED_POINT_COMPUTABLE, /* a forest, under a schedule of the user's choice */
+    FIXED_POINT_COMPUTED    /* a forest, on the forest engine */
+} fixed_point;
+
+typedef struct {
+    /* The caller sets these. */
+    engine *engine;
+    fixed_point goal;
+    bool warm;
+    uint64_t earlier_iterations, updates; /* these two run on over all starts */
+
+    settle_status status;
+    bp_findings found; /* by the last full check */
+    double distance;   /* of the beliefs from the fixed point; NaN unless that check passed */
+    double score;      /* MAP: of the best assignment */
+
+    pace progress;
+    bp_tally best; /* of the state on the shelf */
+    bp_tally mark; /* what progress is measured against */
+    uint32_t last_progress, next_decode;
+    uint64_t shelved_at; /* in updates; 0 for never */
+} attempt;
+
+/* Iterates an engine that has begun, until it converges, stalls or reaches a limit. */
+bool attempt_run(attempt *run, settle_error *error);
+
+/* The messages with a large residual; or if there are none, all that failed the check. */
+uint32_t attempt_unconverged(const attempt *run);
+/* Whether the distance is known to be more than the schedule should leave. */
+bool attempt_is_far(const attempt *run);
+
+#endif

@@ -1,0 +1,205 @@
+/* The solver `bp`: chooses an engine, runs it from one start or several, and answers. */
+#include "solvers/bp/bp.h"
+
+#include "base/random.h"
+#include "solvers/bp/attempt.h"
+#include "solvers/bp/forest.h"
+#include "solvers/bp/grid_plan.h"
+
+#include <math.h>
+
+typedef struct {
+    bp_settings settings;
+    engine *engine;
+    fixed_point goal;
+    uint32_t states; /* of the widest variable */
+    bool on_grid, has_messages;
+} bp;
+
+static bool seeks_map(const bp *solver) {
+    return solver->settings.task == TASK_MAP;
+}
+
+/* A fixed point beats any state that is not one; then the lower free energy wins. */
+static bool improves(const bp *solver, const attempt *run, const attempt *best) {
+    const bool settled = run->status == SETTLE_CONVERGED;
+    if (seeks_map(solver) && run->score != best->score)
+        return run->score > best->score;
+    return settled != (best->status == SETTLE_CONVERGED) ? settled : run->score > best->score;
+}
+
+/* Independent noise seldom tips a whole ferromagnet over, so every other restart also leans all
+ * messages toward one state, each state in turn. */
+static bp_start restart_for(const bp *solver, uint32_t index) {
+    return (bp_start){.kind = START_RANDOM,
+                      .state = index % 2 ? index / 2 % solver->states : UINT32_MAX};
+}
+
+/* Turns a grid's marks into the same count as `unconverged`: of large residuals, while there are
+ * any. */
+static void count_marks(settle_result *result) {
+    const settle_array *array = settle_result_array(result, "unconverged");
+    const size_t sites = array ? array_items(array) : 0;
+    float *marks = array ? array->data : NULL;
+    bool large = false;
+    for (size_t i = 0; i < sites; i++)
+        large |= (int)marks[i] % BP_EITHER > 0;
+    for (size_t i = 0; i < sites; i++)
+        marks[i] = large ? fmodf(marks[i], BP_EITHER) : marks[i] / BP_EITHER;
+}
+
+static void warn_of_doubts(const bp *solver, const attempt *best, bool frustrated,
+                           settle_result *result) {
+    if (attempt_is_far(best) && solver->goal == FIXED_POINT_UNKNOWN)
+        result_warn(
+            result,
+            "changes below the tolerance are adding up: by their rate, a marginal may still "
+            "be %.1g from BP's fixed point; %s",
+            best->distance,
+            bp_follows_drift(&solver->settings) && best->status != SETTLE_CONVERGED
+                ? "more iterations, or the exact solver, would settle it"
+                : "a lower solver.tolerance goes closer");
+    else if (attempt_is_far(best))
+        result_warn(result,
+                    "a belief is %.1g from the exact one, which the schedule \"auto\" gives on a "
+                    "model with no loops, such as this",
+                    best->distance);
+    if (seeks_map(solver))
+        return;
+    if (frustrated)
+        result_warn(
+            result,
+            "some variables needed a great deal of inertia: the model is strongly frustrated "
+            "there, and BP's marginals may be far from the true ones");
+    if (best->found.floor_binds && best->status == SETTLE_CONVERGED)
+        result_warn(result,
+                    "some messages fall without bound against each other, so the marginals "
+                    "there mean nothing; the exact solver can tell whether the model allows "
+                    "any assignment");
+}
+
+/* What is saved comes after the answer, and from its own copy of the messages. */
+static bool add_extras(engine *self, settle_result *result, settle_error *error) {
+    if (!(result->wanted & (WANT_MESSAGES | WANT_FACTOR_MARGINALS)))
+        return true;
+    readout *reader = self->class->fetch(self, error);
+    return reader && readout_extras(reader, result, error);
+}
+
+/* Leaves the best start's messages in the engine, and the counts of all starts in `best`. */
+static bool try_starts(const bp *solver, bool warm, attempt *best, bool *frustrated,
+                       settle_error *error) {
+    engine *self = solver->engine;
+    const bp_settings *settings = &solver->settings;
+    const bool shelving = settings->restarts > 1 && !seeks_map(solver);
+    attempt run = {0};
+    for (uint32_t index = 0; index < settings->restarts && !self->watch->halt; index++) {
+        const bp_start first = warm ? (bp_start){.kind = START_WARM} : settings->start;
+        engine_begin(self, index ? restart_for(solver, index) : first,
+                     index ? random_bits(settings->seed, index) : settings->seed);
+        run = (attempt){.engine = self,
+                        .goal = solver->goal,
+                        .warm = warm && index == 0,
+                        .earlier_iterations = run.earlier_iterations,
+                        .updates = run.updates};
+        if (!attempt_run(&run, error) ||
+            ((shelving || seeks_map(solver)) && !self->class->evaluate(self, &run.score, error)))
+            return false;
+        if (index == 0 || improves(solver, &run, best)) {
+            *best = run;
+            *frustrated = self->state.frustrated;
+            if (shelving)
+                self->class->shelve(self, SHELF_ALL, false);
+        }
+        if (index + 1 < settings->restarts)
+            monitor_go_on(self->watch, run.earlier_iterations, "unconverged",
+                          attempt_unconverged(&run));
+    }
+    best->earlier_iterations = run.earlier_iterations;
+    best->updates = run.updates;
+    if (shelving)
+        self->class->shelve(self, SHELF_ALL, true);
+    return !shelving || self->class->check(self, &run.found, error); /* for the map of failures */
+}
+
+static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
+    bp *solver = state;
+    engine *self = solver->engine;
+    settle_result *result = watch->result;
+    attempt best = {.engine = self, .status = SETTLE_CONTRADICTION, .distance = NAN};
+    bool feasible = true, frustrated = false;
+    self->watch = watch;
+    if (!self->class->load(self, &feasible, error) ||
+        (feasible && !try_starts(solver, warm && solver->has_messages, &best, &frustrated, error)))
+        return false;
+
+    const bool exact = solver->goal == FIXED_POINT_COMPUTED && !watch->halt;
+    result->status = watch->halt == SETTLE_INTERRUPTED ? SETTLE_INTERRUPTED : best.status;
+    result_set(result, "iterations", (double)best.earlier_iterations);
+    result_set(result, "unconverged", feasible ? (double)attempt_unconverged(&best) : NAN);
+    result_set(result, "max_residual", feasible ? best.found.messages.largest : NAN);
+    if (!seeks_map(solver))
+        result_set(result, "distance", best.distance);
+    result_set(result, "updates", (double)best.updates);
+    result_set(result, seeks_map(solver) ? "log10_score" : "log10_z", -INFINITY);
+    result_set_text(result, "answer", exact ? "exact" : "approximate");
+    solver->has_messages = feasible;
+    if (!feasible)
+        return true;
+    warn_of_doubts(solver, &best, frustrated, result);
+    if (!self->class->answer(self, error))
+        return false;
+    count_marks(result);
+    return add_extras(self, result, error);
+}
+
+static bool needs_device(const settle_options *options) {
+    return !option_is(options, "schedule", "residual");
+}
+
+static void *plan(const solver_context *context, settle_error *error) {
+    bp *solver = pool_array(context->memory, bp, 1);
+    if (!pool_ok(context->memory, error) ||
+        !bp_settings_read(&solver->settings, context->options, error))
+        return NULL;
+    const settle_model *model = context->model;
+    const uint32_t states = solver->states =
+        model->kind == MODEL_GRID ? model->grid.states : model->graph.widest;
+    if (solver->settings.start.kind == START_STATE && solver->settings.start.state >= states) {
+        error_set(error, SETTLE_ERROR_INPUT,
+                  "solver.init is %u, and the model's states are 0 to %u",
+                  solver->settings.start.state, states - 1);
+        return NULL;
+    }
+    bool forest = false;
+    if (!is_forest(model, &forest, error))
+        return NULL;
+    if (forest)
+        solver->goal = solver->settings.inertia < 0 ? FIXED_POINT_COMPUTED : FIXED_POINT_COMPUTABLE;
+    solver->on_grid = solver->goal != FIXED_POINT_COMPUTED && grid_suits(model, &solver->settings);
+    if (solver->goal == FIXED_POINT_COMPUTED) {
+        solver->settings.restarts = 1;
+        solver->engine = forest_engine_new(context, &solver->settings, error);
+    } else if (solver->on_grid)
+        solver->engine = grid_engine_new(context, &solver->settings, error);
+    else if (context->work)
+        solver->engine = graph_engine_new(context, &solver->settings, error);
+    else
+        solver->engine = serial_engine_new(context, &solver->settings, error);
+    return solver->engine ? solver : NULL;
+}
+
+static bool outgrown(const void *state) {
+    const bp *solver = state;
+    return solver->on_grid && !grid_suits(solver->engine->model, &solver->settings);
+}
+
+const solver_class bp_solver = {
+    .name = "bp",
+    .keys = (const key *const[]){solver_keys, task_keys, bp_keys, NULL},
+    .models = 1U << MODEL_GRAPH | 1U << MODEL_GRID,
+    .needs_device = needs_device,
+    .plan = plan,
+    .outgrown = outgrown,
+    .solve = solve,
+};

@@ -1,0 +1,22 @@
+/* From max-product messages to one assignment, and from an assignment to a better one. */
+#ifndef SETTLE_SOLVERS_BP_DECODE_H
+#define SETTLE_SOLVERS_BP_DECODE_H
+
+#include "solve/monitor.h"
+#include "solvers/bp/host.h"
+
+typedef struct {
+    double score; /* -inf if no feasible assignment turned up */
+    bool refuted; /* the search ruled them all out */
+} decoding;
+
+/* Fixes one variable after another, each given those before it, so that ties are broken jointly
+ * and hard constraints hold; then changes single variables while that helps. When it is overdue,
+ * each variable takes its own best state. */
+bool decode_assignment(host_bp *host, int32_t *labels, monitor *watch, decoding *found,
+                       settle_error *error);
+
+/* Solves small neighbourhoods exactly, with the rest held, for a bounded amount of work. */
+bool polish_by_blocks(const network *net, int32_t *labels, monitor *watch, settle_error *error);
+
+#endif

@@ -1,0 +1,174 @@
+#include "solvers/bp/engine.h"
+
+#include "base/numbers.h"
+#include "base/random.h"
+
+#include <stddef.h>
+
+void engine_init(engine *self, const engine_class *class, const solver_context *context,
+                 const bp_settings *settings) {
+    *self = (engine){.class = class,
+                     .settings = settings,
+                     .model = context->model,
+                     .work = context->work,
+                     .colours = 1};
+}
+
+void engine_plan(engine *self, size_t message_floats) {
+    const bp_settings *settings = self->settings;
+    buffer_plan(self->work, &self->messages, "messages", message_floats, NULL);
+    buffer_plan(self->work, &self->device_state, "counters", sizeof(bp_state) / 4, NULL);
+    buffer_plan(self->work, &self->findings, "counters", sizeof(bp_findings) / 4, NULL);
+    if (settings->task == TASK_MAP)
+        return; /* what is kept then is an assignment */
+    if (settings->inertia < 0)
+        buffer_plan(self->work, &self->shelves[SHELF_START], "best messages", message_floats, NULL);
+    if (settings->restarts > 1)
+        buffer_plan(self->work, &self->shelves[SHELF_ALL], "best messages", message_floats, NULL);
+}
+
+program *engine_build(engine *self, program_role role, shape form, const char *const *files,
+                      const define *defines) {
+    const bp_settings *settings = self->settings;
+    const schedule *plan = settings->schedule;
+    const char *all_files[24] = {"bp_shared.h", "bp_common.cl", "random_drop.cl", "ladder.cl"};
+    define all_defines[16] = {{"MAX_PRODUCT", settings->task == TASK_MAP}};
+    const char **next_file = all_files + 4;
+    define *next_define = all_defines + 1;
+    if (role == FOR_ANY_SCHEDULE) {
+        *next_file++ = "bp_tick.cl";
+    } else {
+        *next_file++ = settings->custom_file ? "custom_message.cl" : "";
+        *next_file++ = settings->custom_file ? settings->custom_file : "";
+        *next_file++ = plan->predicate ? plan->predicate : "";
+        *next_define++ = (define){"SKIPS_CONVERGED", plan->skips_converged};
+        *next_define++ = (define){"LARGEST_ONLY", plan->largest_only};
+    }
+    while (*files)
+        *next_file++ = *files++;
+    while (defines->name)
+        *next_define++ = *defines++;
+    program *built = program_build(self->work, form, all_files, all_defines);
+    if (role == FOR_ANY_SCHEDULE)
+        self->tick = program_kernel(built, "bp_tick");
+    return built;
+}
+
+static void send_state(engine *self) {
+    if (self->work)
+        buffer_write(self->work, self->device_state, &self->state, offsetof(bp_state, history));
+}
+
+static float first_threshold(const bp_settings *settings) {
+    if (settings->schedule->form != FORM_SWEEP)
+        return -1;
+    /* A change of t in a log moves a probability by t / 2 at most, and a belief's lag adds
+     * as much. */
+    return bp_follows_drift(settings) ? settings->fine_tolerance : settings->tolerance;
+}
+
+void engine_begin(engine *self, bp_start start, uint32_t seed) {
+    const bp_settings *settings = self->settings;
+    const bp_drop drop = settings->drop;
+    self->seed = seed;
+    self->wake_all = true;
+    self->state = (bp_state){.share = 1};
+    if (drop.kind == DROP_FIXED && drop.after == 0)
+        self->state.share = 1 - drop.rate > drop.floor ? 1 - drop.rate : drop.floor;
+    memcpy(self->state.parameter, settings->parameter, sizeof settings->parameter);
+    send_state(self);
+    self->step = (bp_step){.tolerance = settings->tolerance,
+                           .threshold = first_threshold(settings),
+                           .damping = settings->damping,
+                           .inertia = settings->inertia};
+    start.key = random_key(seed, UINT32_MAX);
+    self->class->start(self, start);
+}
+
+void engine_resume(engine *self, uint32_t next_check) {
+    self->state.halted = false;
+    self->state.next_check = next_check;
+    send_state(self);
+}
+
+static void begin_pass(engine *self, uint32_t pass, uint32_t index, uint32_t passes) {
+    self->step.pass = pass;
+    self->step.clock = self->step.iteration * passes + index + 1;
+    self->step.counting = index == 0;
+}
+
+static void queue_sweep(engine *self) {
+    self->step.period = self->colours;
+    for (uint32_t colour = 0; colour < self->colours; colour++) {
+        begin_pass(self, colour, colour, self->colours);
+        self->class->visit(self);
+    }
+    if (self->step.inertia < 0 && (self->step.iteration + 1) % BP_WINDOW == 0)
+        self->class->climb(self);
+}
+
+/* From the leaves in to the roots, and out again. */
+static void queue_rings(engine *self) {
+    const uint32_t depth = self->settings->depth;
+    for (uint32_t index = 0; index <= 2 * depth; index++) {
+        begin_pass(self, index < depth ? depth - index : index - depth, index, 2 * depth + 1);
+        self->class->measure(self);
+        if (index == 0)
+            self->class->draw_rings(self);
+        self->class->commit(self);
+    }
+}
+
+/* Whether the active set would miss messages that the schedule may update. */
+static bool needs_every_message(const bp_settings *settings) {
+    const schedule *plan = settings->schedule;
+    if (plan->form == FORM_SWEEP)
+        return settings->damping > 0 || settings->drop.kind != DROP_NONE;
+    return plan->form == FORM_FLOOD || (plan->form == FORM_SELECT && !plan->skips_converged);
+}
+
+static void queue_iteration(engine *self, uint32_t iteration) {
+    const bp_settings *settings = self->settings;
+    const schedule_form form = settings->schedule->form;
+    self->step.iteration = iteration;
+    self->step.key = random_key(self->seed, iteration);
+    self->step.everywhere = self->wake_all || needs_every_message(settings);
+    self->step.period = 1;
+    self->wake_all = false;
+    begin_pass(self, 0, 0, 1);
+    if (form == FORM_FLOOD) {
+        self->class->flood(self);
+    } else if (form == FORM_SWEEP) {
+        queue_sweep(self);
+    } else if (form == FORM_RINGS) {
+        queue_rings(self);
+    } else {
+        self->class->measure(self);
+        self->class->commit(self);
+    }
+    launch(self->tick, 1, BUF(self->device_state), STRUCT(settings->drop), U32(form == FORM_SWEEP));
+}
+
+bp_step engine_begin_check(engine *self) {
+    bp_step step = self->step;
+    step.tolerance = self->settings->tolerance;
+    buffer_zero(self->work, self->findings);
+    return step;
+}
+
+bool engine_advance(engine *self, uint32_t count, settle_error *error) {
+    const uint32_t end = self->state.iteration + count;
+    for (uint32_t iteration = self->state.iteration; iteration < end; iteration++)
+        queue_iteration(self, iteration);
+    if (!buffer_read(self->work, self->device_state, &self->state, sizeof self->state, error))
+        return false;
+    /* Floods queued after a halt did nothing, and their swaps are taken back. */
+    if (self->floods_into_spare && (end - self->state.iteration) % 2)
+        buffer_swap(&self->messages, &self->spare);
+    return true;
+}
+
+void engine_shelve(engine *self, shelf which, bool back) {
+    buffer_copy(self->work, back ? self->messages : self->shelves[which],
+                back ? self->shelves[which] : self->messages);
+}

@@ -1,0 +1,93 @@
+/* BP = engine x schedule. An engine holds the messages of one kind of model and supplies the steps;
+ * engine.c puts steps together into the iterations of a schedule; attempt.c runs them until
+ * they settle. */
+#ifndef SETTLE_SOLVERS_BP_ENGINE_H
+#define SETTLE_SOLVERS_BP_ENGINE_H
+
+#include "device/workspace.h"
+#include "solve/solver.h"
+#include "solvers/bp/readout.h"
+#include "solvers/bp/settings.h"
+
+typedef struct engine engine;
+
+/* Where messages can be put by: the best state of this start, and of all starts. */
+typedef enum { SHELF_START, SHELF_ALL, SHELVES } shelf;
+
+typedef struct {
+    /* Takes up the model's current unaries. `feasible` is false on a contradiction. */
+    bool (*load)(engine *self, bool *feasible, settle_error *error);
+    void (*start)(engine *self, bp_start start);
+    /* Runs up to `count` iterations, and brings self->state up to date. */
+    bool (*advance)(engine *self, uint32_t count, settle_error *error);
+    /* Tests every message and belief against the settings' tolerance. Unless the schedule sweeps,
+     * the next iteration must wake all. */
+    bool (*check)(engine *self, bp_findings *found, settle_error *error);
+    /* Brings the messages to the host. */
+    readout *(*fetch)(engine *self, settle_error *error);
+    /* Copies the messages to a shelf, or back from it. */
+    void (*shelve)(engine *self, shelf which, bool back);
+    /* The Bethe ln Z of the messages. For MAP: decodes them, and gives the best score yet. */
+    bool (*evaluate)(engine *self, double *score, settle_error *error);
+    bool (*answer)(engine *self, settle_error *error);
+
+    /* The steps of a device's iteration. Each queues launches for self->step. */
+    void (*flood)(engine *self);
+    void (*visit)(engine *self); /* one colour */
+    void (*climb)(engine *self);
+    void (*measure)(engine *self);
+    void (*draw_rings)(engine *self);
+    void (*commit)(engine *self);
+} engine_class;
+
+struct engine {
+    const engine_class *class;
+    const bp_settings *settings;
+    const settle_model *model;
+    workspace *work;
+
+    monitor *watch; /* of the solve under way */
+    size_t message_count;
+    uint32_t colours;
+    bool floods_into_spare; /* a flood writes `spare`, and the two are then swapped */
+    uint32_t seed;          /* of this start */
+    float lowest_floor;     /* that step.log_floor may have to go down to */
+    bool wake_all;          /* the next iteration ignores the active set */
+    bp_step step;
+    bp_state state; /* as last read */
+
+    buffer messages, spare, shelves[SHELVES], device_state, findings;
+    kernel *tick;
+};
+
+/* Each plans its buffers, and leaves compiling and allocating to load(). */
+engine *grid_engine_new(const solver_context *context, const bp_settings *settings,
+                        settle_error *error);
+engine *graph_engine_new(const solver_context *context, const bp_settings *settings,
+                         settle_error *error);
+engine *serial_engine_new(const solver_context *context, const bp_settings *settings,
+                          settle_error *error);
+engine *forest_engine_new(const solver_context *context, const bp_settings *settings,
+                          settle_error *error);
+
+/* Resets the counters, and starts the messages. */
+void engine_begin(engine *self, bp_start start, uint32_t seed);
+/* Lets a halted engine go on, and not halt for a check before iteration `next_check`. */
+void engine_resume(engine *self, uint32_t next_check);
+
+/* What the engines on a device share. */
+void engine_init(engine *self, const engine_class *class, const solver_context *context,
+                 const bp_settings *settings);
+#define RUNNING(self) BUF((self)->base.device_state), STRUCT((self)->base.step)
+void engine_plan(engine *self, size_t message_floats);
+/* An engine has two programs, so that a change of schedule compiles only the second again. */
+typedef enum { FOR_ANY_SCHEDULE, FOR_THIS_SCHEDULE } program_role;
+/* Builds an engine's files, after the common ones; for this schedule, after its predicate too. */
+program *engine_build(engine *self, program_role role, shape form, const char *const *files,
+                      const define *defines);
+/* Clears the findings, and gives the step for a check's launches. */
+bp_step engine_begin_check(engine *self);
+bool engine_advance(engine *self, uint32_t count, settle_error *error);
+void engine_shelve(engine *self, shelf which, bool back);
+
+#endif

@@ -1,0 +1,131 @@
+#include "solvers/bp/forest.h"
+
+#include "base/numbers.h"
+
+#include <math.h>
+
+enum { LOWERED_ENTRIES = 1 << 27 };
+#define NO_EDGE UINT32_MAX
+
+static uint32_t root_of(uint32_t *parent, uint32_t variable) {
+    while (parent[variable] != variable)
+        variable = parent[variable] = parent[parent[variable]];
+    return variable;
+}
+
+/* Joins the variables of each factor, until one finds two of them joined already. */
+static bool has_loop(const factor_graph *graph, uint32_t *parent) {
+    for (uint32_t v = 0; v < graph->variables; v++)
+        parent[v] = v;
+    for (uint32_t factor = 0; factor < graph->factors; factor++) {
+        uint32_t joined = UINT32_MAX;
+        for (uint32_t slot = graph->first_slot[factor]; slot < graph->first_slot[factor + 1];
+             slot++) {
+            if (graph->cardinality[graph->scope[slot]] == 1)
+                continue;
+            const uint32_t root = root_of(parent, graph->scope[slot]);
+            if (root == joined)
+                return true;
+            if (joined == UINT32_MAX)
+                joined = root;
+            parent[root] = joined;
+        }
+    }
+    return false;
+}
+
+static bool is_modest_chain(const grid_model *grid) {
+    if (grid->rows > 1 && grid->cols > 1)
+        return false;
+    const float *weights = grid->rows > 1 ? grid->down : grid->right;
+    size_t tables = 1;
+    for (size_t i = 1; i + 1 < grid_sites(grid); i++)
+        tables += weights[i] != weights[i - 1];
+    return tables * grid->states * grid->states <= LOWERED_ENTRIES;
+}
+
+bool is_forest(const settle_model *model, bool *answer, settle_error *error) {
+    if (model->kind == MODEL_GRID) {
+        *answer = is_modest_chain(&model->grid);
+        return true;
+    }
+    pool scratch = {0};
+    uint32_t *parent = pool_array(&scratch, uint32_t, model->graph.variables);
+    const bool ok = pool_ok(&scratch, error);
+    *answer = ok && !has_loop(&model->graph, parent);
+    pool_free(&scratch);
+    return ok;
+}
+
+/* Gives each variable its edge toward the root, which `order` lists first in each tree. */
+static void find_parents(const network *net, const uint32_t *order, uint32_t *upward) {
+    for (uint32_t v = 0; v < net->variables; v++)
+        upward[v] = NO_EDGE;
+    for (const uint32_t *v = order; v < order + net->variables; v++)
+        for (uint32_t i = net->incident.start[*v]; i < net->incident.start[*v + 1]; i++) {
+            const uint32_t own = net->incident.item[i], factor = net->factor_of[own];
+            for (uint32_t edge = net->first_edge[factor];
+                 own != upward[*v] && edge < net->first_edge[factor + 1]; edge++)
+                if (edge != own)
+                    upward[net->variable_of[edge]] = edge;
+        }
+}
+
+/* The message was 0, so the target's belief gains all of it. */
+static void send(host_bp *host, uint32_t edge) {
+    const network *net = host->net;
+    const uint32_t target = net->variable_of[edge];
+    double *message = host->messages + net->first_value[edge];
+    host_candidate(host, edge, message);
+    for (uint32_t k = 0; k < net->cardinality[target]; k++)
+        host->beliefs[net->first_state[target] + k] += message[k];
+}
+
+static bool may_go_on(monitor *watch, uint32_t visit) {
+    return visit % 64 != 0 || monitor_work_on(watch);
+}
+
+bool forest_pass(host_bp *host, monitor *watch, settle_error *error) {
+    const network *net = host->net;
+    pool scratch = {0};
+    uint32_t *order = pool_array(&scratch, uint32_t, net->variables),
+             *upward = pool_array(&scratch, uint32_t, net->variables);
+    const bool ok = pool_ok(&scratch, error) && network_breadth_first(net, 0, order, error);
+    if (ok) {
+        find_parents(net, order, upward);
+        memset(host->messages, 0, net->first_value[net->edges] * sizeof *host->messages);
+        host_believe_all(host);
+    }
+    for (uint32_t at = net->variables; ok && at-- > 0 && may_go_on(watch, at);)
+        for (uint32_t i = net->incident.start[order[at]]; i < net->incident.start[order[at] + 1];
+             i++)
+            if (net->incident.item[i] != upward[order[at]])
+                send(host, net->incident.item[i]);
+    for (uint32_t at = 0; ok && at < net->variables && may_go_on(watch, at); at++)
+        if (upward[order[at]] != NO_EDGE)
+            send(host, upward[order[at]]);
+    pool_free(&scratch);
+    return ok;
+}
+
+bool forest_distance(host_bp *host, double *distance, settle_error *error) {
+    const network *net = host->net;
+    pool scratch = {0};
+    host_bp exact;
+    const bool ok = host_bp_init(&exact, &scratch, net, host->max_product, error) &&
+                    forest_pass(&exact, NULL, error);
+    host_believe_all(host);
+    *distance = 0;
+    for (uint32_t v = 0; ok && v < net->variables; v++) {
+        const uint32_t states = net->cardinality[v];
+        const double *ours = host->beliefs + net->first_state[v],
+                     *right = exact.beliefs + net->first_state[v];
+        const double our_total = log_sum_exp(ours, states),
+                     right_total = log_sum_exp(right, states);
+        for (uint32_t k = 0; k < states; k++)
+            *distance =
+                fmax(*distance, fabs(exp(ours[k] - our_total) - exp(right[k] - right_total)));
+    }
+    pool_free(&scratch);
+    return ok;
+}

@@ -1,0 +1,372 @@
+/* The general engine: any factor graph, under any parallel schedule. */
+#include "solvers/bp/engine.h"
+
+#include "base/numbers.h"
+#include "solvers/bp/graph_layout.h"
+
+#include <math.h>
+
+enum {
+    WARP = 32,                /* lanes of a bundle, where work-items run in step */
+    SCRATCH_FLOATS = 1 << 25, /* for all work-items together */
+};
+
+typedef struct {
+    engine base;
+    readout reader;
+    graph_layout layout;
+    shape form;
+    size_t scratch_each, effort;
+    float *staging; /* for the unaries, the messages or the failures, on their way */
+
+    buffer variables, edge_values, edge_slots, first_peer, peers, bundles, links, targets, numbers,
+        tables;
+    buffer unaries, beliefs, cavities, proposed, scratch, bundle_stamps, variable_stamps, residuals;
+    buffer anchors, ladder, restless, plain_beliefs, plain_cavities; /* sweeps */
+    buffer largest, regions, next_regions, bins;                     /* selection */
+    kernel *start, *update, *check, *compare, *believe, *believe_hubs, *find_restless, *climb;
+    kernel *find_largest, *choose, *histogram, *threshold, *seed, *grow;
+} graph_engine;
+
+#define BUNDLES(self, beliefs, cavities, first, count)                                             \
+    groups_for((self)->form, (size_t)(count) * (self)->layout.lanes / (self)->form.width,          \
+               (self)->effort),                                                                    \
+        BUF((self)->bundles), BUF((self)->links), BUF((self)->tables), BUF((self)->targets),       \
+        BUF((self)->variables), BUF((self)->numbers), BUF(beliefs), BUF(cavities),                 \
+        BUF((self)->base.messages), BUF((self)->scratch), U32((self)->scratch_each), U32(first),   \
+        U32(count)
+#define ALL_BUNDLES(self)                                                                          \
+    BUNDLES(self, (self)->beliefs, (self)->cavities, 0, (self)->layout.bundle_count)
+#define EDGES(self, first, count)                                                                  \
+    BUF((self)->variables), BUF((self)->edge_values), BUF((self)->edge_slots),                     \
+        BUF((self)->first_peer), BUF((self)->peers), BUF((self)->targets), U32(first), U32(count)
+#define ALL_VARIABLES(self)                                                                        \
+    variable_groups(self, (self)->reader.net.variables),                                           \
+        EDGES(self, 0, (self)->reader.net.variables)
+
+static size_t variable_groups(const graph_engine *self, size_t count) {
+    return groups_for(self->form, count,
+                      20 + 8 * self->layout.cavity_count / size_max(self->reader.net.variables, 1));
+}
+
+static void believe(graph_engine *self, uint32_t colour, uint32_t mode, buffer messages,
+                    buffer beliefs, buffer cavities) {
+    const colour_range *range = &self->layout.ranges[colour];
+    const uint32_t bounds[] = {range->first_variable, range->first_hub, range[1].first_variable};
+    for (size_t hubs = 0; hubs < 2; hubs++) {
+        const uint32_t count = bounds[hubs + 1] - bounds[hubs];
+        if (count == 0)
+            continue;
+        launch(hubs ? self->believe_hubs : self->believe,
+               hubs ? count : variable_groups(self, count), EDGES(self, bounds[hubs], count),
+               BUF(self->unaries), BUF(messages), BUF(beliefs), BUF(cavities), BUF(self->anchors),
+               BUF(self->ladder), BUF(self->bundle_stamps), BUF(self->variable_stamps),
+               RUNNING(self), U32(mode));
+    }
+}
+
+static void believe_everywhere(graph_engine *self, uint32_t mode, buffer messages, buffer beliefs,
+                               buffer cavities) {
+    for (uint32_t colour = 0; colour < self->layout.colours; colour++)
+        believe(self, colour, mode, messages, beliefs, cavities);
+}
+
+/* One colour of a sweep; a flood has only one. */
+static void update_colour(engine *base) {
+    graph_engine *self = (graph_engine *)base;
+    const colour_range *range = &self->layout.ranges[base->step.pass];
+    launch(self->update,
+           BUNDLES(self, self->beliefs, self->cavities, range->first_bundle,
+                   range[1].first_bundle - range->first_bundle),
+           RUNNING(self), BUF(self->bundle_stamps), BUF(self->variable_stamps));
+    believe(self, base->step.pass,
+            base->settings->schedule->form == FORM_SWEEP ? BELIEVE_VISIT : BELIEVE_FLOOD,
+            base->messages, self->beliefs, self->cavities);
+}
+
+static void climb(engine *base) {
+    graph_engine *self = (graph_engine *)base;
+    launch(self->find_restless, ALL_VARIABLES(self), RUNNING(self), BUF(self->ladder),
+           BUF(self->restless));
+    launch(self->climb, ALL_VARIABLES(self), RUNNING(self), BUF(self->ladder), BUF(self->restless));
+}
+
+static void measure(engine *base) {
+    graph_engine *self = (graph_engine *)base;
+    launch(self->update, ALL_BUNDLES(self), RUNNING(self), BUF(self->bundle_stamps),
+           BUF(self->variable_stamps), BUF(base->spare), BUF(self->residuals));
+    launch(self->find_largest, ALL_VARIABLES(self), RUNNING(self), BUF(self->variable_stamps),
+           BUF(self->residuals), BUF(self->largest));
+}
+
+static void draw_rings(engine *base) {
+    graph_engine *self = (graph_engine *)base;
+    const uint32_t variables = self->reader.net.variables;
+    const double share = base->settings->root_share;
+    if (share > 0) {
+        launch(self->histogram, variable_groups(self, variables), U32(0), U32(variables),
+               RUNNING(self), BUF(self->largest), BUF(self->bins));
+        launch(self->threshold, 1, U32(ceil(share * variables)), BUF(self->bins));
+    }
+    launch(self->seed, ALL_VARIABLES(self), RUNNING(self), BUF(self->largest), BUF(self->bins),
+           BUF(self->regions));
+    for (uint32_t round = 0; round < base->settings->depth; round++) {
+        launch(self->grow, ALL_VARIABLES(self), BUF(base->device_state), U32(share > 0),
+               BUF(self->regions), BUF(self->next_regions));
+        buffer_swap(&self->regions, &self->next_regions);
+    }
+}
+
+static void commit(engine *base) {
+    graph_engine *self = (graph_engine *)base;
+    launch(self->choose, ALL_VARIABLES(self), RUNNING(self), BUF(self->bundle_stamps),
+           BUF(self->variable_stamps), BUF(self->residuals), BUF(self->largest), BUF(self->numbers),
+           BUF(self->regions), BUF(base->spare), BUF(base->messages));
+    believe(self, 0, BELIEVE_CHANGED, base->messages, self->beliefs, self->cavities);
+}
+
+static void start(engine *base, bp_start from) {
+    graph_engine *self = (graph_engine *)base;
+    const network *net = &self->reader.net;
+    /* Deep messages cost a float its precision, so the floor goes down only when it must. */
+    base->lowest_floor = (float)fmax(net->log_floor, LOWEST_FLOOR);
+    base->step.log_floor = fmaxf((float)(-FLOOR_MARGIN - net->widest_range), base->lowest_floor);
+    base->step.scale = (float)net->scale;
+    buffer_zero(base->work, self->bundle_stamps);
+    buffer_zero(base->work, self->variable_stamps);
+    launch(self->start, ALL_BUNDLES(self), STRUCT(base->step), STRUCT(from), BUF(self->unaries));
+    believe_everywhere(self, BELIEVE_RESET, base->messages, self->beliefs, self->cavities);
+}
+
+static bool check(engine *base, bp_findings *found, settle_error *error) {
+    graph_engine *self = (graph_engine *)base;
+    const bool apart = self->plain_beliefs.handle != NULL; /* a sweep's own carry its inertia */
+    const buffer beliefs = apart ? self->plain_beliefs : self->beliefs,
+                 cavities = apart ? self->plain_cavities : self->cavities;
+    const bp_step step = engine_begin_check(base);
+    believe_everywhere(self, BELIEVE_PLAIN, base->messages, beliefs, cavities);
+    launch(self->check, BUNDLES(self, beliefs, cavities, 0, self->layout.bundle_count),
+           STRUCT(step), BUF(base->findings), BUF(base->spare), BUF(self->residuals));
+    believe_everywhere(self, BELIEVE_ALONE, base->spare, self->proposed, cavities);
+    launch(self->compare, ALL_VARIABLES(self), BUF(beliefs), BUF(self->proposed), STRUCT(step),
+           BUF(base->findings), BUF(self->residuals));
+    return buffer_read(base->work, base->findings, found, sizeof *found, error);
+}
+
+static void build(graph_engine *self) {
+    engine *base = &self->base;
+    const schedule_form form = base->settings->schedule->form;
+    const bool selective = form == FORM_SELECT || form == FORM_RINGS;
+    const define defines[] = {{"LANES", self->layout.lanes},
+                              {"BINARY", self->layout.binary},
+                              {"SELECTIVE", selective},
+                              {"RINGS", form == FORM_RINGS},
+                              {0}};
+    program *messages = engine_build(base, FOR_ANY_SCHEDULE, self->form,
+                                     (const char *const[]){"graph_messages.cl", NULL}, defines);
+    self->start = program_kernel(messages, "graph_start");
+    self->update = program_kernel(messages, selective ? "graph_measure" : "graph_update");
+    self->check = program_kernel(messages, "graph_check");
+
+    const char *const files[] = {"graph_beliefs.cl",
+                                 selective ? "graph_select.cl" : "graph_ladder.cl",
+                                 form == FORM_RINGS ? "graph_regions.cl" : "", NULL};
+    program *beliefs = engine_build(
+        base, FOR_THIS_SCHEDULE, (shape){1, self->form.group, self->form.groups}, files, defines);
+    self->believe = program_kernel(beliefs, "graph_believe");
+    self->believe_hubs = program_kernel(beliefs, "graph_believe_hubs");
+    self->compare = program_kernel(beliefs, "graph_compare");
+    if (selective) {
+        self->find_largest = program_kernel(beliefs, "graph_largest");
+        self->choose = program_kernel(beliefs, "graph_choose");
+    } else {
+        self->find_restless = program_kernel(beliefs, "graph_find_restless");
+        self->climb = program_kernel(beliefs, "graph_climb");
+    }
+    if (form == FORM_RINGS) {
+        self->histogram = program_kernel(beliefs, "graph_histogram");
+        self->threshold = program_kernel(beliefs, "graph_threshold");
+        self->seed = program_kernel(beliefs, "graph_seed");
+        self->grow = program_kernel(beliefs, "graph_grow");
+    }
+}
+
+static bool load(engine *base, bool *feasible, settle_error *error) {
+    graph_engine *self = (graph_engine *)base;
+    const network *net = &self->reader.net;
+    if (!readout_observe(&self->reader, feasible, error))
+        return false;
+    if (!*feasible)
+        return true;
+    if (!workspace_allocate(base->work, error))
+        return false;
+    if (!self->start)
+        build(self);
+    for (const graph_variable *v = self->layout.variables;
+         v < self->layout.variables + net->variables; v++) {
+        const double *unary = net->unary + net->first_state[v->number],
+                     top = unary[largest_of(unary, v->states)];
+        for (uint32_t k = 0; k < v->states; k++)
+            self->staging[v->first_state + k] = (float)fmax(unary[k] - top, DEAD_STATE);
+    }
+    buffer_write(base->work, self->unaries, self->staging, net->states * sizeof(float));
+    return workspace_ok(base->work, error);
+}
+
+static readout *fetch(engine *base, settle_error *error) {
+    graph_engine *self = (graph_engine *)base;
+    const network *net = &self->reader.net;
+    const graph_layout *layout = &self->layout;
+    if (!buffer_read(self->base.work, self->base.messages, self->staging,
+                     layout->value_count * sizeof(float), error))
+        return NULL;
+    for (uint32_t edge = 0; edge < net->edges; edge++) {
+        const float *from = self->staging + layout_value_of(layout, layout->slot_of[edge]);
+        for (size_t at = net->first_value[edge]; at < net->first_value[edge + 1];
+             at++, from += layout->lanes)
+            self->reader.host.messages[at] = *from > 0.5F * DEAD_MESSAGE ? *from : 0;
+    }
+    return &self->reader;
+}
+
+static bool evaluate(engine *base, double *score, settle_error *error) {
+    readout *reader = fetch(base, error);
+    return reader && readout_evaluate(reader, base->watch, score, error);
+}
+
+/* From the last check, for a grid that was lowered to this engine. */
+static bool map_failures(graph_engine *self, settle_error *error) {
+    const network *net = &self->reader.net;
+    const grid_model *grid = &self->base.model->grid;
+    settle_result *result = self->base.watch->result;
+    if (self->base.model->kind != MODEL_GRID || result->status == SETTLE_CONVERGED)
+        return true;
+    float *by_site = result_add(result, "unconverged", SETTLE_FLOAT32, grid->rows, grid->cols);
+    if (!pool_ok(&result->memory, error) ||
+        !buffer_read(self->base.work, self->residuals, self->staging,
+                     self->layout.bundle_count * self->layout.lanes * sizeof(float), error))
+        return false;
+    for (uint32_t edge = 0; edge < net->edges; edge++)
+        by_site[net->variable_of[edge]] += self->staging[self->layout.slot_of[edge]];
+    return true;
+}
+
+/* A float cannot hold the small difference of two deep messages, and its own check cannot tell. */
+static void audit_rounding(graph_engine *self) {
+    const float deep = -1000, noticeable = 1e-3F;
+    const engine *base = &self->base;
+    settle_result *result = base->watch->result;
+    if (base->step.log_floor > deep || base->settings->task == TASK_MAP ||
+        result->status != SETTLE_CONVERGED)
+        return;
+    const float move = host_check(&self->reader.host, 1).beliefs.largest;
+    if (move > fmaxf(noticeable, 10 * base->settings->tolerance))
+        result_warn(
+            result,
+            "the model's logs are too large for float32, whose rounding moves a marginal by "
+            "%.1g or more; the schedule \"residual\" and the exact solver use double precision",
+            (double)move);
+}
+
+static bool answer(engine *base, settle_error *error) {
+    graph_engine *self = (graph_engine *)base;
+    if (!map_failures(self, error) || !fetch(base, error))
+        return false;
+    audit_rounding(self);
+    return readout_answer(&self->reader, base->watch, error);
+}
+
+static const engine_class graph_class = {.load = load,
+                                         .start = start,
+                                         .advance = engine_advance,
+                                         .check = check,
+                                         .fetch = fetch,
+                                         .shelve = engine_shelve,
+                                         .evaluate = evaluate,
+                                         .answer = answer,
+                                         .flood = update_colour,
+                                         .visit = update_colour,
+                                         .climb = climb,
+                                         .measure = measure,
+                                         .draw_rings = draw_rings,
+                                         .commit = commit};
+
+static void plan_buffers(graph_engine *self) {
+    workspace *work = self->base.work;
+    const graph_layout *layout = &self->layout;
+    const network *net = &self->reader.net;
+    const schedule_form form = self->base.settings->schedule->form;
+    const size_t slots = layout->bundle_count * layout->lanes, variables = net->variables;
+    const size_t regions = form == FORM_RINGS ? variables * sizeof(graph_region) / 4 : 0;
+    engine_plan(&self->base, layout->value_count);
+    buffer_plan(work, &self->variables, "variables", variables * sizeof(graph_variable) / 4,
+                layout->variables);
+    buffer_plan(work, &self->edge_values, "edges", net->edges, layout->edge_values);
+    buffer_plan(work, &self->edge_slots, "edges", net->edges, layout->edge_slots);
+    buffer_plan(work, &self->first_peer, "edges", layout->binary ? 0 : (size_t)net->edges + 1,
+                layout->first_peer);
+    buffer_plan(work, &self->peers, "edges", layout->peer_count, layout->peers);
+    buffer_plan(work, &self->bundles, "bundles", layout->bundle_count * sizeof(graph_bundle) / 4,
+                layout->bundles);
+    buffer_plan(work, &self->links, "links", layout->link_count, layout->links);
+    buffer_plan(work, &self->targets, "edges", slots, layout->targets);
+    buffer_plan(work, &self->numbers, "edges", slots, layout->numbers);
+    buffer_plan(work, &self->tables, "tables", layout->entry_count, layout->tables);
+    buffer_plan(work, &self->unaries, "unaries", net->states, NULL);
+    buffer_plan(work, &self->beliefs, "beliefs", net->states, NULL);
+    buffer_plan(work, &self->cavities, "cavities", layout->cavity_count, NULL);
+    buffer_plan(work, &self->base.spare, "candidates", layout->value_count, NULL);
+    buffer_plan(work, &self->proposed, "beliefs", net->states, NULL);
+    buffer_plan(work, &self->scratch, "scratch",
+                self->scratch_each * self->form.width * self->form.group * self->form.groups, NULL);
+    buffer_plan(work, &self->bundle_stamps, "stamps", layout->bundle_count, NULL);
+    buffer_plan(work, &self->variable_stamps, "stamps", variables, NULL);
+    buffer_plan(work, &self->residuals, "residuals", slots, NULL);
+    buffer_plan(work, &self->anchors, "anchors", net->states, NULL);
+    buffer_plan(work, &self->ladder, "ladder", variables * LADDER_PLANES, NULL);
+    if (form == FORM_SWEEP) {
+        buffer_plan(work, &self->restless, "ladder", variables, NULL);
+        buffer_plan(work, &self->plain_beliefs, "beliefs", net->states, NULL);
+        buffer_plan(work, &self->plain_cavities, "cavities", layout->cavity_count, NULL);
+    } else if (form != FORM_FLOOD) {
+        buffer_plan(work, &self->largest, "residuals", variables, NULL);
+        buffer_plan(work, &self->regions, "regions", regions, NULL);
+        buffer_plan(work, &self->next_regions, "regions", regions, NULL);
+        buffer_plan(work, &self->bins, "histogram", BP_BINS + 1, NULL);
+    }
+}
+
+engine *graph_engine_new(const solver_context *context, const bp_settings *settings,
+                         settle_error *error) {
+    graph_engine *self = pool_array(context->memory, graph_engine, 1);
+    if (!pool_ok(context->memory, error))
+        return NULL;
+    const network *net = &self->reader.net;
+    const graph_layout *layout = &self->layout;
+    const bool map = settings->task == TASK_MAP;
+    engine_init(&self->base, &graph_class, context, settings);
+    self->form = device_shape(workspace_device(context->work), FAMILY_GRAPH);
+    const uint32_t lanes = self->form.width * (uint32_t)size_min(self->form.group, WARP);
+    if (!readout_init(&self->reader, context->memory, context->model, map, error) ||
+        !graph_layout_build(&self->layout, context->memory, net, lanes,
+                            settings->schedule->form == FORM_SWEEP, map, error))
+        return NULL;
+
+    size_t entries = 0;
+    for (size_t i = 0; i < layout->bundle_count; i++)
+        entries += network_entries(net, net->factor_of[layout->numbers[i * lanes]]);
+    self->effort = 200 + 8 * entries / size_max(layout->bundle_count, 1);
+    self->base.message_count = net->edges;
+    self->base.colours = layout->colours;
+    self->scratch_each = layout->binary ? 0 : round_up(net->widest_scope + net->graph->widest, 4);
+    const size_t affordable =
+        SCRATCH_FLOATS / size_max(self->scratch_each * self->form.width * self->form.group, 1);
+    const size_t useful =
+        divide_up(size_max(layout->bundle_count * lanes, net->variables), self->form.group);
+    self->form.groups =
+        (uint32_t)size_max(size_min(self->form.groups, size_min(affordable, useful)), 1);
+    self->staging = pool_array(context->memory, float, size_max(layout->value_count, net->states));
+    plan_buffers(self);
+    return pool_ok(context->memory, error) && workspace_ok(context->work, error) ? &self->base
+                                                                                 : NULL;
+}

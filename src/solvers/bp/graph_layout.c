@@ -1,0 +1,343 @@
+#include "solvers/bp/graph_layout.h"
+
+#include "base/dictionary.h"
+#include "base/limits.h"
+#include "base/numbers.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+enum {
+    LINEAR_RANGE = 50,   /* in logs: such a table's sums stay far above the smallest float */
+    LARGE_TABLE = 4096,  /* entries; a larger one is never copied into every lane */
+    DEGREE_CLASSES = 16, /* variables are grouped by degree, so that loops over edges agree */
+    UNSHARED = -1,
+};
+
+typedef struct {
+    double top;
+    uint32_t uses;
+    uint32_t twin; /* the first table with the same entries */
+    bool linear;
+} table_facts;
+
+typedef struct {
+    pool scratch;
+    pool *owner;
+    const network *net;
+    graph_layout *out;
+    uint32_t *colour, *renumbered; /* by the network's variable */
+    uint32_t *edge_order;          /* the network's edges, in the order of the variables */
+    uint32_t *cavity_of;           /* by the network's edge */
+    table_facts *facts;
+} builder;
+
+static uint32_t table_number(const network *net, uint32_t edge) {
+    return net->graph->table_of[net->original[net->factor_of[edge]]];
+}
+
+/* Greedy, in breadth-first order, which gives a bipartite graph its two colours. */
+static bool colour_variables(builder *self, const uint32_t *order, settle_error *error) {
+    const network *net = self->net;
+    uint32_t *taken_by = pool_array(&self->scratch, uint32_t, (size_t)net->variables + 2);
+    if (!pool_ok(&self->scratch, error))
+        return false;
+    for (uint32_t i = 0; i < net->variables; i++) { /* colours count from 1 until all are set */
+        const uint32_t variable = order[i];
+        for (uint32_t at = net->incident.start[variable]; at < net->incident.start[variable + 1];
+             at++) {
+            const uint32_t factor = net->factor_of[net->incident.item[at]];
+            for (uint32_t edge = net->first_edge[factor]; edge < net->first_edge[factor + 1];
+                 edge++)
+                taken_by[self->colour[net->variable_of[edge]]] = i + 1;
+        }
+        uint32_t colour = 1;
+        while (taken_by[colour] == i + 1)
+            colour++;
+        self->colour[variable] = colour;
+        self->out->colours = (uint32_t)size_max(self->out->colours, colour);
+    }
+    for (uint32_t v = 0; v < net->variables; v++)
+        self->colour[v]--;
+    return true;
+}
+
+static void place_variable(builder *self, uint32_t index, uint32_t variable, uint32_t *edges,
+                           uint32_t *states) {
+    const network *net = self->net;
+    graph_layout *out = self->out;
+    graph_variable placed = {*edges,
+                             bucket_size(&net->incident, variable),
+                             *states,
+                             net->cardinality[variable],
+                             (uint32_t)out->cavity_count,
+                             variable,
+                             -1};
+    for (uint32_t at = net->incident.start[variable]; at < net->incident.start[variable + 1];
+         at++) {
+        const uint32_t edge = net->incident.item[at],
+                       arity = network_arity(net, net->factor_of[edge]);
+        self->edge_order[(*edges)++] = edge;
+        self->cavity_of[edge] = (uint32_t)out->cavity_count;
+        out->cavity_count += placed.states;
+        out->peer_count += arity - 1;
+        out->binary &= arity == 2;
+        placed.excess += 1 - 1 / (float)arity;
+    }
+    placed.excess = fmaxf(placed.excess, 0);
+    out->binary &= placed.states == 2;
+    out->variables[index] = placed;
+    self->renumbered[variable] = index;
+    *states += placed.states;
+}
+
+static bool order_variables(builder *self, bool coloured, settle_error *error) {
+    const network *net = self->net;
+    graph_layout *out = self->out;
+    uint32_t *order = pool_array(&self->scratch, uint32_t, net->variables),
+             *class = pool_array(&self->scratch, uint32_t, net->variables);
+    if (!pool_ok(&self->scratch, error) || !network_breadth_first(net, 0, order, error))
+        return false;
+    if (coloured && !colour_variables(self, order, error))
+        return false;
+    for (uint32_t v = 0; v < net->variables; v++) {
+        const uint32_t degree = bucket_size(&net->incident, v);
+        class[v] =
+            self->colour[v] * DEGREE_CLASSES +
+            (degree > BP_HUB ? DEGREE_CLASSES - 1 : (uint32_t)size_min(degree, DEGREE_CLASSES - 2));
+    }
+    buckets sorted;
+    buckets_fill(&sorted, &self->scratch, class, order, net->variables,
+                 (size_t)out->colours * DEGREE_CLASSES);
+    out->ranges = pool_array(self->owner, colour_range, (size_t)out->colours + 1);
+    if (!pool_ok(&self->scratch, error) || !pool_ok(self->owner, error))
+        return false;
+    for (size_t colour = 0; colour < out->colours; colour++) {
+        out->ranges[colour].first_hub = sorted.start[(colour + 1) * DEGREE_CLASSES - 1];
+        out->ranges[colour + 1].first_variable = sorted.start[(colour + 1) * DEGREE_CLASSES];
+    }
+    for (uint32_t index = 0, edges = 0, states = 0; index < net->variables; index++)
+        place_variable(self, index, sorted.item[index], &edges, &states);
+    return true;
+}
+
+/* Files repeat their tables in full, so equal ones are found by content. */
+static bool study_tables(builder *self, bool logs, settle_error *error) {
+    const factor_graph *graph = self->net->graph;
+    pool memory = {0};
+    dictionary seen = {.owner = &memory};
+    uint32_t *first_with = pool_array(&memory, uint32_t, graph->tables);
+    for (uint32_t t = 0; t < graph->tables && !memory.refused; t++) {
+        const double *entries = self->net->entries + graph->first_entry[t];
+        const size_t size = graph->first_entry[t + 1] - graph->first_entry[t], known = seen.count;
+        double low = INFINITY, top = -DBL_MAX;
+        for (size_t i = 0; i < size; i++) {
+            low = entries[i] < low ? entries[i] : low;
+            top = entries[i] > top ? entries[i] : top;
+        }
+        self->facts[t] = (table_facts){top, 0, t, !logs && top - low <= LINEAR_RANGE};
+        const uint32_t number = dictionary_add(&seen, entries, size * sizeof *entries);
+        if (number == known)
+            first_with[number] = t;
+        if (number < known)
+            self->facts[t].twin = first_with[number];
+    }
+    for (uint32_t factor = 0; factor < self->net->factors; factor++)
+        self->facts[self->facts[table_number(self->net, self->net->first_edge[factor])].twin]
+            .uses++;
+    const bool ok = pool_ok(&memory, error);
+    pool_free(&memory);
+    return ok;
+}
+
+/* What the messages of one bundle have in common. */
+typedef struct {
+    uint32_t colour, flags;
+    uint32_t table, slot;       /* if the table is shared */
+    uint32_t states[MAX_ARITY]; /* the target's, then the sources' */
+} message_shape;
+
+/* Returns how many of the shape's bytes count. */
+static size_t shape_of(const builder *self, uint32_t edge, message_shape *shape) {
+    const network *net = self->net;
+    const uint32_t factor = net->factor_of[edge], variable = net->variable_of[edge],
+                   twin = self->facts[table_number(net, edge)].twin;
+    const bool shared = self->facts[twin].uses >= 4 * self->out->lanes ||
+                        network_entries(net, factor) > LARGE_TABLE;
+    shape->colour = self->colour[variable];
+    shape->flags = (shared ? BUNDLE_SHARED : 0U) | (self->facts[twin].linear ? BUNDLE_LINEAR : 0U) |
+                   (bucket_size(&net->incident, variable) > BP_HUB ? BUNDLE_HUB : 0U);
+    shape->table = shared ? twin : 0;
+    shape->slot = shared ? edge - net->first_edge[factor] : 0;
+    shape->states[0] = net->cardinality[variable];
+    size_t count = 1;
+    for (uint32_t other = net->first_edge[factor]; other < net->first_edge[factor + 1]; other++)
+        if (other != edge)
+            shape->states[count++] = net->cardinality[net->variable_of[other]];
+    return offsetof(message_shape, states) + count * sizeof(uint32_t);
+}
+
+/* Writes the table of an edge's factor as [other sources][target][last source], `step` floats
+ * apart. */
+static void orient_table(const builder *self, uint32_t edge, float *to, size_t step) {
+    const network *net = self->net;
+    const uint32_t factor = net->factor_of[edge], arity = network_arity(net, factor),
+                   *scope = network_scope(net, factor);
+    const uint32_t target = edge - net->first_edge[factor],
+                   last = target == arity - 1 ? arity - 2 : arity - 1;
+    const table_facts *facts = &self->facts[table_number(net, edge)];
+    const double *entries = network_table(net, factor);
+    size_t strides[MAX_ARITY],
+        stride = step * net->cardinality[scope[last]] * net->cardinality[scope[target]];
+    uint32_t states[MAX_ARITY];
+    for (uint32_t slot = arity; slot-- > 0;) {
+        states[slot] = 0;
+        strides[slot] = slot == last     ? step
+                        : slot == target ? step * net->cardinality[scope[last]]
+                                         : stride;
+        if (slot != last && slot != target)
+            stride *= net->cardinality[scope[slot]];
+    }
+    for (size_t entry = 0, size = network_entries(net, factor); entry < size;
+         entry++, network_next_entry(net, factor, states)) {
+        size_t at = 0;
+        for (uint32_t slot = 0; slot < arity; slot++)
+            at += states[slot] * strides[slot];
+        /* A zero must stay one at any scale; but a sum cannot take infinities. */
+        const float below_top =
+            (float)fmax(entries[entry] - facts->top, self->net->rescaled ? -INFINITY : DEAD_STATE);
+        to[at] = facts->linear ? expf(below_top) : below_top;
+    }
+}
+
+/* Lays out one bundle of `used` edges. Lanes past those repeat the last, so that they read valid
+ * memory. `shared_entry` is where this shape's shared table lies, once it has been written. */
+static void add_bundle(builder *self, const uint32_t *edges, uint32_t used,
+                       const message_shape *shape, int64_t *shared_entry) {
+    const network *net = self->net;
+    graph_layout *out = self->out;
+    const uint32_t lanes = out->lanes, sources = network_arity(net, net->factor_of[edges[0]]) - 1;
+    const size_t size = network_entries(net, net->factor_of[edges[0]]),
+                 first_slot = out->bundle_count * lanes;
+    const bool shared = shape->flags & BUNDLE_SHARED || used == 1,
+               written = *shared_entry != UNSHARED;
+    const size_t copies = written ? 0 : shared ? 1 : lanes;
+    if (!pool_grow(self->owner, out->tables, out->entry_count + size * copies) ||
+        !pool_grow(self->owner, out->links, out->link_count + (size_t)sources * (lanes + 1)))
+        return;
+    out->bundles[out->bundle_count++] =
+        (graph_bundle){(uint32_t)out->value_count,
+                       shape->states[0],
+                       sources,
+                       (uint32_t)out->link_count,
+                       (uint32_t)(written ? (size_t)*shared_entry : out->entry_count),
+                       (uint32_t)(size / shape->states[0] / shape->states[sources]),
+                       used,
+                       shape->flags | (shared ? BUNDLE_SHARED : 0U)};
+    if (shape->flags & BUNDLE_SHARED && !written)
+        *shared_entry = (int64_t)out->entry_count;
+
+    for (uint32_t lane = 0; lane < lanes; lane++) {
+        const uint32_t edge = edges[size_min(lane, used - 1)], factor = net->factor_of[edge];
+        if (lane < used)
+            out->slot_of[edge] = (uint32_t)(first_slot + lane);
+        if (lane < copies)
+            orient_table(self, edge, out->tables + out->entry_count + lane, copies);
+        out->numbers[first_slot + lane] = edge;
+        out->targets[first_slot + lane] = self->renumbered[net->variable_of[edge]];
+        uint32_t *link = out->links + out->link_count;
+        for (uint32_t other = net->first_edge[factor]; other < net->first_edge[factor + 1];
+             other++) {
+            if (other == edge)
+                continue;
+            link[0] = net->cardinality[net->variable_of[other]];
+            link[1 + lane] = self->cavity_of[other];
+            link += lanes + 1;
+        }
+    }
+    out->entry_count += size * copies;
+    out->link_count += (size_t)sources * (lanes + 1);
+    out->value_count += (size_t)shape->states[0] * lanes;
+}
+
+static bool bundle_messages(builder *self, settle_error *error) {
+    const network *net = self->net;
+    graph_layout *out = self->out;
+    dictionary shapes = {.owner = &self->scratch};
+    message_shape shape;
+    uint32_t *class = pool_array(&self->scratch, uint32_t, net->edges);
+    /* Edges come by colour, so shapes are numbered by colour too. */
+    for (uint32_t i = 0; i < net->edges && !self->scratch.refused; i++)
+        class[self->edge_order[i]] =
+            dictionary_add(&shapes, &shape, shape_of(self, self->edge_order[i], &shape));
+    buckets alike;
+    if (!pool_ok(&self->scratch, error) ||
+        !buckets_fill(&alike, &self->scratch, class, self->edge_order, net->edges, shapes.count))
+        return pool_ok(&self->scratch, error);
+    size_t bundles = 0;
+    for (size_t i = 0; i < shapes.count; i++)
+        bundles += divide_up(bucket_size(&alike, i), out->lanes);
+    out->bundles = pool_array(self->owner, graph_bundle, bundles);
+    out->targets = pool_array(self->owner, uint32_t, bundles * out->lanes);
+    out->numbers = pool_array(self->owner, uint32_t, bundles * out->lanes);
+
+    for (size_t i = 0; i < shapes.count; i++) {
+        int64_t shared_entry = UNSHARED;
+        shape_of(self, alike.item[alike.start[i]], &shape);
+        for (uint32_t at = alike.start[i]; at < alike.start[i + 1] && !self->owner->refused;
+             at += out->lanes)
+            add_bundle(self, alike.item + at,
+                       (uint32_t)size_min(out->lanes, alike.start[i + 1] - at), &shape,
+                       &shared_entry);
+        out->ranges[shape.colour + 1].first_bundle = (uint32_t)out->bundle_count;
+    }
+    if (!pool_ok(self->owner, error))
+        return false;
+    const size_t largest = size_max(size_max(out->entry_count, out->value_count),
+                                    size_max(out->link_count, out->peer_count));
+    return largest <= INT32_MAX ||
+           fail_input(error, "the model needs an array of %zu numbers, and the limit is 2^31",
+                      largest);
+}
+
+static bool link_edges(builder *self, settle_error *error) {
+    const network *net = self->net;
+    graph_layout *out = self->out;
+    out->peers = pool_array(self->owner, uint32_t, out->peer_count);
+    if (!pool_ok(self->owner, error))
+        return false;
+    for (uint32_t i = 0, count = 0; i < net->edges; i++) {
+        const uint32_t edge = self->edge_order[i], factor = net->factor_of[edge];
+        out->edge_slots[i] = out->slot_of[edge];
+        out->edge_values[i] = layout_value_of(out, out->slot_of[edge]);
+        for (uint32_t other = net->first_edge[factor]; other < net->first_edge[factor + 1]; other++)
+            if (other != edge)
+                out->peers[count++] = out->slot_of[other];
+        out->first_peer[i + 1] = count;
+    }
+    return true;
+}
+
+bool graph_layout_build(graph_layout *out, pool *owner, const network *net, uint32_t lanes,
+                        bool coloured, bool logs, settle_error *error) {
+    *out = (graph_layout){.lanes = lanes,
+                          .binary = true,
+                          .colours = 1,
+                          .variables = pool_array(owner, graph_variable, net->variables),
+                          .edge_values = pool_array(owner, uint32_t, net->edges),
+                          .edge_slots = pool_array(owner, uint32_t, net->edges),
+                          .first_peer = pool_array(owner, uint32_t, (size_t)net->edges + 1),
+                          .slot_of = pool_array(owner, uint32_t, net->edges)};
+    builder self = {.owner = owner, .net = net, .out = out};
+    self.colour = pool_array(&self.scratch, uint32_t, net->variables);
+    self.renumbered = pool_array(&self.scratch, uint32_t, net->variables);
+    self.edge_order = pool_array(&self.scratch, uint32_t, net->edges);
+    self.cavity_of = pool_array(&self.scratch, uint32_t, net->edges);
+    self.facts = pool_array(&self.scratch, table_facts, net->graph->tables);
+    const bool ok = pool_ok(owner, error) && order_variables(&self, coloured, error) &&
+                    study_tables(&self, logs, error) && bundle_messages(&self, error) &&
+                    link_edges(&self, error);
+    pool_free(&self.scratch);
+    return ok;
+}

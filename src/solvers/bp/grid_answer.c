@@ -1,0 +1,156 @@
+/* From a grid engine's messages to marginals, ln Z and labels. */
+#include "solvers/bp/grid_engine.h"
+
+#include <math.h>
+
+enum {
+    POLISH_PASSES = 5,     /* of one colour given the other */
+    TIE_ENTRIES = 1 << 26, /* the most pair entries in a grid whose ties the host decodes */
+};
+
+static void queue_labels(grid_engine *self) {
+    const buffer ties = self->base.findings;
+    buffer_zero(self->base.work, ties);
+    launch(self->label, GRID(self), BUF(self->labels), U32(0), U32(false), BUF(ties));
+    for (uint32_t pass = 1; pass <= POLISH_PASSES; pass++)
+        launch(self->label, GRID(self), BUF(self->labels), U32(pass % 2), U32(true), BUF(ties));
+    launch(self->score, GRID(self), BUF(self->labels), BUF(self->terms));
+}
+
+/* Adds up the first of each site's two terms, and the second: a log weight, or a label. */
+static bool total_terms(grid_engine *self, double totals[2], settle_error *error) {
+    const size_t sites = grid_sites(&self->base.model->grid);
+    const bool map = self->base.settings->task == TASK_MAP;
+    if (map)
+        queue_labels(self);
+    else
+        launch(self->bethe, GRID(self), BUF(self->unaries), BUF(self->edges), BUF(self->terms));
+    pool scratch = {0};
+    float *terms = pool_array(&scratch, float, 2 * sites);
+    bp_tally ties = {0};
+    const bool ok = pool_ok(&scratch, error) &&
+                    buffer_read(self->base.work, self->terms, terms, self->terms.bytes, error) &&
+                    buffer_read(self->base.work, self->base.findings, &ties, sizeof ties, error);
+    double first = 0, second = 0;
+    for (size_t site = 0; ok && site < sites; site++) {
+        first += terms[2 * site];
+        second += terms[2 * site + 1];
+    }
+    if (ok && map && first > self->best_score) {
+        self->best_score = first;
+        for (size_t site = 0; site < sites; site++)
+            self->best[site] = (int32_t)terms[2 * site + 1];
+    }
+    self->ties = map ? ties.moving : 0;
+    totals[0] = map ? self->best_score : first;
+    totals[1] = second;
+    pool_free(&scratch);
+    return ok;
+}
+
+bool grid_evaluate(engine *base, double *score, settle_error *error) {
+    double totals[2];
+    const bool ok = total_terms((grid_engine *)base, totals, error);
+    *score = totals[0];
+    return ok;
+}
+
+static bool answer_marginals(grid_engine *self, settle_result *result, settle_error *error) {
+    const grid_model *grid = &self->base.model->grid;
+    const size_t sites = grid_sites(grid), states = grid->states;
+    double totals[2];
+    if (!total_terms(self, totals, error))
+        return false;
+    const double left_out = self->base.model->beta * (self->least_cost + self->least_edge_cost);
+    result_set(result, "log10_z", (totals[0] - left_out) / M_LN10);
+    if (grid->ising)
+        result_set(result, "mean_log_weight", totals[1]);
+
+    const buffer out = grid->ising ? self->terms : self->scratch;
+    float *marginals =
+        result_add(result, "marginals", SETTLE_FLOAT32, grid->rows, grid->cols, states);
+    int32_t *labels = result_add(result, "labels", SETTLE_INT32, grid->rows, grid->cols);
+    launch(self->write_marginals, GRID(self), BUF(out));
+    if (!pool_ok(&result->memory, error) ||
+        !buffer_read(self->base.work, out, marginals, sites * states * sizeof *marginals, error))
+        return false;
+    for (size_t site = 0; site < sites; site++, marginals += states) {
+        int32_t best = 0;
+        for (int32_t k = 1; k < (int32_t)states; k++)
+            best = marginals[k] > marginals[best] ? k : best;
+        labels[site] = best;
+    }
+    return true;
+}
+
+static bool answer_labels(const grid_engine *self, settle_result *result, settle_error *error) {
+    const settle_model *model = self->base.model;
+    int32_t *labels =
+        result_add(result, "labels", SETTLE_INT32, model->grid.rows, model->grid.cols);
+    if (!pool_ok(&result->memory, error))
+        return false;
+    memcpy(labels, self->best, grid_sites(&model->grid) * sizeof *labels);
+    result_set(result, "log10_score", -model->beta * grid_energy(&model->grid, labels) / M_LN10);
+    return true;
+}
+
+readout *grid_fetch(engine *base, settle_error *error) {
+    grid_engine *self = (grid_engine *)base;
+    readout *reader = &self->reader;
+    const network *net = &reader->net;
+    bool feasible = false;
+    if (!self->exported.handle) {
+        if (!readout_init(reader, self->memory, base->model, base->settings->task == TASK_MAP,
+                          error))
+            return NULL;
+        buffer_plan(base->work, &self->exported, "messages", net->first_value[net->edges], NULL);
+    }
+    if (!workspace_allocate(base->work, error) ||
+        (!self->reader_is_current && !readout_observe(reader, &feasible, error)))
+        return NULL;
+    self->reader_is_current = true;
+
+    pool scratch = {0};
+    const size_t count = net->first_value[net->edges];
+    float *logs = pool_array(&scratch, float, count);
+    launch(self->export, GRID(self), BUF(self->exported));
+    const bool ok = pool_ok(&scratch, error) &&
+                    buffer_read(base->work, self->exported, logs, count * sizeof *logs, error);
+    for (size_t i = 0; ok && i < count; i++)
+        reader->host.messages[i] = logs[i] * (net->scale / self->scale);
+    for (uint32_t edge = 0; ok && edge < net->edges; edge++)
+        host_normalise(&reader->host, net->variable_of[edge],
+                       reader->host.messages + net->first_value[edge]);
+    pool_free(&scratch);
+    return ok ? reader : NULL;
+}
+
+/* At a fixed point, labelling one site after another breaks ties jointly; a chessboard may not. */
+static bool answer_ties(grid_engine *self, settle_error *error) {
+    readout *reader = grid_fetch(&self->base, error);
+    double score = 0;
+    if (!reader)
+        return false;
+    memcpy(reader->best, self->best, reader->net.variables * sizeof *self->best);
+    reader->best_score = network_score(&reader->net, reader->best);
+    return readout_evaluate(reader, self->base.watch, &score, error) &&
+           readout_answer(reader, self->base.watch, error);
+}
+
+bool grid_answer(engine *base, settle_error *error) {
+    grid_engine *self = (grid_engine *)base;
+    const grid_model *grid = &base->model->grid;
+    settle_result *result = base->watch->result;
+    const bool converged = result->status == SETTLE_CONVERGED;
+    if (!converged) {
+        float *failures = result_add(result, "unconverged", SETTLE_FLOAT32, grid->rows, grid->cols);
+        if (!pool_ok(&result->memory, error) ||
+            !buffer_read(base->work, self->failures, failures, self->failures.bytes, error))
+            return false;
+    }
+    if (converged && self->ties > 0 &&
+        grid_sites(grid) * grid->states * grid->states <= TIE_ENTRIES)
+        return answer_ties(self, error);
+    return base->settings->task == TASK_MAP ? answer_labels(self, result, error)
+                                            : answer_marginals(self, result, error);
+}

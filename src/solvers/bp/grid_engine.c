@@ -1,0 +1,284 @@
+#include "solvers/bp/grid_engine.h"
+
+#include "base/numbers.h"
+
+#include <math.h>
+
+enum {
+    COARSE_SWEEPS = 8,  /* on each coarser grid */
+    COARSEST_SIDE = 16, /* unless told, halve a grid while both sides are longer than this */
+    CHOSEN_LEVELS = 5,
+};
+
+#define SWEEPING(self) BUF((self)->beliefs), BUF((self)->anchors), BUF((self)->ladder)
+
+static schedule_form form_of(const grid_engine *self) {
+    return self->base.settings->schedule->form;
+}
+
+static void flood(engine *base) {
+    grid_engine *self = (grid_engine *)base;
+    launch(self->step, GRID(self), RUNNING(self), BUF(base->spare));
+    buffer_swap(&base->messages, &base->spare);
+}
+
+static void visit(engine *base) {
+    grid_engine *self = (grid_engine *)base;
+    launch(self->step, GRID(self), RUNNING(self), BUF(self->stamps), SWEEPING(self));
+}
+
+static void climb(engine *base) {
+    grid_engine *self = (grid_engine *)base;
+    launch(self->find_restless, self->groups, STRUCT(self->plan.layout), RUNNING(self),
+           BUF(self->stamps), BUF(self->ladder), BUF(self->restless));
+    launch(self->climb, self->groups, STRUCT(self->plan.layout), RUNNING(self), BUF(self->stamps),
+           BUF(self->ladder), BUF(self->restless));
+}
+
+static void measure(engine *base) {
+    grid_engine *self = (grid_engine *)base;
+    launch(self->step, GRID(self), RUNNING(self), BUF(self->stamps), BUF(base->spare),
+           BUF(self->largest));
+}
+
+static void commit(engine *base) {
+    grid_engine *self = (grid_engine *)base;
+    launch(self->commit, GRID(self), RUNNING(self), BUF(self->stamps), BUF(base->spare),
+           BUF(self->largest));
+}
+
+static void start(engine *base, bp_start from) {
+    grid_engine *self = (grid_engine *)base, *coarser = self->coarser;
+    if (coarser && from.kind == START_UNIFORM) {
+        engine_begin(&coarser->base, from, base->seed);
+        engine_advance(&coarser->base, COARSE_SWEEPS, NULL); /* a fault stays in the workspace */
+        launch(self->refine, GRID(self), STRUCT(coarser->plan.layout), BUF(coarser->base.messages));
+    } else if (from.kind != START_WARM) {
+        launch(self->start, GRID(self), STRUCT(from));
+    }
+    buffer_zero(base->work, self->stamps);
+    if (form_of(self) == FORM_SWEEP)
+        launch(self->reset_beliefs, GRID(self), SWEEPING(self));
+}
+
+static bool check(engine *base, bp_findings *found, settle_error *error) {
+    grid_engine *self = (grid_engine *)base;
+    const bp_step step = engine_begin_check(base);
+    launch(self->check, GRID(self), STRUCT(step), BUF(base->findings), BUF(self->scratch),
+           BUF(self->failures));
+    return buffer_read(base->work, base->findings, found, sizeof *found, error);
+}
+
+static program *build_with(grid_engine *self, program_role role, const char *first,
+                           const char *second) {
+    const grid_model *grid = &self->base.model->grid;
+    const grid_plan *plan = &self->plan;
+    const char *const files[] = {"grid_layout.cl",
+                                 grid->ising ? "" : "state_messages.cl",
+                                 grid->ising ? "bp_update.cl" : "state_update.cl",
+                                 "grid_common.cl",
+                                 first,
+                                 second,
+                                 NULL};
+    const define defines[] = {{"STATES", grid->states},
+                              {"METHOD", plan->method},
+                              {"DRAFT_ROWS", plan->draft_rows},
+                              {"QUADRATIC", grid->smooth.kind == SMOOTH_QUADRATIC},
+                              {"EQUAL_EDGES", plan->equal_edges && plan->method == BY_TABLE},
+                              {0}};
+    return engine_build(&self->base, role, plan->form, files, defines);
+}
+
+static void build_basics(grid_engine *self) {
+    const bool ising = self->base.model->grid.ising;
+    program *built =
+        build_with(self, FOR_ANY_SCHEDULE, "grid_basics.cl", ising ? "" : "state_labels.cl");
+    self->pack = program_kernel(built, "grid_pack");
+    self->start = program_kernel(built, "grid_start");
+    self->check = program_kernel(built, "grid_check");
+    self->export = program_kernel(built, "grid_export");
+    if (!ising)
+        self->refine = program_kernel(built, "grid_refine");
+    if (self->base.settings->task == TASK_MAP) {
+        self->label = program_kernel(built, "grid_label");
+        self->score = program_kernel(built, "grid_score");
+    } else {
+        self->write_marginals = program_kernel(built, "grid_marginals");
+        self->bethe = program_kernel(built, "grid_bethe");
+    }
+}
+
+static void build(grid_engine *self) {
+    build_basics(self);
+    if (form_of(self) == FORM_FLOOD) {
+        self->step =
+            program_kernel(build_with(self, FOR_THIS_SCHEDULE, "grid_flood.cl", ""), "grid_flood");
+    } else if (form_of(self) == FORM_SWEEP) {
+        program *built = build_with(self, FOR_THIS_SCHEDULE, "grid_sweep.cl", "");
+        self->step = program_kernel(built, "grid_visit");
+        self->reset_beliefs = program_kernel(built, "grid_reset_beliefs");
+        self->find_restless = program_kernel(built, "grid_find_restless");
+        self->climb = program_kernel(built, "grid_climb");
+    } else {
+        program *built = build_with(self, FOR_THIS_SCHEDULE, "grid_select.cl", "");
+        self->step = program_kernel(built, "grid_measure");
+        self->commit = program_kernel(built, "grid_commit");
+    }
+}
+
+/* The margins of a binary grid hold ratios of 1; those of a K-state grid, logs of 0,
+ * as allocated. */
+static void fill_margins(grid_engine *self) {
+    const buffer ratios[] = {self->model, self->base.messages, self->base.spare, self->beliefs};
+    for (size_t i = 0; self->base.model->grid.ising && i < COUNT_OF(ratios); i++)
+        if (ratios[i].handle)
+            buffer_fill(self->base.work, ratios[i], 1);
+}
+
+static bool upload_edges(grid_engine *self, settle_error *error) {
+    const settle_model *model = self->base.model;
+    const size_t count = grid_rights(&model->grid) + grid_downs(&model->grid);
+    pool scratch = {0};
+    float *weights = pool_array(&scratch, float, count),
+          *table = pool_alloc(&scratch, self->table.bytes, 1);
+    const bool ok = pool_ok(&scratch, error);
+    if (ok) {
+        grid_edge_weights(&model->grid, weights);
+        buffer_write(self->base.work, self->edges, weights, count * sizeof *weights);
+    }
+    if (ok && model->grid.smooth.kind == SMOOTH_TABLE) {
+        const double least = grid_cost_table(model, table);
+        for (size_t i = 0; i < count; i++)
+            self->least_edge_cost += least * weights[i];
+        buffer_write(self->base.work, self->table, table, self->table.bytes);
+    }
+    pool_free(&scratch);
+    return ok;
+}
+
+static bool load(engine *base, bool *feasible, settle_error *error) {
+    grid_engine *finest = (grid_engine *)base;
+    finest->least_cost = grid_least_cost(&base->model->grid);
+    finest->scale = base->settings->task == TASK_MAP ? grid_scale(base->model) : 1;
+    *feasible = isfinite(finest->least_cost);
+    if (!workspace_allocate(base->work, error))
+        return false;
+    for (grid_engine *self = finest; self && *feasible; self = self->coarser) {
+        const grid_model *grid = &self->base.model->grid;
+        if (!self->pack) {
+            build(self);
+            fill_margins(self);
+            if (!upload_edges(self, error))
+                return false;
+        }
+        self->best_score = -INFINITY;
+        self->reader_is_current = false;
+        self->plan.layout.beta = (float)(base->model->beta * finest->scale);
+        buffer_write(base->work, self->unaries, grid->unary, grid_unaries(grid) * sizeof(float));
+        launch(self->pack, self->groups, STRUCT(self->plan.layout), BUF(self->model),
+               BUF(self->unaries), BUF(self->edges));
+        if (self->coarser)
+            grid_coarsen(grid, self->coarser_grid);
+    }
+    return workspace_ok(base->work, error);
+}
+
+static const engine_class grid_class = {.load = load,
+                                        .start = start,
+                                        .advance = engine_advance,
+                                        .check = check,
+                                        .fetch = grid_fetch,
+                                        .shelve = engine_shelve,
+                                        .evaluate = grid_evaluate,
+                                        .answer = grid_answer,
+                                        .flood = flood,
+                                        .visit = visit,
+                                        .climb = climb,
+                                        .measure = measure,
+                                        .commit = commit};
+
+static void plan_buffers(grid_engine *self) {
+    workspace *work = self->base.work;
+    const grid_model *grid = &self->base.model->grid;
+    const schedule *plan = self->base.settings->schedule;
+    const size_t sites = self->plan.sites, values = self->plan.values, states = grid->states;
+    engine_plan(&self->base, sites * 4 * values);
+    buffer_plan(work, &self->unaries, "unaries", grid_unaries(grid), NULL);
+    buffer_plan(work, &self->edges, "edges", grid_rights(grid) + grid_downs(grid), NULL);
+    buffer_plan(work, &self->table, "smoothness",
+                grid->smooth.kind == SMOOTH_TABLE ? 2 * states * states : 0, NULL);
+    buffer_plan(work, &self->model, "potentials", sites * (values + 2), NULL);
+    buffer_plan(work, &self->stamps, "stamps", sites / BP_STRIP * 2, NULL);
+    buffer_plan(work, &self->failures, "failures", grid_sites(grid), NULL);
+    buffer_plan(work, &self->terms, "terms", 2 * grid_sites(grid), NULL);
+    buffer_plan(work, &self->scratch, "beliefs", sites * values, NULL);
+    if (self->base.settings->task == TASK_MAP)
+        buffer_plan(work, &self->labels, "labels", sites, NULL);
+    if (plan->form == FORM_SWEEP) {
+        buffer_plan(work, &self->beliefs, "beliefs", sites * values, NULL);
+        buffer_plan(work, &self->anchors, "anchors", sites * values, NULL);
+        buffer_plan(work, &self->ladder, "ladder", sites * LADDER_PLANES, NULL);
+        buffer_plan(work, &self->restless, "ladder", sites, NULL);
+    } else {
+        buffer_plan(work, &self->base.spare, "candidates",
+                    sites * values * (plan->largest_only ? 1 : 4), NULL);
+    }
+    if (plan->form == FORM_SELECT)
+        buffer_plan(work, &self->largest, "residuals", 2 * sites, NULL);
+}
+
+static grid_engine *new_level(const solver_context *context, const bp_settings *settings,
+                              settle_error *error) {
+    const grid_model *grid = &context->model->grid;
+    grid_engine *self = pool_array(context->memory, grid_engine, 1);
+    int32_t *best =
+        pool_array(context->memory, int32_t, settings->task == TASK_MAP ? grid_sites(grid) : 0);
+    if (!pool_ok(context->memory, error))
+        return NULL;
+    engine_init(&self->base, &grid_class, context, settings);
+    self->base.message_count = 2 * (grid_rights(grid) + grid_downs(grid));
+    self->base.colours = 2;
+    self->base.floods_into_spare = form_of(self) == FORM_FLOOD;
+    self->best = best;
+    self->memory = context->memory;
+    self->plan = grid_plan_for(context->model, settings, workspace_device(context->work));
+    const shape form = self->plan.form;
+    self->groups = form.group > 1
+                       ? (size_t)grid->rows * self->plan.layout.parts
+                       : groups_for(form, grid->rows, (size_t)grid->cols * self->plan.values * 20);
+    plan_buffers(self);
+    return workspace_ok(context->work, error) ? self : NULL;
+}
+
+static bool add_coarser(grid_engine *fine, solver_context context, settle_error *error) {
+    const grid_model *grid = &fine->base.model->grid;
+    settle_model *model = pool_copy(context.memory, fine->base.model, 1, sizeof *model);
+    bp_settings *settings = pool_array(context.memory, bp_settings, 1);
+    if (!pool_ok(context.memory, error) ||
+        !grid_init(&model->grid, context.memory, divide_up(grid->rows, 2), divide_up(grid->cols, 2),
+                   grid->states, false, error))
+        return false;
+    grid_coarsen(grid, &model->grid);
+    *settings = bp_plain_sweeps(fine->base.settings);
+    context.model = model;
+    fine->coarser_grid = &model->grid;
+    fine->coarser = new_level(&context, settings, error);
+    return fine->coarser != NULL;
+}
+
+engine *grid_engine_new(const solver_context *context, const bp_settings *settings,
+                        settle_error *error) {
+    const uint32_t chosen = settings->task == TASK_MAP ? CHOSEN_LEVELS : 1;
+    const uint32_t levels = context->model->grid.ising ? 1
+                            : settings->levels         ? settings->levels
+                                                       : chosen;
+    grid_engine *finest = new_level(context, settings, error), *level = finest;
+    for (uint32_t count = 1; level && count < levels; count++, level = level->coarser) {
+        const grid_model *grid = &level->base.model->grid;
+        if (size_min(grid->rows, grid->cols) <= (settings->levels ? 1 : COARSEST_SIDE))
+            break;
+        if (!add_coarser(level, *context, error))
+            return NULL;
+    }
+    return finest ? &finest->base : NULL;
+}

@@ -1,0 +1,54 @@
+/* BP's keys, read into one structure, and the table of schedules. */
+#ifndef SETTLE_SOLVERS_BP_SETTINGS_H
+#define SETTLE_SOLVERS_BP_SETTINGS_H
+
+#include "base/options.h"
+#include "bp/bp_shared.h"
+
+typedef enum { TASK_MAR, TASK_MAP, TASK_PR } bp_task;
+
+/* What a schedule asks of an engine. */
+typedef enum {
+    FORM_FLOOD,  /* every message at once */
+    FORM_SWEEP,  /* one colour after another */
+    FORM_SELECT, /* measure all, and commit those that a predicate picks */
+    FORM_RINGS,  /* the same, ring by ring around the largest residuals */
+    FORM_SERIAL, /* one message at a time, on the host */
+} schedule_form;
+
+typedef struct {
+    const char *name;
+    schedule_form form;
+    const char *predicate; /* the kernel file that defines selected() */
+    bool skips_converged;  /* it never picks a converged message */
+    bool largest_only;     /* nor any but the largest into a variable */
+} schedule;
+
+typedef struct {
+    const schedule *schedule;
+    bp_task task;
+    uint32_t seed, restarts;
+    float tolerance, damping;
+    float fine_tolerance; /* the smallest changes that are followed, in case they add up */
+    float inertia;        /* below 0, the ladder decides */
+    bp_drop drop;
+    bp_start start;
+    float parameter[BP_PARAMETERS];
+    const char *custom_file;
+    uint32_t depth;   /* of a splash or wave */
+    float root_share; /* of a splash; 0 for a wave */
+    bool general;     /* never the grid engine */
+    uint32_t levels;  /* of a coarse-to-fine start; 0 to choose */
+} bp_settings;
+
+extern const key task_keys[], bp_keys[];
+
+bool bp_settings_read(bp_settings *settings, const settle_options *options, settle_error *error);
+/* Whether the run goes on past the tolerance, until it is near the fixed point. */
+static inline bool bp_follows_drift(const bp_settings *settings) {
+    return settings->inertia < 0 && settings->task != TASK_MAP;
+}
+/* Sweeps with no inertia, drop or damping, for the same task. */
+bp_settings bp_plain_sweeps(const bp_settings *original);
+
+#endif

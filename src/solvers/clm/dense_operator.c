@@ -1,0 +1,154 @@
+#include "solvers/clm/operator.h"
+
+#include "base/numbers.h"
+
+#include <math.h>
+
+typedef struct {
+    clm_operator base;
+    bool use_clblast;
+    uint32_t panel, block; /* features side by side; columns in one pass */
+    uint32_t half_parts;   /* work-groups of the product from half of f; 0 to read all of it */
+    buffer matrix, features, shares;
+    kernel *product, *product_one, *half_product, *add_shares, *positive_sums, *from_image;
+} dense_operator;
+
+static size_t panels(const dense_operator *self) {
+    return divide_up(self->base.f->features, self->panel);
+}
+
+static void multiply_by_half(dense_operator *self, buffer z, buffer product) {
+    const clm_operator *base = &self->base;
+    const uint32_t n = base->f->features;
+    launch(self->half_product, self->half_parts, U32(n), U32(base->pitch), BUF(self->matrix),
+           BUF(z), BUF(self->shares), BUF(*base->halted));
+    launch(self->add_shares,
+           groups_for(base->form, panels(self), (size_t)self->half_parts * self->block), U32(n),
+           U32(base->pitch), U32(self->half_parts), BUF(self->shares), BUF(product),
+           BUF(*base->halted));
+}
+
+static void multiply(clm_operator *base, buffer z, buffer product, uint32_t columns) {
+    dense_operator *self = (dense_operator *)base;
+    const uint32_t n = base->f->features, blocks = base->room / self->block;
+    const size_t jobs = panels(self) * (columns == 1 ? 1 : blocks);
+    const size_t groups = base->form.group > 1 ? jobs : groups_for(base->form, jobs, 8 * (size_t)n);
+    if (self->use_clblast)
+        blas_product(base->work, self->matrix, z, product, n, base->pitch, columns);
+    else if (columns == 1)
+        launch(self->product_one, groups, U32(n), U32(base->pitch), BUF(self->matrix), BUF(z),
+               BUF(product));
+    else if (self->half_parts)
+        multiply_by_half(self, z, product);
+    else
+        launch(self->product, groups, U32(n), U32(base->pitch), BUF(self->matrix), BUF(z),
+               BUF(product), U32(blocks), BUF(*base->halted));
+}
+
+static size_t feature_groups(const clm_operator *base) {
+    return groups_for(base->form, divide_up(base->f->features, base->form.width),
+                      8 * (size_t)base->f->features);
+}
+
+static bool positive_bound(clm_operator *base, buffer scratch, double *bound, settle_error *error) {
+    dense_operator *self = (dense_operator *)base;
+    const uint32_t n = base->f->features;
+    pool memory = {0};
+    float *sums = pool_array(&memory, float, n);
+    launch(self->positive_sums, feature_groups(base), U32(n), U32(self->panel), BUF(self->matrix),
+           BUF(scratch));
+    const bool ok =
+        pool_ok(&memory, error) && buffer_read(base->work, scratch, sums, n * sizeof *sums, error);
+    *bound = 0;
+    for (size_t i = 0; ok && i < n; i++)
+        *bound = fmax(*bound, sums[i]);
+    pool_free(&memory);
+    return ok;
+}
+
+static void build_from_image(dense_operator *self, float *planes) {
+    const clm_operator *base = &self->base;
+    const image_affinity *image = &base->f->image;
+    const image_layout layout = image_layout_of(image);
+    for (size_t i = 0; i < base->f->features; i++)
+        for (size_t c = 0; c < image->channels; c++)
+            planes[c * base->pitch + i] = image->values[i * image->channels + c];
+    buffer_write(base->work, self->features, planes, self->features.bytes);
+    launch(self->from_image, feature_groups(base), STRUCT(layout), U32(base->pitch),
+           U32(self->panel), BUF(self->features), BUF(self->matrix));
+}
+
+static void upload_rows(dense_operator *self, float *packed, float *row) {
+    const size_t n = self->base.f->features, width = self->panel;
+    for (size_t j = 0; j < n; j++) {
+        interaction_row(self->base.f, j, row);
+        for (size_t panel = 0; panel < panels(self); panel++)
+            memcpy(packed + (panel * round_up(n, CLM_PANEL) + j) * width, row + panel * width,
+                   width * sizeof *row);
+    }
+    buffer_write(self->base.work, self->matrix, packed, self->matrix.bytes);
+}
+
+static bool load(clm_operator *base, settle_error *error) {
+    dense_operator *self = (dense_operator *)base;
+    program *built =
+        program_build(base->work, base->form,
+                      (const char *const[]){"clm_shared.h", "dense_product.cl",
+                                            self->half_parts ? "dense_half_product.cl" : "", NULL},
+                      (const define[]){{"COLUMNS", self->block}, {0}});
+    self->product = program_kernel(built, "dense_product");
+    self->product_one = program_kernel(built, "dense_product_one");
+    if (self->half_parts) {
+        self->half_product = program_kernel(built, "dense_half_product");
+        self->add_shares = program_kernel(built, "dense_add_shares");
+    }
+    self->positive_sums = program_kernel(built, "dense_positive_sums");
+    self->from_image = program_kernel(built, "dense_from_image");
+
+    const bool image = base->f->kind == INTERACTION_IMAGE;
+    pool scratch = {0};
+    float *staged = pool_alloc(&scratch, image ? self->features.bytes : self->matrix.bytes, 1),
+          *row = pool_array(&scratch, float, base->pitch);
+    const bool ok = pool_ok(&scratch, error);
+    if (ok && image)
+        build_from_image(self, staged);
+    if (ok && !image)
+        upload_rows(self, staged, row);
+    pool_free(&scratch);
+    return ok;
+}
+
+/* One part for each core, since each has sums of its own to clear and to add. */
+static uint32_t half_parts(const clm_operator *base) {
+    const settle_device *device = workspace_device(base->work);
+    const uint32_t from = option_count(device_tuning(device), "half_features");
+    if (base->form.group > 1 || from == 0 || base->f->features < from)
+        return 0;
+    return (uint32_t)size_min(settle_device_describe(device)->compute_units, base->form.groups);
+}
+
+clm_operator *dense_operator_new(const clm_operator *common, pool *owner, bool use_clblast,
+                                 settle_error *error) {
+    dense_operator *self = pool_array(owner, dense_operator, 1);
+    if (!pool_ok(owner, error))
+        return NULL;
+    const interaction *f = common->f;
+    const size_t most = common->form.group > 1 ? 10 : 6; /* columns whose sums fit in registers */
+    self->base = *common;
+    self->base.name = use_clblast ? "dense, by CLBlast" : "dense";
+    self->base.load = load;
+    self->base.multiply = multiply;
+    self->base.positive_bound = positive_bound;
+    self->use_clblast = use_clblast;
+    self->panel = use_clblast ? common->pitch : CLM_PANEL;
+    self->block = (uint32_t)divide_up(common->columns, divide_up(common->columns, most));
+    self->base.room = (uint32_t)round_up(common->columns, self->block);
+    self->half_parts = use_clblast || common->columns > most ? 0 : half_parts(common);
+    buffer_plan(common->work, &self->shares, "sums",
+                2 * (size_t)self->half_parts * self->block * common->pitch, NULL);
+    buffer_plan(common->work, &self->matrix, "the dense interaction",
+                panels(self) * self->panel * round_up(f->features, CLM_PANEL), NULL);
+    buffer_plan(common->work, &self->features, "features",
+                f->kind == INTERACTION_IMAGE ? (size_t)f->image.channels * common->pitch : 0, NULL);
+    return &self->base;
+}

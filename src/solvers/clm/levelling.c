@@ -1,0 +1,101 @@
+#include "solvers/clm/levelling.h"
+
+#include "base/numbers.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    SAMPLE = 31,   /* entries of a row, for its median */
+    FAR_ROW = 16,  /* times the typical size, either way: such a row is scaled */
+    FAR_ENTRY = 2, /* times the ceiling: such an entry makes f uneven */
+};
+
+/* The median size of a sample of a row's nonzero entries; 0 if it has none. */
+static double typical_size(const interaction *f, size_t index, size_t *nonzero, float *largest) {
+    const listed_row row = interaction_listed(f, index);
+    size_t count = 0, taken = 0;
+    float top = 0;
+    for (size_t at = 0; at < row.count; at++) {
+        const float size = fabsf(row.value[at] + f->offset);
+        count += size > 0;
+        top = size > top ? size : top;
+    }
+    *nonzero += count;
+    *largest = fmaxf(*largest, top);
+
+    double sizes[SAMPLE];
+    const size_t stride = divide_up(size_max(count, 1), SAMPLE);
+    for (size_t at = 0; at < row.count && taken < SAMPLE; at++) {
+        const double size = fabsf(row.value[at] + f->offset);
+        if (size == 0)
+            continue;
+        size_t place = taken++;
+        for (; place > 0 && sizes[place - 1] > size; place--)
+            sizes[place] = sizes[place - 1];
+        sizes[place] = size;
+        at += stride - 1;
+    }
+    return taken ? sizes[(taken - 1) / 2] : 0;
+}
+
+static void set_gains(levelling *out, const interaction *f, const double *sizes, double typical) {
+    size_t far_rows = 0;
+    for (size_t i = 0; i < f->features; i++) {
+        /* A sparse f has one offset for all its rows, so then none can be scaled. */
+        const bool far = f->offset == 0 && sizes[i] > 0 &&
+                         (sizes[i] > FAR_ROW * typical || FAR_ROW * sizes[i] < typical);
+        out->gain[i] = far ? (float)sqrt(typical / sizes[i]) : 1;
+        far_rows += far;
+    }
+    out->uneven = far_rows > f->features / 50;
+}
+
+bool levelling_find(levelling *out, pool *owner, const interaction *f, settle_error *error) {
+    *out = (levelling){0};
+    if (f->kind == INTERACTION_IMAGE)
+        return true;
+    pool scratch = {0};
+    double *sizes = pool_array(&scratch, double, f->features),
+           *sorted = pool_array(&scratch, double, f->features);
+    out->gain = pool_array(owner, float, f->features);
+    const bool ok = pool_ok(&scratch, error) && pool_ok(owner, error);
+    size_t rows = 0, nonzero = 0;
+    float largest = 0;
+    for (size_t i = 0; ok && i < f->features; i++) {
+        sizes[i] = sorted[rows] = typical_size(f, i, &nonzero, &largest);
+        rows += sizes[i] > 0;
+    }
+    out->ceiling = fabsf(f->offset);
+    if (rows > 0) {
+        qsort(sorted, rows, sizeof *sorted, compare_numbers);
+        const double typical = sorted[(rows - 1) / 2];
+        set_gains(out, f, sizes, typical);
+        /* The eigenvalues of random signs reach twice the root of the degree. */
+        out->ceiling = (float)(2 * typical * sqrt((double)nonzero / (double)rows));
+        out->uneven |= largest > FAR_ENTRY * out->ceiling;
+    }
+    pool_free(&scratch);
+    return ok;
+}
+
+bool levelling_apply(const levelling *level, const interaction *f, interaction *out, pool *owner,
+                     settle_error *error) {
+    const size_t n = f->features;
+    const bool dense = f->kind == INTERACTION_DENSE;
+    const size_t count = dense ? n * n : f->first_entry[n];
+    float *value = pool_array(owner, float, count);
+    if (!pool_ok(owner, error))
+        return false;
+    *out = *f;
+    *(dense ? &out->dense : &out->value) = value;
+    for (size_t i = 0; i < n; i++) {
+        const listed_row row = interaction_listed(f, i);
+        for (size_t at = 0; at < row.count; at++) {
+            const float entry = (row.value[at] + f->offset) *
+                                (level->gain[i] * level->gain[listed_column(row, at)]);
+            *value++ = fmaxf(fminf(entry, level->ceiling), -level->ceiling) - f->offset;
+        }
+    }
+    return true;
+}

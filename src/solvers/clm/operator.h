@@ -1,0 +1,37 @@
+/* CLM = operator x dynamics. An operator computes F = f Z, and the dynamics see nothing else
+ * of f. */
+#ifndef SETTLE_SOLVERS_CLM_OPERATOR_H
+#define SETTLE_SOLVERS_CLM_OPERATOR_H
+
+#include "clm/clm_shared.h"
+#include "device/workspace.h"
+#include "model/interaction.h"
+
+typedef struct clm_operator clm_operator;
+
+struct clm_operator {
+    const char *name;
+    const interaction *f;
+    workspace *work;
+    shape form;
+    uint32_t pitch, columns;
+    uint32_t room;        /* the columns that Z and F must have room for */
+    const buffer *halted; /* while its first word is set, a product may be skipped */
+
+    /* Once, after the buffers are allocated. */
+    bool (*load)(clm_operator *self, settle_error *error);
+    /* `columns` is self->columns, or 1. */
+    void (*multiply)(clm_operator *self, buffer z, buffer product, uint32_t columns);
+    /* The largest sum of a row's positive entries; NULL for an operator without rows. */
+    bool (*positive_bound)(clm_operator *self, buffer scratch, double *bound, settle_error *error);
+};
+
+/* Each takes the fields of `common` above the functions, and plans its buffers. */
+clm_operator *dense_operator_new(const clm_operator *common, pool *owner, bool use_clblast,
+                                 settle_error *error);
+clm_operator *sparse_operator_new(const clm_operator *common, pool *owner, settle_error *error);
+clm_operator *image_operator_new(const clm_operator *common, pool *owner, settle_error *error);
+
+image_layout image_layout_of(const image_affinity *image);
+
+#endif

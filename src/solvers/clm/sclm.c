@@ -1,0 +1,186 @@
+/* The synchronous method of Zhou and Li: stages of the matrix update, with J raised after each. */
+#include "solvers/clm/dynamics.h"
+
+#include "base/numbers.h"
+#include "base/random.h"
+
+#include <math.h>
+#include <stddef.h>
+
+#define SCLM .when = "method=sclm"
+
+const key sclm_keys[] = {
+    {"sclm.j_margin", KEY_NUMBER, "1.01", "the starting J, over its bound", .min = 1, .max = 1e6,
+     SCLM},
+    {"sclm.c_margin", KEY_NUMBER, "1.01", "C, over J l", .min = 1, .max = 1e6, SCLM},
+    {"sclm.start", KEY_NUMBER, "0.01", "Z starts uniform below this", .min = 1e-9, .max = 1, SCLM},
+    {"sclm.tau", KEY_NUMBER, "1.01", "what J is multiplied by after the first stage", .min = 1,
+     .max = 10, SCLM},
+    {"sclm.tau_step", KEY_NUMBER, "0.01", "what tau grows by in each stage", .max = 10, SCLM},
+    {"sclm.tau_max", KEY_NUMBER, "1.35", "the run ends when tau reaches this", .min = 1, .max = 10,
+     SCLM},
+    {"sclm.active", KEY_NUMBER, "0.1", "entries above this count as active", .max = 1, SCLM},
+    {"sclm.spread", KEY_NUMBER, "0.1", "active entries within this / n of their mean are level",
+     .max = 1e9, SCLM},
+    {"sclm.patience", KEY_INTEGER, "100", "stages for which the count of others may stand still",
+     .min = 1, .max = 1e9, SCLM},
+    {0},
+};
+
+static const char *const trace_columns[] = {"iteration", "seconds", "energy", "change", NULL};
+
+typedef struct {
+    clm *solver;
+    monitor *watch;
+    sclm_stage stage;
+    sclm_state state;
+    float *z, *product; /* copies on the host */
+} run;
+
+static double constant(const run *self, const char *name) {
+    return option_number(self->solver->options, name);
+}
+
+static bool at_limit(const run *self) {
+    return self->watch->halt || self->state.iteration >= self->watch->max_iterations;
+}
+
+static bool run_stage(run *self, settle_error *error) {
+    clm *solver = self->solver;
+    monitor *watch = self->watch;
+    const double offset = -0.5 * self->stage.first_inhibition * solver->layout.features;
+    for (const uint32_t began = self->state.iteration; !self->state.halted && !at_limit(self);) {
+        /* Late stages last a step or two, and what is queued past the end of one is wasted. */
+        const uint32_t first = self->state.iteration;
+        const uint32_t count =
+            monitor_batch(watch, size_min(size_min(CLM_BATCH, 1 + (first - began) / 4),
+                                          watch->max_iterations - first));
+        for (uint32_t i = 0; i < count; i++) {
+            clm_multiply(solver);
+            launch(solver->update, JOBS(solver), STRUCT(self->stage), BUF(solver->state),
+                   BUF(solver->z), BUF(solver->product), BUF(solver->sums));
+            launch(solver->tick, 1, STRUCT(solver->layout), STRUCT(self->stage), BUF(solver->state),
+                   BUF(solver->sums));
+        }
+        if (!buffer_read(solver->work, solver->state, &self->state, sizeof self->state, error))
+            return false;
+        const uint32_t done = self->state.iteration - first;
+        solver->products -= count - done;
+        monitor_batch_done(watch, done);
+        double energy = 0;
+        for (uint32_t i = 0; i < done; i++) {
+            const sclm_record record = self->state.history[(first + i) % CLM_BATCH];
+            energy = offset + record.energy;
+            monitor_trace(
+                watch, trace_columns,
+                (double[]){first + i, monitor_moment(watch, i, done), energy, record.change},
+                false);
+        }
+        monitor_go_on(watch, self->state.iteration, "energy", energy);
+    }
+    self->state.halted = false;
+    buffer_write(solver->work, solver->state, &self->state, offsetof(sclm_state, history));
+    return buffer_read(solver->work, solver->z, self->z, solver->z.bytes, error);
+}
+
+/* N: how many active entries stand above the mean of the active ones. */
+static size_t count_uneven(const run *self) {
+    const clm_layout *layout = &self->solver->layout;
+    const size_t cells = (size_t)layout->layers * layout->pitch;
+    const double active = constant(self, "sclm.active");
+    double sum = 0;
+    size_t count = 0, uneven = 0;
+    for (size_t i = 0; i < cells; i++) {
+        sum += self->z[i] > active ? self->z[i] : 0;
+        count += self->z[i] > active;
+    }
+    const double level =
+        sum / (double)size_max(count, 1) + constant(self, "sclm.spread") / layout->features;
+    for (size_t i = 0; i < cells; i++)
+        uneven += self->z[i] > active && self->z[i] > level;
+    return uneven;
+}
+
+static bool run_stages(run *self, settle_error *error) {
+    const double first_tau = constant(self, "sclm.tau");
+    double inhibition = self->stage.first_inhibition;
+    size_t last_uneven = SIZE_MAX, unchanged = 0;
+    for (uint32_t stages = 0; inhibition < 1e30; stages++) {
+        const double tau = first_tau + constant(self, "sclm.tau_step") * stages;
+        if (stages > 0 && tau >= constant(self, "sclm.tau_max") - 1e-9)
+            break;
+        self->stage.inhibition = (float)inhibition;
+        self->stage.step = (float)(1 / (constant(self, "sclm.c_margin") * inhibition *
+                                        self->solver->layout.layers));
+        if (!run_stage(self, error))
+            return false;
+        if (at_limit(self)) {
+            self->watch->result->status =
+                self->watch->halt ? self->watch->halt : SETTLE_ITERATION_LIMIT;
+            break;
+        }
+        const size_t uneven = count_uneven(self);
+        unchanged = uneven == last_uneven ? unchanged + 1 : 0;
+        last_uneven = uneven;
+        if (uneven == 0 || (double)unchanged >= constant(self, "sclm.patience"))
+            break;
+        inhibition *= tau;
+    }
+    return true;
+}
+
+/* Of the final Z, in double precision. */
+static double energy_of(const run *self) {
+    const clm_layout *layout = &self->solver->layout;
+    double energy = 0;
+    for (size_t i = 0; i < layout->features; i++) {
+        double row = 0;
+        for (size_t layer = 0, at = i; layer < layout->layers; layer++, at += layout->pitch) {
+            row += self->z[at];
+            energy -= 0.5 * self->z[at] *
+                      (layer == self->solver->f->layers ? layout->ground * self->z[at]
+                                                        : self->product[at]);
+        }
+        energy += self->stage.first_inhibition * row * (0.5 * row - 1);
+    }
+    return energy;
+}
+
+static bool run_method(run *self, grouping *out, settle_error *error) {
+    clm *solver = self->solver;
+    spectrum ends;
+    double row_bound = 0;
+    if (!clm_spectrum(solver, self->watch, LANCZOS_MOST, &ends, error) ||
+        !solver->op->positive_bound(solver->op, solver->product, &row_bound, error))
+        return false;
+    out->inhibition = clm_inhibition(solver, ends, row_bound, constant(self, "sclm.j_margin"));
+    self->stage = (sclm_stage){.first_inhibition = (float)out->inhibition,
+                               .tolerance = (float)constant(self, "tolerance")};
+    launch(solver->start, JOBS(solver), BUF(solver->z), U32(random_key(solver->seed, UINT32_MAX)),
+           F32(0), F32(constant(self, "sclm.start")));
+    if (!run_stages(self, error))
+        return false;
+
+    clm_multiply(solver);
+    out->iterations = self->state.iteration;
+    if (!buffer_read(solver->work, solver->product, self->product, solver->product.bytes, error) ||
+        !clm_label(solver, self->watch, 0, 0, out, error))
+        return false;
+    out->energy = energy_of(self);
+    monitor_trace(self->watch, trace_columns,
+                  (double[]){out->iterations, monitor_seconds(self->watch), out->energy, NAN},
+                  true);
+    if (!self->state.gate_open && self->watch->result->status == SETTLE_ITERATION_LIMIT)
+        result_warn(self->watch->result,
+                    "the gate never opened: Z never held as many zeros as there are features");
+    return true;
+}
+
+bool sclm_run(clm *self, monitor *watch, grouping *out, settle_error *error) {
+    pool scratch = {0};
+    run stages = {self, watch, .z = pool_alloc(&scratch, self->z.bytes, 1),
+                  .product = pool_alloc(&scratch, self->product.bytes, 1)};
+    const bool ok = pool_ok(&scratch, error) && run_method(&stages, out, error);
+    pool_free(&scratch);
+    return ok;
+}

@@ -1,0 +1,78 @@
+#include "solvers/clm/operator.h"
+
+#include "base/numbers.h"
+
+#include <math.h>
+
+typedef struct {
+    clm_operator base;
+    uint32_t block, parts;
+    buffer first_entry, column, value, turned, sums, totals;
+    kernel *turn, *total, *product;
+} sparse_operator;
+
+static void multiply(clm_operator *base, buffer z, buffer product, uint32_t columns) {
+    sparse_operator *self = (sparse_operator *)base;
+    const interaction *f = base->f;
+    const size_t blocks = divide_up(columns, self->block), jobs = blocks * self->parts;
+    launch(self->turn, jobs, U32(f->features), U32(base->pitch), U32(columns), U32(self->parts),
+           BUF(z), BUF(self->turned), BUF(self->sums));
+    if (f->offset != 0)
+        launch(self->total, base->form.group > 1 ? blocks * self->block : 1, U32(blocks),
+               U32(self->parts), BUF(self->sums), BUF(self->totals));
+    launch(self->product, jobs, U32(f->features), U32(base->pitch), U32(columns), U32(self->parts),
+           BUF(self->first_entry), BUF(self->column), BUF(self->value), F32(f->offset),
+           BUF(self->turned), BUF(self->totals), BUF(product));
+}
+
+static bool positive_bound(clm_operator *base, buffer scratch, double *bound, settle_error *error) {
+    (void)scratch;
+    (void)error;
+    const interaction *f = base->f;
+    *bound = 0;
+    for (size_t i = 0; i < f->features; i++) {
+        double sum =
+            fmax(f->offset, 0) * (f->features - 1 - (f->first_entry[i + 1] - f->first_entry[i]));
+        for (uint32_t at = f->first_entry[i]; at < f->first_entry[i + 1]; at++)
+            sum += fmax(f->offset + f->value[at], 0);
+        *bound = fmax(*bound, sum);
+    }
+    return true;
+}
+
+static bool load(clm_operator *base, settle_error *error) {
+    sparse_operator *self = (sparse_operator *)base;
+    program *built =
+        program_build(base->work, base->form, (const char *const[]){"sparse_product.cl", NULL},
+                      (const define[]){{"BLOCK", self->block}, {0}});
+    self->turn = program_kernel(built, "sparse_turn");
+    self->total = program_kernel(built, "sparse_total");
+    self->product = program_kernel(built, "sparse_product");
+    return workspace_ok(base->work, error);
+}
+
+clm_operator *sparse_operator_new(const clm_operator *common, pool *owner, settle_error *error) {
+    sparse_operator *self = pool_array(owner, sparse_operator, 1);
+    if (!pool_ok(owner, error))
+        return NULL;
+    const interaction *f = common->f;
+    const size_t n = f->features, entries = f->first_entry[n];
+    self->base = *common;
+    self->base.name = "sparse";
+    self->base.load = load;
+    self->base.multiply = multiply;
+    self->base.positive_bound = positive_bound;
+    self->block = common->columns <= 2 ? 2 : common->columns <= 4 ? 4 : 8;
+    const size_t blocks = divide_up(common->columns, self->block);
+    const size_t groups =
+        groups_for(common->form, n * blocks * (common->form.group > 1 ? self->block : 1),
+                   20 + 4 * entries / n);
+    self->parts = (uint32_t)divide_up(groups, blocks);
+    buffer_plan(common->work, &self->first_entry, "the sparse interaction", n + 1, f->first_entry);
+    buffer_plan(common->work, &self->column, "the sparse interaction", entries, f->column);
+    buffer_plan(common->work, &self->value, "the sparse interaction", entries, f->value);
+    buffer_plan(common->work, &self->turned, "activities", blocks * self->block * n, NULL);
+    buffer_plan(common->work, &self->sums, "sums", blocks * self->block * self->parts, NULL);
+    buffer_plan(common->work, &self->totals, "sums", blocks * self->block, NULL);
+    return &self->base;
+}

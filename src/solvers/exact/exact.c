@@ -1,0 +1,131 @@
+/* The `exact` solver: a junction tree, if it fits. */
+#include "solvers/bp/bp.h"
+
+#include "base/numbers.h"
+#include "solvers/bp/settings.h"
+#include "solvers/exact/junction.h"
+
+#include <math.h>
+
+/* Clique entries that take a second or two, there and back. */
+static const double QUICK_ENTRIES = 1 << 25;
+/* Above this, even ordering the variables takes longer than that. */
+static const uint32_t QUICK_EDGES = 1U << 20;
+
+static const key exact_keys[] = {
+    {"max_gigabytes", KEY_NUMBER, "4", "the most memory for the junction tree's tables, in GiB",
+     .min = 1e-9, .max = 30},
+    {0},
+};
+
+typedef struct {
+    readout reader;
+    bp_task task;
+    double max_bytes;
+} exact;
+
+bool exact_is_quick(const settle_model *model, bool *quick, settle_error *error) {
+    pool scratch = {0};
+    readout reader;
+    elimination order = {.fits = true};
+    bool feasible = false;
+    bool ok = readout_init(&reader, &scratch, model, false, error) &&
+              readout_observe(&reader, &feasible, error);
+    if (ok && feasible && reader.net.edges > QUICK_EDGES)
+        order.fits = false;
+    else if (ok && feasible)
+        ok = elimination_best(&order, &scratch, &reader.net,
+                              (elimination_budget){QUICK_ENTRIES, QUICK_ENTRIES, NULL}, error);
+    *quick = order.fits;
+    pool_free(&scratch);
+    return ok;
+}
+
+static bool refuse(const exact *self, const elimination *order, settle_error *error) {
+    const char *bound = order->complete ? "" : "at least ";
+    return fail_input(error,
+                      "the model is too wide to solve exactly: its junction tree has width %s%u "
+                      "and needs %s%s of memory, "
+                      "and solver.max_gigabytes allows %s; use solver.kind \"bp\"",
+                      bound, order->width, bound, bytes_text(order->stored * sizeof(double)).text,
+                      bytes_text(self->max_bytes).text);
+}
+
+static bool infer(exact *self, const elimination *order, pool *scratch, monitor *watch,
+                  settle_error *error) {
+    readout *reader = &self->reader;
+    settle_result *result = watch->result;
+    marginal_set found;
+    if (self->task == TASK_MAP) {
+        if (!junction_map(&reader->net, order, reader->best, watch, error))
+            return false;
+        if (!watch->halt)
+            reader->best_score = network_score(&reader->net, reader->best);
+        found.log_z = reader->best_score;
+    } else if (!marginal_set_init(&found, scratch, &reader->net, result, error) ||
+               !junction_marginals(&reader->net, order, self->task == TASK_PR, &found, watch,
+                                   error)) {
+        return false;
+    }
+    result->status = watch->halt          ? watch->halt
+                     : isinf(found.log_z) ? SETTLE_CONTRADICTION
+                                          : SETTLE_CONVERGED;
+    if (result->status != SETTLE_CONVERGED)
+        return true;
+    if (self->task == TASK_MAP)
+        return readout_assignment(reader, result, error);
+    result_set(result, "log10_z", found.log_z / M_LN10);
+    return self->task == TASK_PR || readout_marginals(reader, &found, result, error);
+}
+
+static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
+    (void)warm;
+    exact *self = state;
+    settle_result *result = watch->result;
+    bool feasible = false;
+    if (!readout_observe(&self->reader, &feasible, error))
+        return false;
+    result->status = SETTLE_CONTRADICTION;
+    result_set(result, "iterations", 0);
+    result_set(result, self->task == TASK_MAP ? "log10_score" : "log10_z", -INFINITY);
+    result_set_text(result, "answer", "exact");
+    if (!feasible)
+        return true;
+
+    pool scratch = {0};
+    elimination order;
+    const elimination_budget budget = {self->max_bytes / sizeof(double), INFINITY, watch};
+    bool ok = elimination_best(&order, &scratch, &self->reader.net, budget, error) &&
+              (watch->halt || order.fits || refuse(self, &order, error));
+    if (watch->halt) {
+        result->status = watch->halt;
+    } else if (ok) {
+        result_set(result, "width", order.width);
+        ok = infer(self, &order, &scratch, watch, error);
+    }
+    pool_free(&scratch);
+    return ok;
+}
+
+static void *plan(const solver_context *context, settle_error *error) {
+    exact *self = pool_array(context->memory, exact, 1);
+    if (!pool_ok(context->memory, error))
+        return NULL;
+    self->task = (bp_task)option_count(context->options, "task");
+    self->max_bytes = option_number(context->options, "max_gigabytes") * 0x1p30;
+    return readout_init(&self->reader, context->memory, context->model, false, error) ? self : NULL;
+}
+
+static bool needs_device(const settle_options *options) {
+    (void)options;
+    return false;
+}
+
+const solver_class exact_solver = {
+    .name = "exact",
+    .keys = (const key *const[]){solver_keys, task_keys, exact_keys, NULL},
+    .models = 1U << MODEL_GRAPH | 1U << MODEL_GRID,
+    .needs_device = needs_device,
+    .plan = plan,
+    .solve = solve,
+};

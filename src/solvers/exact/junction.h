@@ -1,0 +1,16 @@
+/* Exact inference along an elimination order, in double precision. Each step is a clique of the
+ * junction tree; only the messages over separators are stored. */
+#ifndef SETTLE_SOLVERS_EXACT_JUNCTION_H
+#define SETTLE_SOLVERS_EXACT_JUNCTION_H
+
+#include "solvers/bp/readout.h"
+#include "solvers/exact/elimination.h"
+
+/* `watch` may be NULL. If it halts the work, or Z is 0, the outputs are not meaningful. */
+bool junction_map(const network *net, const elimination *order, int32_t *labels, monitor *watch,
+                  settle_error *error);
+/* With `only_log_z`, the pass back down is left out. */
+bool junction_marginals(const network *net, const elimination *order, bool only_log_z,
+                        marginal_set *out, monitor *watch, settle_error *error);
+
+#endif

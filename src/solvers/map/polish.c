@@ -1,0 +1,155 @@
+/* Large-neighbourhood search: hard constraints tie variables together, so that no single change
+ * is feasible, and a block of them must move at once. */
+#include "solvers/bp/decode.h"
+
+#include "base/limits.h"
+#include "base/numbers.h"
+#include "base/random.h"
+#include "solvers/exact/junction.h"
+
+enum {
+    FIRST_BLOCK = 32,        /* variables; the size then follows what the junction tree can take */
+    BLOCK_ENTRIES = 1 << 16, /* of one block's junction tree */
+    TOTAL_ENTRIES = 1 << 25, /* of all blocks: a fraction of a second */
+    FRUITLESS_COVERS = 8,    /* stop when the model has been covered this often in vain */
+};
+
+typedef struct {
+    const network *net;
+    int32_t *labels;
+    uint32_t *members, *place; /* place is by variable: its index in members, plus 1 */
+    uint32_t count;
+    size_t spent;
+} block;
+
+/* Grows breadth first from a random variable, passing over some neighbours for variety. */
+static void choose_members(block *self, uint32_t size, uint32_t key) {
+    const network *net = self->net;
+    for (uint32_t i = 0; i < self->count; i++)
+        self->place[self->members[i]] = 0;
+    self->members[0] = random_below(key, UINT32_MAX, net->variables);
+    self->place[self->members[0]] = self->count = 1;
+    for (uint32_t next = 0; next < self->count; next++) {
+        const uint32_t degree = bucket_size(&net->incident, self->members[next]),
+                       turn = random_bits(key, next) >> 1;
+        for (uint32_t i = 0; i < degree && self->count < size; i++) {
+            const uint32_t factor =
+                net->factor_of[net->incident.item[net->incident.start[self->members[next]] +
+                                                  (i + turn) % degree]];
+            for (uint32_t edge = net->first_edge[factor]; edge < net->first_edge[factor + 1];
+                 edge++) {
+                const uint32_t other = net->variable_of[edge];
+                if (self->place[other] || random_below(~key, edge, 4) == 0)
+                    continue;
+                self->members[self->count] = other;
+                self->place[other] = ++self->count;
+            }
+        }
+    }
+}
+
+/* Adds a factor with the variables outside the block held, when `edge` is its first in
+ * the block. */
+static bool add_held_factor(block *self, factor_graph *part, uint32_t edge, settle_error *error) {
+    const network *net = self->net;
+    const uint32_t factor = net->factor_of[edge], arity = network_arity(net, factor),
+                   *scope = network_scope(net, factor);
+    uint32_t inside[MAX_ARITY], count = 0, states[MAX_ARITY] = {0};
+    size_t size = 1;
+    for (uint32_t slot = 0; slot < arity; slot++) {
+        if (!self->place[scope[slot]])
+            continue;
+        if (count == 0 && scope[slot] != net->variable_of[edge])
+            return true;
+        inside[count++] = self->place[scope[slot]] - 1;
+        size *= net->cardinality[scope[slot]];
+    }
+    double *entry = graph_add_table(part, size, error);
+    for (size_t i = 0; entry && i < network_entries(net, factor);
+         i++, network_next_entry(net, factor, states)) {
+        bool agrees = true;
+        for (uint32_t slot = 0; slot < arity && agrees; slot++)
+            agrees =
+                self->place[scope[slot]] || states[slot] == (uint32_t)self->labels[scope[slot]];
+        if (agrees)
+            *entry++ = network_table(net, factor)[i];
+    }
+    self->spent += network_entries(net, factor) + 100;
+    return entry && graph_add_factor(part, inside, count, part->tables - 1, error);
+}
+
+static bool cut_out(block *self, factor_graph *part, pool *scratch, settle_error *error) {
+    const network *net = self->net;
+    uint32_t *cardinality = pool_array(scratch, uint32_t, self->count);
+    if (!pool_ok(scratch, error))
+        return false;
+    for (uint32_t i = 0; i < self->count; i++)
+        cardinality[i] = net->cardinality[self->members[i]];
+    if (!graph_init(part, scratch, self->count, cardinality, 0, error))
+        return false;
+    for (uint32_t i = 0; i < self->count; i++) {
+        const uint32_t variable = self->members[i];
+        memcpy(part->unary + part->first_state[i], net->unary + net->first_state[variable],
+               cardinality[i] * sizeof *part->unary);
+        for (uint32_t at = net->incident.start[variable]; at < net->incident.start[variable + 1];
+             at++)
+            if (!add_held_factor(self, part, net->incident.item[at], error))
+                return false;
+    }
+    return true;
+}
+
+static bool solve_block(block *self, pool *scratch, bool *fitted, bool *improved,
+                        settle_error *error) {
+    factor_graph part;
+    network net;
+    elimination order;
+    bool feasible = false;
+    int32_t *before = pool_array(scratch, int32_t, self->count),
+            *after = pool_array(scratch, int32_t, self->count);
+    if (!cut_out(self, &part, scratch, error) ||
+        !network_build(&net, scratch, &part, 1, false, error) ||
+        !network_observe(&net, &feasible, error) ||
+        !elimination_greedy(&order, scratch, &net,
+                            (elimination_budget){BLOCK_ENTRIES, BLOCK_ENTRIES, NULL}, error))
+        return false;
+    *fitted = order.fits;
+    self->spent += 500 * (size_t)self->count;
+    if (!feasible || !order.fits)
+        return true;
+    self->spent += (size_t)order.work;
+    if (!junction_map(&net, &order, after, NULL, error))
+        return false;
+    for (uint32_t i = 0; i < self->count; i++)
+        before[i] = self->labels[self->members[i]];
+    *improved = network_score(&net, after) > network_score(&net, before) + 1e-9;
+    for (uint32_t i = 0; *improved && i < self->count; i++)
+        self->labels[self->members[i]] = after[i];
+    return true;
+}
+
+bool polish_by_blocks(const network *net, int32_t *labels, monitor *watch, settle_error *error) {
+    pool memory = {0};
+    block self = {net,
+                  labels,
+                  pool_array(&memory, uint32_t, net->variables),
+                  pool_array(&memory, uint32_t, net->variables),
+                  0,
+                  0};
+    bool ok = pool_ok(&memory, error);
+    size_t size = FIRST_BLOCK, in_vain = 0;
+    for (uint32_t round = 0;
+         ok && self.spent < TOTAL_ENTRIES && in_vain < FRUITLESS_COVERS * (size_t)net->variables &&
+         monitor_go_on(watch, round, "polishing", (double)size);
+         round++) {
+        pool scratch = {0};
+        bool fitted = false, improved = false;
+        choose_members(&self, (uint32_t)size, random_key(0, round));
+        ok = solve_block(&self, &scratch, &fitted, &improved, error);
+        in_vain = improved ? 0 : in_vain + (fitted ? self.count : 0);
+        size = fitted ? size_min(size + 1 + size / 16, 1024) : size_max(size - 1 - size / 8, 2);
+        pool_free(&scratch);
+    }
+    pool_free(&memory);
+    return ok;
+}

@@ -1,0 +1,94 @@
+#include "tuning/profile.h"
+
+#include "base/files.h"
+#include "base/random.h"
+#include "io/json.h"
+#include "settle/tuning.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum { PROFILE_VERSION = 1 };
+
+const char *profile_path(const settle_device *device, pool *owner) {
+    const settle_device_info *info = settle_device_describe(device);
+    const uint64_t hash =
+        hash_bytes(hash_bytes(info->compute_units, info->name, strlen(info->name)), info->platform,
+                   strlen(info->platform));
+    const char *directory = cache_directory(owner);
+    return directory ? pool_format(owner, "%s/profile-%016" PRIx64 ".json", directory, hash) : NULL;
+}
+
+bool profile_save(const settle_device *device, const char *path, settle_error *error) {
+    const settle_options *tuning = device_tuning(device);
+    pool scratch = {0};
+    cJSON *profile = json_own(&scratch, cJSON_CreateObject());
+    json_put_number(&scratch, profile, "version", PROFILE_VERSION);
+    json_put_text(&scratch, profile, "device", settle_device_describe(device)->name);
+    json_put_text(&scratch, profile, "driver", settle_device_describe(device)->driver);
+    cJSON *values = json_put(&scratch, profile, "tuning", cJSON_CreateObject());
+    for (size_t i = 0; i < tuning->count; i++)
+        json_put(&scratch, values, tuning->entries[i].key->name,
+                 json_of_option(&tuning->entries[i], &scratch));
+    const bool ok = json_save(profile, path, &scratch, error);
+    pool_free(&scratch);
+    return ok;
+}
+
+static bool apply(settle_options *tuning, const cJSON *profile, pool *scratch,
+                  settle_error *error) {
+    const cJSON *values = json_find(profile, "tuning");
+    if (json_number(profile, "version") != PROFILE_VERSION || !cJSON_IsObject(values))
+        return fail_input(error, "this is not a tuning profile of version %d", PROFILE_VERSION);
+    for (const cJSON *value = values->child; value; value = value->next) {
+        const option *entry = options_find(tuning, value->string);
+        if (!options_assign(tuning, value->string,
+                            entry ? json_to_option(value, entry->key, scratch) : (option_value){0},
+                            error))
+            return false;
+    }
+    return true;
+}
+
+bool settle_device_use_profile(settle_device *device, const char *path, settle_error *error) {
+    pool scratch = {0};
+    const cJSON *profile = json_read(path, &scratch, error);
+    settle_options *trial =
+        profile ? options_copy(device_tuning(device), error) : NULL; /* all of it or none */
+    const bool ok = trial && ((apply(trial, profile, &scratch, error) &&
+                               apply(device_tuning(device), profile, &scratch, error)) ||
+                              fail_within(error, "%s: ", path));
+    settle_options_free(trial);
+    pool_free(&scratch);
+    return ok;
+}
+
+settle_device *device_open_with(const char *spec, const char *path, settle_error *error) {
+    settle_device *device = device_open(spec, error);
+    if (!device)
+        return NULL;
+    pool scratch = {0};
+    const char *saved = path ? NULL : profile_path(device, &scratch),
+               *forced = getenv("SETTLE_TUNING");
+    if (saved)
+        settle_device_use_profile(
+            device, saved, NULL); /* like the rest of the cache, it may be absent or damaged */
+    pool_free(&scratch);
+    if ((!path || settle_device_use_profile(device, path, error)) &&
+        (!forced || device_force_tuning(device, forced, error) ||
+         fail_within(error, "SETTLE_TUNING: ")))
+        return device;
+    settle_device_close(device);
+    return NULL;
+}
+
+settle_device *settle_device_open(const char *spec, settle_error *error) {
+    return device_open_with(spec, NULL, error);
+}
+
+void tuning_describe(const settle_device *device, text *out) {
+    const settle_options *tuning = device_tuning(device);
+    for (size_t i = 0; i < tuning->count; i++)
+        text_add(out, "%s%s=%g", i ? "," : "", tuning->entries[i].key->name,
+                 tuning->entries[i].value.number);
+}

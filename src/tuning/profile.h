@@ -1,0 +1,17 @@
+/* Tuning profiles: a device's shapes, saved as JSON. */
+#ifndef SETTLE_TUNING_PROFILE_H
+#define SETTLE_TUNING_PROFILE_H
+
+#include "device/device.h"
+
+/* With the profile at `path`, or if that is NULL, the one saved for the device. */
+settle_device *device_open_with(const char *spec, const char *path, settle_error *error);
+
+/* Where a device's own profile lives; NULL if there is no cache directory. */
+const char *profile_path(const settle_device *device, pool *owner);
+bool profile_save(const settle_device *device, const char *path, settle_error *error);
+
+/* In the form that SETTLE_TUNING takes. */
+void tuning_describe(const settle_device *device, text *out);
+
+#endif

@@ -1,0 +1,236 @@
+/* Runs every kernel on small models of awkward sizes, and compares the answers with the host's. */
+#include "base/numbers.h"
+#include "settle/tuning.h"
+#include "tuning/profile.h"
+#include "tuning/timing.h"
+
+#include <math.h>
+#include <stdio.h>
+
+typedef struct check check;
+
+struct check {
+    const char *name;
+    recipe model;
+    const char *solver;
+    /* How far the result is from the host's. */
+    bool (*compare)(const check *self, const settle_model *model, const settle_result *result,
+                    double *gap, settle_error *error);
+    double allowed;
+    bool half; /* read half of f, as otherwise only a large model does */
+};
+
+static double relative_gap(double a, double b) {
+    return fabs(a - b) / fmax(fabs(b), 1);
+}
+
+/* Unlike fmax, this keeps a NaN. */
+static double worse(double a, double b) {
+    return isnan(a) || a > b ? a : b;
+}
+
+/* The couplings are weak, so BP has one fixed point, which the host's serial schedule finds too. */
+static bool against_serial(const check *self, const settle_model *model,
+                           const settle_result *result, double *gap, settle_error *error) {
+    (void)self;
+    settle_solver *solver =
+        solver_with(NULL, model, "bp", "schedule=residual,tolerance=1e-7", error);
+    const settle_result *expected = solver ? settle_solve(solver, error) : NULL;
+    const settle_array *ours = settle_result_array(result, "marginals");
+    *gap = expected && ours && result->status == SETTLE_CONVERGED
+               ? relative_gap(settle_result_number(result, "log10_z"),
+                              settle_result_number(expected, "log10_z"))
+               : INFINITY;
+    for (size_t i = 0; expected && ours && i < array_items(ours); i++)
+        *gap = worse(*gap, fabsf(((const float *)ours->data)[i] -
+                                 ((const float *)result_data(expected, "marginals"))[i]));
+    settle_solver_free(solver);
+    return expected != NULL;
+}
+
+static bool against_exact_map(const check *self, const settle_model *model,
+                              const settle_result *result, double *gap, settle_error *error) {
+    (void)self;
+    settle_solver *solver = solver_with(NULL, model, "exact", "task=map", error);
+    const settle_result *expected = solver ? settle_solve(solver, error) : NULL;
+    if (expected)
+        *gap = relative_gap(settle_result_number(result, "log10_score"),
+                            settle_result_number(expected, "log10_score"));
+    settle_solver_free(solver);
+    return expected != NULL;
+}
+
+/* One iteration of the first frame, by the textbook's formulas. */
+static bool against_one_iteration(const check *self, const settle_model *model,
+                                  const settle_result *result, double *gap, settle_error *error) {
+    const code_model *code = &model->code;
+    const bool layered = strstr(self->solver, "layered"),
+               min_sum = strstr(self->solver, "task=map");
+    pool scratch = {0};
+    double *posterior = pool_array(&scratch, double, code->bits),
+           *seen = pool_array(&scratch, double, code->bits);
+    const bool ok = pool_ok(&scratch, error);
+    for (uint32_t bit = 0; ok && bit < code->bits; bit++)
+        seen[bit] = posterior[bit] = code->llr[bit];
+    for (uint32_t row = 0; ok && row < code->checks; row++) {
+        for (uint32_t edge = code->first_bit[row]; edge < code->first_bit[row + 1]; edge++) {
+            double product = 1, least = 80;
+            for (uint32_t other = code->first_bit[row]; other < code->first_bit[row + 1]; other++) {
+                product *= other == edge ? 1 : tanh(seen[code->bit_of[other]] / 2);
+                least = other == edge ? least : fmin(least, fabs(seen[code->bit_of[other]]));
+            }
+            posterior[code->bit_of[edge]] +=
+                min_sum ? copysign(0.8 * least, product) : fmin(2 * atanh(product), 80);
+        }
+        if (layered)
+            memcpy(seen, posterior, code->bits * sizeof *seen);
+    }
+    for (uint32_t bit = 0; ok && bit < code->bits; bit++)
+        *gap = worse(
+            *gap, relative_gap(((const float *)result_data(result, "llr"))[bit], posterior[bit]));
+    pool_free(&scratch);
+    return ok;
+}
+
+/* The labels must be worth what the planted groups are, and what the device says they are. */
+static bool against_planted(const check *self, const settle_model *model,
+                            const settle_result *result, double *gap, settle_error *error) {
+    const interaction *f = &model->affinity;
+    const int32_t *labels = result_data(result, "labels");
+    const size_t groups = self->model.states, cols = self->model.other;
+    pool scratch = {0};
+    float *row = pool_array(&scratch, float, f->features);
+    double found = 0, planted = 0;
+    for (size_t i = 0; row && i < f->features; i++) {
+        interaction_row(f, i, row);
+        for (size_t j = 0; j < i; j++) {
+            const bool together = f->kind == INTERACTION_IMAGE
+                                      ? i % cols * groups / cols == j % cols * groups / cols
+                                      : i % groups == j % groups;
+            found += labels[i] == labels[j] ? row[j] : 0;
+            planted += together ? row[j] : 0;
+        }
+    }
+    *gap = worse(relative_gap(settle_result_number(result, "objective"), found),
+                 (planted - found) / planted);
+    const bool ok = pool_ok(&scratch, error);
+    pool_free(&scratch);
+    return ok;
+}
+
+#define ISING                                                                                      \
+    { SYNTHETIC_ISING, 5, 37, .strength = 1 }
+#define MIXED                                                                                      \
+    { SYNTHETIC_GRAPH, 41, 43, 3, 0.4, .arity = 3 }
+#define HUB                                                                                        \
+    { SYNTHETIC_GRAPH, 90, 70, 2, 0.4, .hub = true }
+#define COSTS(rows, cols, states, smoothness)                                                      \
+    { SYNTHETIC_COSTS, rows, cols, states, 3, .settings = (smoothness) }
+#define CODE                                                                                       \
+    { SYNTHETIC_CODE, 54, 11, .strength = 7 }
+
+static const check checks[] = {
+    {"binary grid, flood", ISING, "schedule=flood,damping=0.2,drop=adaptive", against_serial,
+     .allowed = 1e-3},
+    {"binary grid, partition", ISING, "schedule=partition,drop.after=3,drop.floor=0.7",
+     against_serial, .allowed = 1e-3},
+    {"binary grid, rnbp", ISING, "schedule=rnbp", against_serial, .allowed = 1e-3},
+    {"binary grid, sweep", ISING, "schedule=sweep,inertia=0.5", against_serial, .allowed = 1e-3},
+    {"binary grid, auto",
+     {SYNTHETIC_ISING, 2, 37, .strength = 4},
+     "tolerance=1e-5,init=random",
+     against_serial,
+     .allowed = 1e-3},
+    {"K-state grid, sum-product",
+     COSTS(3, 19, 5, "smoothness.kind=quadratic,smoothness.truncate=3,smoothness.weight=0.2"),
+     "levels=2", against_serial, .allowed = 1e-3},
+    {"K-state grid, min-sum", COSTS(1, 35, 5, "smoothness.kind=linear,smoothness.truncate=2"),
+     "task=map,schedule=flood", against_exact_map, .allowed = 1e-5},
+    {"factor graph, auto", HUB, "tolerance=1e-5", against_serial, .allowed = 1e-3},
+    {"factor graph, splash", MIXED, "schedule=splash,splash.share=0.3", against_serial,
+     .allowed = 1e-3},
+    {"LDPC, sum-product", CODE, "schedule=flood,max_iterations=1", against_one_iteration,
+     .allowed = 1e-4},
+    {"LDPC, min-sum", CODE, "schedule=layered,task=map,max_iterations=1", against_one_iteration,
+     .allowed = 1e-4},
+    {"CLM, dense, sclm",
+     {SYNTHETIC_GROUPS, 21, 0, 3, 0, .settings = "layers=3"},
+     "method=sclm,product=kernel,sclm.tau_max=1.03",
+     against_planted,
+     .allowed = 1e-4},
+    {"CLM, image, dense",
+     {SYNTHETIC_IMAGE, 3, 9, 3, 0.05, .settings = "layers=3"},
+     "product=kernel,steps=20",
+     against_planted,
+     .allowed = 1e-4,
+     .half = true},
+    {"CLM, sparse",
+     {SYNTHETIC_GROUPS, 67, 24, 3, 0, .settings = "layers=3,offset=0.01"},
+     "restarts=3,steps=20",
+     against_planted,
+     .allowed = 1e-4},
+    {"CLM, matrix-free",
+     {SYNTHETIC_IMAGE, 5, 9, 3, 0.05, .settings = "layers=3"},
+     "operator=matrix_free,steps=10",
+     against_planted,
+     .allowed = 5e-3},
+};
+
+static settle_solver *solver_for(settle_device *device, const check *self,
+                                 const settle_model *model, settle_error *error) {
+    settle_options *tuning = device_tuning(device);
+    const option_value tuned = *option_get(tuning, "half_features");
+    if (self->half && !settle_options_set(tuning, "half_features", "1", error))
+        return NULL;
+    settle_solver *solver = solver_with(device, model, NULL, self->solver, error);
+    options_assign(tuning, "half_features", tuned, NULL);
+    return solver;
+}
+
+static bool run_check(settle_device *device, const check *self, text *line) {
+    settle_error error = {0};
+    double gap = 0;
+    settle_model *model = synthetic_model(self->model, &error);
+    settle_solver *solver = solver_for(device, self, model, &error);
+    const settle_result *result = solver ? settle_solve(solver, &error) : NULL;
+    const bool ran = result && self->compare(self, model, result, &gap, &error),
+               passed = ran && gap <= self->allowed;
+    text_add(line, "%-6s %-28s", passed ? "ok" : "FAILED", self->name);
+    if (ran)
+        text_add(line, "off by %.1e, of %.0e allowed", gap, self->allowed);
+    else
+        text_add(line, "%s", error.message);
+    settle_solver_free(solver);
+    settle_model_free(model);
+    return passed;
+}
+
+bool settle_selftest(settle_device *device, settle_line_callback say, void *context,
+                     settle_error *error) {
+    const settle_device_info *info = settle_device_describe(device);
+    const double began = clock_now();
+    pool scratch = {0};
+    text line = {.owner = &scratch};
+    size_t failures = 0;
+    text_add(&line, "settle %s\ndevice: %s (%s, %s)\nplatform: %s, driver %s, %s\ntuning: ",
+             SETTLE_VERSION, info->name, info->vendor, info->type, info->platform, info->driver,
+             info->version);
+    tuning_describe(device, &line);
+    bool going = !say || say(context, text_string(&line));
+    for (size_t i = 0; going && i < COUNT_OF(checks); i++) {
+        line.length = 0;
+        failures += !run_check(device, &checks[i], &line);
+        going = !say || say(context, text_string(&line));
+    }
+    line.length = 0;
+    text_add(&line, "%zu of %zu checks passed, in %.0f s", COUNT_OF(checks) - failures,
+             COUNT_OF(checks), clock_now() - began);
+    if (going && say)
+        say(context, text_string(&line));
+    pool_free(&scratch);
+    if (!going)
+        return fail_input(error, "the self-test was stopped");
+    return failures == 0 || fail(error, SETTLE_ERROR_DEVICE,
+                                 "%zu checks failed on %s; a bug report needs the lines above",
+                                 failures, info->name);
+}

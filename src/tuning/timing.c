@@ -1,0 +1,87 @@
+#include "tuning/timing.h"
+
+#include "base/numbers.h"
+
+#include <stdlib.h>
+
+enum { MOST_SAMPLES = 200, FEWEST_SAMPLES = 3 };
+
+settle_solver *solver_with(settle_device *device, const settle_model *model, const char *kind,
+                           const char *settings, settle_error *error) {
+    settle_options *options = model ? settle_solver_options(model, kind, error) : NULL;
+    settle_solver *solver = options && options_set_all(options, settings, error)
+                                ? settle_solver_new(device, model, options, error)
+                                : NULL;
+    settle_options_free(options);
+    return solver;
+}
+
+timing timing_of(double *samples, size_t count) {
+    qsort(samples, count, sizeof *samples, compare_numbers);
+    return (timing){samples[count / 2], samples[count / 4], samples[3 * count / 4]};
+}
+
+typedef struct {
+    double budget, spent, samples[MOST_SAMPLES];
+    size_t count, calls;
+    settle_progress last;
+} stopwatch;
+
+/* The first batches are short, and warm the caches; samples are of a sixteenth of the budget or
+ * more. */
+static bool on_progress(void *context, const settle_progress *progress) {
+    stopwatch *watch = context;
+    if (progress->iteration == 0) /* still preparing */
+        return true;
+    const double seconds = progress->seconds - watch->last.seconds;
+    const bool warm = ++watch->calls > 2;
+    if (warm && (progress->iteration <= watch->last.iteration || seconds < watch->budget / 16))
+        return true;
+    if (warm) {
+        watch->samples[watch->count++] =
+            seconds / (double)(progress->iteration - watch->last.iteration);
+        watch->spent += seconds;
+    }
+    watch->last = *progress;
+    return watch->count < MOST_SAMPLES &&
+           (watch->spent < watch->budget || watch->count < FEWEST_SAMPLES);
+}
+
+bool time_iterations(settle_device *device, const settle_model *model, const char *settings,
+                     double seconds, timing *out, settle_error *error) {
+    stopwatch watch = {.budget = seconds};
+    settle_solver *solver = solver_with(device, model, NULL, settings, error);
+    if (solver)
+        settle_solver_set_callback(solver, on_progress, &watch);
+    const settle_result *result = solver ? settle_solve(solver, error) : NULL;
+    if (result && watch.count == 0) /* it ended too soon for a sample */
+        watch.samples[watch.count++] = settle_result_number(result, "seconds.solve") /
+                                       settle_result_number(result, "iterations");
+    if (result)
+        *out = timing_of(watch.samples, watch.count);
+    settle_solver_free(solver);
+    return result != NULL;
+}
+
+bool time_copy(settle_device *device, timing *out, settle_error *error) {
+    enum { ROUNDS = 9, COPIES = 4 };
+    workspace *work = workspace_new(device, NULL, error);
+    if (!work)
+        return false;
+    buffer from, to;
+    double samples[ROUNDS];
+    buffer_plan(work, &from, "a copy", COPY_BYTES / 4, NULL);
+    buffer_plan(work, &to, "a copy", COPY_BYTES / 4, NULL);
+    bool ok = workspace_allocate(work, error) && workspace_finish(work, error);
+    for (size_t round = 0; ok && round < ROUNDS; round++) {
+        const double began = clock_now();
+        for (size_t i = 0; i < COPIES; i++)
+            buffer_copy(work, to, from);
+        ok = workspace_finish(work, error);
+        samples[round] = (clock_now() - began) / COPIES;
+    }
+    if (ok)
+        *out = timing_of(samples, ROUNDS);
+    workspace_free(work);
+    return ok;
+}

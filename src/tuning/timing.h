@@ -1,0 +1,27 @@
+/* Timing solvers and copies, for the tuner and the benchmarks. */
+#ifndef SETTLE_TUNING_TIMING_H
+#define SETTLE_TUNING_TIMING_H
+
+#include "api/solver.h"
+#include "problems/synthetic.h"
+
+enum { COPY_BYTES = 64 << 20 };
+
+/* With `settings` ("key=value,key=value") on top of the defaults. `kind` may be NULL. */
+settle_solver *solver_with(settle_device *device, const settle_model *model, const char *kind,
+                           const char *settings, settle_error *error);
+
+typedef struct {
+    double median, low, high; /* seconds; the last two are the quartiles */
+} timing;
+
+/* Sorts the samples. */
+timing timing_of(double *samples, size_t count);
+
+/* Of one iteration, or of one LDPC frame, over batches that take about `seconds` in all. */
+bool time_iterations(settle_device *device, const settle_model *model, const char *settings,
+                     double seconds, timing *out, settle_error *error);
+/* Of copying COPY_BYTES on the device. */
+bool time_copy(settle_device *device, timing *out, settle_error *error);
+
+#endif
