@@ -238,7 +238,8 @@ static void auto_settles_on_frustrated_graphs(void **state) {
 static void overdue_decoding_takes_each_variables_best_state(void **state) {
     (void)state;
     settle_model *model = make((recipe){SYNTHETIC_GRAPH, 20, 30, 3, .strength = 2});
-    monitor watch = {result_new(NULL), .halt = SETTLE_TIME_LIMIT, .origin = clock_now() - 10};
+    monitor watch = {result_new(NULL), .halted = true, .cause = SETTLE_TIME_LIMIT,
+                     .origin = clock_now() - 10};
     readout reader;
     bool feasible = false;
     double score = 0;
@@ -246,8 +247,9 @@ static void overdue_decoding_takes_each_variables_best_state(void **state) {
                 readout_observe(&reader, &feasible, NULL) &&
                 readout_evaluate(&reader, &watch, &score, NULL));
     for (size_t v = 0; v < 20; v++) /* with no messages, its beliefs are its unaries */
-        assert_int_equal(reader.best[v], largest_of(reader.net.unary + reader.net.first_state[v],
-                                                    reader.net.cardinality[v]));
+        assert_int_equal(reader.best[v],
+                         largest_of(reader.reduced.unary + reader.reduced.first_state[v],
+                                    reader.reduced.cardinality[v]));
     assert_true(isfinite(score) && watch.result->warnings.count == 1);
     result_free(watch.result);
     settle_model_free(model);

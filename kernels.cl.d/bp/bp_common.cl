@@ -1,4 +1,5 @@
 /* What all BP engines count, and what they tell a schedule about a message. */
+/* Interface 2 */
 
 #define STATE global bp_state *
 
@@ -60,7 +61,7 @@ INLINE floatv sure_change(floatv before, floatv after) {
 
 /* A schedule is a file that defines
  *
- *     maskv selected(offer message, bp_step step, const STATE state);
+ *     maskv selected(message_view message, bp_step step, const STATE state);
  *
  * M is the largest residual into a variable. Equal residuals go to the lower variable, and then to
  * the lower factor. Fields that a schedule does not read cost nothing. */
@@ -76,9 +77,10 @@ typedef struct {
     intv number;           /* of the message in the model */
     intv target;           /* variable */
     intv ring;             /* the target's distance from the root of its region, or -1 */
-} offer;
+} message_view;
+typedef message_view offer; /* its earlier name, which users' schedules may have */
 
-INLINE floatv offer_random(intv number, bp_step step) {
+INLINE floatv schedule_random(intv number, bp_step step) {
     return random_uniform(~step.key, as_uintv(number));
 }
 

@@ -1,15 +1,15 @@
 /* The structures that the host and the BP kernels share. Both compile this file, so a change here
  * does need a rebuild. */
+/* Interface 2 */
 #ifndef SETTLE_BP_SHARED_H
 #define SETTLE_BP_SHARED_H
 
 enum {
     BP_BATCH = 256,     /* the most iterations between two reads of the state */
     BP_PARAMETERS = 16, /* of a schedule */
-    BP_WINDOW = 25,     /* sweeps between two climbs of the ladder */
+    BP_WINDOW = 25,     /* sweeps between two rises of the inertia levels */
     BP_STRIP = 16,      /* sites of one colour that a grid stores, and wakes, together */
     BP_HUB = 64,        /* a variable of higher degree gets a work-group to itself */
-    BP_EITHER = 8,      /* a check's mark for failing either test; that of a large residual is 1 */
     BP_BINS = 1024,     /* in the histogram of residuals */
 };
 enum { BY_STEP, BY_SLOPE, BY_WINDOW, BY_ENVELOPE, BY_TABLE }; /* see state_messages.cl */
@@ -17,13 +17,13 @@ enum { DROP_NONE, DROP_FIXED, DROP_ADAPTIVE };
 enum { START_UNIFORM, START_RANDOM, START_STATE, START_WARM };
 
 /* Which of the general engine's beliefs a launch renews: all but no cavities, or all, for a check;
- * all, with the anchors and the ladder; and within an iteration, all, those with a new message, or
- * those of a sweep. */
+ * all, with the anchors and the histories; and within an iteration, all, those with a new message,
+ * or those of a sweep. */
 enum { BELIEVE_ALONE, BELIEVE_PLAIN, BELIEVE_RESET, BELIEVE_FLOOD, BELIEVE_CHANGED, BELIEVE_VISIT };
 
-/* What the ladder keeps of each variable. A signature is one number that moves when its belief
- * does. */
-enum { RUNG, SIGNATURE, WINDOW_START, PATH, LADDER_PLANES };
+/* The history that `auto` keeps of each variable. A signature is one number that moves when its
+ * belief does. */
+enum { LEVEL, SIGNATURE, WINDOW_START, PATH, HISTORY_PLANES };
 
 /* Log potentials of states that are ruled out. The message's is the smaller in size, so that a
  * belief less a message is still ruled out. */
@@ -57,7 +57,7 @@ typedef struct {
     unsigned iteration;  /* how many are done */
     unsigned next_check; /* the earliest iteration at which to halt for a full check */
     unsigned previous;   /* the last iteration's unconverged count */
-    unsigned frustrated; /* whether some variable has climbed high on the ladder */
+    unsigned frustrated; /* whether some variable has reached a high inertia level */
     unsigned last_drift, last_oscillation; /* the end of the last window in which there was one */
     float share;                           /* of the chosen messages that random drop keeps */
     float window_sum, window_length, last_mean; /* of unconverged counts, for adaptive drop */
@@ -76,10 +76,12 @@ typedef struct {
     unsigned counting;   /* whether this pass adds to the unconverged count */
     unsigned everywhere; /* ignore the active set */
     unsigned strict;     /* a residual includes the move of the target's belief */
+    unsigned sweeping;   /* the schedule visits one colour after another */
     float tolerance;
     float threshold; /* a sweep skips changes below this, in logs */
     float damping;
-    float inertia; /* fixed; below 0, the ladder decides */
+    float inertia;     /* unless `adaptive` */
+    unsigned adaptive; /* each variable has its own inertia level */
     float log_floor;
     float scale; /* of the general engine's tables, under min-sum */
 } bp_step;

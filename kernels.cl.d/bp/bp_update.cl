@@ -6,12 +6,13 @@
  *     (c w + 1) / (c + w)
  *
  * with no exp or log. The host sends grids whose ratios could overflow to the general engine. */
+/* Interface 2 */
 
 enum { VALUES = 1, UNARY = 0, RIGHT_EDGE, DOWN_EDGE, MODEL_PLANES };
 
 /* Where a candidate is worked out. */
-typedef private floatv *draft;
-#define DECLARE_DRAFT(name) floatv name[1]
+typedef private floatv *scratch_row;
+#define DECLARE_SCRATCH(name) floatv name[1]
 #define VALUE(candidate, k) (candidate)[k]
 #define EACH_SIDE _Pragma("unroll")
 
@@ -43,13 +44,13 @@ INLINE floatv cavity_beside(grid g, place here, uint side) {
     return cavity;
 }
 
-INLINE void start_message(grid g, place here, uint side, bp_start start, draft message) {
+INLINE void start_message(grid g, place here, uint side, bp_start start, scratch_row message) {
     const intv number = message_number(g.layout, here, side);
     const floatv log_ratio = starting_value(start, number, 0) - starting_value(start, number, 1);
     *message = has_neighbour(g.layout, here, side) ? quick_exp(log_ratio) : (floatv)1;
 }
 
-INLINE void propose(grid g, place here, uint side, draft candidate) {
+INLINE void propose(grid g, place here, uint side, scratch_row candidate) {
     const floatv cavity = cavity_beside(g, here, side),
                  edge = edge_beside(g, MODEL_PLANES, here, side);
     *candidate = (cavity * edge + 1) / (cavity + edge);
@@ -57,7 +58,7 @@ INLINE void propose(grid g, place here, uint side, draft candidate) {
 
 /* The same, with the cavity as the source's stored belief over its message from here. */
 INLINE void propose_from_beliefs(grid g, global const float *beliefs, place here, uint side,
-                                 draft candidate) {
+                                 scratch_row candidate) {
     const floatv belief = beside(g.layout, beliefs, 1, 0, here, side),
                  edge = edge_beside(g, MODEL_PLANES, here, side);
     const floatv back = beside(g.layout, g.messages, SIDES, facing(side), here, side);
@@ -69,7 +70,7 @@ INLINE floatv distance_between(floatv a, floatv b) {
     return fabs(a - b) / ((1 + a) * (1 + b));
 }
 
-INLINE floatv residual_of(grid g, place here, uint side, draft candidate) {
+INLINE floatv residual_of(grid g, place here, uint side, scratch_row candidate) {
     return distance_between(*candidate, incoming(g, here, side));
 }
 
@@ -80,45 +81,46 @@ INLINE floatv move_between(floatv before, floatv after) {
     return larger(fabs(is - was), smaller(FAINT_STATE * growth, 1));
 }
 
-INLINE floatv belief_move(grid g, place here, uint side, draft candidate) {
+INLINE floatv belief_move(grid g, place here, uint side, scratch_row candidate) {
     const floatv belief = plain_belief(g, here);
     return move_between(belief, belief / incoming(g, here, side) * *candidate);
 }
 
 /* Builds in `proposed`, a side at a time, the belief that all the candidates would give. */
-INLINE void add_candidate(grid g, place here, uint side, draft candidate, global float *proposed) {
+INLINE void add_candidate(grid g, place here, uint side, scratch_row candidate,
+                          global float *proposed) {
     const floatv so_far =
         side ? own(proposed, 1, 0, here) : own(g.model, MODEL_PLANES, UNARY, here);
     set_own(proposed, 1, 0, here, so_far * *candidate);
 }
 
-INLINE floatv joint_move(grid g, place here, draft work, global const float *proposed) {
+INLINE floatv joint_move(grid g, place here, scratch_row work, global const float *proposed) {
     return move_between(plain_belief(g, here), own(proposed, 1, 0, here));
 }
 
 /* Whether the log of the message would change by more than `threshold`. */
-INLINE maskv differs(grid g, place here, uint side, draft candidate, float threshold) {
+INLINE maskv differs(grid g, place here, uint side, scratch_row candidate, float threshold) {
     return fabs(*candidate - incoming(g, here, side)) > threshold * incoming(g, here, side);
 }
 
-INLINE void damp(grid g, place here, uint side, draft candidate, float damping) {
+INLINE void damp(grid g, place here, uint side, scratch_row candidate, float damping) {
     *candidate *= quick_exp(damping * quick_log(incoming(g, here, side) / *candidate));
 }
 
 /* Anchors are logs. Returns the signature. */
 INLINE floatv reset_belief(grid g, global float *beliefs, global float *anchors, place here,
-                           draft work) {
+                           scratch_row work) {
     const floatv belief = plain_belief(g, here), log_odds = quick_log(belief);
     set_own(beliefs, 1, 0, here, belief);
     set_own(anchors, 1, 0, here, log_odds);
     return log_odds;
 }
 
-/* The visit of ladder.cl, in the lanes where a message has `changed` or the belief still lags
+/* The visit of inertia.cl, in the lanes where a message has `changed` or the belief still lags
  * behind the messages; those lanes are returned. */
 INLINE maskv move_belief(grid g, global float *beliefs, global float *anchors, place here,
-                         draft work, maskv changed, floatv inertia, floatv rate, float threshold,
-                         floatv *signature) {
+                         scratch_row work, maskv changed, floatv inertia, floatv rate,
+                         float threshold, floatv *signature) {
     const floatv belief = plain_belief(g, here), log_odds = quick_log(belief);
     const floatv anchor = own(anchors, 1, 0, here),
                  lag = (anchor - log_odds) * inertia / (1 + inertia);
@@ -135,7 +137,7 @@ INLINE floatv log_value(floatv message, uint state) {
     return state == 0 ? quick_log(message) : (floatv)0;
 }
 
-INLINE void write_marginals(grid g, place here, draft work, global float *marginals) {
+INLINE void write_marginals(grid g, place here, scratch_row work, global float *marginals) {
     const floatv belief = plain_belief(g, here);
     to_model(marginals, variable_of(g.layout, here), 2, inside(g.layout, here),
              belief / (1 + belief));
@@ -145,8 +147,8 @@ INLINE void write_marginals(grid g, place here, draft work, global float *margin
 
 /* This site's part of the Bethe ln Z (its own term, and its edges to the right and down), and of
  * the mean log weight at beta = 1, given its `field` and the two `couplings`. */
-INLINE floatv bethe_terms(grid g, place here, draft work, floatv field, const floatv couplings[2],
-                          floatv *log_weight) {
+INLINE floatv bethe_terms(grid g, place here, scratch_row work, floatv field,
+                          const floatv couplings[2], floatv *log_weight) {
     const floatv belief = plain_belief(g, here),
                  log_site = quick_log(1 + belief) - g.layout.beta * field;
     floatv log_z = log_site;

@@ -1,6 +1,6 @@
-/* Puts each lane of an offer to the user's select_message(). */
+/* Puts each lane of a message to the user's select_message(). */
 
-INLINE maskv selected(offer message, bp_step step, const STATE state) {
+INLINE maskv selected(message_view message, bp_step step, const STATE state) {
     intv chosen;
 #pragma unroll
     for (int i = 0; i < WIDTH; i++) {

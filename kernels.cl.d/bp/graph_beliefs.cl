@@ -6,6 +6,7 @@
  * Both are logs, shifted so that the largest is 0. Edges are listed by variable. Each has the
  * offset of its message (whose states lie LANES apart), its slot, and its peers: the slots of the
  * other messages of its factor. A work-item takes a variable, and a work-group takes a hub. */
+/* Interface 2 */
 
 #if BINARY
 #define STATES_OF(v) 2
@@ -29,7 +30,7 @@ INLINE uint peers_from(global const uint *first_peer, uint edge) {
 
 #define BELIEF_ARGUMENTS                                                                           \
     global const float *unaries, global const float *messages, global float *beliefs,              \
-        global float *cavities, global float *anchors, global float *ladder,                       \
+        global float *cavities, global float *anchors, global float *histories,                    \
         global uint *bundle_stamps, global uint *variable_stamps, STATE state, bp_step step,       \
         uint mode
 
@@ -102,20 +103,20 @@ INLINE float signature_of(global const float *belief, uint states) {
     return signature;
 }
 
-/* The visit of ladder.cl, given the plain belief. Returns whether the variable has moved. */
+/* The visit of inertia.cl, given the plain belief. Returns whether the variable has moved. */
 INLINE bool move_belief(graph_variable v, global float *belief, global float *anchor,
-                        global float *ladder, global uint *stamp, bp_step step, uint mode) {
+                        global float *histories, global uint *stamp, bp_step step, uint mode) {
     const uint states = STATES_OF(v);
     if (mode == BELIEVE_RESET) {
         for (uint k = 0; k < states; k++)
             anchor[k] = belief[k];
-        ladder[RUNG] = ladder[PATH] = 0;
-        ladder[SIGNATURE] = ladder[WINDOW_START] = signature_of(belief, states);
+        histories[LEVEL] = histories[PATH] = 0;
+        histories[SIGNATURE] = histories[WINDOW_START] = signature_of(belief, states);
     }
     if (mode != BELIEVE_VISIT)
         return true;
 
-    const float inertia = rung_inertia(ladder[RUNG], step) * v.excess,
+    const float inertia = inertia_at(histories[LEVEL], step) * v.excess,
                 pull = inertia / (1 + inertia);
     float low = INFINITY, high = -INFINITY;
     for (uint k = 0; inertia > 0 && k < states; k++) {
@@ -134,11 +135,11 @@ INLINE bool move_belief(graph_variable v, global float *belief, global float *an
     if (inertia > 0)
         shift_to_zero(belief, states);
 
-    const float rate = rung_anchor_rate(ladder[RUNG]), signature = signature_of(belief, states);
+    const float rate = anchor_rate_at(histories[LEVEL]), signature = signature_of(belief, states);
     for (uint k = 0; k < states; k++)
         anchor[k] += rate * (belief[k] - anchor[k]);
-    ladder[PATH] += fabs(signature - ladder[SIGNATURE]);
-    ladder[SIGNATURE] = signature;
+    histories[PATH] += fabs(signature - histories[SIGNATURE]);
+    histories[SIGNATURE] = signature;
     return true;
 }
 
@@ -190,9 +191,9 @@ KERNEL graph_believe(EDGE_ARGUMENTS, BELIEF_ARGUMENTS) {
         const graph_variable v = variables[index];
         global float *belief = beliefs + v.first_state;
         add_up(v, edge_values, unaries + v.first_state, messages, belief);
-        if (mode == BELIEVE_ALONE ||
-            !move_belief(v, belief, anchors + v.first_state, ladder + (size_t)index * LADDER_PLANES,
-                         variable_stamps + index, step, mode))
+        if (mode == BELIEVE_ALONE || !move_belief(v, belief, anchors + v.first_state,
+                                                  histories + (size_t)index * HISTORY_PLANES,
+                                                  variable_stamps + index, step, mode))
             continue;
         spread(v, 0, 1, edge_values, first_peer, peers, messages, belief, cavities, bundle_stamps,
                step, follows_stamps(mode));
@@ -208,11 +209,11 @@ KERNEL graph_believe_hubs(EDGE_ARGUMENTS, BELIEF_ARGUMENTS) {
         const graph_variable v = variables[index];
         global float *belief = beliefs + v.first_state;
         add_up_hub(v, edge_values, unaries + v.first_state, messages, belief, room);
-        const bool moved =
-            get_local_id(0) == 0 && mode != BELIEVE_ALONE &&
-            is_due(variable_stamps[index], step, mode) &&
-            move_belief(v, belief, anchors + v.first_state, ladder + (size_t)index * LADDER_PLANES,
-                        variable_stamps + index, step, mode);
+        const bool moved = get_local_id(0) == 0 && mode != BELIEVE_ALONE &&
+                           is_due(variable_stamps[index], step, mode) &&
+                           move_belief(v, belief, anchors + v.first_state,
+                                       histories + (size_t)index * HISTORY_PLANES,
+                                       variable_stamps + index, step, mode);
         if (moved && mode == BELIEVE_VISIT)
             atomic_inc(&state->now.moving);
         barrier(CLK_GLOBAL_MEM_FENCE);
@@ -241,7 +242,7 @@ KERNEL graph_compare(EDGE_ARGUMENTS, global const float *beliefs, global const f
             move = larger(move, state_move(before[k] - log_before, after[k] - log_after));
         tally_residual(&seen, move, step);
         if (move > step.tolerance)
-            failures[edge_slots[v.first_edge]] += BP_EITHER;
+            failures[edge_slots[v.first_edge]] += 1;
     }
     tally_submit(seen, &found->beliefs, room);
 }

@@ -10,17 +10,19 @@
  *
  * A LINEAR table has no zeros and a modest range, and holds probabilities: its sums need no exp.
  * BINARY models, all pairwise with two states, keep everything in registers. */
+/* Interface 2 */
 
 #if BINARY
-typedef private floatv *draft;
-#define DECLARE_DRAFT(name) floatv name[6]
+typedef private floatv *scratch_row;
+#define DECLARE_SCRATCH(name) floatv name[6]
 #define VALUE(candidate, k) (candidate)[k]
 #define UNROLL _Pragma("unroll")
 #else
-typedef global floatv *draft; /* three rows of this work-item's own: candidate, spare, cavities */
-#define DECLARE_DRAFT(name)                                                                        \
-    const draft name =                                                                             \
-        (draft)scratch + (size_t)get_group_id(0) * GROUP * scratch_each + get_local_id(0)
+typedef global floatv
+    *scratch_row; /* three rows of this work-item's own: candidate, spare, cavities */
+#define DECLARE_SCRATCH(name)                                                                      \
+    const scratch_row name =                                                                       \
+        (scratch_row)scratch + (size_t)get_group_id(0) * GROUP * scratch_each + get_local_id(0)
 #define VALUE(candidate, k) (candidate)[(size_t)(k)*GROUP]
 #define UNROLL
 #endif
@@ -73,7 +75,7 @@ INLINE floatv table_entry(lanes own, uint entry) {
 }
 
 /* Copies the sources' cavities, one after another, to `to`; returns where the last begins. */
-INLINE uint fetch_cavities(lanes own, global const float *cavities, draft to, bool linear) {
+INLINE uint fetch_cavities(lanes own, global const float *cavities, scratch_row to, bool linear) {
     uint start = 0;
     for (uint source = 0;; start += source_states(own, source++)) {
         global const uint *offsets = own.links + source * (LANES + 1) + 1 + own.lane;
@@ -87,14 +89,14 @@ INLINE uint fetch_cavities(lanes own, global const float *cavities, draft to, bo
 }
 
 /* Asks a CPU for the cavities of a bundle's first sources, which may lie anywhere. */
-INLINE void expect_cavities(global const graph_bundle *bundle, global const uint *links,
-                            global const float *cavities) {
+INLINE void prefetch_cavities(global const graph_bundle *bundle, global const uint *links,
+                              global const float *cavities) {
     for (uint lane = 0; GROUP == 1 && lane < LANES; lane++)
-        expect(cavities + links[bundle->first_link + 1 + lane], AT_ONCE);
+        prefetch_line(cavities + links[bundle->first_link + 1 + lane], AT_ONCE);
 }
 
 /* The joint cavity of all sources but the last, in their state number `outer`. */
-INLINE floatv outer_cavity(lanes own, draft cavity, uint last, uint outer, bool linear) {
+INLINE floatv outer_cavity(lanes own, scratch_row cavity, uint last, uint outer, bool linear) {
     floatv joint = linear ? 1 : 0;
     for (uint source = own.sources - 1; source-- > 0;) {
         const uint states = source_states(own, source);
@@ -108,8 +110,8 @@ INLINE floatv outer_cavity(lanes own, draft cavity, uint last, uint outer, bool 
 
 /* Leaves the candidate's weights in `weight`, and their logs in `candidate` unless they
  * are linear. */
-INLINE void contract(lanes own, global const float *cavities, draft candidate, draft weight,
-                     draft cavity, bool linear, float scale) {
+INLINE void contract(lanes own, global const float *cavities, scratch_row candidate,
+                     scratch_row weight, scratch_row cavity, bool linear, float scale) {
     const uint last = fetch_cavities(own, cavities, cavity, linear),
                inner = source_states(own, own.sources - 1);
     UNROLL for (uint k = 0; k < own.states; k++) {
@@ -144,7 +146,7 @@ INLINE void contract(lanes own, global const float *cavities, draft candidate, d
 }
 
 /* Turns logs of weights into a message over the live states, with its probabilities in `weight`. */
-INLINE void normalise(lanes own, draft candidate, draft weight, float log_floor) {
+INLINE void normalise(lanes own, scratch_row candidate, scratch_row weight, float log_floor) {
     floatv top = 1e3f * DEAD_STATE, total = 0;
     UNROLL for (uint k = 0; k < own.states; k++) top =
         is_live(old_value(own, k)) ? larger(top, VALUE(candidate, k)) : top;
@@ -163,7 +165,7 @@ INLINE void normalise(lanes own, draft candidate, draft weight, float log_floor)
     }
 }
 
-INLINE void normalise_linear(lanes own, draft candidate, draft weight) {
+INLINE void normalise_linear(lanes own, scratch_row candidate, scratch_row weight) {
     floatv total = FLT_MIN;
     UNROLL for (uint k = 0; k < own.states; k++) {
         VALUE(weight, k) = is_live(old_value(own, k)) ? VALUE(weight, k) : (floatv)0;
@@ -177,13 +179,14 @@ INLINE void normalise_linear(lanes own, draft candidate, draft weight) {
     }
 }
 
-INLINE draft spare_of(lanes own, draft candidate) {
+INLINE scratch_row spare_of(lanes own, scratch_row candidate) {
     return &VALUE(candidate, own.states);
 }
 
 /* Works out the candidate, and returns its residual. */
-INLINE floatv propose(lanes own, global const float *cavities, draft candidate, bp_step step) {
-    const draft weight = spare_of(own, candidate), cavity = &VALUE(weight, own.states);
+INLINE floatv propose(lanes own, global const float *cavities, scratch_row candidate,
+                      bp_step step) {
+    const scratch_row weight = spare_of(own, candidate), cavity = &VALUE(weight, own.states);
     if (!MAX_PRODUCT && own.flags & BUNDLE_LINEAR) {
         contract(own, cavities, candidate, weight, cavity, true, 1);
         normalise_linear(own, candidate, weight);
@@ -213,8 +216,8 @@ INLINE floatv target_belief(lanes own, global const uint *targets,
  * the spare row. */
 INLINE floatv belief_move(lanes own, global const uint *targets,
                           global const graph_variable *variables, global const float *beliefs,
-                          draft candidate) {
-    const draft before = spare_of(own, candidate);
+                          scratch_row candidate) {
+    const scratch_row before = spare_of(own, candidate);
     floatv top = DEAD_STATE, total_before = 0, total_after = 0, move = 0;
 #define AFTER(k) (VALUE(before, k) + (VALUE(candidate, k) - old_value(own, k)))
     UNROLL for (uint k = 0; k < own.states; k++) {
@@ -232,7 +235,7 @@ INLINE floatv belief_move(lanes own, global const uint *targets,
     return own.used ? move : (floatv)0;
 }
 
-INLINE void damp(lanes own, draft candidate, bp_step step) {
+INLINE void damp(lanes own, scratch_row candidate, bp_step step) {
     UNROLL for (uint k = 0; k < own.states; k++) VALUE(candidate, k) +=
         step.damping * (old_value(own, k) - VALUE(candidate, k));
     normalise(own, candidate, spare_of(own, candidate), step.log_floor);
@@ -257,7 +260,7 @@ INLINE void wake_targets(lanes own, global const uint *targets, global uint *var
 
 /* Sets the starting messages, and marks in them the states that the unaries rule out. */
 KERNEL graph_start(BUNDLE_ARGUMENTS, bp_step step, bp_start start, global const float *unaries) {
-    DECLARE_DRAFT(message);
+    DECLARE_SCRATCH(message);
     FOR_EACH_SLOT(slot, false) {
         const lanes own = lanes_at(bundles, links, tables, messages, slot);
         UNROLL for (uint k = 0; k < own.states; k++) {
@@ -279,7 +282,7 @@ KERNEL graph_start(BUNDLE_ARGUMENTS, bp_step step, bp_start start, global const 
 KERNEL graph_measure(BUNDLE_ARGUMENTS, STATE state, bp_step step, global const uint *bundle_stamps,
                      global uint *variable_stamps, global float *candidates,
                      global float *residuals) {
-    DECLARE_DRAFT(candidate);
+    DECLARE_SCRATCH(candidate);
     local uint room[4];
     tally seen = EMPTY_TALLY;
     FOR_EACH_SLOT(slot, state->halted) {
@@ -305,7 +308,7 @@ KERNEL graph_measure(BUNDLE_ARGUMENTS, STATE state, bp_step step, global const u
  * change by less is left alone; a hub's are not, since very many small changes add up. */
 KERNEL graph_update(BUNDLE_ARGUMENTS, STATE state, bp_step step, global const uint *bundle_stamps,
                     global uint *variable_stamps) {
-    DECLARE_DRAFT(candidate);
+    DECLARE_SCRATCH(candidate);
     local uint room[4];
     tally seen = EMPTY_TALLY;
     FOR_EACH_SLOT(slot, state->halted) {
@@ -316,11 +319,11 @@ KERNEL graph_update(BUNDLE_ARGUMENTS, STATE state, bp_step step, global const ui
         if (step.strict)
             residual = larger(residual, belief_move(own, targets, variables, beliefs, candidate));
         tally_residual(&seen, residual, step);
-        expect_cavities(bundles + min(slot / LANES + 2, first_bundle + bundle_count - 1), links,
-                        cavities);
+        prefetch_cavities(bundles + min(slot / LANES + 2, first_bundle + bundle_count - 1), links,
+                          cavities);
 
         maskv chosen = own.used & survives_drop(load(numbers + slot), step, state);
-        if (step.threshold >= 0) {
+        if (step.sweeping) {
             floatv change = 0;
             UNROLL for (uint k = 0; k < own.states; k++) change =
                 larger(change, own.flags & BUNDLE_HUB
@@ -342,9 +345,9 @@ KERNEL graph_update(BUNDLE_ARGUMENTS, STATE state, bp_step step, global const ui
 /* The tests of every message, which also keeps its candidate for graph_compare. The beliefs and
  * cavities must be the plain ones. */
 KERNEL graph_check(BUNDLE_ARGUMENTS, bp_step step, global bp_findings *found,
-                   global float *candidates, global float *failures) {
+                   global float *candidates, global float *residuals, global float *failures) {
     const float negligible = -20; /* in a belief's logs */
-    DECLARE_DRAFT(candidate);
+    DECLARE_SCRATCH(candidate);
     local uint room[4];
     tally seen = EMPTY_TALLY;
     maskv floor_binds = NONE;
@@ -355,7 +358,8 @@ KERNEL graph_check(BUNDLE_ARGUMENTS, bp_step step, global bp_findings *found,
         const intv failed = !(residual <= step.tolerance && move <= step.tolerance) & 1;
         tally_residual(&seen, residual, step);
         seen.moving += failed;
-        store(to_floatv(((residual > step.tolerance) & 1) + BP_EITHER * failed), failures + slot);
+        store(residual, residuals + slot);
+        store(to_floatv(failed), failures + slot);
         UNROLL for (uint k = 0; k < own.states; k++) {
             store(VALUE(candidate, k), candidates + (own.values - messages) + k * LANES);
             floor_binds |= own.used & (VALUE(candidate, k) == step.log_floor) &

@@ -1,6 +1,7 @@
 /* Schedules that choose messages by their residuals, on the general engine. After graph_measure,
  * one launch finds each variable's largest residual, and the next commits what selected() and
  * random drop let through. */
+/* Interface 2 */
 
 KERNEL graph_largest(EDGE_ARGUMENTS, STATE state, bp_step step, global const uint *variable_stamps,
                      global const float *residuals, global float *largest) {
@@ -61,17 +62,17 @@ KERNEL graph_choose(EDGE_ARGUMENTS, STATE state, bp_step step, global uint *bund
                 continue;
             const bool leads_factor =
                 leads(variables, first_peer, peers, targets, largest, index, edge, &rival);
-            const offer message = {residual,
-                                   residual > step.tolerance,
-                                   is_largest,
-                                   leads_factor,
-                                   leads_somewhere,
-                                   top,
-                                   rival,
-                                   offer_random(number, step),
-                                   number,
-                                   v.number,
-                                   RINGS ? regions[index].ring : -1};
+            const message_view message = {residual,
+                                          residual > step.tolerance,
+                                          is_largest,
+                                          leads_factor,
+                                          leads_somewhere,
+                                          top,
+                                          rival,
+                                          schedule_random(number, step),
+                                          number,
+                                          v.number,
+                                          RINGS ? regions[index].ring : -1};
             if (!selected(message, step, state) || !survives_drop(number, step, state))
                 continue;
             for (uint k = 0; k < STATES_OF(v); k++)

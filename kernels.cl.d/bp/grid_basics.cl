@@ -1,4 +1,5 @@
 /* The kernels that a grid needs under any schedule. */
+/* Interface 2 */
 
 INLINE floatv given_edge(grid_layout layout, global const float *edges, place here, uint side) {
     return from_model(edges, message_number(layout, here, side) / 2, 1,
@@ -19,7 +20,7 @@ KERNEL grid_pack(grid_layout layout, global float *model, global const float *un
 }
 
 KERNEL grid_start(GRID_ARGUMENTS, bp_start start) {
-    DECLARE_DRAFT(message);
+    DECLARE_SCRATCH(message);
     const grid g = GRID;
     const span rows = all_rows(layout);
     FOR_EACH_PLACE(here, layout, rows, 0, 1) {
@@ -30,17 +31,18 @@ KERNEL grid_start(GRID_ARGUMENTS, bp_start start) {
     }
 }
 
-/* The tests of every message and belief, from the messages alone. `by_site` sums each site's
- * marks. */
+/* The tests of every message and belief, from the messages alone. `by_site` gets two counts for
+ * each site: of large residuals, and of all failures. */
 KERNEL grid_check(GRID_ARGUMENTS, bp_step step, global bp_findings *found, global float *proposed,
                   global float *by_site) {
-    DECLARE_DRAFT(candidate);
+    DECLARE_SCRATCH(candidate);
     local uint room[2][4];
     const grid g = GRID;
     const span rows = all_rows(layout);
     tally seen = EMPTY_TALLY, together = EMPTY_TALLY;
     FOR_EACH_PLACE(here, layout, rows, 0, 1) {
-        intv failures = -seen.unconverged - BP_EITHER * (seen.moving + together.unconverged);
+        const intv large_before = seen.unconverged,
+                   failed_before = seen.moving + together.unconverged;
         EACH_SIDE for (uint side = 0; side < SIDES; side++) {
             propose(g, here, side, candidate);
             tally_residual(&seen, measured(g, here, side, candidate, false), step);
@@ -49,8 +51,11 @@ KERNEL grid_check(GRID_ARGUMENTS, bp_step step, global bp_findings *found, globa
         }
         const floatv move = joint_move(g, here, candidate, proposed);
         tally_residual(&together, inside(layout, here) ? move : (floatv)0, step);
-        failures += seen.unconverged + BP_EITHER * (seen.moving + together.unconverged);
-        to_model(by_site, variable_of(layout, here), 1, inside(layout, here), to_floatv(failures));
+        const intv large = seen.unconverged - large_before,
+                   failed = seen.moving + together.unconverged - failed_before;
+        to_model(by_site, variable_of(layout, here), 2, inside(layout, here), to_floatv(large));
+        to_model(by_site + 1, variable_of(layout, here), 2, inside(layout, here),
+                 to_floatv(failed));
     }
     tally_submit(seen, &found->messages, room[0]);
     tally_submit(together, &found->beliefs, room[1]);
@@ -71,7 +76,7 @@ KERNEL grid_export(GRID_ARGUMENTS, global float *out) {
 
 #if !MAX_PRODUCT
 KERNEL grid_marginals(GRID_ARGUMENTS, global float *marginals) {
-    DECLARE_DRAFT(work);
+    DECLARE_SCRATCH(work);
     const grid g = GRID;
     const span rows = all_rows(layout);
     FOR_EACH_PLACE(here, layout, rows, 0, 1) {
@@ -82,7 +87,7 @@ KERNEL grid_marginals(GRID_ARGUMENTS, global float *marginals) {
 /* Two terms a site, which the host adds up in double precision. */
 KERNEL grid_bethe(GRID_ARGUMENTS, global const float *unaries, global const float *edges,
                   global float *terms) {
-    DECLARE_DRAFT(work);
+    DECLARE_SCRATCH(work);
     const grid g = GRID;
     const span rows = all_rows(layout);
     FOR_EACH_PLACE(here, layout, rows, 0, 1) {

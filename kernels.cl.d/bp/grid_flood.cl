@@ -1,8 +1,9 @@
 /* Flooding on a grid: every candidate from the old messages, into a second buffer. On a binary
  * grid that moves 44 bytes a site. */
+/* Interface 2 */
 
 KERNEL grid_flood(GRID_ARGUMENTS, STATE state, bp_step step, global float *restrict next) {
-    DECLARE_DRAFT(candidate);
+    DECLARE_SCRATCH(candidate);
     local uint room[4];
     const grid g = GRID;
     const span rows = rows_of(layout, state);

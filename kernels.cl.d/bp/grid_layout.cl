@@ -8,6 +8,7 @@
  *
  * The engine's file defines VALUES, the floats in a message. A site holds the messages into it, as
  * planes [side][value]. */
+/* Interface 2 */
 
 enum { LEFT, RIGHT, UP, DOWN, SIDES }; /* where a message comes from, in the order of the factors */
 
@@ -70,7 +71,7 @@ INLINE void set_own(global float *array, uint planes, uint plane, place here, fl
 /* Asks a CPU for the first planes of a site's strip. */
 INLINE void fetch_strip(global const float *array, uint planes, uint site) {
     for (uint plane = 0; plane < min(planes, 4u); plane++)
-        expect(array + at(site, planes, plane), SOON);
+        prefetch_line(array + at(site, planes, plane), SOON);
 }
 
 /* For the strip that the row below will need shortly. */

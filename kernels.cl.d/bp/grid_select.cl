@@ -3,10 +3,11 @@
  *
  * A strip sleeps while it has no unconverged message and no neighbour changes. What it measured
  * last is then still true, so the active set changes no result. */
+/* Interface 2 */
 
 KERNEL grid_measure(GRID_ARGUMENTS, STATE state, bp_step step, global const uint *stamps,
                     global float *restrict candidates, global float *restrict largest) {
-    DECLARE_DRAFT(candidate);
+    DECLARE_SCRATCH(candidate);
     local uint room[4];
     const grid g = GRID;
     const span rows = rows_of(layout, state);
@@ -40,7 +41,7 @@ KERNEL grid_measure(GRID_ARGUMENTS, STATE state, bp_step step, global const uint
 
 KERNEL grid_commit(GRID_ARGUMENTS, STATE state, bp_step step, global uint *stamps,
                    global const float *candidates, global const float *largest) {
-    DECLARE_DRAFT(candidate);
+    DECLARE_SCRATCH(candidate);
     local uint room[4];
     const grid g = GRID;
     const span rows = rows_of(layout, state);
@@ -80,17 +81,17 @@ KERNEL grid_commit(GRID_ARGUMENTS, STATE state, bp_step step, global uint *stamp
                     VALUE(candidate, k) = own(candidates, SIDES * VALUES, side * VALUES + k, here);
                 residual = measured(g, here, side, candidate, step.strict);
             }
-            const offer message = {residual,
-                                   residual > step.tolerance,
-                                   winner == (float)side,
-                                   leads[side],
-                                   leads_somewhere,
-                                   top,
-                                   rival[side],
-                                   offer_random(number, step),
-                                   number,
-                                   variable_of(layout, here),
-                                   -1};
+            const message_view message = {residual,
+                                          residual > step.tolerance,
+                                          winner == (float)side,
+                                          leads[side],
+                                          leads_somewhere,
+                                          top,
+                                          rival[side],
+                                          schedule_random(number, step),
+                                          number,
+                                          variable_of(layout, here),
+                                          -1};
             chosen[side] = has_neighbour(layout, here, side) & selected(message, step, state);
             chosen[side] &= LARGEST_ONLY ? winner_survives : survives_drop(number, step, state);
         }

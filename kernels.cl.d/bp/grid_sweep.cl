@@ -1,19 +1,20 @@
 /* Sweeps on a grid: one colour after the other takes its incoming messages from the neighbours'
- * stored beliefs, and then moves its own, with the inertia of ladder.cl.
+ * stored beliefs, and then moves its own, with the inertia of inertia.cl.
  *
  * A change below step.threshold is not made. A site that makes none wakes nobody, so the work
  * follows what still moves, and visiting a site that could have slept changes nothing. */
+/* Interface 2 */
 
-#define SWEEP_ARGUMENTS global float *beliefs, global float *anchors, global float *ladder
+#define SWEEP_ARGUMENTS global float *beliefs, global float *anchors, global float *histories
 
 KERNEL grid_reset_beliefs(GRID_ARGUMENTS, SWEEP_ARGUMENTS) {
-    DECLARE_DRAFT(work);
+    DECLARE_SCRATCH(work);
     const grid g = GRID;
     const span rows = all_rows(layout);
     FOR_EACH_PLACE(here, layout, rows, 0, 1) {
         const floatv signature = reset_belief(g, beliefs, anchors, here, work);
-        for (uint plane = 0; plane < LADDER_PLANES; plane++)
-            set_own(ladder, LADDER_PLANES, plane, here,
+        for (uint plane = 0; plane < HISTORY_PLANES; plane++)
+            set_own(histories, HISTORY_PLANES, plane, here,
                     plane == SIGNATURE || plane == WINDOW_START ? signature : (floatv)0);
     }
 }
@@ -34,17 +35,17 @@ INLINE void fetch_visit(grid g, place here, SWEEP_ARGUMENTS) {
     const uint level = site_beside(g.layout, here, LEFT), below = site_beside(g.layout, here, DOWN);
     fetch_strip(g.messages, SIDES * VALUES, here.site);
     fetch_strip(g.model, MODEL_PLANES, here.site);
-    fetch_strip(ladder, LADDER_PLANES, here.site);
+    fetch_strip(histories, HISTORY_PLANES, here.site);
     fetch_strip(beliefs, VALUES, here.site);
     fetch_strip(anchors, VALUES, here.site);
     fetch_strip(g.messages, SIDES * VALUES, level);
     fetch_strip(g.model, MODEL_PLANES, level);
     fetch_strip(beliefs, VALUES, below);
-    expect(g.messages + at(below, SIDES * VALUES, UP * VALUES), SOON);
+    prefetch_line(g.messages + at(below, SIDES * VALUES, UP * VALUES), SOON);
 }
 
 /* Returns the lanes whose belief has moved. */
-INLINE maskv visit(grid g, global float *messages, place here, draft candidate, tally *seen,
+INLINE maskv visit(grid g, global float *messages, place here, scratch_row candidate, tally *seen,
                    STATE state, bp_step step, SWEEP_ARGUMENTS) {
     maskv changed = NONE;
     intv degree = 0;
@@ -60,24 +61,24 @@ INLINE maskv visit(grid g, global float *messages, place here, draft candidate, 
         degree += present & 1;
     }
 
-    const floatv rung = own(ladder, LADDER_PLANES, RUNG, here);
-    const floatv inertia = rung_inertia(rung, step) * larger(0.5f * to_floatv(degree) - 1, 0);
+    const floatv level = own(histories, HISTORY_PLANES, LEVEL, here);
+    const floatv inertia = inertia_at(level, step) * larger(0.5f * to_floatv(degree) - 1, 0);
     floatv signature;
     const maskv moved = move_belief(g, beliefs, anchors, here, candidate, changed, inertia,
-                                    rung_anchor_rate(rung), step.threshold, &signature);
+                                    anchor_rate_at(level), step.threshold, &signature);
     seen->moving += moved & 1;
-    if (step.inertia < 0 && some(moved)) {
-        const floatv before = own(ladder, LADDER_PLANES, SIGNATURE, here);
+    if (step.adaptive && some(moved)) {
+        const floatv before = own(histories, HISTORY_PLANES, SIGNATURE, here);
         signature = moved ? signature : before;
-        set_own(ladder, LADDER_PLANES, SIGNATURE, here, signature);
-        set_own(ladder, LADDER_PLANES, PATH, here,
-                own(ladder, LADDER_PLANES, PATH, here) + fabs(signature - before));
+        set_own(histories, HISTORY_PLANES, SIGNATURE, here, signature);
+        set_own(histories, HISTORY_PLANES, PATH, here,
+                own(histories, HISTORY_PLANES, PATH, here) + fabs(signature - before));
     }
     return moved;
 }
 
 KERNEL grid_visit(GRID_ARGUMENTS, STATE state, bp_step step, global uint *stamps, SWEEP_ARGUMENTS) {
-    DECLARE_DRAFT(candidate);
+    DECLARE_SCRATCH(candidate);
     local uint room[4];
     const grid g = GRID;
     const span rows = rows_of(layout, state);
@@ -90,11 +91,11 @@ KERNEL grid_visit(GRID_ARGUMENTS, STATE state, bp_step step, global uint *stamps
         FOR_EACH_PLACE(here, layout, job, colour, colour) {
             const place ahead = place_at(layout, here.row + 1, colour, here.index);
             if (GROUP == 1 && is_awake(stamps, ahead.site, step))
-                fetch_visit(g, ahead, beliefs, anchors, ladder);
+                fetch_visit(g, ahead, beliefs, anchors, histories);
             if (!is_awake(stamps, here.site, step))
                 continue;
-            const maskv moved =
-                visit(g, messages, here, candidate, &seen, state, step, beliefs, anchors, ladder);
+            const maskv moved = visit(g, messages, here, candidate, &seen, state, step, beliefs,
+                                      anchors, histories);
             if (!some(moved))
                 continue;
             wake(stamps, here.site, step.iteration + 1);
@@ -108,24 +109,25 @@ KERNEL grid_visit(GRID_ARGUMENTS, STATE state, bp_step step, global uint *stamps
 }
 
 /* Ends a window, in two launches: find the sites that oscillate, then raise them and their
- * neighbours by one rung. A strip that has slept through two windows has nothing to record. */
+ * neighbours by one level. A strip that has slept through two windows has nothing to record. */
 KERNEL grid_find_restless(grid_layout layout, STATE state, bp_step step, global const uint *stamps,
-                          global float *ladder, global float *restless) {
+                          global float *histories, global float *restless) {
     const span rows = rows_of(layout, state);
     FOR_EACH_PLACE(here, layout, rows, 0, 1) {
         if (!woken_since(stamps, here.site, (int)step.iteration - 2 * BP_WINDOW))
             continue;
-        const floatv signature = own(ladder, LADDER_PLANES, SIGNATURE, here);
-        const maskv found = end_window(signature, own(ladder, LADDER_PLANES, WINDOW_START, here),
-                                       own(ladder, LADDER_PLANES, PATH, here), step, state);
+        const floatv signature = own(histories, HISTORY_PLANES, SIGNATURE, here);
+        const maskv found =
+            end_window(signature, own(histories, HISTORY_PLANES, WINDOW_START, here),
+                       own(histories, HISTORY_PLANES, PATH, here), step, state);
         set_own(restless, 1, 0, here, found ? (floatv)1 : (floatv)0);
-        set_own(ladder, LADDER_PLANES, WINDOW_START, here, signature);
-        set_own(ladder, LADDER_PLANES, PATH, here, 0);
+        set_own(histories, HISTORY_PLANES, WINDOW_START, here, signature);
+        set_own(histories, HISTORY_PLANES, PATH, here, 0);
     }
 }
 
-KERNEL grid_climb(grid_layout layout, STATE state, bp_step step, global const uint *stamps,
-                  global float *ladder, global const float *restless) {
+KERNEL grid_raise_levels(grid_layout layout, STATE state, bp_step step, global const uint *stamps,
+                         global float *histories, global const float *restless) {
     const span rows = rows_of(layout, state);
     FOR_EACH_PLACE(here, layout, rows, 0, 1) {
         if (!woken_since(stamps, here.site, (int)step.iteration - BP_WINDOW))
@@ -136,9 +138,10 @@ KERNEL grid_climb(grid_layout layout, STATE state, bp_step step, global const ui
             raise = larger(raise, beside(layout, restless, 1, 0, here, side));
         if (!some(raise > 0))
             continue;
-        const floatv rung = smaller(own(ladder, LADDER_PLANES, RUNG, here) + raise, TOP_RUNG);
-        set_own(ladder, LADDER_PLANES, RUNG, here, rung);
-        if (some(rung >= FRUSTRATED_RUNG))
+        const floatv level =
+            smaller(own(histories, HISTORY_PLANES, LEVEL, here) + raise, TOP_LEVEL);
+        set_own(histories, HISTORY_PLANES, LEVEL, here, level);
+        if (some(level >= FRUSTRATED_LEVEL))
             state->frustrated = 1;
     }
 }

@@ -2,6 +2,6 @@
  * variables. A message is updated if it is unconverged and has the largest residual of some
  * partition: it is the largest into its target, and that target leads some factor. */
 
-INLINE maskv selected(offer message, bp_step step, const STATE state) {
+INLINE maskv selected(message_view message, bp_step step, const STATE state) {
     return message.unconverged & message.is_largest & message.leads_somewhere;
 }

@@ -11,27 +11,29 @@
  *   BY_TABLE     any table                                                             O(K^2)
  *
  * The first three are Felzenszwalb and Huttenlocher's. Lanes are sites, so every pass over the
- * states is a vector loop. A draft has DRAFT_ROWS rows of K: private on a CPU, local on a GPU. */
+ * states is a vector loop. Scratch has SCRATCH_ROWS rows of K: private on a CPU, local on a GPU.
+ */
+/* Interface 2 */
 
 #if GROUP == 1
-#define DRAFT_SPACE private
-#define DECLARE_DRAFT(name) floatv name[DRAFT_ROWS * STATES]
+#define SCRATCH_SPACE private
+#define DECLARE_SCRATCH(name) floatv name[SCRATCH_ROWS * STATES]
 #else
-#define DRAFT_SPACE local
-#define DECLARE_DRAFT(name)                                                                        \
-    local float name##_room[DRAFT_ROWS * STATES * GROUP];                                          \
-    const draft name = name##_room + get_local_id(0)
+#define SCRATCH_SPACE local
+#define DECLARE_SCRATCH(name)                                                                      \
+    local float name##_room[SCRATCH_ROWS * STATES * GROUP];                                        \
+    const scratch_row name = name##_room + get_local_id(0)
 #endif
-typedef DRAFT_SPACE floatv *draft;
+typedef SCRATCH_SPACE floatv *scratch_row;
 #define VALUE(row, k) (row)[(k)*GROUP]
-/* Few wide drafts fit in local memory, so each must keep more loads going. */
+/* Few work-items' wide rows fit in local memory, so each must keep more loads going. */
 #if GROUP > 1 && STATES > 32
 #define EACH_STATE(k) _Pragma("unroll 8") for (uint k = 0; k < STATES; k++)
 #else
 #define EACH_STATE(k) for (uint k = 0; k < STATES; k++)
 #endif
 
-INLINE draft next_row(draft row) {
+INLINE scratch_row next_row(scratch_row row) {
     return &VALUE(row, STATES);
 }
 
@@ -39,7 +41,7 @@ INLINE float gap_cost(uint gap) {
     return QUADRATIC ? (float)(gap * gap) : (float)gap;
 }
 
-INLINE void by_slope(draft row, floatv weight) {
+INLINE void by_slope(scratch_row row, floatv weight) {
     floatv carried = VALUE(row, 0);
     for (uint k = 1; k < STATES; k++)
         VALUE(row, k) = carried = larger(VALUE(row, k), carried - weight);
@@ -48,9 +50,9 @@ INLINE void by_slope(draft row, floatv weight) {
 }
 
 /* Lane by lane, since each keeps its own stack of parabolas: their heights, and their states. */
-INLINE void by_envelope(draft row, floatv weight) {
-#define CELL(from, k) ((DRAFT_SPACE float *)&VALUE(from, k))[lane]
-    const draft heights = next_row(row), states = next_row(heights);
+INLINE void by_envelope(scratch_row row, floatv weight) {
+#define CELL(from, k) ((SCRATCH_SPACE float *)&VALUE(from, k))[lane]
+    const scratch_row heights = next_row(row), states = next_row(heights);
     for (int lane = 0; lane < WIDTH; lane++) {
         const float w = LANE_OF(float, weight, lane);
         uint count = 0;
@@ -83,8 +85,8 @@ INLINE void by_envelope(draft row, floatv weight) {
 #undef CELL
 }
 
-INLINE void by_window(grid g, draft row, floatv weight) {
-    const draft in = next_row(row);
+INLINE void by_window(grid g, scratch_row row, floatv weight) {
+    const scratch_row in = next_row(row);
     const floatv far = quick_exp(-weight * g.layout.truncate);
     floatv total = 0;
     EACH_STATE(k) total += VALUE(in, k) = MAX_PRODUCT ? VALUE(row, k) : quick_exp(VALUE(row, k));
@@ -104,8 +106,8 @@ INLINE void by_window(grid g, draft row, floatv weight) {
 
 /* Where all edges weigh the same, the host has put exp(-w cost) after the costs. That is not
  * for the edges of weight 0 that lead out of the grid. */
-INLINE void by_table(grid g, draft row, floatv weight, bool source_first) {
-    const draft in = next_row(row);
+INLINE void by_table(grid g, scratch_row row, floatv weight, bool source_first) {
+    const scratch_row in = next_row(row);
     floatv total = 0;
     EACH_STATE(k) total += VALUE(in, k) = MAX_PRODUCT ? VALUE(row, k) : quick_exp(VALUE(row, k));
     EACH_STATE(k) {
@@ -122,7 +124,7 @@ INLINE void by_table(grid g, draft row, floatv weight, bool source_first) {
     }
 }
 
-INLINE floatv shift_to_zero(draft row) {
+INLINE floatv shift_to_zero(scratch_row row) {
     floatv top = DEAD_STATE;
     EACH_STATE(k) top = larger(top, VALUE(row, k));
     EACH_STATE(k) VALUE(row, k) -= top;
@@ -131,7 +133,7 @@ INLINE floatv shift_to_zero(draft row) {
 
 /* Turns the cavity in `row`, whose largest is `top`, into the message, whose largest is 0.
  * Returns what was taken off for that. */
-INLINE floatv pass_through(grid g, draft row, floatv top, floatv weight, uint side) {
+INLINE floatv pass_through(grid g, scratch_row row, floatv top, floatv weight, uint side) {
     if (MAX_PRODUCT && METHOD != BY_TABLE) {
         if (METHOD == BY_SLOPE)
             by_slope(row, weight);

@@ -1,5 +1,6 @@
 /* The message update on a K-state grid: the same functions as bp_update.cl has for two states.
  * Messages, unaries and beliefs are K logs each, and a message's largest is 0. */
+/* Interface 2 */
 
 enum { VALUES = STATES, UNARY = 0, RIGHT_EDGE = STATES, DOWN_EDGE, MODEL_PLANES };
 #define EACH_SIDE
@@ -35,7 +36,7 @@ INLINE floatv plain_belief(grid g, place here, uint k) {
            (incoming(g, here, UP, k) + incoming(g, here, DOWN, k));
 }
 
-INLINE void start_message(grid g, place here, uint side, bp_start start, draft message) {
+INLINE void start_message(grid g, place here, uint side, bp_start start, scratch_row message) {
     const intv number = message_number(g.layout, here, side);
     EACH_STATE(k)
     VALUE(message, k) =
@@ -44,7 +45,7 @@ INLINE void start_message(grid g, place here, uint side, bp_start start, draft m
 }
 
 /* Returns what was taken off the candidate's logs. */
-INLINE floatv propose(grid g, place here, uint side, draft candidate) {
+INLINE floatv propose(grid g, place here, uint side, scratch_row candidate) {
     const neighbours source = neighbours_of(g.layout, here, side);
     floatv top = DEAD_STATE;
     EACH_STATE(k) {
@@ -59,7 +60,7 @@ INLINE floatv propose(grid g, place here, uint side, draft candidate) {
 }
 
 INLINE void propose_from_beliefs(grid g, global const float *beliefs, place here, uint side,
-                                 draft candidate) {
+                                 scratch_row candidate) {
     const neighbours source = neighbours_of(g.layout, here, side);
     floatv top = DEAD_STATE;
     EACH_STATE(k) {
@@ -71,9 +72,9 @@ INLINE void propose_from_beliefs(grid g, global const float *beliefs, place here
 }
 
 /* With rows to spare the weights are kept between the two passes; a GPU works them out again. */
-INLINE floatv residual_of(grid g, place here, uint side, draft candidate) {
-    const bool keep = DRAFT_ROWS == 3;
-    const draft fresh = next_row(candidate), old = next_row(fresh);
+INLINE floatv residual_of(grid g, place here, uint side, scratch_row candidate) {
+    const bool keep = SCRATCH_ROWS == 3;
+    const scratch_row fresh = next_row(candidate), old = next_row(fresh);
     floatv fresh_total = 0, old_total = 0, residual = 0;
     EACH_STATE(k) {
         const floatv a = quick_exp(VALUE(candidate, k)), b = quick_exp(incoming(g, here, side, k));
@@ -95,7 +96,7 @@ INLINE floatv residual_of(grid g, place here, uint side, draft candidate) {
 
 /* The largest state_move() if `change` is added to the belief; or if it `is_message`, put in place
  * of that of `side`. */
-INLINE floatv move_by(grid g, place here, draft change, uint side, bool is_message) {
+INLINE floatv move_by(grid g, place here, scratch_row change, uint side, bool is_message) {
 #define BEFORE(k) plain_belief(g, here, k)
 #define AFTER(k) (BEFORE(k) + (VALUE(change, k) - (is_message ? incoming(g, here, side, k) : 0)))
     floatv top_before = DEAD_STATE, top_after = DEAD_STATE, total_before = 0, total_after = 0,
@@ -117,12 +118,13 @@ INLINE floatv move_by(grid g, place here, draft change, uint side, bool is_messa
 #undef AFTER
 }
 
-INLINE floatv belief_move(grid g, place here, uint side, draft candidate) {
+INLINE floatv belief_move(grid g, place here, uint side, scratch_row candidate) {
     return move_by(g, here, candidate, side, true);
 }
 
 /* Adds up in `proposed`, a side at a time, what all the candidates would change. */
-INLINE void add_candidate(grid g, place here, uint side, draft candidate, global float *proposed) {
+INLINE void add_candidate(grid g, place here, uint side, scratch_row candidate,
+                          global float *proposed) {
     EACH_STATE(k) {
         const floatv so_far = side ? own(proposed, STATES, k, here) : 0;
         set_own(proposed, STATES, k, here,
@@ -130,31 +132,31 @@ INLINE void add_candidate(grid g, place here, uint side, draft candidate, global
     }
 }
 
-INLINE floatv joint_move(grid g, place here, draft work, global const float *proposed) {
+INLINE floatv joint_move(grid g, place here, scratch_row work, global const float *proposed) {
     EACH_STATE(k) VALUE(work, k) = own(proposed, STATES, k, here);
     return move_by(g, here, work, 0, false);
 }
 
-INLINE maskv differs(grid g, place here, uint side, draft candidate, float threshold) {
+INLINE maskv differs(grid g, place here, uint side, scratch_row candidate, float threshold) {
     floatv change = 0;
     EACH_STATE(k)
     change = larger(change, sure_change(incoming(g, here, side, k), VALUE(candidate, k)));
     return change > threshold;
 }
 
-INLINE void damp(grid g, place here, uint side, draft candidate, float damping) {
+INLINE void damp(grid g, place here, uint side, scratch_row candidate, float damping) {
     EACH_STATE(k)
     VALUE(candidate, k) += damping * (incoming(g, here, side, k) - VALUE(candidate, k));
     shift_to_zero(candidate);
 }
 
-INLINE floatv load_belief(grid g, place here, draft belief) {
+INLINE floatv load_belief(grid g, place here, scratch_row belief) {
     EACH_STATE(k) VALUE(belief, k) = plain_belief(g, here, k);
     return shift_to_zero(belief);
 }
 
 INLINE floatv reset_belief(grid g, global float *beliefs, global float *anchors, place here,
-                           draft belief) {
+                           scratch_row belief) {
     floatv signature = 0;
     load_belief(g, here, belief);
     EACH_STATE(k) {
@@ -166,8 +168,8 @@ INLINE floatv reset_belief(grid g, global float *beliefs, global float *anchors,
 }
 
 INLINE maskv move_belief(grid g, global float *beliefs, global float *anchors, place here,
-                         draft belief, maskv changed, floatv inertia, floatv rate, float threshold,
-                         floatv *signature) {
+                         scratch_row belief, maskv changed, floatv inertia, floatv rate,
+                         float threshold, floatv *signature) {
     maskv moved = changed;
     load_belief(g, here, belief);
     if (some(inertia > 0)) {
@@ -201,14 +203,14 @@ INLINE floatv log_value(floatv message, uint state) {
     return message;
 }
 
-INLINE floatv log_total(draft row) {
+INLINE floatv log_total(scratch_row row) {
     const floatv top = shift_to_zero(row);
     floatv total = 0;
     EACH_STATE(k) total += quick_exp(VALUE(row, k));
     return top + quick_log(total);
 }
 
-INLINE void write_marginals(grid g, place here, draft belief, global float *marginals) {
+INLINE void write_marginals(grid g, place here, scratch_row belief, global float *marginals) {
     load_belief(g, here, belief);
     const floatv normaliser = log_total(belief);
     EACH_STATE(k) {
@@ -221,8 +223,8 @@ INLINE void write_marginals(grid g, place here, draft belief, global float *marg
 }
 
 /* This site's part of ln Z = sum over edges of ln Z_e + sum over sites of (1 - degree) ln Z_v. */
-INLINE floatv bethe_terms(grid g, place here, draft work, floatv field, const floatv couplings[2],
-                          floatv *log_weight) {
+INLINE floatv bethe_terms(grid g, place here, scratch_row work, floatv field,
+                          const floatv couplings[2], floatv *log_weight) {
     const floatv top = load_belief(g, here, work), log_site = top + log_total(work);
     floatv log_z = log_site;
     for (uint side = 0; side < SIDES; side++) {

@@ -3,6 +3,7 @@
  * A CPU waits for a large f to arrive. So it reads only the square tiles from the diagonal down,
  * and uses each both ways round. That adds to all of F, so every work-group keeps an F of its own
  * in `shares`, beside a copy of Z, and dense_add_shares brings them together. */
+/* Interface 2 */
 
 typedef struct {
     slice z[COLUMNS], product[COLUMNS];
@@ -39,7 +40,7 @@ INLINE void add_tile(const slice tile[CLM_PANEL], global const panel_share *from
     EACH(c, COLUMNS) sums[c] = to->product[c];
     EACH(i, CLM_PANEL) {
         if (i % 2 == 0)
-            expect(ahead + i / 2, AT_ONCE);
+            prefetch_line(ahead + i / 2, AT_ONCE);
         EACH(c, COLUMNS) sums[c] += tile[i] * ((global const float *)&from->z[c])[i];
     }
     EACH(c, COLUMNS) to->product[c] = sums[c];

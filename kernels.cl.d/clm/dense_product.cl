@@ -7,6 +7,7 @@
  *
  * On a CPU a work-item keeps a panel's sums in registers. On a GPU four work-items span a panel,
  * the rest of the group takes other rows, and their sums meet in local memory. */
+/* Interface 2 */
 
 #if GROUP >= 4
 typedef float4 slice;
@@ -38,7 +39,7 @@ INLINE void multiply_panel(uint features, uint pitch, global const float *f, glo
         sums[c] = 0;
 #pragma unroll 4
     for (uint j = self / ACROSS; j < features; j += DEEP) {
-        expect(rows + j + ROWS_AHEAD, AT_ONCE);
+        prefetch_line(rows + j + ROWS_AHEAD, AT_ONCE);
         const slice row = rows[j * ACROSS];
 #pragma unroll
         for (uint c = 0; c < COLUMNS; c++)

@@ -5,6 +5,7 @@
  * A row's neighbours are anywhere in memory, so Z is first turned to [block][feature][BLOCK], and
  * one fetch then brings all of a neighbour's columns. TEAM work-items share a row, one column each;
  * on a CPU one takes them all as a vector. */
+/* Interface 2 */
 
 #if GROUP >= BLOCK
 typedef float columns;
@@ -80,7 +81,7 @@ KERNEL sparse_product(uint features, uint pitch, uint count, uint parts,
                 offset * (totals[own.block * TEAM + own.member] - block[(size_t)i * TEAM]);
             for (uint at = first_entry[i]; at < first_entry[i + 1]; at++) {
                 if (GROUP == 1)
-                    expect(block + neighbour[min(at + ENTRIES_AHEAD, last)], AT_ONCE);
+                    prefetch_line(block + neighbour[min(at + ENTRIES_AHEAD, last)], AT_ONCE);
                 sum += value[at] * block[(size_t)neighbour[at] * TEAM];
             }
 #pragma unroll

@@ -14,6 +14,7 @@
  *
  * In a frame that fails, messages can grow without end. So they have a ceiling, far above the sum
  * of all the frame's finite LLRs: no answer depends on it, and min-sum has no scale of its own. */
+/* Interface 2 */
 
 #define CERTAIN 1e37f /* an infinite LLR; no sum of messages comes near it */
 #define DEEP 60.0f    /* above this size, the e are too small to be combined */

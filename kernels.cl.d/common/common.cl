@@ -6,6 +6,7 @@
  * A CPU takes wide vectors and groups of one: a work-item is a vector loop. A GPU takes scalars and
  * large groups: neighbouring work-items take neighbouring elements. A loop over share_of() serves
  * both. */
+/* Interface 2 */
 
 #define INLINE static inline __attribute__((always_inline))
 #define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
@@ -45,9 +46,9 @@ typedef intv maskv; /* from a comparison: true is 1 in a scalar and -1 in a vect
 /* Asks a CPU for the cache line at an address, which need not exist. PoCL ignores prefetch(). */
 enum { SOON = 2, AT_ONCE = 3 };
 #if GROUP == 1 && defined(__x86_64__)
-#define expect(address, when) __builtin_prefetch((const void *)(size_t)(address), 0, when)
+#define prefetch_line(address, when) __builtin_prefetch((const void *)(size_t)(address), 0, when)
 #else
-#define expect(address, when) ((void)(address))
+#define prefetch_line(address, when) ((void)(address))
 #endif
 
 /* Unlike fmax and fmin, these are one instruction on a CPU. */

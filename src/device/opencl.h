@@ -64,6 +64,9 @@ struct workspace {
 bool opencl_fail(settle_error *error, const char *call, cl_int code);
 /* Records the first failed call as the workspace's fault. */
 bool workspace_check(workspace *work, const char *call, cl_int code);
+/* Makes a call unless there has been a fault. */
+#define CALL(work, function, ...)                                                                  \
+    (!(work)->fault.code && workspace_check(work, #function, function(__VA_ARGS__)))
 /* Refuses to go on in the child of a process that has used OpenCL. */
 bool opencl_usable(settle_error *error);
 

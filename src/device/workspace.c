@@ -2,8 +2,6 @@
 
 #include "base/numbers.h"
 
-#include <clblast_c.h>
-
 typedef struct planned_buffer {
     buffer *out;
     const char *name;
@@ -15,10 +13,6 @@ bool workspace_check(workspace *work, const char *call, cl_int code) {
         opencl_fail(&work->fault, call, code);
     return !work->fault.code;
 }
-
-/* Makes a call unless there has been a fault. */
-#define CALL(work, function, ...)                                                                  \
-    (!(work)->fault.code && workspace_check(work, #function, function(__VA_ARGS__)))
 
 bool workspace_ok(const workspace *work, settle_error *error) {
     if (work->fault.code && error)
@@ -150,22 +144,23 @@ bool workspace_allocate(workspace *work, settle_error *error) {
 
 void buffer_write(workspace *work, buffer to, const void *data, size_t bytes) {
     if (bytes)
-        (void)CALL(work, clEnqueueWriteBuffer, work->queue, to.handle, CL_TRUE, 0, bytes, data, 0,
-                   NULL, NULL);
+        (void)CALL(work, clEnqueueWriteBuffer, work->queue, to.handle, CL_TRUE, to.offset, bytes,
+                   data, 0, NULL, NULL);
 }
 
 void buffer_copy(workspace *work, buffer to, buffer from) {
-    (void)CALL(work, clEnqueueCopyBuffer, work->queue, from.handle, to.handle, 0, 0,
-               size_min(to.bytes, from.bytes), 0, NULL, NULL);
+    (void)CALL(work, clEnqueueCopyBuffer, work->queue, from.handle, to.handle, from.offset,
+               to.offset, size_min(to.bytes, from.bytes), 0, NULL, NULL);
 }
 
 void buffer_fill(workspace *work, buffer to, float value) {
     float values[16]; /* a long pattern fills faster */
     for (size_t i = 0; i < COUNT_OF(values); i++)
         values[i] = value;
-    const size_t pattern = to.bytes % sizeof values == 0 ? sizeof values : sizeof value;
-    (void)CALL(work, clEnqueueFillBuffer, work->queue, to.handle, values, pattern, 0, to.bytes, 0,
-               NULL, NULL);
+    const size_t pattern =
+        (to.bytes | to.offset) % sizeof values == 0 ? sizeof values : sizeof value;
+    (void)CALL(work, clEnqueueFillBuffer, work->queue, to.handle, values, pattern, to.offset,
+               to.bytes, 0, NULL, NULL);
 }
 
 bool buffer_read(workspace *work, buffer from, void *data, size_t bytes, settle_error *error) {
@@ -178,67 +173,4 @@ bool buffer_read(workspace *work, buffer from, void *data, size_t bytes, settle_
 bool workspace_finish(workspace *work, settle_error *error) {
     (void)CALL(work, clFinish, work->queue);
     return workspace_ok(work, error);
-}
-
-size_t groups_for(shape form, size_t items, size_t effort) {
-    enum { WORTH_A_THREAD = 1 << 16 }; /* operations that outweigh waking a CPU's thread */
-    const size_t groups = form.group > 1
-                              ? divide_up(items, form.group)
-                              : size_min(items, size_times(items, effort) / WORTH_A_THREAD);
-    return size_min(size_max(groups, 1), form.groups);
-}
-
-static void enqueue(kernel *code, size_t groups, cl_event *event) {
-    const size_t local = code->form.group;
-    const size_t global = local * size_min(size_max(groups, 1), code->form.groups);
-    (void)CALL(code->work, clEnqueueNDRangeKernel, code->work->queue, code->handle, 1, NULL,
-               &global, &local, 0, NULL, event);
-}
-
-/* Drivers finish compiling at a kernel's first launch: what it takes beyond running is
- * counted so. */
-static void enqueue_first(kernel *code, size_t groups) {
-    workspace *work = code->work;
-    cl_event event = NULL;
-    cl_ulong start = 0, end = 0;
-    workspace_finish(work, NULL);
-    const double began = clock_now();
-    enqueue(code, groups, &event);
-    if (workspace_finish(work, NULL) &&
-        CALL(work, clGetEventProfilingInfo, event, CL_PROFILING_COMMAND_START, sizeof start, &start,
-             NULL) &&
-        CALL(work, clGetEventProfilingInfo, event, CL_PROFILING_COMMAND_END, sizeof end, &end,
-             NULL)) {
-        const double beyond = clock_now() - began - 1e-9 * (double)(end - start);
-        if (beyond > 0 && end > start)
-            work->compile_seconds += beyond;
-    }
-    if (event)
-        clReleaseEvent(event);
-    code->launched = true;
-}
-
-void kernel_launch(kernel *code, size_t groups, const argument *arguments, size_t count) {
-    if (!code || code->work->fault.code)
-        return;
-    for (cl_uint i = 0; i < count; i++)
-        (void)CALL(code->work, clSetKernelArg, code->handle, i, arguments[i].size,
-                   arguments[i].value);
-    if (code->launched)
-        enqueue(code, groups, NULL);
-    else
-        enqueue_first(code, groups);
-    if (code->work->fault.code)
-        error_prefix(&code->work->fault, "kernel %s: ", code->name);
-}
-
-void blas_product(workspace *work, buffer a, buffer b, buffer c, size_t n, size_t pitch,
-                  size_t rows) {
-    const double began = clock_now();
-    (void)CALL(work, CLBlastSgemm, CLBlastLayoutRowMajor, CLBlastTransposeNo, CLBlastTransposeNo,
-               rows, n, n, 1, b.handle, 0, pitch, a.handle, 0, pitch, 0, c.handle, 0, pitch,
-               &work->queue, NULL);
-    if (!work->blas_compiled)
-        work->compile_seconds += clock_now() - began; /* the call only queues */
-    work->blas_compiled = true;
 }

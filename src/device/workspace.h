@@ -14,7 +14,7 @@ typedef struct kernel kernel;
 typedef struct {
     void *handle; /* NULL until workspace_allocate() */
     size_t bytes;
-    size_t offset; /* in bytes, where buffer_read() starts */
+    size_t offset; /* in bytes, where this part of the allocation starts */
 } buffer;
 
 /* `overrides` is a directory whose kernel files replace ours, or NULL. */
@@ -45,9 +45,10 @@ static inline void buffer_zero(workspace *work, buffer to) {
 bool buffer_read(workspace *work, buffer from, void *data, size_t bytes, settle_error *error);
 bool workspace_finish(workspace *work, settle_error *error);
 
-/* For reading from item `first` on. */
+/* From item `first` on. A part serves wherever a buffer does. As a kernel's argument it costs two
+ * copies, unless it starts at a multiple of the device's alignment. */
 static inline buffer buffer_part(buffer whole, size_t first) {
-    return (buffer){whole.handle, whole.bytes - 4 * first, 4 * first};
+    return (buffer){whole.handle, whole.bytes - 4 * first, whole.offset + 4 * first};
 }
 
 static inline void buffer_swap(buffer *a, buffer *b) {
@@ -70,21 +71,29 @@ kernel *program_kernel(program *from, const char *name);
 typedef struct {
     size_t size;
     const void *value;
+    const buffer *memory; /* in place of those two */
 } argument;
 
-#define BUF(x) ((argument){sizeof(void *), &(x).handle})
-#define U32(x) ((argument){sizeof(uint32_t), (uint32_t[]){(uint32_t)(x)}})
-#define F32(x) ((argument){sizeof(float), (float[]){(float)(x)}})
-#define STRUCT(x) ((argument){sizeof(x), &(x)})
+typedef struct {
+    const argument *each;
+    size_t count;
+} argument_list;
+
+#define BUF(x) ((argument){.memory = &(x)})
+#define U32(x) ((argument){sizeof(uint32_t), (uint32_t[]){(uint32_t)(x)}, NULL})
+#define F32(x) ((argument){sizeof(float), (float[]){(float)(x)}, NULL})
+#define STRUCT(x) ((argument){sizeof(x), &(x), NULL})
+#define ARGUMENTS(...)                                                                             \
+    ((argument_list){(const argument[]){__VA_ARGS__},                                              \
+                     sizeof((const argument[]){__VA_ARGS__}) / sizeof(argument)})
 
 /* Queues up to `groups` work-groups, which divide the work among themselves (share_of() in
- * common.cl). */
-void kernel_launch(kernel *code, size_t groups, const argument *arguments, size_t count);
+ * common.cl). The kernel takes the arguments that its family shares, and then its own. */
+void kernel_launch(kernel *code, size_t groups, argument_list shared, argument_list own);
 /* In two steps, so that one macro may supply `groups` and some arguments. */
 #define launch(...) LAUNCH(__VA_ARGS__)
 #define LAUNCH(code, groups, ...)                                                                  \
-    kernel_launch(code, groups, (const argument[]){__VA_ARGS__},                                   \
-                  sizeof((const argument[]){__VA_ARGS__}) / sizeof(argument))
+    kernel_launch(code, groups, (argument_list){0}, ARGUMENTS(__VA_ARGS__))
 
 /* How many work-groups are worth starting for `items` that cost about `effort` operations each. */
 size_t groups_for(shape form, size_t items, size_t effort);

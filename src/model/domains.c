@@ -5,19 +5,20 @@
 #include <math.h>
 #include <string.h>
 
-bool domains_init(domains *live, pool *owner, const network *net, settle_error *error) {
-    *live = (domains){.net = net,
-                      .alive = pool_array(owner, bool, net->states),
-                      .size = pool_array(owner, uint32_t, net->variables),
-                      .trail = pool_array(owner, removal, net->states),
-                      .pending = pool_array(owner, uint32_t, net->factors),
-                      .is_pending = pool_array(owner, bool, net->factors),
-                      .supported = pool_array(owner, bool, net->widest_scope)};
+bool domains_init(domains *live, pool *owner, const reduced_graph *reduced, settle_error *error) {
+    *live = (domains){.reduced = reduced,
+                      .alive = pool_array(owner, bool, reduced->states),
+                      .size = pool_array(owner, uint32_t, reduced->variables),
+                      .trail = pool_array(owner, removal, reduced->states),
+                      .pending = pool_array(owner, uint32_t, reduced->factors),
+                      .is_pending = pool_array(owner, bool, reduced->factors),
+                      .supported = pool_array(owner, bool, reduced->widest_scope)};
     if (!pool_ok(owner, error))
         return false;
-    for (uint32_t v = 0; v < net->variables; v++)
-        for (uint32_t state = net->first_state[v]; state < net->first_state[v + 1]; state++) {
-            live->alive[state] = !isinf(net->unary[state]);
+    for (uint32_t v = 0; v < reduced->variables; v++)
+        for (uint32_t state = reduced->first_state[v]; state < reduced->first_state[v + 1];
+             state++) {
+            live->alive[state] = !isinf(reduced->unary[state]);
             live->size[v] += live->alive[state];
         }
     return true;
@@ -30,34 +31,34 @@ static void schedule(domains *live, uint32_t factor) {
 }
 
 static bool remove_state(domains *live, uint32_t variable, uint32_t state) {
-    const network *net = live->net;
-    if (!live->alive[net->first_state[variable] + state])
+    const reduced_graph *reduced = live->reduced;
+    if (!live->alive[reduced->first_state[variable] + state])
         return true;
-    live->alive[net->first_state[variable] + state] = false;
+    live->alive[reduced->first_state[variable] + state] = false;
     live->trail[live->removed++] = (removal){variable, state};
-    for (uint32_t i = net->incident.start[variable];
-         net->has_zeros && i < net->incident.start[variable + 1]; i++)
-        schedule(live, net->factor_of[net->incident.item[i]]);
+    for (uint32_t i = reduced->incident.start[variable];
+         reduced->has_zeros && i < reduced->incident.start[variable + 1]; i++)
+        schedule(live, reduced->factor_of[reduced->incident.item[i]]);
     return --live->size[variable] > 0;
 }
 
 static bool revise(domains *live, uint32_t factor) {
-    const network *net = live->net;
-    const uint32_t arity = network_arity(net, factor), *scope = network_scope(net, factor);
-    const size_t *first = net->first_value + net->first_edge[factor];
-    const double *table = network_table(net, factor);
+    const reduced_graph *reduced = live->reduced;
+    const uint32_t arity = reduced_arity(reduced, factor), *scope = reduced_scope(reduced, factor);
+    const size_t *first = reduced->first_value + reduced->first_edge[factor];
+    const double *table = reduced_table(reduced, factor);
     uint32_t states[MAX_ARITY] = {0};
     memset(live->supported, 0, first[arity] - first[0]);
-    for (size_t entry = 0, size = network_entries(net, factor); entry < size;
-         entry++, network_next_entry(net, factor, states)) {
+    for (size_t entry = 0, size = reduced_entries(reduced, factor); entry < size;
+         entry++, reduced_next_entry(reduced, factor, states)) {
         bool possible = !isinf(table[entry]);
         for (uint32_t slot = 0; possible && slot < arity; slot++)
-            possible = live->alive[net->first_state[scope[slot]] + states[slot]];
+            possible = live->alive[reduced->first_state[scope[slot]] + states[slot]];
         for (uint32_t slot = 0; possible && slot < arity; slot++)
             live->supported[first[slot] - first[0] + states[slot]] = true;
     }
     for (uint32_t slot = 0; slot < arity; slot++)
-        for (uint32_t k = 0; k < net->cardinality[scope[slot]]; k++)
+        for (uint32_t k = 0; k < reduced->cardinality[scope[slot]]; k++)
             if (!live->supported[first[slot] - first[0] + k] && !remove_state(live, scope[slot], k))
                 return false;
     return true;
@@ -73,10 +74,10 @@ static bool propagate(domains *live, bool consistent) {
 }
 
 bool domains_propagate_all(domains *live) {
-    for (uint32_t v = 0; v < live->net->variables; v++)
+    for (uint32_t v = 0; v < live->reduced->variables; v++)
         if (live->size[v] == 0)
             return false;
-    for (uint32_t factor = 0; live->net->has_zeros && factor < live->net->factors; factor++)
+    for (uint32_t factor = 0; live->reduced->has_zeros && factor < live->reduced->factors; factor++)
         schedule(live, factor);
     return propagate(live, true);
 }
@@ -87,7 +88,7 @@ bool domains_exclude(domains *live, uint32_t variable, uint32_t state) {
 
 bool domains_assign(domains *live, uint32_t variable, uint32_t state) {
     bool consistent = true;
-    for (uint32_t k = 0; consistent && k < live->net->cardinality[variable]; k++)
+    for (uint32_t k = 0; consistent && k < live->reduced->cardinality[variable]; k++)
         consistent = k == state || remove_state(live, variable, k);
     return propagate(live, consistent);
 }
@@ -95,7 +96,7 @@ bool domains_assign(domains *live, uint32_t variable, uint32_t state) {
 void domains_undo(domains *live, size_t removed) {
     while (live->removed > removed) {
         const removal last = live->trail[--live->removed];
-        live->alive[live->net->first_state[last.variable] + last.state] = true;
+        live->alive[live->reduced->first_state[last.variable] + last.state] = true;
         live->size[last.variable]++;
     }
 }

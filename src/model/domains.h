@@ -10,7 +10,7 @@ typedef struct {
 } removal;
 
 typedef struct {
-    const network *net;
+    const reduced_graph *reduced;
     bool *alive;    /* by state */
     uint32_t *size; /* by variable */
     removal *trail;
@@ -21,7 +21,7 @@ typedef struct {
 } domains;
 
 /* Starts from the states whose unary is finite. */
-bool domains_init(domains *live, pool *owner, const network *net, settle_error *error);
+bool domains_init(domains *live, pool *owner, const reduced_graph *reduced, settle_error *error);
 
 /* Each returns false if some variable is left with no state. */
 bool domains_propagate_all(domains *live);

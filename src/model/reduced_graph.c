@@ -21,23 +21,23 @@ static uint32_t free_variables(const factor_graph *graph, size_t factor, uint32_
     return count;
 }
 
-static void add_factor(network *net, uint32_t original) {
-    const factor_graph *graph = net->graph;
+static void add_factor(reduced_graph *reduced, uint32_t original) {
+    const factor_graph *graph = reduced->graph;
     size_t states = 0;
     for (uint32_t slot = graph->first_slot[original]; slot < graph->first_slot[original + 1];
          slot++) {
-        const uint32_t variable = graph->scope[slot], edge = net->edges;
+        const uint32_t variable = graph->scope[slot], edge = reduced->edges;
         if (graph->cardinality[variable] == 1)
             continue;
-        net->variable_of[edge] = variable;
-        net->factor_of[edge] = net->factors;
-        net->first_value[edge + 1] = net->first_value[edge] + graph->cardinality[variable];
+        reduced->variable_of[edge] = variable;
+        reduced->factor_of[edge] = reduced->factors;
+        reduced->first_value[edge + 1] = reduced->first_value[edge] + graph->cardinality[variable];
         states += graph->cardinality[variable];
-        net->edges++;
+        reduced->edges++;
     }
-    net->widest_scope = size_max(net->widest_scope, states);
-    net->original[net->factors] = original;
-    net->first_edge[++net->factors] = net->edges;
+    reduced->widest_scope = size_max(reduced->widest_scope, states);
+    reduced->original[reduced->factors] = original;
+    reduced->first_edge[++reduced->factors] = reduced->edges;
 }
 
 /* The largest finite entry less the smallest. */
@@ -52,160 +52,164 @@ static double finite_range(const double *entries, size_t count, bool *has_zeros)
     return high > low ? high - low : 0;
 }
 
-static void set_scale(network *net, double scale) {
-    const factor_graph *graph = net->graph;
-    for (size_t i = 0; scale != net->scale && i < graph->first_entry[graph->tables]; i++)
-        net->own_entries[i] = scaled(graph->entries[i], net->beta * scale);
-    net->scale = scale;
+static void set_scale(reduced_graph *reduced, double scale) {
+    const factor_graph *graph = reduced->graph;
+    for (size_t i = 0; scale != reduced->scale && i < graph->first_entry[graph->tables]; i++)
+        reduced->own_entries[i] = scaled(graph->entries[i], reduced->beta * scale);
+    reduced->scale = scale;
 }
 
-bool network_build(network *net, pool *owner, const factor_graph *graph, double beta, bool rescaled,
-                   settle_error *error) {
+bool reduced_build(reduced_graph *reduced, pool *owner, const factor_graph *graph, double beta,
+                   bool rescaled, settle_error *error) {
     const size_t slots = graph->first_slot[graph->factors],
                  entries = graph->first_entry[graph->tables];
-    *net = (network){.graph = graph,
-                     .beta = beta,
-                     .rescaled = rescaled,
-                     .variables = graph->variables,
-                     .states = graph->first_state[graph->variables],
-                     .cardinality = graph->cardinality,
-                     .first_state = graph->first_state,
-                     .entries = graph->entries,
-                     .original = pool_array(owner, uint32_t, graph->factors),
-                     .first_edge = pool_array(owner, uint32_t, (size_t)graph->factors + 1),
-                     .variable_of = pool_array(owner, uint32_t, slots),
-                     .factor_of = pool_array(owner, uint32_t, slots),
-                     .first_value = pool_array(owner, size_t, slots + 1)};
-    net->unary = pool_array(owner, double, net->states);
+    *reduced =
+        (reduced_graph){.graph = graph,
+                        .beta = beta,
+                        .rescaled = rescaled,
+                        .variables = graph->variables,
+                        .states = graph->first_state[graph->variables],
+                        .cardinality = graph->cardinality,
+                        .first_state = graph->first_state,
+                        .entries = graph->entries,
+                        .original = pool_array(owner, uint32_t, graph->factors),
+                        .first_edge = pool_array(owner, uint32_t, (size_t)graph->factors + 1),
+                        .variable_of = pool_array(owner, uint32_t, slots),
+                        .factor_of = pool_array(owner, uint32_t, slots),
+                        .first_value = pool_array(owner, size_t, slots + 1)};
+    reduced->unary = pool_array(owner, double, reduced->states);
     if (beta == 1 && !rescaled)
-        net->scale = 1;
+        reduced->scale = 1;
     else
-        net->entries = net->own_entries = pool_array(owner, double, entries);
+        reduced->entries = reduced->own_entries = pool_array(owner, double, entries);
     if (!pool_ok(owner, error))
         return false;
-    set_scale(net, 1);
+    set_scale(reduced, 1);
 
     for (uint32_t factor = 0, variable = 0; factor < graph->factors; factor++)
         if (free_variables(graph, factor, &variable) > 1)
-            add_factor(net, factor);
-    buckets_fill(&net->incident, owner, net->variable_of, NULL, net->edges, net->variables);
+            add_factor(reduced, factor);
+    buckets_fill(&reduced->incident, owner, reduced->variable_of, NULL, reduced->edges,
+                 reduced->variables);
     return pool_ok(owner, error);
 }
 
-static void fold_unaries(network *net) {
-    const factor_graph *graph = net->graph;
-    net->constant = net->beta * graph->log_constant;
-    for (uint32_t state = 0; state < net->states; state++)
-        net->unary[state] = scaled(graph->unary[state], net->beta);
+static void fold_unaries(reduced_graph *reduced) {
+    const factor_graph *graph = reduced->graph;
+    reduced->constant = reduced->beta * graph->log_constant;
+    for (uint32_t state = 0; state < reduced->states; state++)
+        reduced->unary[state] = scaled(graph->unary[state], reduced->beta);
     for (uint32_t factor = 0, variable = 0; factor < graph->factors; factor++) {
         const uint32_t count = free_variables(graph, factor, &variable);
         const double *table = graph_table(graph, factor);
         if (count == 0)
-            net->constant += scaled(table[0], net->beta);
-        for (uint32_t k = 0; count == 1 && k < net->cardinality[variable]; k++)
-            net->unary[net->first_state[variable] + k] += scaled(table[k], net->beta);
+            reduced->constant += scaled(table[0], reduced->beta);
+        for (uint32_t k = 0; count == 1 && k < reduced->cardinality[variable]; k++)
+            reduced->unary[reduced->first_state[variable] + k] += scaled(table[k], reduced->beta);
     }
 }
 
-static bool repeats_table(const network *net, uint32_t factor) {
-    return factor > 0 && network_table(net, factor) == network_table(net, factor - 1);
+static bool repeats_table(const reduced_graph *reduced, uint32_t factor) {
+    return factor > 0 && reduced_table(reduced, factor) == reduced_table(reduced, factor - 1);
 }
 
-static void rescale(network *net) {
+static void rescale(reduced_graph *reduced) {
     gap_census unaries = {0}, tables = {0};
     double gap = 0;
-    for (uint32_t v = 0; v < net->variables; v++)
-        census_add(&unaries, top_gap(net->unary + net->first_state[v], net->cardinality[v]));
-    for (uint32_t factor = 0; factor < net->factors; factor++) {
-        if (!repeats_table(net, factor))
-            gap = net->beta * top_gap(graph_table(net->graph, net->original[factor]),
-                                      network_entries(net, factor));
+    for (uint32_t v = 0; v < reduced->variables; v++)
+        census_add(&unaries,
+                   top_gap(reduced->unary + reduced->first_state[v], reduced->cardinality[v]));
+    for (uint32_t factor = 0; factor < reduced->factors; factor++) {
+        if (!repeats_table(reduced, factor))
+            gap = reduced->beta * top_gap(graph_table(reduced->graph, reduced->original[factor]),
+                                          reduced_entries(reduced, factor));
         census_add(&tables, gap);
     }
-    set_scale(net, scale_for(unaries, tables));
-    net->constant *= net->scale;
-    for (uint32_t state = 0; state < net->states; state++)
-        net->unary[state] *= net->scale;
+    set_scale(reduced, scale_for(unaries, tables));
+    reduced->constant *= reduced->scale;
+    for (uint32_t state = 0; state < reduced->states; state++)
+        reduced->unary[state] *= reduced->scale;
 }
 
 /* Around loops of hard constraints messages fall without bound, hence a floor. No message of a
  * tree may reach it, and one of those can carry all the evidence and all the entropy there is. */
-static void survey(network *net) {
+static void survey(reduced_graph *reduced) {
     bool unary_zeros = false;
     double total = 0, range = 0;
-    net->widest_range = 0;
-    for (uint32_t v = 0; v < net->variables; v++) {
-        range = finite_range(net->unary + net->first_state[v], net->cardinality[v], &unary_zeros);
-        net->widest_range = fmax(net->widest_range, range);
-        total += range + log(net->cardinality[v]);
+    reduced->widest_range = 0;
+    for (uint32_t v = 0; v < reduced->variables; v++) {
+        range = finite_range(reduced->unary + reduced->first_state[v], reduced->cardinality[v],
+                             &unary_zeros);
+        reduced->widest_range = fmax(reduced->widest_range, range);
+        total += range + log(reduced->cardinality[v]);
     }
-    for (uint32_t factor = 0; factor < net->factors; factor++) {
-        if (!repeats_table(net, factor))
-            range = finite_range(network_table(net, factor), network_entries(net, factor),
-                                 &net->has_zeros);
-        net->widest_range = fmax(net->widest_range, range);
+    for (uint32_t factor = 0; factor < reduced->factors; factor++) {
+        if (!repeats_table(reduced, factor))
+            range = finite_range(reduced_table(reduced, factor), reduced_entries(reduced, factor),
+                                 &reduced->has_zeros);
+        reduced->widest_range = fmax(reduced->widest_range, range);
         total += range;
     }
-    net->log_floor = -FLOOR_MARGIN - total;
+    reduced->log_floor = -FLOOR_MARGIN - total;
 }
 
-bool network_observe(network *net, bool *feasible, settle_error *error) {
-    fold_unaries(net);
-    if (net->rescaled)
-        rescale(net);
-    survey(net);
-    for (uint32_t v = 0; v < net->variables; v++)
-        for (uint32_t k = 0; net->graph->observed[v] >= 0 && k < net->cardinality[v]; k++)
-            if (k != (uint32_t)net->graph->observed[v])
-                net->unary[net->first_state[v] + k] = -INFINITY;
+bool reduced_observe(reduced_graph *reduced, bool *feasible, settle_error *error) {
+    fold_unaries(reduced);
+    if (reduced->rescaled)
+        rescale(reduced);
+    survey(reduced);
+    for (uint32_t v = 0; v < reduced->variables; v++)
+        for (uint32_t k = 0; reduced->graph->observed[v] >= 0 && k < reduced->cardinality[v]; k++)
+            if (k != (uint32_t)reduced->graph->observed[v])
+                reduced->unary[reduced->first_state[v] + k] = -INFINITY;
 
     pool scratch = {0};
     domains live;
-    const bool ok = domains_init(&live, &scratch, net, error);
-    *feasible = ok && !isinf(net->constant) && domains_propagate_all(&live);
-    for (uint32_t state = 0; *feasible && state < net->states; state++)
+    const bool ok = domains_init(&live, &scratch, reduced, error);
+    *feasible = ok && !isinf(reduced->constant) && domains_propagate_all(&live);
+    for (uint32_t state = 0; *feasible && state < reduced->states; state++)
         if (!live.alive[state])
-            net->unary[state] = -INFINITY;
+            reduced->unary[state] = -INFINITY;
     pool_free(&scratch);
     return ok;
 }
 
-double network_factor_value(const network *net, size_t factor, const int32_t *labels) {
-    const uint32_t *scope = network_scope(net, factor);
+double reduced_factor_value(const reduced_graph *reduced, size_t factor, const int32_t *labels) {
+    const uint32_t *scope = reduced_scope(reduced, factor);
     size_t entry = 0;
-    for (uint32_t slot = 0; slot < network_arity(net, factor); slot++)
-        entry = entry * net->cardinality[scope[slot]] + (size_t)labels[scope[slot]];
-    return network_table(net, factor)[entry];
+    for (uint32_t slot = 0; slot < reduced_arity(reduced, factor); slot++)
+        entry = entry * reduced->cardinality[scope[slot]] + (size_t)labels[scope[slot]];
+    return reduced_table(reduced, factor)[entry];
 }
 
-double network_score(const network *net, const int32_t *labels) {
-    double score = net->constant;
-    for (uint32_t v = 0; v < net->variables; v++)
-        score += net->unary[net->first_state[v] + (uint32_t)labels[v]];
-    for (uint32_t factor = 0; factor < net->factors; factor++)
-        score += network_factor_value(net, factor, labels);
+double reduced_score(const reduced_graph *reduced, const int32_t *labels) {
+    double score = reduced->constant;
+    for (uint32_t v = 0; v < reduced->variables; v++)
+        score += reduced->unary[reduced->first_state[v] + (uint32_t)labels[v]];
+    for (uint32_t factor = 0; factor < reduced->factors; factor++)
+        score += reduced_factor_value(reduced, factor, labels);
     return score;
 }
 
-bool network_breadth_first(const network *net, uint32_t root, uint32_t *order,
+bool reduced_breadth_first(const reduced_graph *reduced, uint32_t root, uint32_t *order,
                            settle_error *error) {
     pool scratch = {0};
-    bool *seen = pool_array(&scratch, bool, net->variables);
+    bool *seen = pool_array(&scratch, bool, reduced->variables);
     if (!pool_ok(&scratch, error))
         return false;
-    for (uint32_t next = 0, count = 0; next < net->variables; next++) {
+    for (uint32_t next = 0, count = 0; next < reduced->variables; next++) {
         if (next == count) {
             while (seen[root])
-                root = (root + 1) % net->variables;
+                root = (root + 1) % reduced->variables;
             seen[order[count++] = root] = true;
         }
-        for (uint32_t i = net->incident.start[order[next]];
-             i < net->incident.start[order[next] + 1]; i++) {
-            const uint32_t factor = net->factor_of[net->incident.item[i]];
-            for (uint32_t edge = net->first_edge[factor]; edge < net->first_edge[factor + 1];
-                 edge++)
-                if (!seen[net->variable_of[edge]])
-                    seen[order[count++] = net->variable_of[edge]] = true;
+        for (uint32_t i = reduced->incident.start[order[next]];
+             i < reduced->incident.start[order[next] + 1]; i++) {
+            const uint32_t factor = reduced->factor_of[reduced->incident.item[i]];
+            for (uint32_t edge = reduced->first_edge[factor];
+                 edge < reduced->first_edge[factor + 1]; edge++)
+                if (!seen[reduced->variable_of[edge]])
+                    seen[order[count++] = reduced->variable_of[edge]] = true;
         }
     }
     pool_free(&scratch);

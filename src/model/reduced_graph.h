@@ -32,39 +32,42 @@ typedef struct {
     double log_floor;    /* of finite log messages: below what the whole model could add up to */
     double scale;        /* that all logs here have been multiplied by; see scale.h */
     bool rescaled;       /* if not, the scale stays 1 */
-} network;
+} reduced_graph;
 
-bool network_build(network *net, pool *owner, const factor_graph *graph, double beta, bool rescaled,
-                   settle_error *error);
+bool reduced_build(reduced_graph *reduced, pool *owner, const factor_graph *graph, double beta,
+                   bool rescaled, settle_error *error);
 /* Takes up the graph's current unaries and evidence. `feasible` is false on a contradiction. */
-bool network_observe(network *net, bool *feasible, settle_error *error);
+bool reduced_observe(reduced_graph *reduced, bool *feasible, settle_error *error);
 
-static inline uint32_t network_arity(const network *net, size_t factor) {
-    return net->first_edge[factor + 1] - net->first_edge[factor];
+static inline uint32_t reduced_arity(const reduced_graph *reduced, size_t factor) {
+    return reduced->first_edge[factor + 1] - reduced->first_edge[factor];
 }
-static inline const uint32_t *network_scope(const network *net, size_t factor) {
-    return net->variable_of + net->first_edge[factor];
+static inline const uint32_t *reduced_scope(const reduced_graph *reduced, size_t factor) {
+    return reduced->variable_of + reduced->first_edge[factor];
 }
-static inline size_t network_entries(const network *net, size_t factor) {
-    return graph_entries(net->graph, net->original[factor]);
+static inline size_t reduced_entries(const reduced_graph *reduced, size_t factor) {
+    return graph_entries(reduced->graph, reduced->original[factor]);
 }
-static inline const double *network_table(const network *net, size_t factor) {
-    return net->entries + (graph_table(net->graph, net->original[factor]) - net->graph->entries);
+static inline const double *reduced_table(const reduced_graph *reduced, size_t factor) {
+    return reduced->entries +
+           (graph_table(reduced->graph, reduced->original[factor]) - reduced->graph->entries);
 }
 
 /* Steps `states` to those of a factor's next entry. After the last they are all 0 again. */
-static inline void network_next_entry(const network *net, size_t factor, uint32_t *states) {
-    const uint32_t *scope = network_scope(net, factor);
-    for (uint32_t slot = network_arity(net, factor);
-         slot-- > 0 && ++states[slot] == net->cardinality[scope[slot]];)
+static inline void reduced_next_entry(const reduced_graph *reduced, size_t factor,
+                                      uint32_t *states) {
+    const uint32_t *scope = reduced_scope(reduced, factor);
+    for (uint32_t slot = reduced_arity(reduced, factor);
+         slot-- > 0 && ++states[slot] == reduced->cardinality[scope[slot]];)
         states[slot] = 0;
 }
 
-double network_factor_value(const network *net, size_t factor, const int32_t *labels);
+double reduced_factor_value(const reduced_graph *reduced, size_t factor, const int32_t *labels);
 /* The log of the unnormalised probability of an assignment. */
-double network_score(const network *net, const int32_t *labels);
+double reduced_score(const reduced_graph *reduced, const int32_t *labels);
 
 /* Lists the variables breadth first, one component after another, starting from `root`. */
-bool network_breadth_first(const network *net, uint32_t root, uint32_t *order, settle_error *error);
+bool reduced_breadth_first(const reduced_graph *reduced, uint32_t root, uint32_t *order,
+                           settle_error *error);
 
 #endif

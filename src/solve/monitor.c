@@ -17,7 +17,7 @@ void monitor_start(monitor *watch, double spent) {
     watch->origin = working_clock(watch) - spent;
     watch->batch = 1;
     watch->reported = (settle_progress){0, spent, "preparing", 0};
-    watch->halt = SETTLE_CONVERGED;
+    watch->halted = false;
 }
 
 double monitor_seconds(const monitor *watch) {
@@ -39,15 +39,20 @@ double monitor_moment(const monitor *watch, uint32_t index, uint32_t count) {
     return watch->batch_began + (watch->batch_ended - watch->batch_began) * (index + 1) / count;
 }
 
+void monitor_halt(monitor *watch, settle_status cause) {
+    watch->halted = true;
+    watch->cause = cause;
+}
+
 bool monitor_go_on(monitor *watch, uint64_t iteration, const char *measure, double value) {
-    if (watch->halt)
+    if (watch->halted)
         return false;
     watch->reported = (settle_progress){iteration, monitor_seconds(watch), measure, value};
     if (watch->callback && !watch->callback(watch->context, &watch->reported))
-        watch->halt = SETTLE_INTERRUPTED;
+        monitor_halt(watch, SETTLE_INTERRUPTED);
     else if (watch->max_seconds > 0 && watch->reported.seconds >= watch->max_seconds)
-        watch->halt = SETTLE_TIME_LIMIT;
-    return !watch->halt;
+        monitor_halt(watch, SETTLE_TIME_LIMIT);
+    return !watch->halted;
 }
 
 bool monitor_work_on(monitor *watch) {
@@ -55,7 +60,7 @@ bool monitor_work_on(monitor *watch) {
         return true;
     const settle_progress last = watch->reported;
     return monitor_seconds(watch) - last.seconds < 4 * BATCH_SECONDS
-               ? !watch->halt
+               ? !watch->halted
                : monitor_go_on(watch, last.iteration, last.measure, last.value);
 }
 

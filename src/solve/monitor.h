@@ -17,7 +17,8 @@ typedef struct {
     double batch_ended;
     uint32_t batch;
     settle_progress reported; /* the latest */
-    settle_status halt;       /* SETTLE_CONVERGED until time runs out or the caller cancels */
+    bool halted;              /* time has run out, or the caller has cancelled */
+    settle_status cause;      /* which of the two */
 } monitor;
 
 /* `spent` seconds count as already gone. */
@@ -31,6 +32,11 @@ uint32_t monitor_batch(monitor *watch, size_t most);
 void monitor_batch_done(monitor *watch, uint32_t count);
 /* When iteration `index` of that batch ended, by interpolation. */
 double monitor_moment(const monitor *watch, uint32_t index, uint32_t count);
+
+void monitor_halt(monitor *watch, settle_status cause);
+static inline bool monitor_interrupted(const monitor *watch) {
+    return watch->halted && watch->cause == SETTLE_INTERRUPTED;
+}
 
 /* Reports progress. False, for good, once time has run out or the caller has cancelled. */
 bool monitor_go_on(monitor *watch, uint64_t iteration, const char *measure, double value);

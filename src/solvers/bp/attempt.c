@@ -29,8 +29,8 @@ static bp_tally latest(const engine *self) {
 static bool seeks_map(const engine *self) {
     return self->settings->task == TASK_MAP;
 }
-static bool climbing(const engine *self) {
-    return self->settings->inertia < 0;
+static bool adapts_inertia(const engine *self) {
+    return self->settings->adaptive;
 }
 static bool sweeping(const engine *self) {
     return self->settings->schedule->form == FORM_SWEEP;
@@ -41,7 +41,7 @@ static bool run_batch(attempt *run, settle_error *error) {
     engine *self = run->engine;
     const uint32_t first = self->state.iteration;
     size_t most = size_min(BP_BATCH, self->watch->max_iterations - first);
-    if (climbing(self))
+    if (adapts_inertia(self))
         most = size_min(most, BP_WINDOW - first % BP_WINDOW);
     if (seeks_map(self))
         most = size_min(most, run->next_decode - first);
@@ -184,19 +184,19 @@ static bool decode(attempt *run, settle_error *error) {
     return true;
 }
 
-static bool beats_shelf(const attempt *run) {
+static bool beats_checkpoint(const attempt *run) {
     const bp_tally now = latest(run->engine);
-    return !run->shelved_at || now.unconverged < run->best.unconverged ||
+    return !run->saved_at || now.unconverged < run->best.unconverged ||
            (now.unconverged == run->best.unconverged && now.largest < run->best.largest);
 }
 
 /* Copying costs about as much as updating every message, so it waits for that much work. */
-static void shelve_if_best(attempt *run) {
+static void save_if_best(attempt *run) {
     engine *self = run->engine;
-    if (!beats_shelf(run) || run->updates - run->shelved_at < self->message_count)
+    if (!beats_checkpoint(run) || run->updates - run->saved_at < self->message_count)
         return;
-    self->class->shelve(self, SHELF_START, false);
-    run->shelved_at = run->updates;
+    self->class->save(self, BEST_OF_START);
+    run->saved_at = run->updates;
     run->best = latest(self);
 }
 
@@ -206,7 +206,7 @@ static bool has_stalled(attempt *run) {
     if (seeks_map(run->engine))
         return state->iteration - run->last_progress > size_max(MAP_PATIENCE, run->last_progress);
     const bp_tally now = latest(run->engine);
-    shelve_if_best(run);
+    save_if_best(run);
     if (now.unconverged < 0.9 * run->mark.unconverged ||
         now.largest < (now.unconverged ? 0.5F : 0.9F) * run->mark.largest) {
         run->mark.unconverged = (uint32_t)size_min(run->mark.unconverged, now.unconverged);
@@ -233,15 +233,15 @@ static bool iterate(attempt *run, settle_error *error) {
             return true;
         if (seeks_map(self) && iteration == run->next_decode && !decode(run, error))
             return false;
-        if (climbing(self) && iteration % BP_WINDOW == 0 && has_stalled(run)) {
-            if (!beats_shelf(run))
-                self->class->shelve(self, SHELF_START, true);
+        if (adapts_inertia(self) && iteration % BP_WINDOW == 0 && has_stalled(run)) {
+            if (!beats_checkpoint(run))
+                self->class->restore(self, BEST_OF_START);
             run->status = SETTLE_STALLED;
             return true;
         }
         if (!monitor_go_on(self->watch, run->earlier_iterations + iteration, "unconverged",
                            latest(self).unconverged)) {
-            run->status = self->watch->halt;
+            run->status = self->watch->cause;
             return true;
         }
     }

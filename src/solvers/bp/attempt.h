@@ -25,10 +25,10 @@ typedef struct {
     double score;      /* MAP: of the best assignment */
 
     pace progress;
-    bp_tally best; /* of the state on the shelf */
+    bp_tally best; /* of the state in the checkpoint */
     bp_tally mark; /* what progress is measured against */
     uint32_t last_progress, next_decode;
-    uint64_t shelved_at; /* in updates; 0 for never */
+    uint64_t saved_at; /* in updates; 0 for never */
 } attempt;
 
 /* Iterates an engine that has begun, until it converges, stalls or reaches a limit. */

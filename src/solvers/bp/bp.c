@@ -35,19 +35,6 @@ static bp_start restart_for(const bp *solver, uint32_t index) {
                       .state = index % 2 ? index / 2 % solver->states : UINT32_MAX};
 }
 
-/* Turns a grid's marks into the same count as `unconverged`: of large residuals, while there are
- * any. */
-static void count_marks(settle_result *result) {
-    const settle_array *array = settle_result_array(result, "unconverged");
-    const size_t sites = array ? array_items(array) : 0;
-    float *marks = array ? array->data : NULL;
-    bool large = false;
-    for (size_t i = 0; i < sites; i++)
-        large |= (int)marks[i] % BP_EITHER > 0;
-    for (size_t i = 0; i < sites; i++)
-        marks[i] = large ? fmodf(marks[i], BP_EITHER) : marks[i] / BP_EITHER;
-}
-
 static void warn_of_doubts(const bp *solver, const attempt *best, bool frustrated,
                            settle_result *result) {
     if (attempt_is_far(best) && solver->goal == FIXED_POINT_UNKNOWN)
@@ -91,9 +78,9 @@ static bool try_starts(const bp *solver, bool warm, attempt *best, bool *frustra
                        settle_error *error) {
     engine *self = solver->engine;
     const bp_settings *settings = &solver->settings;
-    const bool shelving = settings->restarts > 1 && !seeks_map(solver);
+    const bool comparing = settings->restarts > 1 && !seeks_map(solver);
     attempt run = {0};
-    for (uint32_t index = 0; index < settings->restarts && !self->watch->halt; index++) {
+    for (uint32_t index = 0; index < settings->restarts && !self->watch->halted; index++) {
         const bp_start first = warm ? (bp_start){.kind = START_WARM} : settings->start;
         engine_begin(self, index ? restart_for(solver, index) : first,
                      index ? random_bits(settings->seed, index) : settings->seed);
@@ -103,13 +90,13 @@ static bool try_starts(const bp *solver, bool warm, attempt *best, bool *frustra
                         .earlier_iterations = run.earlier_iterations,
                         .updates = run.updates};
         if (!attempt_run(&run, error) ||
-            ((shelving || seeks_map(solver)) && !self->class->evaluate(self, &run.score, error)))
+            ((comparing || seeks_map(solver)) && !self->class->evaluate(self, &run.score, error)))
             return false;
         if (index == 0 || improves(solver, &run, best)) {
             *best = run;
             *frustrated = self->state.frustrated;
-            if (shelving)
-                self->class->shelve(self, SHELF_ALL, false);
+            if (comparing)
+                self->class->save(self, BEST_OF_ALL);
         }
         if (index + 1 < settings->restarts)
             monitor_go_on(self->watch, run.earlier_iterations, "unconverged",
@@ -117,9 +104,9 @@ static bool try_starts(const bp *solver, bool warm, attempt *best, bool *frustra
     }
     best->earlier_iterations = run.earlier_iterations;
     best->updates = run.updates;
-    if (shelving)
-        self->class->shelve(self, SHELF_ALL, true);
-    return !shelving || self->class->check(self, &run.found, error); /* for the map of failures */
+    if (comparing)
+        self->class->restore(self, BEST_OF_ALL);
+    return !comparing || self->class->check(self, &run.found, error); /* for the map of failures */
 }
 
 static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
@@ -133,8 +120,8 @@ static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
         (feasible && !try_starts(solver, warm && solver->has_messages, &best, &frustrated, error)))
         return false;
 
-    const bool exact = solver->goal == FIXED_POINT_COMPUTED && !watch->halt;
-    result->status = watch->halt == SETTLE_INTERRUPTED ? SETTLE_INTERRUPTED : best.status;
+    const bool exact = solver->goal == FIXED_POINT_COMPUTED && !watch->halted;
+    result->status = monitor_interrupted(watch) ? SETTLE_INTERRUPTED : best.status;
     result_set(result, "iterations", (double)best.earlier_iterations);
     result_set(result, "unconverged", feasible ? (double)attempt_unconverged(&best) : NAN);
     result_set(result, "max_residual", feasible ? best.found.messages.largest : NAN);
@@ -149,7 +136,6 @@ static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
     warn_of_doubts(solver, &best, frustrated, result);
     if (!self->class->answer(self, error))
         return false;
-    count_marks(result);
     return add_extras(self, result, error);
 }
 
@@ -175,7 +161,7 @@ static void *plan(const solver_context *context, settle_error *error) {
     if (!is_forest(model, &forest, error))
         return NULL;
     if (forest)
-        solver->goal = solver->settings.inertia < 0 ? FIXED_POINT_COMPUTED : FIXED_POINT_COMPUTABLE;
+        solver->goal = solver->settings.adaptive ? FIXED_POINT_COMPUTED : FIXED_POINT_COMPUTABLE;
     solver->on_grid = solver->goal != FIXED_POINT_COMPUTED && grid_suits(model, &solver->settings);
     if (solver->goal == FIXED_POINT_COMPUTED) {
         solver->settings.restarts = 1;

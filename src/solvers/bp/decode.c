@@ -21,14 +21,15 @@ typedef struct {
 /* Whether the search has ruled out a state of one of a factor's other variables; if so, their
  * cavities are loaded without those states. */
 static bool load_given_choices(search *self, uint32_t edge) {
-    const network *net = self->host->net;
-    const uint32_t factor = net->factor_of[edge];
+    const reduced_graph *reduced = self->host->reduced;
+    const uint32_t factor = reduced->factor_of[edge];
     bool narrowed = false;
     host_load_cavities(self->host, factor);
     double *cavity = self->host->cavities;
-    for (uint32_t other = net->first_edge[factor]; other < net->first_edge[factor + 1]; other++)
-        for (uint32_t state = net->first_state[net->variable_of[other]];
-             state < net->first_state[net->variable_of[other] + 1]; state++, cavity++)
+    for (uint32_t other = reduced->first_edge[factor]; other < reduced->first_edge[factor + 1];
+         other++)
+        for (uint32_t state = reduced->first_state[reduced->variable_of[other]];
+             state < reduced->first_state[reduced->variable_of[other] + 1]; state++, cavity++)
             if (!self->live.alive[state] && other != edge) {
                 narrowed |= !isinf(*cavity);
                 *cavity = -INFINITY;
@@ -38,16 +39,17 @@ static bool load_given_choices(search *self, uint32_t edge) {
 
 static uint32_t best_state(search *self, uint32_t variable) {
     host_bp *host = self->host;
-    const network *net = host->net;
-    const uint32_t states = net->cardinality[variable];
-    const bool *alive = self->live.alive + net->first_state[variable];
-    memcpy(self->score, net->unary + net->first_state[variable], states * sizeof *self->score);
-    for (uint32_t i = net->incident.start[variable];
-         self->live.size[variable] > 1 && i < net->incident.start[variable + 1]; i++) {
-        const uint32_t edge = net->incident.item[i];
-        const double *message = host->messages + net->first_value[edge];
+    const reduced_graph *reduced = host->reduced;
+    const uint32_t states = reduced->cardinality[variable];
+    const bool *alive = self->live.alive + reduced->first_state[variable];
+    memcpy(self->score, reduced->unary + reduced->first_state[variable],
+           states * sizeof *self->score);
+    for (uint32_t i = reduced->incident.start[variable];
+         self->live.size[variable] > 1 && i < reduced->incident.start[variable + 1]; i++) {
+        const uint32_t edge = reduced->incident.item[i];
+        const double *message = host->messages + reduced->first_value[edge];
         if (load_given_choices(self, edge)) {
-            host_join(host, net->factor_of[edge], edge);
+            host_join(host, reduced->factor_of[edge], edge);
             host_project(host, edge, self->message);
             message = self->message;
         }
@@ -63,7 +65,7 @@ static uint32_t best_state(search *self, uint32_t variable) {
 
 /* Depth-first search. Returns the depth reached: all the variables, or the deepest dead end. */
 static uint32_t descend(search *self, size_t backtracks) {
-    const uint32_t variables = self->host->net->variables;
+    const uint32_t variables = self->host->reduced->variables;
     uint32_t depth = 0, deepest = 0;
     while (depth < variables) {
         if (depth % 1024 == 0 && monitor_overdue(self->watch))
@@ -91,7 +93,7 @@ static uint32_t descend(search *self, size_t backtracks) {
 static bool find_feasible(search *self) {
     for (size_t attempt = 1; attempt <= RESTARTS && !self->refuted; attempt++) {
         const uint32_t depth = descend(self, BACKTRACKS);
-        if (depth == self->host->net->variables)
+        if (depth == self->host->reduced->variables)
             return true;
         const uint32_t culprit = self->order[depth];
         memmove(self->order + 1, self->order, depth * sizeof *self->order);
@@ -101,22 +103,23 @@ static bool find_feasible(search *self) {
     return false;
 }
 
-static double local_score(const network *net, uint32_t variable, const int32_t *labels) {
-    double score = net->unary[net->first_state[variable] + (uint32_t)labels[variable]];
-    for (uint32_t i = net->incident.start[variable];
-         i < net->incident.start[variable + 1] && !isinf(score); i++)
-        score += network_factor_value(net, net->factor_of[net->incident.item[i]], labels);
+static double local_score(const reduced_graph *reduced, uint32_t variable, const int32_t *labels) {
+    double score = reduced->unary[reduced->first_state[variable] + (uint32_t)labels[variable]];
+    for (uint32_t i = reduced->incident.start[variable];
+         i < reduced->incident.start[variable + 1] && !isinf(score); i++)
+        score +=
+            reduced_factor_value(reduced, reduced->factor_of[reduced->incident.item[i]], labels);
     return score;
 }
 
-static bool improve_each_variable(const network *net, int32_t *labels) {
+static bool improve_each_variable(const reduced_graph *reduced, int32_t *labels) {
     bool improved = false;
-    for (uint32_t v = 0; v < net->variables; v++) {
+    for (uint32_t v = 0; v < reduced->variables; v++) {
         const int32_t start = labels[v];
         int32_t best = start;
-        double top = local_score(net, v, labels) + 1e-9;
-        for (labels[v] = 0; labels[v] < (int32_t)net->cardinality[v]; labels[v]++) {
-            const double score = labels[v] == start ? -INFINITY : local_score(net, v, labels);
+        double top = local_score(reduced, v, labels) + 1e-9;
+        for (labels[v] = 0; labels[v] < (int32_t)reduced->cardinality[v]; labels[v]++) {
+            const double score = labels[v] == start ? -INFINITY : local_score(reduced, v, labels);
             best = score > top ? labels[v] : best;
             top = fmax(top, score);
         }
@@ -128,32 +131,32 @@ static bool improve_each_variable(const network *net, int32_t *labels) {
 
 bool decode_assignment(host_bp *host, int32_t *labels, monitor *watch, decoding *found,
                        settle_error *error) {
-    const network *net = host->net;
+    const reduced_graph *reduced = host->reduced;
     pool scratch = {0};
     search self = {host,
                    watch,
-                   .order = pool_array(&scratch, uint32_t, net->variables),
-                   .mark = pool_array(&scratch, size_t, net->variables),
-                   .chosen = pool_array(&scratch, uint32_t, net->variables),
-                   .score = pool_array(&scratch, double, net->graph->widest),
-                   .message = pool_array(&scratch, double, net->graph->widest)};
+                   .order = pool_array(&scratch, uint32_t, reduced->variables),
+                   .mark = pool_array(&scratch, size_t, reduced->variables),
+                   .chosen = pool_array(&scratch, uint32_t, reduced->variables),
+                   .score = pool_array(&scratch, double, reduced->graph->widest),
+                   .message = pool_array(&scratch, double, reduced->graph->widest)};
     const bool searching = !monitor_overdue(watch);
-    const bool ok = !searching || (domains_init(&self.live, &scratch, net, error) &&
-                                   network_breadth_first(net, 0, self.order, error));
+    const bool ok = !searching || (domains_init(&self.live, &scratch, reduced, error) &&
+                                   reduced_breadth_first(reduced, 0, self.order, error));
     host_believe_all(host);
     found->score = -INFINITY;
     if (ok && searching && find_feasible(&self)) {
-        for (uint32_t depth = 0; depth < net->variables; depth++)
+        for (uint32_t depth = 0; depth < reduced->variables; depth++)
             labels[self.order[depth]] = (int32_t)self.chosen[depth];
         for (int round = 0;
-             round < 20 && !monitor_overdue(watch) && improve_each_variable(net, labels);)
+             round < 20 && !monitor_overdue(watch) && improve_each_variable(reduced, labels);)
             round++;
-        found->score = network_score(net, labels);
+        found->score = reduced_score(reduced, labels);
     } else if (ok && monitor_overdue(watch)) {
-        for (uint32_t v = 0; v < net->variables; v++)
-            labels[v] =
-                (int32_t)largest_of(host->beliefs + net->first_state[v], net->cardinality[v]);
-        found->score = network_score(net, labels);
+        for (uint32_t v = 0; v < reduced->variables; v++)
+            labels[v] = (int32_t)largest_of(host->beliefs + reduced->first_state[v],
+                                            reduced->cardinality[v]);
+        found->score = reduced_score(reduced, labels);
         result_warn(watch->result, "there was no time to decode the labels jointly");
     }
     found->refuted = self.refuted;

@@ -17,6 +17,7 @@ bool decode_assignment(host_bp *host, int32_t *labels, monitor *watch, decoding 
                        settle_error *error);
 
 /* Solves small neighbourhoods exactly, with the rest held, for a bounded amount of work. */
-bool polish_by_blocks(const network *net, int32_t *labels, monitor *watch, settle_error *error);
+bool polish_by_blocks(const reduced_graph *reduced, int32_t *labels, monitor *watch,
+                      settle_error *error);
 
 #endif

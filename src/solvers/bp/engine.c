@@ -21,17 +21,19 @@ void engine_plan(engine *self, size_t message_floats) {
     buffer_plan(self->work, &self->findings, "counters", sizeof(bp_findings) / 4, NULL);
     if (settings->task == TASK_MAP)
         return; /* what is kept then is an assignment */
-    if (settings->inertia < 0)
-        buffer_plan(self->work, &self->shelves[SHELF_START], "best messages", message_floats, NULL);
+    if (settings->adaptive)
+        buffer_plan(self->work, &self->checkpoints[BEST_OF_START], "best messages", message_floats,
+                    NULL);
     if (settings->restarts > 1)
-        buffer_plan(self->work, &self->shelves[SHELF_ALL], "best messages", message_floats, NULL);
+        buffer_plan(self->work, &self->checkpoints[BEST_OF_ALL], "best messages", message_floats,
+                    NULL);
 }
 
 program *engine_build(engine *self, program_role role, shape form, const char *const *files,
                       const define *defines) {
     const bp_settings *settings = self->settings;
     const schedule *plan = settings->schedule;
-    const char *all_files[24] = {"bp_shared.h", "bp_common.cl", "random_drop.cl", "ladder.cl"};
+    const char *all_files[24] = {"bp_shared.h", "bp_common.cl", "random_drop.cl", "inertia.cl"};
     define all_defines[16] = {{"MAX_PRODUCT", settings->task == TASK_MAP}};
     const char **next_file = all_files + 4;
     define *next_define = all_defines + 1;
@@ -61,7 +63,7 @@ static void send_state(engine *self) {
 
 static float first_threshold(const bp_settings *settings) {
     if (settings->schedule->form != FORM_SWEEP)
-        return -1;
+        return -1; /* which every change exceeds */
     /* A change of t in a log moves a probability by t / 2 at most, and a belief's lag adds
      * as much. */
     return bp_follows_drift(settings) ? settings->fine_tolerance : settings->tolerance;
@@ -77,10 +79,12 @@ void engine_begin(engine *self, bp_start start, uint32_t seed) {
         self->state.share = 1 - drop.rate > drop.floor ? 1 - drop.rate : drop.floor;
     memcpy(self->state.parameter, settings->parameter, sizeof settings->parameter);
     send_state(self);
-    self->step = (bp_step){.tolerance = settings->tolerance,
+    self->step = (bp_step){.sweeping = settings->schedule->form == FORM_SWEEP,
+                           .tolerance = settings->tolerance,
                            .threshold = first_threshold(settings),
                            .damping = settings->damping,
-                           .inertia = settings->inertia};
+                           .inertia = settings->inertia,
+                           .adaptive = settings->adaptive};
     start.key = random_key(seed, UINT32_MAX);
     self->class->start(self, start);
 }
@@ -103,8 +107,8 @@ static void queue_sweep(engine *self) {
         begin_pass(self, colour, colour, self->colours);
         self->class->visit(self);
     }
-    if (self->step.inertia < 0 && (self->step.iteration + 1) % BP_WINDOW == 0)
-        self->class->climb(self);
+    if (self->step.adaptive && (self->step.iteration + 1) % BP_WINDOW == 0)
+        self->class->raise_levels(self);
 }
 
 /* From the leaves in to the roots, and out again. */
@@ -156,6 +160,13 @@ bp_step engine_begin_check(engine *self) {
     return step;
 }
 
+bool engine_end_check(engine *self, bp_findings *found, settle_error *error) {
+    const bool ok =
+        buffer_read(self->work, self->findings, &self->found, sizeof self->found, error);
+    *found = self->found;
+    return ok;
+}
+
 bool engine_advance(engine *self, uint32_t count, settle_error *error) {
     const uint32_t end = self->state.iteration + count;
     for (uint32_t iteration = self->state.iteration; iteration < end; iteration++)
@@ -168,7 +179,10 @@ bool engine_advance(engine *self, uint32_t count, settle_error *error) {
     return true;
 }
 
-void engine_shelve(engine *self, shelf which, bool back) {
-    buffer_copy(self->work, back ? self->messages : self->shelves[which],
-                back ? self->shelves[which] : self->messages);
+void engine_save(engine *self, checkpoint which) {
+    buffer_copy(self->work, self->checkpoints[which], self->messages);
+}
+
+void engine_restore(engine *self, checkpoint which) {
+    buffer_copy(self->work, self->messages, self->checkpoints[which]);
 }

@@ -11,8 +11,8 @@
 
 typedef struct engine engine;
 
-/* Where messages can be put by: the best state of this start, and of all starts. */
-typedef enum { SHELF_START, SHELF_ALL, SHELVES } shelf;
+/* Saved messages: the best state of this start, and of all starts. */
+typedef enum { BEST_OF_START, BEST_OF_ALL, CHECKPOINTS } checkpoint;
 
 typedef struct {
     /* Takes up the model's current unaries. `feasible` is false on a contradiction. */
@@ -25,8 +25,8 @@ typedef struct {
     bool (*check)(engine *self, bp_findings *found, settle_error *error);
     /* Brings the messages to the host. */
     readout *(*fetch)(engine *self, settle_error *error);
-    /* Copies the messages to a shelf, or back from it. */
-    void (*shelve)(engine *self, shelf which, bool back);
+    void (*save)(engine *self, checkpoint which);
+    void (*restore)(engine *self, checkpoint which);
     /* The Bethe ln Z of the messages. For MAP: decodes them, and gives the best score yet. */
     bool (*evaluate)(engine *self, double *score, settle_error *error);
     bool (*answer)(engine *self, settle_error *error);
@@ -34,7 +34,7 @@ typedef struct {
     /* The steps of a device's iteration. Each queues launches for self->step. */
     void (*flood)(engine *self);
     void (*visit)(engine *self); /* one colour */
-    void (*climb)(engine *self);
+    void (*raise_levels)(engine *self);
     void (*measure)(engine *self);
     void (*draw_rings)(engine *self);
     void (*commit)(engine *self);
@@ -54,9 +54,10 @@ struct engine {
     float lowest_floor;     /* that step.log_floor may have to go down to */
     bool wake_all;          /* the next iteration ignores the active set */
     bp_step step;
-    bp_state state; /* as last read */
+    bp_state state;    /* as last read */
+    bp_findings found; /* by the last check on a device */
 
-    buffer messages, spare, shelves[SHELVES], device_state, findings;
+    buffer messages, spare, checkpoints[CHECKPOINTS], device_state, findings;
     kernel *tick;
 };
 
@@ -87,7 +88,14 @@ program *engine_build(engine *self, program_role role, shape form, const char *c
                       const define *defines);
 /* Clears the findings, and gives the step for a check's launches. */
 bp_step engine_begin_check(engine *self);
+bool engine_end_check(engine *self, bp_findings *found, settle_error *error);
+/* Whether a map of what is unconverged shows large residuals, as it does while there are any, or
+ * all failures. */
+static inline bool engine_maps_residuals(const engine *self) {
+    return self->found.messages.unconverged > 0;
+}
 bool engine_advance(engine *self, uint32_t count, settle_error *error);
-void engine_shelve(engine *self, shelf which, bool back);
+void engine_save(engine *self, checkpoint which);
+void engine_restore(engine *self, checkpoint which);
 
 #endif

@@ -58,27 +58,27 @@ bool is_forest(const settle_model *model, bool *answer, settle_error *error) {
 }
 
 /* Gives each variable its edge toward the root, which `order` lists first in each tree. */
-static void find_parents(const network *net, const uint32_t *order, uint32_t *upward) {
-    for (uint32_t v = 0; v < net->variables; v++)
+static void find_parents(const reduced_graph *reduced, const uint32_t *order, uint32_t *upward) {
+    for (uint32_t v = 0; v < reduced->variables; v++)
         upward[v] = NO_EDGE;
-    for (const uint32_t *v = order; v < order + net->variables; v++)
-        for (uint32_t i = net->incident.start[*v]; i < net->incident.start[*v + 1]; i++) {
-            const uint32_t own = net->incident.item[i], factor = net->factor_of[own];
-            for (uint32_t edge = net->first_edge[factor];
-                 own != upward[*v] && edge < net->first_edge[factor + 1]; edge++)
+    for (const uint32_t *v = order; v < order + reduced->variables; v++)
+        for (uint32_t i = reduced->incident.start[*v]; i < reduced->incident.start[*v + 1]; i++) {
+            const uint32_t own = reduced->incident.item[i], factor = reduced->factor_of[own];
+            for (uint32_t edge = reduced->first_edge[factor];
+                 own != upward[*v] && edge < reduced->first_edge[factor + 1]; edge++)
                 if (edge != own)
-                    upward[net->variable_of[edge]] = edge;
+                    upward[reduced->variable_of[edge]] = edge;
         }
 }
 
 /* The message was 0, so the target's belief gains all of it. */
 static void send(host_bp *host, uint32_t edge) {
-    const network *net = host->net;
-    const uint32_t target = net->variable_of[edge];
-    double *message = host->messages + net->first_value[edge];
+    const reduced_graph *reduced = host->reduced;
+    const uint32_t target = reduced->variable_of[edge];
+    double *message = host->messages + reduced->first_value[edge];
     host_candidate(host, edge, message);
-    for (uint32_t k = 0; k < net->cardinality[target]; k++)
-        host->beliefs[net->first_state[target] + k] += message[k];
+    for (uint32_t k = 0; k < reduced->cardinality[target]; k++)
+        host->beliefs[reduced->first_state[target] + k] += message[k];
 }
 
 static bool may_go_on(monitor *watch, uint32_t visit) {
@@ -86,22 +86,22 @@ static bool may_go_on(monitor *watch, uint32_t visit) {
 }
 
 bool forest_pass(host_bp *host, monitor *watch, settle_error *error) {
-    const network *net = host->net;
+    const reduced_graph *reduced = host->reduced;
     pool scratch = {0};
-    uint32_t *order = pool_array(&scratch, uint32_t, net->variables),
-             *upward = pool_array(&scratch, uint32_t, net->variables);
-    const bool ok = pool_ok(&scratch, error) && network_breadth_first(net, 0, order, error);
+    uint32_t *order = pool_array(&scratch, uint32_t, reduced->variables),
+             *upward = pool_array(&scratch, uint32_t, reduced->variables);
+    const bool ok = pool_ok(&scratch, error) && reduced_breadth_first(reduced, 0, order, error);
     if (ok) {
-        find_parents(net, order, upward);
-        memset(host->messages, 0, net->first_value[net->edges] * sizeof *host->messages);
+        find_parents(reduced, order, upward);
+        memset(host->messages, 0, reduced->first_value[reduced->edges] * sizeof *host->messages);
         host_believe_all(host);
     }
-    for (uint32_t at = net->variables; ok && at-- > 0 && may_go_on(watch, at);)
-        for (uint32_t i = net->incident.start[order[at]]; i < net->incident.start[order[at] + 1];
-             i++)
-            if (net->incident.item[i] != upward[order[at]])
-                send(host, net->incident.item[i]);
-    for (uint32_t at = 0; ok && at < net->variables && may_go_on(watch, at); at++)
+    for (uint32_t at = reduced->variables; ok && at-- > 0 && may_go_on(watch, at);)
+        for (uint32_t i = reduced->incident.start[order[at]];
+             i < reduced->incident.start[order[at] + 1]; i++)
+            if (reduced->incident.item[i] != upward[order[at]])
+                send(host, reduced->incident.item[i]);
+    for (uint32_t at = 0; ok && at < reduced->variables && may_go_on(watch, at); at++)
         if (upward[order[at]] != NO_EDGE)
             send(host, upward[order[at]]);
     pool_free(&scratch);
@@ -109,17 +109,17 @@ bool forest_pass(host_bp *host, monitor *watch, settle_error *error) {
 }
 
 bool forest_distance(host_bp *host, double *distance, settle_error *error) {
-    const network *net = host->net;
+    const reduced_graph *reduced = host->reduced;
     pool scratch = {0};
     host_bp exact;
-    const bool ok = host_bp_init(&exact, &scratch, net, host->max_product, error) &&
+    const bool ok = host_bp_init(&exact, &scratch, reduced, host->max_product, error) &&
                     forest_pass(&exact, NULL, error);
     host_believe_all(host);
     *distance = 0;
-    for (uint32_t v = 0; ok && v < net->variables; v++) {
-        const uint32_t states = net->cardinality[v];
-        const double *ours = host->beliefs + net->first_state[v],
-                     *right = exact.beliefs + net->first_state[v];
+    for (uint32_t v = 0; ok && v < reduced->variables; v++) {
+        const uint32_t states = reduced->cardinality[v];
+        const double *ours = host->beliefs + reduced->first_state[v],
+                     *right = exact.beliefs + reduced->first_state[v];
         const double our_total = log_sum_exp(ours, states),
                      right_total = log_sum_exp(right, states);
         for (uint32_t k = 0; k < states; k++)

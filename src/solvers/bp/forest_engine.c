@@ -25,11 +25,11 @@ static void start(engine *base, bp_start from) {
 static bool advance(engine *base, uint32_t count, settle_error *error) {
     (void)count;
     readout *reader = fetch(base, error);
-    const bp_tally seen = {.unconverged = reader->net.edges, .updates = reader->net.edges};
+    const bp_tally seen = {.unconverged = reader->reduced.edges, .updates = reader->reduced.edges};
     if (!forest_pass(&reader->host, base->watch, error))
         return false;
     base->state.history[base->state.iteration++] = seen;
-    base->state.halted = reader->exact = !base->watch->halt;
+    base->state.halted = reader->exact = !base->watch->halted;
     return true;
 }
 

@@ -21,32 +21,62 @@ typedef struct {
 
     buffer variables, edge_values, edge_slots, first_peer, peers, bundles, links, targets, numbers,
         tables;
-    buffer unaries, beliefs, cavities, proposed, scratch, bundle_stamps, variable_stamps, residuals;
-    buffer anchors, ladder, restless, plain_beliefs, plain_cavities; /* sweeps */
-    buffer largest, regions, next_regions, bins;                     /* selection */
-    kernel *start, *update, *check, *compare, *believe, *believe_hubs, *find_restless, *climb;
+    buffer unaries, beliefs, cavities, proposed, scratch, bundle_stamps, variable_stamps, residuals,
+        failures;
+    buffer anchors, histories, restless, plain_beliefs, plain_cavities; /* sweeps */
+    buffer largest, regions, next_regions, bins;                        /* selection */
+    kernel *start, *update, *check, *compare, *believe, *believe_hubs, *find_restless,
+        *raise_levels;
     kernel *find_largest, *choose, *histogram, *threshold, *seed, *grow;
 } graph_engine;
 
-#define BUNDLES(self, beliefs, cavities, first, count)                                             \
-    groups_for((self)->form, (size_t)(count) * (self)->layout.lanes / (self)->form.width,          \
-               (self)->effort),                                                                    \
-        BUF((self)->bundles), BUF((self)->links), BUF((self)->tables), BUF((self)->targets),       \
-        BUF((self)->variables), BUF((self)->numbers), BUF(beliefs), BUF(cavities),                 \
-        BUF((self)->base.messages), BUF((self)->scratch), U32((self)->scratch_each), U32(first),   \
-        U32(count)
-#define ALL_BUNDLES(self)                                                                          \
-    BUNDLES(self, (self)->beliefs, (self)->cavities, 0, (self)->layout.bundle_count)
-#define EDGES(self, first, count)                                                                  \
-    BUF((self)->variables), BUF((self)->edge_values), BUF((self)->edge_slots),                     \
-        BUF((self)->first_peer), BUF((self)->peers), BUF((self)->targets), U32(first), U32(count)
-#define ALL_VARIABLES(self)                                                                        \
-    variable_groups(self, (self)->reader.net.variables),                                           \
-        EDGES(self, 0, (self)->reader.net.variables)
+/* Some bundles, and the beliefs and cavities that they are to read. */
+typedef struct {
+    size_t first, count;
+    buffer beliefs, cavities;
+} bundle_span;
+
+typedef struct {
+    size_t first, count;
+    bool hubs; /* each gets a work-group */
+} variable_span;
+
+static bundle_span all_bundles(const graph_engine *self) {
+    return (bundle_span){0, self->layout.bundle_count, self->beliefs, self->cavities};
+}
+
+static variable_span all_variables(const graph_engine *self) {
+    return (variable_span){.count = self->reader.reduced.variables};
+}
+
+/* For a kernel that starts with BUNDLE_ARGUMENTS. */
+static void launch_on_bundles(graph_engine *self, kernel *code, bundle_span span,
+                              argument_list own) {
+    const size_t groups =
+        groups_for(self->form, span.count * self->layout.lanes / self->form.width, self->effort);
+    kernel_launch(code, groups,
+                  ARGUMENTS(BUF(self->bundles), BUF(self->links), BUF(self->tables),
+                            BUF(self->targets), BUF(self->variables), BUF(self->numbers),
+                            BUF(span.beliefs), BUF(span.cavities), BUF(self->base.messages),
+                            BUF(self->scratch), U32(self->scratch_each), U32(span.first),
+                            U32(span.count)),
+                  own);
+}
 
 static size_t variable_groups(const graph_engine *self, size_t count) {
     return groups_for(self->form, count,
-                      20 + 8 * self->layout.cavity_count / size_max(self->reader.net.variables, 1));
+                      20 + 8 * self->layout.cavity_count /
+                               size_max(self->reader.reduced.variables, 1));
+}
+
+/* For a kernel that starts with EDGE_ARGUMENTS. */
+static void launch_on_variables(graph_engine *self, kernel *code, variable_span span,
+                                argument_list own) {
+    kernel_launch(code, span.hubs ? span.count : variable_groups(self, span.count),
+                  ARGUMENTS(BUF(self->variables), BUF(self->edge_values), BUF(self->edge_slots),
+                            BUF(self->first_peer), BUF(self->peers), BUF(self->targets),
+                            U32(span.first), U32(span.count)),
+                  own);
 }
 
 static void believe(graph_engine *self, uint32_t colour, uint32_t mode, buffer messages,
@@ -57,11 +87,12 @@ static void believe(graph_engine *self, uint32_t colour, uint32_t mode, buffer m
         const uint32_t count = bounds[hubs + 1] - bounds[hubs];
         if (count == 0)
             continue;
-        launch(hubs ? self->believe_hubs : self->believe,
-               hubs ? count : variable_groups(self, count), EDGES(self, bounds[hubs], count),
-               BUF(self->unaries), BUF(messages), BUF(beliefs), BUF(cavities), BUF(self->anchors),
-               BUF(self->ladder), BUF(self->bundle_stamps), BUF(self->variable_stamps),
-               RUNNING(self), U32(mode));
+        launch_on_variables(self, hubs ? self->believe_hubs : self->believe,
+                            (variable_span){bounds[hubs], count, hubs},
+                            ARGUMENTS(BUF(self->unaries), BUF(messages), BUF(beliefs),
+                                      BUF(cavities), BUF(self->anchors), BUF(self->histories),
+                                      BUF(self->bundle_stamps), BUF(self->variable_stamps),
+                                      RUNNING(self), U32(mode)));
     }
 }
 
@@ -75,66 +106,76 @@ static void believe_everywhere(graph_engine *self, uint32_t mode, buffer message
 static void update_colour(engine *base) {
     graph_engine *self = (graph_engine *)base;
     const colour_range *range = &self->layout.ranges[base->step.pass];
-    launch(self->update,
-           BUNDLES(self, self->beliefs, self->cavities, range->first_bundle,
-                   range[1].first_bundle - range->first_bundle),
-           RUNNING(self), BUF(self->bundle_stamps), BUF(self->variable_stamps));
+    const bundle_span span = {range->first_bundle, range[1].first_bundle - range->first_bundle,
+                              self->beliefs, self->cavities};
+    launch_on_bundles(
+        self, self->update, span,
+        ARGUMENTS(RUNNING(self), BUF(self->bundle_stamps), BUF(self->variable_stamps)));
     believe(self, base->step.pass,
             base->settings->schedule->form == FORM_SWEEP ? BELIEVE_VISIT : BELIEVE_FLOOD,
             base->messages, self->beliefs, self->cavities);
 }
 
-static void climb(engine *base) {
+static void raise_levels(engine *base) {
     graph_engine *self = (graph_engine *)base;
-    launch(self->find_restless, ALL_VARIABLES(self), RUNNING(self), BUF(self->ladder),
-           BUF(self->restless));
-    launch(self->climb, ALL_VARIABLES(self), RUNNING(self), BUF(self->ladder), BUF(self->restless));
+    launch_on_variables(self, self->find_restless, all_variables(self),
+                        ARGUMENTS(RUNNING(self), BUF(self->histories), BUF(self->restless)));
+    launch_on_variables(self, self->raise_levels, all_variables(self),
+                        ARGUMENTS(RUNNING(self), BUF(self->histories), BUF(self->restless)));
 }
 
 static void measure(engine *base) {
     graph_engine *self = (graph_engine *)base;
-    launch(self->update, ALL_BUNDLES(self), RUNNING(self), BUF(self->bundle_stamps),
-           BUF(self->variable_stamps), BUF(base->spare), BUF(self->residuals));
-    launch(self->find_largest, ALL_VARIABLES(self), RUNNING(self), BUF(self->variable_stamps),
-           BUF(self->residuals), BUF(self->largest));
+    launch_on_bundles(self, self->update, all_bundles(self),
+                      ARGUMENTS(RUNNING(self), BUF(self->bundle_stamps), BUF(self->variable_stamps),
+                                BUF(base->spare), BUF(self->residuals)));
+    launch_on_variables(self, self->find_largest, all_variables(self),
+                        ARGUMENTS(RUNNING(self), BUF(self->variable_stamps), BUF(self->residuals),
+                                  BUF(self->largest)));
 }
 
 static void draw_rings(engine *base) {
     graph_engine *self = (graph_engine *)base;
-    const uint32_t variables = self->reader.net.variables;
+    const uint32_t variables = self->reader.reduced.variables;
     const double share = base->settings->root_share;
     if (share > 0) {
         launch(self->histogram, variable_groups(self, variables), U32(0), U32(variables),
                RUNNING(self), BUF(self->largest), BUF(self->bins));
         launch(self->threshold, 1, U32(ceil(share * variables)), BUF(self->bins));
     }
-    launch(self->seed, ALL_VARIABLES(self), RUNNING(self), BUF(self->largest), BUF(self->bins),
-           BUF(self->regions));
+    launch_on_variables(
+        self, self->seed, all_variables(self),
+        ARGUMENTS(RUNNING(self), BUF(self->largest), BUF(self->bins), BUF(self->regions)));
     for (uint32_t round = 0; round < base->settings->depth; round++) {
-        launch(self->grow, ALL_VARIABLES(self), BUF(base->device_state), U32(share > 0),
-               BUF(self->regions), BUF(self->next_regions));
+        launch_on_variables(self, self->grow, all_variables(self),
+                            ARGUMENTS(BUF(base->device_state), U32(share > 0), BUF(self->regions),
+                                      BUF(self->next_regions)));
         buffer_swap(&self->regions, &self->next_regions);
     }
 }
 
 static void commit(engine *base) {
     graph_engine *self = (graph_engine *)base;
-    launch(self->choose, ALL_VARIABLES(self), RUNNING(self), BUF(self->bundle_stamps),
-           BUF(self->variable_stamps), BUF(self->residuals), BUF(self->largest), BUF(self->numbers),
-           BUF(self->regions), BUF(base->spare), BUF(base->messages));
+    launch_on_variables(self, self->choose, all_variables(self),
+                        ARGUMENTS(RUNNING(self), BUF(self->bundle_stamps),
+                                  BUF(self->variable_stamps), BUF(self->residuals),
+                                  BUF(self->largest), BUF(self->numbers), BUF(self->regions),
+                                  BUF(base->spare), BUF(base->messages)));
     believe(self, 0, BELIEVE_CHANGED, base->messages, self->beliefs, self->cavities);
 }
 
 static void start(engine *base, bp_start from) {
     graph_engine *self = (graph_engine *)base;
-    const network *net = &self->reader.net;
+    const reduced_graph *reduced = &self->reader.reduced;
     /* Deep messages cost a float its precision, so the floor goes down only when it must. */
-    base->lowest_floor = (float)fmax(net->log_floor, LOWEST_FLOOR);
-    base->step.log_floor = fmaxf((float)(-FLOOR_MARGIN - net->widest_range), base->lowest_floor);
-    base->step.scale = (float)net->scale;
+    base->lowest_floor = (float)fmax(reduced->log_floor, LOWEST_FLOOR);
+    base->step.log_floor =
+        fmaxf((float)(-FLOOR_MARGIN - reduced->widest_range), base->lowest_floor);
+    base->step.scale = (float)reduced->scale;
     buffer_zero(base->work, self->bundle_stamps);
     buffer_zero(base->work, self->variable_stamps);
-    launch(self->start, ALL_BUNDLES(self), STRUCT(base->step), STRUCT(from), BUF(self->unaries));
+    launch_on_bundles(self, self->start, all_bundles(self),
+                      ARGUMENTS(STRUCT(base->step), STRUCT(from), BUF(self->unaries)));
     believe_everywhere(self, BELIEVE_RESET, base->messages, self->beliefs, self->cavities);
 }
 
@@ -145,12 +186,15 @@ static bool check(engine *base, bp_findings *found, settle_error *error) {
                  cavities = apart ? self->plain_cavities : self->cavities;
     const bp_step step = engine_begin_check(base);
     believe_everywhere(self, BELIEVE_PLAIN, base->messages, beliefs, cavities);
-    launch(self->check, BUNDLES(self, beliefs, cavities, 0, self->layout.bundle_count),
-           STRUCT(step), BUF(base->findings), BUF(base->spare), BUF(self->residuals));
+    launch_on_bundles(self, self->check,
+                      (bundle_span){0, self->layout.bundle_count, beliefs, cavities},
+                      ARGUMENTS(STRUCT(step), BUF(base->findings), BUF(base->spare),
+                                BUF(self->residuals), BUF(self->failures)));
     believe_everywhere(self, BELIEVE_ALONE, base->spare, self->proposed, cavities);
-    launch(self->compare, ALL_VARIABLES(self), BUF(beliefs), BUF(self->proposed), STRUCT(step),
-           BUF(base->findings), BUF(self->residuals));
-    return buffer_read(base->work, base->findings, found, sizeof *found, error);
+    launch_on_variables(self, self->compare, all_variables(self),
+                        ARGUMENTS(BUF(beliefs), BUF(self->proposed), STRUCT(step),
+                                  BUF(base->findings), BUF(self->failures)));
+    return engine_end_check(base, found, error);
 }
 
 static void build(graph_engine *self) {
@@ -169,7 +213,7 @@ static void build(graph_engine *self) {
     self->check = program_kernel(messages, "graph_check");
 
     const char *const files[] = {"graph_beliefs.cl",
-                                 selective ? "graph_select.cl" : "graph_ladder.cl",
+                                 selective ? "graph_select.cl" : "graph_inertia.cl",
                                  form == FORM_RINGS ? "graph_regions.cl" : "", NULL};
     program *beliefs = engine_build(
         base, FOR_THIS_SCHEDULE, (shape){1, self->form.group, self->form.groups}, files, defines);
@@ -181,7 +225,7 @@ static void build(graph_engine *self) {
         self->choose = program_kernel(beliefs, "graph_choose");
     } else {
         self->find_restless = program_kernel(beliefs, "graph_find_restless");
-        self->climb = program_kernel(beliefs, "graph_climb");
+        self->raise_levels = program_kernel(beliefs, "graph_raise_levels");
     }
     if (form == FORM_RINGS) {
         self->histogram = program_kernel(beliefs, "graph_histogram");
@@ -193,7 +237,7 @@ static void build(graph_engine *self) {
 
 static bool load(engine *base, bool *feasible, settle_error *error) {
     graph_engine *self = (graph_engine *)base;
-    const network *net = &self->reader.net;
+    const reduced_graph *reduced = &self->reader.reduced;
     if (!readout_observe(&self->reader, feasible, error))
         return false;
     if (!*feasible)
@@ -203,26 +247,26 @@ static bool load(engine *base, bool *feasible, settle_error *error) {
     if (!self->start)
         build(self);
     for (const graph_variable *v = self->layout.variables;
-         v < self->layout.variables + net->variables; v++) {
-        const double *unary = net->unary + net->first_state[v->number],
+         v < self->layout.variables + reduced->variables; v++) {
+        const double *unary = reduced->unary + reduced->first_state[v->number],
                      top = unary[largest_of(unary, v->states)];
         for (uint32_t k = 0; k < v->states; k++)
             self->staging[v->first_state + k] = (float)fmax(unary[k] - top, DEAD_STATE);
     }
-    buffer_write(base->work, self->unaries, self->staging, net->states * sizeof(float));
+    buffer_write(base->work, self->unaries, self->staging, reduced->states * sizeof(float));
     return workspace_ok(base->work, error);
 }
 
 static readout *fetch(engine *base, settle_error *error) {
     graph_engine *self = (graph_engine *)base;
-    const network *net = &self->reader.net;
+    const reduced_graph *reduced = &self->reader.reduced;
     const graph_layout *layout = &self->layout;
     if (!buffer_read(self->base.work, self->base.messages, self->staging,
                      layout->value_count * sizeof(float), error))
         return NULL;
-    for (uint32_t edge = 0; edge < net->edges; edge++) {
+    for (uint32_t edge = 0; edge < reduced->edges; edge++) {
         const float *from = self->staging + layout_value_of(layout, layout->slot_of[edge]);
-        for (size_t at = net->first_value[edge]; at < net->first_value[edge + 1];
+        for (size_t at = reduced->first_value[edge]; at < reduced->first_value[edge + 1];
              at++, from += layout->lanes)
             self->reader.host.messages[at] = *from > 0.5F * DEAD_MESSAGE ? *from : 0;
     }
@@ -236,18 +280,22 @@ static bool evaluate(engine *base, double *score, settle_error *error) {
 
 /* From the last check, for a grid that was lowered to this engine. */
 static bool map_failures(graph_engine *self, settle_error *error) {
-    const network *net = &self->reader.net;
+    const reduced_graph *reduced = &self->reader.reduced;
     const grid_model *grid = &self->base.model->grid;
     settle_result *result = self->base.watch->result;
     if (self->base.model->kind != MODEL_GRID || result->status == SETTLE_CONVERGED)
         return true;
     float *by_site = result_add(result, "unconverged", SETTLE_FLOAT32, grid->rows, grid->cols);
+    const bool large = engine_maps_residuals(&self->base);
     if (!pool_ok(&result->memory, error) ||
-        !buffer_read(self->base.work, self->residuals, self->staging,
+        !buffer_read(self->base.work, large ? self->residuals : self->failures, self->staging,
                      self->layout.bundle_count * self->layout.lanes * sizeof(float), error))
         return false;
-    for (uint32_t edge = 0; edge < net->edges; edge++)
-        by_site[net->variable_of[edge]] += self->staging[self->layout.slot_of[edge]];
+    for (uint32_t edge = 0; edge < reduced->edges; edge++) {
+        const float value = self->staging[self->layout.slot_of[edge]];
+        by_site[reduced->variable_of[edge]] +=
+            large ? (float)(value > self->base.settings->tolerance) : value;
+    }
     return true;
 }
 
@@ -281,12 +329,13 @@ static const engine_class graph_class = {.load = load,
                                          .advance = engine_advance,
                                          .check = check,
                                          .fetch = fetch,
-                                         .shelve = engine_shelve,
+                                         .save = engine_save,
+                                         .restore = engine_restore,
                                          .evaluate = evaluate,
                                          .answer = answer,
                                          .flood = update_colour,
                                          .visit = update_colour,
-                                         .climb = climb,
+                                         .raise_levels = raise_levels,
                                          .measure = measure,
                                          .draw_rings = draw_rings,
                                          .commit = commit};
@@ -294,16 +343,16 @@ static const engine_class graph_class = {.load = load,
 static void plan_buffers(graph_engine *self) {
     workspace *work = self->base.work;
     const graph_layout *layout = &self->layout;
-    const network *net = &self->reader.net;
+    const reduced_graph *reduced = &self->reader.reduced;
     const schedule_form form = self->base.settings->schedule->form;
-    const size_t slots = layout->bundle_count * layout->lanes, variables = net->variables;
+    const size_t slots = layout->bundle_count * layout->lanes, variables = reduced->variables;
     const size_t regions = form == FORM_RINGS ? variables * sizeof(graph_region) / 4 : 0;
     engine_plan(&self->base, layout->value_count);
     buffer_plan(work, &self->variables, "variables", variables * sizeof(graph_variable) / 4,
                 layout->variables);
-    buffer_plan(work, &self->edge_values, "edges", net->edges, layout->edge_values);
-    buffer_plan(work, &self->edge_slots, "edges", net->edges, layout->edge_slots);
-    buffer_plan(work, &self->first_peer, "edges", layout->binary ? 0 : (size_t)net->edges + 1,
+    buffer_plan(work, &self->edge_values, "edges", reduced->edges, layout->edge_values);
+    buffer_plan(work, &self->edge_slots, "edges", reduced->edges, layout->edge_slots);
+    buffer_plan(work, &self->first_peer, "edges", layout->binary ? 0 : (size_t)reduced->edges + 1,
                 layout->first_peer);
     buffer_plan(work, &self->peers, "edges", layout->peer_count, layout->peers);
     buffer_plan(work, &self->bundles, "bundles", layout->bundle_count * sizeof(graph_bundle) / 4,
@@ -312,21 +361,22 @@ static void plan_buffers(graph_engine *self) {
     buffer_plan(work, &self->targets, "edges", slots, layout->targets);
     buffer_plan(work, &self->numbers, "edges", slots, layout->numbers);
     buffer_plan(work, &self->tables, "tables", layout->entry_count, layout->tables);
-    buffer_plan(work, &self->unaries, "unaries", net->states, NULL);
-    buffer_plan(work, &self->beliefs, "beliefs", net->states, NULL);
+    buffer_plan(work, &self->unaries, "unaries", reduced->states, NULL);
+    buffer_plan(work, &self->beliefs, "beliefs", reduced->states, NULL);
     buffer_plan(work, &self->cavities, "cavities", layout->cavity_count, NULL);
     buffer_plan(work, &self->base.spare, "candidates", layout->value_count, NULL);
-    buffer_plan(work, &self->proposed, "beliefs", net->states, NULL);
+    buffer_plan(work, &self->proposed, "beliefs", reduced->states, NULL);
     buffer_plan(work, &self->scratch, "scratch",
                 self->scratch_each * self->form.width * self->form.group * self->form.groups, NULL);
     buffer_plan(work, &self->bundle_stamps, "stamps", layout->bundle_count, NULL);
     buffer_plan(work, &self->variable_stamps, "stamps", variables, NULL);
     buffer_plan(work, &self->residuals, "residuals", slots, NULL);
-    buffer_plan(work, &self->anchors, "anchors", net->states, NULL);
-    buffer_plan(work, &self->ladder, "ladder", variables * LADDER_PLANES, NULL);
+    buffer_plan(work, &self->failures, "failures", slots, NULL);
+    buffer_plan(work, &self->anchors, "anchors", reduced->states, NULL);
+    buffer_plan(work, &self->histories, "inertia levels", variables * HISTORY_PLANES, NULL);
     if (form == FORM_SWEEP) {
-        buffer_plan(work, &self->restless, "ladder", variables, NULL);
-        buffer_plan(work, &self->plain_beliefs, "beliefs", net->states, NULL);
+        buffer_plan(work, &self->restless, "inertia levels", variables, NULL);
+        buffer_plan(work, &self->plain_beliefs, "beliefs", reduced->states, NULL);
         buffer_plan(work, &self->plain_cavities, "cavities", layout->cavity_count, NULL);
     } else if (form != FORM_FLOOD) {
         buffer_plan(work, &self->largest, "residuals", variables, NULL);
@@ -341,31 +391,33 @@ engine *graph_engine_new(const solver_context *context, const bp_settings *setti
     graph_engine *self = pool_array(context->memory, graph_engine, 1);
     if (!pool_ok(context->memory, error))
         return NULL;
-    const network *net = &self->reader.net;
+    const reduced_graph *reduced = &self->reader.reduced;
     const graph_layout *layout = &self->layout;
     const bool map = settings->task == TASK_MAP;
     engine_init(&self->base, &graph_class, context, settings);
     self->form = device_shape(workspace_device(context->work), FAMILY_GRAPH);
     const uint32_t lanes = self->form.width * (uint32_t)size_min(self->form.group, WARP);
     if (!readout_init(&self->reader, context->memory, context->model, map, error) ||
-        !graph_layout_build(&self->layout, context->memory, net, lanes,
+        !graph_layout_build(&self->layout, context->memory, reduced, lanes,
                             settings->schedule->form == FORM_SWEEP, map, error))
         return NULL;
 
     size_t entries = 0;
     for (size_t i = 0; i < layout->bundle_count; i++)
-        entries += network_entries(net, net->factor_of[layout->numbers[i * lanes]]);
+        entries += reduced_entries(reduced, reduced->factor_of[layout->numbers[i * lanes]]);
     self->effort = 200 + 8 * entries / size_max(layout->bundle_count, 1);
-    self->base.message_count = net->edges;
+    self->base.message_count = reduced->edges;
     self->base.colours = layout->colours;
-    self->scratch_each = layout->binary ? 0 : round_up(net->widest_scope + net->graph->widest, 4);
+    self->scratch_each =
+        layout->binary ? 0 : round_up(reduced->widest_scope + reduced->graph->widest, 4);
     const size_t affordable =
         SCRATCH_FLOATS / size_max(self->scratch_each * self->form.width * self->form.group, 1);
     const size_t useful =
-        divide_up(size_max(layout->bundle_count * lanes, net->variables), self->form.group);
+        divide_up(size_max(layout->bundle_count * lanes, reduced->variables), self->form.group);
     self->form.groups =
         (uint32_t)size_max(size_min(self->form.groups, size_min(affordable, useful)), 1);
-    self->staging = pool_array(context->memory, float, size_max(layout->value_count, net->states));
+    self->staging =
+        pool_array(context->memory, float, size_max(layout->value_count, reduced->states));
     plan_buffers(self);
     return pool_ok(context->memory, error) && workspace_ok(context->work, error) ? &self->base
                                                                                  : NULL;

@@ -25,32 +25,32 @@ typedef struct {
 typedef struct {
     pool scratch;
     pool *owner;
-    const network *net;
+    const reduced_graph *reduced;
     graph_layout *out;
-    uint32_t *colour, *renumbered; /* by the network's variable */
-    uint32_t *edge_order;          /* the network's edges, in the order of the variables */
-    uint32_t *cavity_of;           /* by the network's edge */
+    uint32_t *colour, *renumbered; /* by the reduced graph's variable */
+    uint32_t *edge_order;          /* the reduced graph's edges, in the order of the variables */
+    uint32_t *cavity_of;           /* by the reduced graph's edge */
     table_facts *facts;
 } builder;
 
-static uint32_t table_number(const network *net, uint32_t edge) {
-    return net->graph->table_of[net->original[net->factor_of[edge]]];
+static uint32_t table_number(const reduced_graph *reduced, uint32_t edge) {
+    return reduced->graph->table_of[reduced->original[reduced->factor_of[edge]]];
 }
 
 /* Greedy, in breadth-first order, which gives a bipartite graph its two colours. */
 static bool colour_variables(builder *self, const uint32_t *order, settle_error *error) {
-    const network *net = self->net;
-    uint32_t *taken_by = pool_array(&self->scratch, uint32_t, (size_t)net->variables + 2);
+    const reduced_graph *reduced = self->reduced;
+    uint32_t *taken_by = pool_array(&self->scratch, uint32_t, (size_t)reduced->variables + 2);
     if (!pool_ok(&self->scratch, error))
         return false;
-    for (uint32_t i = 0; i < net->variables; i++) { /* colours count from 1 until all are set */
+    for (uint32_t i = 0; i < reduced->variables; i++) { /* colours count from 1 until all are set */
         const uint32_t variable = order[i];
-        for (uint32_t at = net->incident.start[variable]; at < net->incident.start[variable + 1];
-             at++) {
-            const uint32_t factor = net->factor_of[net->incident.item[at]];
-            for (uint32_t edge = net->first_edge[factor]; edge < net->first_edge[factor + 1];
-                 edge++)
-                taken_by[self->colour[net->variable_of[edge]]] = i + 1;
+        for (uint32_t at = reduced->incident.start[variable];
+             at < reduced->incident.start[variable + 1]; at++) {
+            const uint32_t factor = reduced->factor_of[reduced->incident.item[at]];
+            for (uint32_t edge = reduced->first_edge[factor];
+                 edge < reduced->first_edge[factor + 1]; edge++)
+                taken_by[self->colour[reduced->variable_of[edge]]] = i + 1;
         }
         uint32_t colour = 1;
         while (taken_by[colour] == i + 1)
@@ -58,26 +58,26 @@ static bool colour_variables(builder *self, const uint32_t *order, settle_error 
         self->colour[variable] = colour;
         self->out->colours = (uint32_t)size_max(self->out->colours, colour);
     }
-    for (uint32_t v = 0; v < net->variables; v++)
+    for (uint32_t v = 0; v < reduced->variables; v++)
         self->colour[v]--;
     return true;
 }
 
 static void place_variable(builder *self, uint32_t index, uint32_t variable, uint32_t *edges,
                            uint32_t *states) {
-    const network *net = self->net;
+    const reduced_graph *reduced = self->reduced;
     graph_layout *out = self->out;
     graph_variable placed = {*edges,
-                             bucket_size(&net->incident, variable),
+                             bucket_size(&reduced->incident, variable),
                              *states,
-                             net->cardinality[variable],
+                             reduced->cardinality[variable],
                              (uint32_t)out->cavity_count,
                              variable,
                              -1};
-    for (uint32_t at = net->incident.start[variable]; at < net->incident.start[variable + 1];
-         at++) {
-        const uint32_t edge = net->incident.item[at],
-                       arity = network_arity(net, net->factor_of[edge]);
+    for (uint32_t at = reduced->incident.start[variable];
+         at < reduced->incident.start[variable + 1]; at++) {
+        const uint32_t edge = reduced->incident.item[at],
+                       arity = reduced_arity(reduced, reduced->factor_of[edge]);
         self->edge_order[(*edges)++] = edge;
         self->cavity_of[edge] = (uint32_t)out->cavity_count;
         out->cavity_count += placed.states;
@@ -93,22 +93,22 @@ static void place_variable(builder *self, uint32_t index, uint32_t variable, uin
 }
 
 static bool order_variables(builder *self, bool coloured, settle_error *error) {
-    const network *net = self->net;
+    const reduced_graph *reduced = self->reduced;
     graph_layout *out = self->out;
-    uint32_t *order = pool_array(&self->scratch, uint32_t, net->variables),
-             *class = pool_array(&self->scratch, uint32_t, net->variables);
-    if (!pool_ok(&self->scratch, error) || !network_breadth_first(net, 0, order, error))
+    uint32_t *order = pool_array(&self->scratch, uint32_t, reduced->variables),
+             *class = pool_array(&self->scratch, uint32_t, reduced->variables);
+    if (!pool_ok(&self->scratch, error) || !reduced_breadth_first(reduced, 0, order, error))
         return false;
     if (coloured && !colour_variables(self, order, error))
         return false;
-    for (uint32_t v = 0; v < net->variables; v++) {
-        const uint32_t degree = bucket_size(&net->incident, v);
+    for (uint32_t v = 0; v < reduced->variables; v++) {
+        const uint32_t degree = bucket_size(&reduced->incident, v);
         class[v] =
             self->colour[v] * DEGREE_CLASSES +
             (degree > BP_HUB ? DEGREE_CLASSES - 1 : (uint32_t)size_min(degree, DEGREE_CLASSES - 2));
     }
     buckets sorted;
-    buckets_fill(&sorted, &self->scratch, class, order, net->variables,
+    buckets_fill(&sorted, &self->scratch, class, order, reduced->variables,
                  (size_t)out->colours * DEGREE_CLASSES);
     out->ranges = pool_array(self->owner, colour_range, (size_t)out->colours + 1);
     if (!pool_ok(&self->scratch, error) || !pool_ok(self->owner, error))
@@ -117,19 +117,19 @@ static bool order_variables(builder *self, bool coloured, settle_error *error) {
         out->ranges[colour].first_hub = sorted.start[(colour + 1) * DEGREE_CLASSES - 1];
         out->ranges[colour + 1].first_variable = sorted.start[(colour + 1) * DEGREE_CLASSES];
     }
-    for (uint32_t index = 0, edges = 0, states = 0; index < net->variables; index++)
+    for (uint32_t index = 0, edges = 0, states = 0; index < reduced->variables; index++)
         place_variable(self, index, sorted.item[index], &edges, &states);
     return true;
 }
 
 /* Files repeat their tables in full, so equal ones are found by content. */
 static bool study_tables(builder *self, bool logs, settle_error *error) {
-    const factor_graph *graph = self->net->graph;
+    const factor_graph *graph = self->reduced->graph;
     pool memory = {0};
     dictionary seen = {.owner = &memory};
     uint32_t *first_with = pool_array(&memory, uint32_t, graph->tables);
     for (uint32_t t = 0; t < graph->tables && !memory.refused; t++) {
-        const double *entries = self->net->entries + graph->first_entry[t];
+        const double *entries = self->reduced->entries + graph->first_entry[t];
         const size_t size = graph->first_entry[t + 1] - graph->first_entry[t], known = seen.count;
         double low = INFINITY, top = -DBL_MAX;
         for (size_t i = 0; i < size; i++) {
@@ -143,8 +143,9 @@ static bool study_tables(builder *self, bool logs, settle_error *error) {
         if (number < known)
             self->facts[t].twin = first_with[number];
     }
-    for (uint32_t factor = 0; factor < self->net->factors; factor++)
-        self->facts[self->facts[table_number(self->net, self->net->first_edge[factor])].twin]
+    for (uint32_t factor = 0; factor < self->reduced->factors; factor++)
+        self->facts[self->facts[table_number(self->reduced, self->reduced->first_edge[factor])]
+                        .twin]
             .uses++;
     const bool ok = pool_ok(&memory, error);
     pool_free(&memory);
@@ -160,53 +161,54 @@ typedef struct {
 
 /* Returns how many of the shape's bytes count. */
 static size_t shape_of(const builder *self, uint32_t edge, message_shape *shape) {
-    const network *net = self->net;
-    const uint32_t factor = net->factor_of[edge], variable = net->variable_of[edge],
-                   twin = self->facts[table_number(net, edge)].twin;
+    const reduced_graph *reduced = self->reduced;
+    const uint32_t factor = reduced->factor_of[edge], variable = reduced->variable_of[edge],
+                   twin = self->facts[table_number(reduced, edge)].twin;
     const bool shared = self->facts[twin].uses >= 4 * self->out->lanes ||
-                        network_entries(net, factor) > LARGE_TABLE;
+                        reduced_entries(reduced, factor) > LARGE_TABLE;
     shape->colour = self->colour[variable];
     shape->flags = (shared ? BUNDLE_SHARED : 0U) | (self->facts[twin].linear ? BUNDLE_LINEAR : 0U) |
-                   (bucket_size(&net->incident, variable) > BP_HUB ? BUNDLE_HUB : 0U);
+                   (bucket_size(&reduced->incident, variable) > BP_HUB ? BUNDLE_HUB : 0U);
     shape->table = shared ? twin : 0;
-    shape->slot = shared ? edge - net->first_edge[factor] : 0;
-    shape->states[0] = net->cardinality[variable];
+    shape->slot = shared ? edge - reduced->first_edge[factor] : 0;
+    shape->states[0] = reduced->cardinality[variable];
     size_t count = 1;
-    for (uint32_t other = net->first_edge[factor]; other < net->first_edge[factor + 1]; other++)
+    for (uint32_t other = reduced->first_edge[factor]; other < reduced->first_edge[factor + 1];
+         other++)
         if (other != edge)
-            shape->states[count++] = net->cardinality[net->variable_of[other]];
+            shape->states[count++] = reduced->cardinality[reduced->variable_of[other]];
     return offsetof(message_shape, states) + count * sizeof(uint32_t);
 }
 
 /* Writes the table of an edge's factor as [other sources][target][last source], `step` floats
  * apart. */
 static void orient_table(const builder *self, uint32_t edge, float *to, size_t step) {
-    const network *net = self->net;
-    const uint32_t factor = net->factor_of[edge], arity = network_arity(net, factor),
-                   *scope = network_scope(net, factor);
-    const uint32_t target = edge - net->first_edge[factor],
+    const reduced_graph *reduced = self->reduced;
+    const uint32_t factor = reduced->factor_of[edge], arity = reduced_arity(reduced, factor),
+                   *scope = reduced_scope(reduced, factor);
+    const uint32_t target = edge - reduced->first_edge[factor],
                    last = target == arity - 1 ? arity - 2 : arity - 1;
-    const table_facts *facts = &self->facts[table_number(net, edge)];
-    const double *entries = network_table(net, factor);
+    const table_facts *facts = &self->facts[table_number(reduced, edge)];
+    const double *entries = reduced_table(reduced, factor);
     size_t strides[MAX_ARITY],
-        stride = step * net->cardinality[scope[last]] * net->cardinality[scope[target]];
+        stride = step * reduced->cardinality[scope[last]] * reduced->cardinality[scope[target]];
     uint32_t states[MAX_ARITY];
     for (uint32_t slot = arity; slot-- > 0;) {
         states[slot] = 0;
         strides[slot] = slot == last     ? step
-                        : slot == target ? step * net->cardinality[scope[last]]
+                        : slot == target ? step * reduced->cardinality[scope[last]]
                                          : stride;
         if (slot != last && slot != target)
-            stride *= net->cardinality[scope[slot]];
+            stride *= reduced->cardinality[scope[slot]];
     }
-    for (size_t entry = 0, size = network_entries(net, factor); entry < size;
-         entry++, network_next_entry(net, factor, states)) {
+    for (size_t entry = 0, size = reduced_entries(reduced, factor); entry < size;
+         entry++, reduced_next_entry(reduced, factor, states)) {
         size_t at = 0;
         for (uint32_t slot = 0; slot < arity; slot++)
             at += states[slot] * strides[slot];
         /* A zero must stay one at any scale; but a sum cannot take infinities. */
-        const float below_top =
-            (float)fmax(entries[entry] - facts->top, self->net->rescaled ? -INFINITY : DEAD_STATE);
+        const float below_top = (float)fmax(entries[entry] - facts->top,
+                                            self->reduced->rescaled ? -INFINITY : DEAD_STATE);
         to[at] = facts->linear ? expf(below_top) : below_top;
     }
 }
@@ -215,10 +217,11 @@ static void orient_table(const builder *self, uint32_t edge, float *to, size_t s
  * memory. `shared_entry` is where this shape's shared table lies, once it has been written. */
 static void add_bundle(builder *self, const uint32_t *edges, uint32_t used,
                        const message_shape *shape, int64_t *shared_entry) {
-    const network *net = self->net;
+    const reduced_graph *reduced = self->reduced;
     graph_layout *out = self->out;
-    const uint32_t lanes = out->lanes, sources = network_arity(net, net->factor_of[edges[0]]) - 1;
-    const size_t size = network_entries(net, net->factor_of[edges[0]]),
+    const uint32_t lanes = out->lanes,
+                   sources = reduced_arity(reduced, reduced->factor_of[edges[0]]) - 1;
+    const size_t size = reduced_entries(reduced, reduced->factor_of[edges[0]]),
                  first_slot = out->bundle_count * lanes;
     const bool shared = shape->flags & BUNDLE_SHARED || used == 1,
                written = *shared_entry != UNSHARED;
@@ -239,19 +242,19 @@ static void add_bundle(builder *self, const uint32_t *edges, uint32_t used,
         *shared_entry = (int64_t)out->entry_count;
 
     for (uint32_t lane = 0; lane < lanes; lane++) {
-        const uint32_t edge = edges[size_min(lane, used - 1)], factor = net->factor_of[edge];
+        const uint32_t edge = edges[size_min(lane, used - 1)], factor = reduced->factor_of[edge];
         if (lane < used)
             out->slot_of[edge] = (uint32_t)(first_slot + lane);
         if (lane < copies)
             orient_table(self, edge, out->tables + out->entry_count + lane, copies);
         out->numbers[first_slot + lane] = edge;
-        out->targets[first_slot + lane] = self->renumbered[net->variable_of[edge]];
+        out->targets[first_slot + lane] = self->renumbered[reduced->variable_of[edge]];
         uint32_t *link = out->links + out->link_count;
-        for (uint32_t other = net->first_edge[factor]; other < net->first_edge[factor + 1];
+        for (uint32_t other = reduced->first_edge[factor]; other < reduced->first_edge[factor + 1];
              other++) {
             if (other == edge)
                 continue;
-            link[0] = net->cardinality[net->variable_of[other]];
+            link[0] = reduced->cardinality[reduced->variable_of[other]];
             link[1 + lane] = self->cavity_of[other];
             link += lanes + 1;
         }
@@ -262,18 +265,19 @@ static void add_bundle(builder *self, const uint32_t *edges, uint32_t used,
 }
 
 static bool bundle_messages(builder *self, settle_error *error) {
-    const network *net = self->net;
+    const reduced_graph *reduced = self->reduced;
     graph_layout *out = self->out;
     dictionary shapes = {.owner = &self->scratch};
     message_shape shape;
-    uint32_t *class = pool_array(&self->scratch, uint32_t, net->edges);
+    uint32_t *class = pool_array(&self->scratch, uint32_t, reduced->edges);
     /* Edges come by colour, so shapes are numbered by colour too. */
-    for (uint32_t i = 0; i < net->edges && !self->scratch.refused; i++)
+    for (uint32_t i = 0; i < reduced->edges && !self->scratch.refused; i++)
         class[self->edge_order[i]] =
             dictionary_add(&shapes, &shape, shape_of(self, self->edge_order[i], &shape));
     buckets alike;
     if (!pool_ok(&self->scratch, error) ||
-        !buckets_fill(&alike, &self->scratch, class, self->edge_order, net->edges, shapes.count))
+        !buckets_fill(&alike, &self->scratch, class, self->edge_order, reduced->edges,
+                      shapes.count))
         return pool_ok(&self->scratch, error);
     size_t bundles = 0;
     for (size_t i = 0; i < shapes.count; i++)
@@ -302,16 +306,17 @@ static bool bundle_messages(builder *self, settle_error *error) {
 }
 
 static bool link_edges(builder *self, settle_error *error) {
-    const network *net = self->net;
+    const reduced_graph *reduced = self->reduced;
     graph_layout *out = self->out;
     out->peers = pool_array(self->owner, uint32_t, out->peer_count);
     if (!pool_ok(self->owner, error))
         return false;
-    for (uint32_t i = 0, count = 0; i < net->edges; i++) {
-        const uint32_t edge = self->edge_order[i], factor = net->factor_of[edge];
+    for (uint32_t i = 0, count = 0; i < reduced->edges; i++) {
+        const uint32_t edge = self->edge_order[i], factor = reduced->factor_of[edge];
         out->edge_slots[i] = out->slot_of[edge];
         out->edge_values[i] = layout_value_of(out, out->slot_of[edge]);
-        for (uint32_t other = net->first_edge[factor]; other < net->first_edge[factor + 1]; other++)
+        for (uint32_t other = reduced->first_edge[factor]; other < reduced->first_edge[factor + 1];
+             other++)
             if (other != edge)
                 out->peers[count++] = out->slot_of[other];
         out->first_peer[i + 1] = count;
@@ -319,22 +324,22 @@ static bool link_edges(builder *self, settle_error *error) {
     return true;
 }
 
-bool graph_layout_build(graph_layout *out, pool *owner, const network *net, uint32_t lanes,
-                        bool coloured, bool logs, settle_error *error) {
+bool graph_layout_build(graph_layout *out, pool *owner, const reduced_graph *reduced,
+                        uint32_t lanes, bool coloured, bool logs, settle_error *error) {
     *out = (graph_layout){.lanes = lanes,
                           .binary = true,
                           .colours = 1,
-                          .variables = pool_array(owner, graph_variable, net->variables),
-                          .edge_values = pool_array(owner, uint32_t, net->edges),
-                          .edge_slots = pool_array(owner, uint32_t, net->edges),
-                          .first_peer = pool_array(owner, uint32_t, (size_t)net->edges + 1),
-                          .slot_of = pool_array(owner, uint32_t, net->edges)};
-    builder self = {.owner = owner, .net = net, .out = out};
-    self.colour = pool_array(&self.scratch, uint32_t, net->variables);
-    self.renumbered = pool_array(&self.scratch, uint32_t, net->variables);
-    self.edge_order = pool_array(&self.scratch, uint32_t, net->edges);
-    self.cavity_of = pool_array(&self.scratch, uint32_t, net->edges);
-    self.facts = pool_array(&self.scratch, table_facts, net->graph->tables);
+                          .variables = pool_array(owner, graph_variable, reduced->variables),
+                          .edge_values = pool_array(owner, uint32_t, reduced->edges),
+                          .edge_slots = pool_array(owner, uint32_t, reduced->edges),
+                          .first_peer = pool_array(owner, uint32_t, (size_t)reduced->edges + 1),
+                          .slot_of = pool_array(owner, uint32_t, reduced->edges)};
+    builder self = {.owner = owner, .reduced = reduced, .out = out};
+    self.colour = pool_array(&self.scratch, uint32_t, reduced->variables);
+    self.renumbered = pool_array(&self.scratch, uint32_t, reduced->variables);
+    self.edge_order = pool_array(&self.scratch, uint32_t, reduced->edges);
+    self.cavity_of = pool_array(&self.scratch, uint32_t, reduced->edges);
+    self.facts = pool_array(&self.scratch, table_facts, reduced->graph->tables);
     const bool ok = pool_ok(owner, error) && order_variables(&self, coloured, error) &&
                     study_tables(&self, logs, error) && bundle_messages(&self, error) &&
                     link_edges(&self, error);

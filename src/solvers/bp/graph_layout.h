@@ -1,5 +1,5 @@
-/* Lays a network out for the general engine's kernels; graph_messages.cl and graph_beliefs.cl say
- * what the arrays hold. Variables are renumbered by colour, and breadth first within one. */
+/* Lays a reduced graph out for the general engine's kernels; graph_messages.cl and graph_beliefs.cl
+ * say what the arrays hold. Variables are renumbered by colour, and breadth first within one. */
 #ifndef SETTLE_SOLVERS_BP_GRAPH_LAYOUT_H
 #define SETTLE_SOLVERS_BP_GRAPH_LAYOUT_H
 
@@ -21,14 +21,14 @@ typedef struct {
     uint32_t *edge_values, *edge_slots, *first_peer, *peers;
     graph_bundle *bundles;
     uint32_t *links, *targets;
-    uint32_t *numbers; /* by slot: the network's edge */
+    uint32_t *numbers; /* by slot: the reduced graph's edge */
     float *tables;
-    uint32_t *slot_of; /* by the network's edge */
+    uint32_t *slot_of; /* by the reduced graph's edge */
 } graph_layout;
 
 /* Without `coloured`, all variables have one colour. With `logs`, no table is LINEAR. */
-bool graph_layout_build(graph_layout *out, pool *owner, const network *net, uint32_t lanes,
-                        bool coloured, bool logs, settle_error *error);
+bool graph_layout_build(graph_layout *out, pool *owner, const reduced_graph *reduced,
+                        uint32_t lanes, bool coloured, bool logs, settle_error *error);
 
 /* The offset in the messages of the first state of a slot. */
 static inline uint32_t layout_value_of(const graph_layout *layout, uint32_t slot) {

@@ -97,13 +97,14 @@ static bool answer_labels(const grid_engine *self, settle_result *result, settle
 readout *grid_fetch(engine *base, settle_error *error) {
     grid_engine *self = (grid_engine *)base;
     readout *reader = &self->reader;
-    const network *net = &reader->net;
+    const reduced_graph *reduced = &reader->reduced;
     bool feasible = false;
     if (!self->exported.handle) {
         if (!readout_init(reader, self->memory, base->model, base->settings->task == TASK_MAP,
                           error))
             return NULL;
-        buffer_plan(base->work, &self->exported, "messages", net->first_value[net->edges], NULL);
+        buffer_plan(base->work, &self->exported, "messages", reduced->first_value[reduced->edges],
+                    NULL);
     }
     if (!workspace_allocate(base->work, error) ||
         (!self->reader_is_current && !readout_observe(reader, &feasible, error)))
@@ -111,16 +112,16 @@ readout *grid_fetch(engine *base, settle_error *error) {
     self->reader_is_current = true;
 
     pool scratch = {0};
-    const size_t count = net->first_value[net->edges];
+    const size_t count = reduced->first_value[reduced->edges];
     float *logs = pool_array(&scratch, float, count);
     launch(self->export, GRID(self), BUF(self->exported));
     const bool ok = pool_ok(&scratch, error) &&
                     buffer_read(base->work, self->exported, logs, count * sizeof *logs, error);
     for (size_t i = 0; ok && i < count; i++)
-        reader->host.messages[i] = logs[i] * (net->scale / self->scale);
-    for (uint32_t edge = 0; ok && edge < net->edges; edge++)
-        host_normalise(&reader->host, net->variable_of[edge],
-                       reader->host.messages + net->first_value[edge]);
+        reader->host.messages[i] = logs[i] * (reduced->scale / self->scale);
+    for (uint32_t edge = 0; ok && edge < reduced->edges; edge++)
+        host_normalise(&reader->host, reduced->variable_of[edge],
+                       reader->host.messages + reduced->first_value[edge]);
     pool_free(&scratch);
     return ok ? reader : NULL;
 }
@@ -131,10 +132,24 @@ static bool answer_ties(grid_engine *self, settle_error *error) {
     double score = 0;
     if (!reader)
         return false;
-    memcpy(reader->best, self->best, reader->net.variables * sizeof *self->best);
-    reader->best_score = network_score(&reader->net, reader->best);
+    memcpy(reader->best, self->best, reader->reduced.variables * sizeof *self->best);
+    reader->best_score = reduced_score(&reader->reduced, reader->best);
     return readout_evaluate(reader, self->base.watch, &score, error) &&
            readout_answer(reader, self->base.watch, error);
+}
+
+static bool map_failures(const grid_engine *self, settle_result *result, settle_error *error) {
+    const grid_model *grid = &self->base.model->grid;
+    pool scratch = {0};
+    float *counts = pool_array(&scratch, float, 2 * grid_sites(grid)),
+          *by_site = result_add(result, "unconverged", SETTLE_FLOAT32, grid->rows, grid->cols);
+    const bool ok =
+        pool_ok(&scratch, error) && pool_ok(&result->memory, error) &&
+        buffer_read(self->base.work, self->failures, counts, self->failures.bytes, error);
+    for (size_t site = 0; ok && site < grid_sites(grid); site++)
+        by_site[site] = counts[2 * site + !engine_maps_residuals(&self->base)];
+    pool_free(&scratch);
+    return ok;
 }
 
 bool grid_answer(engine *base, settle_error *error) {
@@ -142,12 +157,8 @@ bool grid_answer(engine *base, settle_error *error) {
     const grid_model *grid = &base->model->grid;
     settle_result *result = base->watch->result;
     const bool converged = result->status == SETTLE_CONVERGED;
-    if (!converged) {
-        float *failures = result_add(result, "unconverged", SETTLE_FLOAT32, grid->rows, grid->cols);
-        if (!pool_ok(&result->memory, error) ||
-            !buffer_read(base->work, self->failures, failures, self->failures.bytes, error))
-            return false;
-    }
+    if (!converged && !map_failures(self, result, error))
+        return false;
     if (converged && self->ties > 0 &&
         grid_sites(grid) * grid->states * grid->states <= TIE_ENTRIES)
         return answer_ties(self, error);

@@ -10,7 +10,7 @@ enum {
     CHOSEN_LEVELS = 5,
 };
 
-#define SWEEPING(self) BUF((self)->beliefs), BUF((self)->anchors), BUF((self)->ladder)
+#define SWEEPING(self) BUF((self)->beliefs), BUF((self)->anchors), BUF((self)->histories)
 
 static schedule_form form_of(const grid_engine *self) {
     return self->base.settings->schedule->form;
@@ -27,12 +27,12 @@ static void visit(engine *base) {
     launch(self->step, GRID(self), RUNNING(self), BUF(self->stamps), SWEEPING(self));
 }
 
-static void climb(engine *base) {
+static void raise_levels(engine *base) {
     grid_engine *self = (grid_engine *)base;
     launch(self->find_restless, self->groups, STRUCT(self->plan.layout), RUNNING(self),
-           BUF(self->stamps), BUF(self->ladder), BUF(self->restless));
-    launch(self->climb, self->groups, STRUCT(self->plan.layout), RUNNING(self), BUF(self->stamps),
-           BUF(self->ladder), BUF(self->restless));
+           BUF(self->stamps), BUF(self->histories), BUF(self->restless));
+    launch(self->raise_levels, self->groups, STRUCT(self->plan.layout), RUNNING(self),
+           BUF(self->stamps), BUF(self->histories), BUF(self->restless));
 }
 
 static void measure(engine *base) {
@@ -66,7 +66,7 @@ static bool check(engine *base, bp_findings *found, settle_error *error) {
     const bp_step step = engine_begin_check(base);
     launch(self->check, GRID(self), STRUCT(step), BUF(base->findings), BUF(self->scratch),
            BUF(self->failures));
-    return buffer_read(base->work, base->findings, found, sizeof *found, error);
+    return engine_end_check(base, found, error);
 }
 
 static program *build_with(grid_engine *self, program_role role, const char *first,
@@ -82,7 +82,7 @@ static program *build_with(grid_engine *self, program_role role, const char *fir
                                  NULL};
     const define defines[] = {{"STATES", grid->states},
                               {"METHOD", plan->method},
-                              {"DRAFT_ROWS", plan->draft_rows},
+                              {"SCRATCH_ROWS", plan->scratch_rows},
                               {"QUADRATIC", grid->smooth.kind == SMOOTH_QUADRATIC},
                               {"EQUAL_EDGES", plan->equal_edges && plan->method == BY_TABLE},
                               {0}};
@@ -118,7 +118,7 @@ static void build(grid_engine *self) {
         self->step = program_kernel(built, "grid_visit");
         self->reset_beliefs = program_kernel(built, "grid_reset_beliefs");
         self->find_restless = program_kernel(built, "grid_find_restless");
-        self->climb = program_kernel(built, "grid_climb");
+        self->raise_levels = program_kernel(built, "grid_raise_levels");
     } else {
         program *built = build_with(self, FOR_THIS_SCHEDULE, "grid_select.cl", "");
         self->step = program_kernel(built, "grid_measure");
@@ -188,12 +188,13 @@ static const engine_class grid_class = {.load = load,
                                         .advance = engine_advance,
                                         .check = check,
                                         .fetch = grid_fetch,
-                                        .shelve = engine_shelve,
+                                        .save = engine_save,
+                                        .restore = engine_restore,
                                         .evaluate = grid_evaluate,
                                         .answer = grid_answer,
                                         .flood = flood,
                                         .visit = visit,
-                                        .climb = climb,
+                                        .raise_levels = raise_levels,
                                         .measure = measure,
                                         .commit = commit};
 
@@ -209,7 +210,7 @@ static void plan_buffers(grid_engine *self) {
                 grid->smooth.kind == SMOOTH_TABLE ? 2 * states * states : 0, NULL);
     buffer_plan(work, &self->model, "potentials", sites * (values + 2), NULL);
     buffer_plan(work, &self->stamps, "stamps", sites / BP_STRIP * 2, NULL);
-    buffer_plan(work, &self->failures, "failures", grid_sites(grid), NULL);
+    buffer_plan(work, &self->failures, "failures", 2 * grid_sites(grid), NULL);
     buffer_plan(work, &self->terms, "terms", 2 * grid_sites(grid), NULL);
     buffer_plan(work, &self->scratch, "beliefs", sites * values, NULL);
     if (self->base.settings->task == TASK_MAP)
@@ -217,8 +218,8 @@ static void plan_buffers(grid_engine *self) {
     if (plan->form == FORM_SWEEP) {
         buffer_plan(work, &self->beliefs, "beliefs", sites * values, NULL);
         buffer_plan(work, &self->anchors, "anchors", sites * values, NULL);
-        buffer_plan(work, &self->ladder, "ladder", sites * LADDER_PLANES, NULL);
-        buffer_plan(work, &self->restless, "ladder", sites, NULL);
+        buffer_plan(work, &self->histories, "inertia levels", sites * HISTORY_PLANES, NULL);
+        buffer_plan(work, &self->restless, "inertia levels", sites, NULL);
     } else {
         buffer_plan(work, &self->base.spare, "candidates",
                     sites * values * (plan->largest_only ? 1 : 4), NULL);

@@ -21,11 +21,11 @@ typedef struct grid_engine {
     bool reader_is_current;
 
     buffer unaries, edges, table, model, stamps, failures, terms, exported;
-    buffer beliefs, anchors, ladder, restless; /* sweeps */
-    buffer largest;                            /* selection */
-    buffer labels, scratch;                    /* for a check's beliefs, and then the marginals */
+    buffer beliefs, anchors, histories, restless; /* sweeps */
+    buffer largest;                               /* selection */
+    buffer labels, scratch; /* for a check's beliefs, and then the marginals */
     kernel *pack, *start, *check, *export, *write_marginals, *bethe, *refine, *label, *score;
-    kernel *step, *commit, *reset_beliefs, *find_restless, *climb;
+    kernel *step, *commit, *reset_beliefs, *find_restless, *raise_levels;
 } grid_engine;
 
 #define GRID(self)                                                                                 \

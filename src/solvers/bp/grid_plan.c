@@ -93,10 +93,10 @@ static void choose_method(grid_plan *plan, const grid_model *grid, bool map) {
     if (map && kind == SMOOTH_QUADRATIC && plan->layout.reach > WIDEST_WINDOW)
         plan->method = BY_ENVELOPE;
 
-    plan->draft_rows = plan->form.group == 1 || plan->method == BY_ENVELOPE ? 3
-                       : plan->method >= BY_WINDOW                          ? 2
-                                                                            : 1;
-    while (plan->form.group * plan->draft_rows * grid->states > LOCAL_FLOATS)
+    plan->scratch_rows = plan->form.group == 1 || plan->method == BY_ENVELOPE ? 3
+                         : plan->method >= BY_WINDOW                          ? 2
+                                                                              : 1;
+    while (plan->form.group * plan->scratch_rows * grid->states > LOCAL_FLOATS)
         plan->form.group /= 2;
 }
 

@@ -11,7 +11,7 @@ typedef struct {
     shape form;
     size_t sites;    /* as stored, with margins and padding */
     uint32_t values; /* floats in a message */
-    uint32_t method, draft_rows;
+    uint32_t method, scratch_rows;
     bool equal_edges;
 } grid_plan;
 

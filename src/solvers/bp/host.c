@@ -5,58 +5,61 @@
 #include <math.h>
 #include <string.h>
 
-bool host_bp_init(host_bp *host, pool *owner, const network *net, bool max_product,
+bool host_bp_init(host_bp *host, pool *owner, const reduced_graph *reduced, bool max_product,
                   settle_error *error) {
     size_t largest_table = 0;
-    for (uint32_t factor = 0; factor < net->factors; factor++)
-        largest_table = size_max(largest_table, network_entries(net, factor));
-    *host = (host_bp){net,
+    for (uint32_t factor = 0; factor < reduced->factors; factor++)
+        largest_table = size_max(largest_table, reduced_entries(reduced, factor));
+    *host = (host_bp){reduced,
                       max_product,
-                      pool_array(owner, double, net->first_value[net->edges]),
-                      pool_array(owner, double, net->states),
-                      pool_array(owner, double, net->widest_scope),
+                      pool_array(owner, double, reduced->first_value[reduced->edges]),
+                      pool_array(owner, double, reduced->states),
+                      pool_array(owner, double, reduced->widest_scope),
                       pool_array(owner, double, largest_table),
-                      pool_array(owner, double, 3 * (size_t)net->graph->widest)};
+                      pool_array(owner, double, 3 * (size_t)reduced->graph->widest)};
     return pool_ok(owner, error);
 }
 
 void host_believe(host_bp *host, uint32_t variable) {
-    const network *net = host->net;
-    double *belief = host->beliefs + net->first_state[variable];
-    memcpy(belief, net->unary + net->first_state[variable],
-           net->cardinality[variable] * sizeof *belief);
-    for (uint32_t i = net->incident.start[variable]; i < net->incident.start[variable + 1]; i++) {
-        const double *message = host->messages + net->first_value[net->incident.item[i]];
-        for (uint32_t k = 0; k < net->cardinality[variable]; k++)
+    const reduced_graph *reduced = host->reduced;
+    double *belief = host->beliefs + reduced->first_state[variable];
+    memcpy(belief, reduced->unary + reduced->first_state[variable],
+           reduced->cardinality[variable] * sizeof *belief);
+    for (uint32_t i = reduced->incident.start[variable]; i < reduced->incident.start[variable + 1];
+         i++) {
+        const double *message = host->messages + reduced->first_value[reduced->incident.item[i]];
+        for (uint32_t k = 0; k < reduced->cardinality[variable]; k++)
             belief[k] += message[k];
     }
 }
 
 void host_believe_all(host_bp *host) {
-    for (uint32_t variable = 0; variable < host->net->variables; variable++)
+    for (uint32_t variable = 0; variable < host->reduced->variables; variable++)
         host_believe(host, variable);
 }
 
 void host_load_cavities(host_bp *host, uint32_t factor) {
-    const network *net = host->net;
+    const reduced_graph *reduced = host->reduced;
     double *cavity = host->cavities;
-    for (uint32_t edge = net->first_edge[factor]; edge < net->first_edge[factor + 1]; edge++) {
-        const uint32_t variable = net->variable_of[edge];
-        for (uint32_t k = 0; k < net->cardinality[variable]; k++)
-            *cavity++ = host->beliefs[net->first_state[variable] + k] -
-                        host->messages[net->first_value[edge] + k];
+    for (uint32_t edge = reduced->first_edge[factor]; edge < reduced->first_edge[factor + 1];
+         edge++) {
+        const uint32_t variable = reduced->variable_of[edge];
+        for (uint32_t k = 0; k < reduced->cardinality[variable]; k++)
+            *cavity++ = host->beliefs[reduced->first_state[variable] + k] -
+                        host->messages[reduced->first_value[edge] + k];
     }
 }
 
 void host_join(host_bp *host, uint32_t factor, uint32_t except) {
-    const network *net = host->net;
-    const size_t size = network_entries(net, factor);
-    const uint32_t first = net->first_edge[factor];
-    memcpy(host->joint, network_table(net, factor), size * sizeof *host->joint);
+    const reduced_graph *reduced = host->reduced;
+    const size_t size = reduced_entries(reduced, factor);
+    const uint32_t first = reduced->first_edge[factor];
+    memcpy(host->joint, reduced_table(reduced, factor), size * sizeof *host->joint);
     size_t run = 1; /* entries for which this edge's state stays the same */
-    for (uint32_t edge = net->first_edge[factor + 1]; edge-- > first;) {
-        const uint32_t states = net->cardinality[net->variable_of[edge]];
-        const double *cavity = host->cavities + (net->first_value[edge] - net->first_value[first]);
+    for (uint32_t edge = reduced->first_edge[factor + 1]; edge-- > first;) {
+        const uint32_t states = reduced->cardinality[reduced->variable_of[edge]];
+        const double *cavity =
+            host->cavities + (reduced->first_value[edge] - reduced->first_value[first]);
         for (double *entry = host->joint; edge != except && entry < host->joint + size;)
             for (uint32_t k = 0; k < states; k++)
                 for (size_t i = 0; i < run; i++)
@@ -66,12 +69,13 @@ void host_join(host_bp *host, uint32_t factor, uint32_t except) {
 }
 
 void host_project(host_bp *host, uint32_t edge, double *out) {
-    const network *net = host->net;
-    const uint32_t factor = net->factor_of[edge], states = net->cardinality[net->variable_of[edge]];
-    const size_t size = network_entries(net, factor);
+    const reduced_graph *reduced = host->reduced;
+    const uint32_t factor = reduced->factor_of[edge],
+                   states = reduced->cardinality[reduced->variable_of[edge]];
+    const size_t size = reduced_entries(reduced, factor);
     size_t run = 1;
-    for (uint32_t later = edge + 1; later < net->first_edge[factor + 1]; later++)
-        run *= net->cardinality[net->variable_of[later]];
+    for (uint32_t later = edge + 1; later < reduced->first_edge[factor + 1]; later++)
+        run *= reduced->cardinality[reduced->variable_of[later]];
     for (uint32_t k = 0; k < states; k++) {
         double top = -INFINITY, sum = 0;
         for (size_t start = k * run; start < size; start += states * run)
@@ -88,35 +92,35 @@ void host_project(host_bp *host, uint32_t edge, double *out) {
 }
 
 void host_normalise(const host_bp *host, uint32_t variable, double *message) {
-    const network *net = host->net;
-    const uint32_t states = net->cardinality[variable];
+    const reduced_graph *reduced = host->reduced;
+    const uint32_t states = reduced->cardinality[variable];
     for (uint32_t k = 0; k < states; k++)
-        if (isinf(net->unary[net->first_state[variable] + k]))
+        if (isinf(reduced->unary[reduced->first_state[variable] + k]))
             message[k] = -INFINITY;
     const double total = log_sum_exp(message, states);
     for (uint32_t k = 0; k < states; k++)
-        message[k] = fmax(message[k] - total, net->log_floor);
+        message[k] = fmax(message[k] - total, reduced->log_floor);
 }
 
 void host_candidate(host_bp *host, uint32_t edge, double *candidate) {
-    host_load_cavities(host, host->net->factor_of[edge]);
-    host_join(host, host->net->factor_of[edge], edge);
+    host_load_cavities(host, host->reduced->factor_of[edge]);
+    host_join(host, host->reduced->factor_of[edge], edge);
     host_project(host, edge, candidate);
-    host_normalise(host, host->net->variable_of[edge], candidate);
+    host_normalise(host, host->reduced->variable_of[edge], candidate);
 }
 
 double host_residual(const host_bp *host, uint32_t edge, const double *candidate) {
-    const network *net = host->net;
+    const reduced_graph *reduced = host->reduced;
     double residual = 0;
-    for (uint32_t k = 0; k < net->cardinality[net->variable_of[edge]]; k++)
-        residual = fmax(residual,
-                        fabs(exp(candidate[k]) - exp(host->messages[net->first_value[edge] + k])));
+    for (uint32_t k = 0; k < reduced->cardinality[reduced->variable_of[edge]]; k++)
+        residual = fmax(residual, fabs(exp(candidate[k]) -
+                                       exp(host->messages[reduced->first_value[edge] + k])));
     return residual;
 }
 
 double host_move(const host_bp *host, uint32_t variable, const double *after) {
-    const uint32_t states = host->net->cardinality[variable];
-    const double *before = host->beliefs + host->net->first_state[variable];
+    const uint32_t states = host->reduced->cardinality[variable];
+    const double *before = host->beliefs + host->reduced->first_state[variable];
     const double total_before = log_sum_exp(before, states),
                  total_after = log_sum_exp(after, states);
     double move = 0;
@@ -131,11 +135,11 @@ double host_move(const host_bp *host, uint32_t variable, const double *after) {
 }
 
 double host_belief_move(host_bp *host, uint32_t edge, const double *candidate) {
-    const network *net = host->net;
-    const uint32_t variable = net->variable_of[edge];
-    for (uint32_t k = 0; k < net->cardinality[variable]; k++)
-        host->row[k] = host->beliefs[net->first_state[variable] + k] +
-                       (candidate[k] - host->messages[net->first_value[edge] + k]);
+    const reduced_graph *reduced = host->reduced;
+    const uint32_t variable = reduced->variable_of[edge];
+    for (uint32_t k = 0; k < reduced->cardinality[variable]; k++)
+        host->row[k] = host->beliefs[reduced->first_state[variable] + k] +
+                       (candidate[k] - host->messages[reduced->first_value[edge] + k]);
     return host_move(host, variable, host->row);
 }
 
@@ -145,20 +149,22 @@ static void note(bp_tally *seen, double residual, double tolerance) {
 }
 
 bp_findings host_check(host_bp *host, double tolerance) {
-    const network *net = host->net;
-    double *candidate = host->row + net->graph->widest, *proposed = candidate + net->graph->widest;
+    const reduced_graph *reduced = host->reduced;
+    double *candidate = host->row + reduced->graph->widest,
+           *proposed = candidate + reduced->graph->widest;
     bp_findings found = {0};
     host_believe_all(host);
-    for (uint32_t v = 0; v < net->variables; v++) {
-        memcpy(proposed, net->unary + net->first_state[v], net->cardinality[v] * sizeof *proposed);
-        for (uint32_t i = net->incident.start[v]; i < net->incident.start[v + 1]; i++) {
-            const uint32_t edge = net->incident.item[i];
+    for (uint32_t v = 0; v < reduced->variables; v++) {
+        memcpy(proposed, reduced->unary + reduced->first_state[v],
+               reduced->cardinality[v] * sizeof *proposed);
+        for (uint32_t i = reduced->incident.start[v]; i < reduced->incident.start[v + 1]; i++) {
+            const uint32_t edge = reduced->incident.item[i];
             host_candidate(host, edge, candidate);
             const double residual = host_residual(host, edge, candidate);
             note(&found.messages, residual, tolerance);
             found.messages.moving +=
                 residual > tolerance || host_belief_move(host, edge, candidate) > tolerance;
-            for (uint32_t k = 0; k < net->cardinality[v]; k++)
+            for (uint32_t k = 0; k < reduced->cardinality[v]; k++)
                 proposed[k] += candidate[k];
         }
         note(&found.beliefs, host_move(host, v, proposed), tolerance);

@@ -7,7 +7,7 @@
 #include "model/reduced_graph.h"
 
 typedef struct {
-    const network *net;
+    const reduced_graph *reduced;
     bool max_product;
     double *messages, *beliefs;
     double *cavities; /* of one factor, slot after slot */
@@ -15,7 +15,7 @@ typedef struct {
     double *row;      /* room for three of one variable */
 } host_bp;
 
-bool host_bp_init(host_bp *host, pool *owner, const network *net, bool max_product,
+bool host_bp_init(host_bp *host, pool *owner, const reduced_graph *reduced, bool max_product,
                   settle_error *error);
 
 /* Sets one variable's belief from its messages, or all. */

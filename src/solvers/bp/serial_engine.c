@@ -11,14 +11,14 @@ typedef struct {
     engine base;
     readout reader;
     heap queue;
-    double *candidates, *shelf;
+    double *candidates, *checkpoint;
 } serial_engine;
 
 static double *message_at(serial_engine *self, uint32_t edge) {
-    return self->reader.host.messages + self->reader.net.first_value[edge];
+    return self->reader.host.messages + self->reader.reduced.first_value[edge];
 }
 static double *candidate_at(serial_engine *self, uint32_t edge) {
-    return self->candidates + self->reader.net.first_value[edge];
+    return self->candidates + self->reader.reduced.first_value[edge];
 }
 
 static void rank(serial_engine *self, uint32_t edge) {
@@ -35,10 +35,10 @@ static void measure(serial_engine *self, uint32_t edge) {
 }
 
 static void commit(serial_engine *self, uint32_t edge) {
-    const uint32_t variable = self->reader.net.variable_of[edge];
+    const uint32_t variable = self->reader.reduced.variable_of[edge];
     const double damping = self->base.settings->damping, *candidate = candidate_at(self, edge);
     double *message = message_at(self, edge);
-    for (uint32_t k = 0; k < self->reader.net.cardinality[variable]; k++)
+    for (uint32_t k = 0; k < self->reader.reduced.cardinality[variable]; k++)
         message[k] = candidate[k] + damping * (message[k] - candidate[k]);
     if (damping > 0)
         host_normalise(&self->reader.host, variable, message);
@@ -46,21 +46,21 @@ static void commit(serial_engine *self, uint32_t edge) {
 
 /* Each update of a hub's belief costs its degree, so a hub takes all its messages at once. */
 static uint32_t update(serial_engine *self, uint32_t chosen) {
-    const network *net = &self->reader.net;
-    const uint32_t variable = net->variable_of[chosen],
-                   degree = bucket_size(&net->incident, variable);
-    const uint32_t *edges = net->incident.item + net->incident.start[variable];
+    const reduced_graph *reduced = &self->reader.reduced;
+    const uint32_t variable = reduced->variable_of[chosen],
+                   degree = bucket_size(&reduced->incident, variable);
+    const uint32_t *edges = reduced->incident.item + reduced->incident.start[variable];
     const bool hub = degree > BP_HUB;
     for (uint32_t i = 0; i < degree; i++)
         if (hub || edges[i] == chosen)
             commit(self, edges[i]);
     host_believe(&self->reader.host, variable);
     for (uint32_t i = 0; i < degree; i++) {
-        const uint32_t factor = net->factor_of[edges[i]];
+        const uint32_t factor = reduced->factor_of[edges[i]];
         if (hub || edges[i] == chosen || self->base.step.strict)
             rank(self, edges[i]);
-        for (uint32_t peer = net->first_edge[factor];
-             (hub || edges[i] != chosen) && peer < net->first_edge[factor + 1]; peer++)
+        for (uint32_t peer = reduced->first_edge[factor];
+             (hub || edges[i] != chosen) && peer < reduced->first_edge[factor + 1]; peer++)
             if (peer != edges[i])
                 measure(self, peer);
     }
@@ -71,7 +71,7 @@ static uint32_t update(serial_engine *self, uint32_t chosen) {
 static bool advance(engine *base, uint32_t count, settle_error *error) {
     (void)error;
     serial_engine *self = (serial_engine *)base;
-    const uint32_t edges = self->reader.net.edges;
+    const uint32_t edges = self->reader.reduced.edges;
     const double *residual = self->queue.priority, tolerance = base->step.tolerance;
     for (uint32_t edge = 0; base->wake_all && edge < edges; edge++)
         measure(self, edge);
@@ -106,16 +106,16 @@ static readout *fetch(engine *base, settle_error *error) {
 
 static void start(engine *base, bp_start from) {
     serial_engine *self = (serial_engine *)base;
-    const network *net = &self->reader.net;
-    for (uint32_t edge = 0; edge < net->edges; edge++) {
+    const reduced_graph *reduced = &self->reader.reduced;
+    for (uint32_t edge = 0; edge < reduced->edges; edge++) {
         double *message = message_at(self, edge);
         for (uint32_t k = 0;
-             from.kind != START_WARM && k < net->cardinality[net->variable_of[edge]]; k++)
+             from.kind != START_WARM && k < reduced->cardinality[reduced->variable_of[edge]]; k++)
             message[k] = (from.kind != START_UNIFORM && k == from.state ? 2 : 0) +
                          (from.kind == START_RANDOM
                               ? 2.0 * random_uniform(random_bits(from.key, k), edge) - 1
                               : 0);
-        host_normalise(&self->reader.host, net->variable_of[edge], message);
+        host_normalise(&self->reader.host, reduced->variable_of[edge], message);
     }
     host_believe_all(&self->reader.host);
 }
@@ -124,12 +124,20 @@ static bool load(engine *base, bool *feasible, settle_error *error) {
     return readout_observe(&((serial_engine *)base)->reader, feasible, error);
 }
 
-static void shelve(engine *base, shelf which, bool back) {
-    (void)which; /* only restarts put messages by */
+static size_t message_bytes(const serial_engine *self) {
+    return self->reader.reduced.first_value[self->reader.reduced.edges] * sizeof *self->checkpoint;
+}
+
+static void save(engine *base, checkpoint which) {
+    (void)which; /* only restarts save messages */
     serial_engine *self = (serial_engine *)base;
-    double *messages = self->reader.host.messages;
-    memcpy(back ? messages : self->shelf, back ? self->shelf : messages,
-           self->reader.net.first_value[self->reader.net.edges] * sizeof *messages);
+    memcpy(self->checkpoint, self->reader.host.messages, message_bytes(self));
+}
+
+static void restore(engine *base, checkpoint which) {
+    (void)which;
+    serial_engine *self = (serial_engine *)base;
+    memcpy(self->reader.host.messages, self->checkpoint, message_bytes(self));
 }
 
 static bool evaluate(engine *base, double *score, settle_error *error) {
@@ -144,7 +152,8 @@ static const engine_class serial_class = {.load = load,
                                           .advance = advance,
                                           .check = check,
                                           .fetch = fetch,
-                                          .shelve = shelve,
+                                          .save = save,
+                                          .restore = restore,
                                           .evaluate = evaluate,
                                           .answer = answer};
 
@@ -155,11 +164,11 @@ engine *serial_engine_new(const solver_context *context, const bp_settings *sett
     if (!pool_ok(memory, error) ||
         !readout_init(&self->reader, memory, context->model, settings->task == TASK_MAP, error))
         return NULL;
-    const network *net = &self->reader.net;
+    const reduced_graph *reduced = &self->reader.reduced;
     engine_init(&self->base, &serial_class, context, settings);
-    self->candidates = pool_array(memory, double, net->first_value[net->edges]);
-    self->shelf =
-        pool_array(memory, double, settings->restarts > 1 ? net->first_value[net->edges] : 0);
-    heap_init(&self->queue, memory, net->edges);
+    self->candidates = pool_array(memory, double, reduced->first_value[reduced->edges]);
+    self->checkpoint = pool_array(
+        memory, double, settings->restarts > 1 ? reduced->first_value[reduced->edges] : 0);
+    heap_init(&self->queue, memory, reduced->edges);
     return pool_ok(memory, error) ? &self->base : NULL;
 }

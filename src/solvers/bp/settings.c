@@ -105,8 +105,8 @@ bool bp_settings_read(bp_settings *settings, const settle_options *options, sett
         .restarts = option_count(options, "restarts"),
         .tolerance = (float)option_number(options, "tolerance"),
         .damping = (float)option_number(options, "damping"),
-        .inertia =
-            option_is(options, "schedule", "auto") ? -1 : (float)option_number(options, "inertia"),
+        .adaptive = option_is(options, "schedule", "auto"),
+        .inertia = (float)option_number(options, "inertia"),
         .drop = read_drop(options),
         .start = read_start(options),
         .parameter = {(float)option_number(options, "rnbp.low"),

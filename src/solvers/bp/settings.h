@@ -30,7 +30,8 @@ typedef struct {
     uint32_t seed, restarts;
     float tolerance, damping;
     float fine_tolerance; /* the smallest changes that are followed, in case they add up */
-    float inertia;        /* below 0, the ladder decides */
+    float inertia;        /* fixed, unless it is adaptive */
+    bool adaptive;        /* each variable has its own inertia level */
     bp_drop drop;
     bp_start start;
     float parameter[BP_PARAMETERS];
@@ -46,7 +47,7 @@ extern const key task_keys[], bp_keys[];
 bool bp_settings_read(bp_settings *settings, const settle_options *options, settle_error *error);
 /* Whether the run goes on past the tolerance, until it is near the fixed point. */
 static inline bool bp_follows_drift(const bp_settings *settings) {
-    return settings->inertia < 0 && settings->task != TASK_MAP;
+    return settings->adaptive && settings->task != TASK_MAP;
 }
 /* Sweeps with no inertia, drop or damping, for the same task. */
 bp_settings bp_plain_sweeps(const bp_settings *original);

@@ -28,12 +28,12 @@ typedef struct {
     double *z, *support; /* layers x n; the support is f Z, kept up as Z changes */
     uint32_t *order;
     double inhibition;
-} network_state;
+} reduced_state;
 
 static bool multiply_vector(void *context, const float *vector, float *product,
                             settle_error *error) {
     (void)error;
-    const network_state *self = context;
+    const reduced_state *self = context;
     memset(product, 0, self->n * sizeof *product);
     for (size_t j = 0; j < self->n; j++)
         for (size_t i = 0; i < self->n; i++)
@@ -42,11 +42,11 @@ static bool multiply_vector(void *context, const float *vector, float *product,
     return true;
 }
 
-static double self_interaction(const network_state *self, size_t layer) {
+static double self_interaction(const reduced_state *self, size_t layer) {
     return layer == self->solver->f->layers ? self->solver->layout.ground : 0;
 }
 
-static void set_neuron(network_state *self, size_t layer, size_t i, double value) {
+static void set_neuron(reduced_state *self, size_t layer, size_t i, double value) {
     const double change = value - self->z[layer * self->n + i];
     self->z[layer * self->n + i] = value;
     if (change == 0 || layer == self->solver->f->layers)
@@ -55,7 +55,7 @@ static void set_neuron(network_state *self, size_t layer, size_t i, double value
         self->support[layer * self->n + j] += change * self->f[i * self->n + j];
 }
 
-static double row_sum(const network_state *self, size_t i) {
+static double row_sum(const reduced_state *self, size_t i) {
     double sum = 0;
     for (size_t layer = 0; layer < self->layers; layer++)
         sum += self->z[layer * self->n + i];
@@ -63,7 +63,7 @@ static double row_sum(const network_state *self, size_t i) {
 }
 
 /* Updates every neuron once, and returns the largest change. */
-static double pass(network_state *self, monitor *watch, double temperature, uint32_t key) {
+static double pass(reduced_state *self, monitor *watch, double temperature, uint32_t key) {
     const uint32_t count = (uint32_t)(self->n * self->layers);
     double largest = 0;
     for (uint32_t done = 0; done < count && (done % 256 || monitor_work_on(watch)); done++) {
@@ -83,7 +83,7 @@ static double pass(network_state *self, monitor *watch, double temperature, uint
     return largest;
 }
 
-static double energy_of(const network_state *self) {
+static double energy_of(const reduced_state *self) {
     double energy = 0;
     for (size_t i = 0; i < self->n; i++)
         energy += self->inhibition * row_sum(self, i) * (0.5 * row_sum(self, i) - 1);
@@ -94,7 +94,7 @@ static double energy_of(const network_state *self) {
     return energy;
 }
 
-static void take_labels(const network_state *self, grouping *out) {
+static void take_labels(const reduced_state *self, grouping *out) {
     for (size_t i = 0; i < self->n; i++) {
         size_t best = 0;
         for (size_t layer = 1; layer < self->layers; layer++)
@@ -106,7 +106,7 @@ static void take_labels(const network_state *self, grouping *out) {
 }
 
 /* Builds f, finds J and starts Z, unless the monitor halts it. */
-static bool prepare(network_state *self, monitor *watch, spectrum *ends, settle_error *error) {
+static bool prepare(reduced_state *self, monitor *watch, spectrum *ends, settle_error *error) {
     const clm *solver = self->solver;
     double row_bound = 0;
     for (size_t i = 0; i < self->n && monitor_work_on(watch); i++) {
@@ -127,13 +127,13 @@ static bool prepare(network_state *self, monitor *watch, spectrum *ends, settle_
     return true;
 }
 
-static bool relax(network_state *self, monitor *watch, grouping *out, settle_error *error) {
+static bool relax(reduced_state *self, monitor *watch, grouping *out, settle_error *error) {
     const clm *solver = self->solver;
     spectrum ends;
     if (!prepare(self, watch, &ends, error))
         return false;
-    if (watch->halt) {
-        watch->result->status = watch->halt;
+    if (watch->halted) {
+        watch->result->status = watch->cause;
         out->objective = out->energy = out->inhibition = NAN;
         return true;
     }
@@ -144,7 +144,7 @@ static bool relax(network_state *self, monitor *watch, grouping *out, settle_err
         const double change = pass(self, watch, heat * fmax(ends.highest, solver->layout.ground),
                                    random_key(solver->seed, out->iterations++));
         out->energy = energy_of(self);
-        if (heat == 0 && !watch->halt && change < option_number(solver->options, "tolerance"))
+        if (heat == 0 && !watch->halted && change < option_number(solver->options, "tolerance"))
             status = SETTLE_CONVERGED;
         heat = heat > 0.01 ? heat * option_number(solver->options, "aclm.cooling") : 0;
         monitor_trace(watch, trace_columns,
@@ -153,7 +153,7 @@ static bool relax(network_state *self, monitor *watch, grouping *out, settle_err
         if (!monitor_go_on(watch, out->iterations, "energy", out->energy))
             break;
     }
-    watch->result->status = watch->halt ? watch->halt : status;
+    watch->result->status = watch->halted ? watch->cause : status;
     take_labels(self, out);
     if (ends.highest == 0 && ends.lowest == 0 && solver->layout.ground == 0)
         memset(out->labels, 0, self->n * sizeof *out->labels); /* f = 0 */
@@ -167,7 +167,7 @@ bool aclm_run(clm *self, monitor *watch, grouping *out, settle_error *error) {
                           "the method \"aclm\" takes up to %d features, and this problem has %zu",
                           LARGEST, n);
     pool scratch = {0};
-    network_state state = {self,
+    reduced_state state = {self,
                            n,
                            layers,
                            pool_array(&scratch, float, size_times(n, n)),

@@ -121,10 +121,10 @@ static bool try_levelled(clm *self, monitor *watch, grouping *out, settle_error 
 
 bool anneal_run(clm *self, monitor *watch, grouping *out, settle_error *error) {
     if (!anneal(self, watch, out, error) || !clm_refine(self, watch, out, error) ||
-        (self->levelled && !watch->halt && !try_levelled(self, watch, out, error)))
+        (self->levelled && !watch->halted && !try_levelled(self, watch, out, error)))
         return false;
-    if (watch->halt)
-        watch->result->status = watch->halt;
+    if (watch->halted)
+        watch->result->status = watch->cause;
     out->energy = -out->inhibition * self->layout.features / 2 - out->worth;
     monitor_trace(watch, trace_columns,
                   (double[]){out->iterations, monitor_seconds(watch), out->energy, 0}, true);

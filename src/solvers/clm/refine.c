@@ -143,7 +143,7 @@ static double objective_of(const refiner *self) {
     return twice / 2;
 }
 
-static void climb(refiner *self) {
+static void raise_levels(refiner *self) {
     const bool uneven = self->solver->level.uneven;
     for (bool moved = true; moved && monitor_work_on(self->watch);)
         moved = pass(self, BLOCK_FEATURE, 1) || (uneven && pass(self, BLOCK_BOUND, 2)) ||
@@ -153,7 +153,7 @@ static void climb(refiner *self) {
 static bool run(const clm *solver, monitor *watch, grouping *found, bool only_ties,
                 settle_error *error) {
     const interaction *f = solver->f;
-    if (f->kind == INTERACTION_IMAGE || solver->level.ceiling == 0 || watch->halt)
+    if (f->kind == INTERACTION_IMAGE || solver->level.ceiling == 0 || watch->halted)
         return true; /* f = 0 is one group */
     pool scratch = {0};
     refiner self = {solver,
@@ -170,7 +170,7 @@ static bool run(const clm *solver, monitor *watch, grouping *found, bool only_ti
         while (spare_layer(&self) >= 0 && move_pieces(&self))
             continue;
     } else if (ok) {
-        climb(&self);
+        raise_levels(&self);
         found->objective = objective_of(&self);
         found->worth = found->objective + solver->layout.ground * (double)self.sizes[f->layers] / 2;
     }

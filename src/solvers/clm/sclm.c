@@ -42,7 +42,7 @@ static double constant(const run *self, const char *name) {
 }
 
 static bool at_limit(const run *self) {
-    return self->watch->halt || self->state.iteration >= self->watch->max_iterations;
+    return self->watch->halted || self->state.iteration >= self->watch->max_iterations;
 }
 
 static bool run_stage(run *self, settle_error *error) {
@@ -116,7 +116,7 @@ static bool run_stages(run *self, settle_error *error) {
             return false;
         if (at_limit(self)) {
             self->watch->result->status =
-                self->watch->halt ? self->watch->halt : SETTLE_ITERATION_LIMIT;
+                self->watch->halted ? self->watch->cause : SETTLE_ITERATION_LIMIT;
             break;
         }
         const size_t uneven = count_uneven(self);

@@ -59,7 +59,7 @@ static bool run_block(ldpc *self, monitor *watch, const totals *so_far, settle_e
             break;
     } while (monitor_go_on(watch, (uint64_t)so_far->frames + counts.finished, "frame errors",
                            so_far->frame_errors + counts.failed));
-    if (watch->halt)
+    if (watch->halted)
         buffer_zero(self->work, self->memory); /* lanes were left in mid-frame */
     return buffer_read(self->work, self->device_outcomes, self->outcomes,
                        self->job.frames * sizeof *self->outcomes, error);
@@ -115,13 +115,13 @@ static bool simulate(ldpc *self, monitor *watch, settle_error *error) {
                           rank);
     const double rate = (double)(code->bits - rank) / code->bits;
     double iterations = 0;
-    for (size_t point = 0; point < code->points && !watch->halt; point++) {
+    for (size_t point = 0; point < code->points && !watch->halted; point++) {
         totals sum = {0};
         const double ebn0_db = code->ebn0_db[point];
         self->job.sigma = (float)sqrt(1 / (2 * rate * pow(10, ebn0_db / 10)));
         self->job.key = random_key(seed_bits(option_number(self->options, "seed")),
                                    (uint32_t)lround(1e4 * ebn0_db));
-        for (size_t first = 0; first < code->frames && sum.frame_errors < limit && !watch->halt;
+        for (size_t first = 0; first < code->frames && sum.frame_errors < limit && !watch->halted;
              first += self->block) {
             self->job.first_frame = (uint32_t)first;
             self->job.frames = (uint32_t)size_min(self->block, code->frames - first);
@@ -134,7 +134,7 @@ static bool simulate(ldpc *self, monitor *watch, settle_error *error) {
             add_point(watch->result, ebn0_db, &sum, code->bits);
         iterations += sum.iterations;
     }
-    watch->result->status = watch->halt;
+    watch->result->status = watch->halted ? watch->cause : SETTLE_CONVERGED;
     result_set(watch->result, "iterations", iterations);
     result_set(watch->result, "rate", rate);
     return true;
@@ -151,7 +151,7 @@ static bool decode_given(ldpc *self, monitor *watch, settle_error *error) {
     memcpy(posterior, code->llr, code->frames * code->bits * sizeof *posterior);
     totals sum = {0};
     self->job.error_limit = UINT32_MAX;
-    for (size_t first = 0; first < code->frames && !watch->halt; first += self->block) {
+    for (size_t first = 0; first < code->frames && !watch->halted; first += self->block) {
         self->job.frames = (uint32_t)size_min(self->block, code->frames - first);
         const size_t bytes = (size_t)self->job.frames * code->bits * sizeof *posterior;
         buffer_write(self->work, self->llr, posterior + first * code->bits, bytes);
@@ -164,7 +164,7 @@ static bool decode_given(ldpc *self, monitor *watch, settle_error *error) {
     }
     for (size_t i = 0; i < code->frames * code->bits; i++)
         labels[i] = posterior[i] == 0 ? -1 : posterior[i] < 0;
-    result->status = watch->halt       ? watch->halt
+    result->status = watch->halted     ? watch->cause
                      : sum.gave_up > 0 ? SETTLE_ITERATION_LIMIT
                                        : SETTLE_CONVERGED;
     result_set(result, "iterations", sum.iterations);

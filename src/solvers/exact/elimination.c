@@ -16,7 +16,7 @@ enum {
 /* The graph that is left. Lists keep eliminated variables until they are next walked. */
 typedef struct {
     pool memory;
-    const network *net;
+    const reduced_graph *reduced;
     uint32_t **neighbours, *listed, *degree;
     bool *gone;
     uint64_t *pairs; /* a hash set of the edges; 0 is empty */
@@ -127,27 +127,28 @@ static void rerank(moral_graph *graph, const uint32_t *live_states, const uint32
 }
 
 static bool begin(moral_graph *graph, elimination *order, pool *owner, settle_error *error) {
-    const network *net = graph->net;
+    const reduced_graph *reduced = graph->reduced;
     pool *memory = &graph->memory;
-    *order = (elimination){.live_states = pool_array(owner, uint32_t, net->variables),
-                           .variable = pool_array(owner, uint32_t, net->variables),
-                           .first_member = pool_array(owner, size_t, (size_t)net->variables + 1),
-                           .members = pool_array(owner, uint32_t, 1),
-                           .fits = true};
-    graph->neighbours = pool_array(memory, uint32_t *, net->variables);
-    graph->listed = pool_array(memory, uint32_t, net->variables);
-    graph->degree = pool_array(memory, uint32_t, net->variables);
-    graph->gone = pool_array(memory, bool, net->variables);
-    heap_init(&graph->queue, memory, net->variables);
+    *order =
+        (elimination){.live_states = pool_array(owner, uint32_t, reduced->variables),
+                      .variable = pool_array(owner, uint32_t, reduced->variables),
+                      .first_member = pool_array(owner, size_t, (size_t)reduced->variables + 1),
+                      .members = pool_array(owner, uint32_t, 1),
+                      .fits = true};
+    graph->neighbours = pool_array(memory, uint32_t *, reduced->variables);
+    graph->listed = pool_array(memory, uint32_t, reduced->variables);
+    graph->degree = pool_array(memory, uint32_t, reduced->variables);
+    graph->gone = pool_array(memory, bool, reduced->variables);
+    heap_init(&graph->queue, memory, reduced->variables);
     if (!pool_ok(owner, error) || !pool_ok(memory, error))
         return false;
-    for (uint32_t v = 0; v < net->variables; v++) {
-        for (uint32_t state = net->first_state[v]; state < net->first_state[v + 1]; state++)
-            order->live_states[v] += !isinf(net->unary[state]);
+    for (uint32_t v = 0; v < reduced->variables; v++) {
+        for (uint32_t state = reduced->first_state[v]; state < reduced->first_state[v + 1]; state++)
+            order->live_states[v] += !isinf(reduced->unary[state]);
         graph->gone[v] = order->live_states[v] <= 1;
     }
-    for (uint32_t factor = 0; factor < net->factors; factor++)
-        join_all(graph, network_scope(net, factor), network_arity(net, factor));
+    for (uint32_t factor = 0; factor < reduced->factors; factor++)
+        join_all(graph, reduced_scope(reduced, factor), reduced_arity(reduced, factor));
     return pool_ok(memory, error);
 }
 
@@ -176,7 +177,7 @@ static const uint32_t *take_step(moral_graph *graph, elimination *order, pool *o
 /* Follows `sequence` if there is one, else the least fill. */
 static bool eliminate(moral_graph *graph, elimination *order, pool *owner, const uint32_t *sequence,
                       elimination_budget budget, size_t spare_effort, settle_error *error) {
-    const uint32_t variables = graph->net->variables;
+    const uint32_t variables = graph->reduced->variables;
     uint32_t *touches = pool_array(&graph->memory, uint32_t, variables);
     if (!begin(graph, order, owner, error))
         return false;
@@ -213,9 +214,9 @@ static bool eliminate(moral_graph *graph, elimination *order, pool *owner, const
     return true;
 }
 
-bool elimination_greedy(elimination *order, pool *owner, const network *net,
+bool elimination_greedy(elimination *order, pool *owner, const reduced_graph *reduced,
                         elimination_budget budget, settle_error *error) {
-    moral_graph graph = {.net = net};
+    moral_graph graph = {.reduced = reduced};
     const bool ok = eliminate(&graph, order, owner, NULL, budget, 0, error);
     pool_free(&graph.memory);
     return ok;
@@ -229,16 +230,16 @@ static void discard(elimination *order, pool *owner) {
 }
 
 /* Try 1 follows the variables' numbers; try 2 goes breadth first from a far corner. */
-static bool sweep_sequence(const network *net, uint32_t attempt, uint32_t *sequence,
+static bool sweep_sequence(const reduced_graph *reduced, uint32_t attempt, uint32_t *sequence,
                            settle_error *error) {
-    for (uint32_t v = 0; v < net->variables; v++)
+    for (uint32_t v = 0; v < reduced->variables; v++)
         sequence[v] = v;
     return attempt == 1 ||
-           (network_breadth_first(net, 0, sequence, error) &&
-            network_breadth_first(net, sequence[net->variables - 1], sequence, error));
+           (reduced_breadth_first(reduced, 0, sequence, error) &&
+            reduced_breadth_first(reduced, sequence[reduced->variables - 1], sequence, error));
 }
 
-bool elimination_best(elimination *order, pool *owner, const network *net,
+bool elimination_best(elimination *order, pool *owner, const reduced_graph *reduced,
                       elimination_budget budget, settle_error *error) {
     bool ok = true;
     size_t effort = 0;
@@ -247,13 +248,13 @@ bool elimination_best(elimination *order, pool *owner, const network *net,
         if (attempt > 0 && (!monitor_work_on(budget.watch) ||
                             (order->fits && order->work < 4.0 * (double)effort + 1e5)))
             break;
-        moral_graph graph = {.net = net, .ties = attempt < 3 ? 0 : attempt};
+        moral_graph graph = {.reduced = reduced, .ties = attempt < 3 ? 0 : attempt};
         uint32_t *sequence = attempt == 1 || attempt == 2
-                                 ? pool_array(&graph.memory, uint32_t, net->variables)
+                                 ? pool_array(&graph.memory, uint32_t, reduced->variables)
                                  : NULL;
         elimination found;
         ok = pool_ok(&graph.memory, error) &&
-             (!sequence || sweep_sequence(net, attempt, sequence, error)) &&
+             (!sequence || sweep_sequence(reduced, attempt, sequence, error)) &&
              eliminate(&graph, &found, owner, sequence, budget, attempt == 0 ? SPARE_EFFORT : 0,
                        error);
         if (ok && (attempt == 0 || (found.fits && (!order->fits || found.work < order->work)))) {
@@ -263,7 +264,7 @@ bool elimination_best(elimination *order, pool *owner, const network *net,
         } else if (ok) {
             discard(&found, owner);
         }
-        effort += graph.effort + 20 * (size_t)net->variables;
+        effort += graph.effort + 20 * (size_t)reduced->variables;
         pool_free(&graph.memory);
     }
     return ok;

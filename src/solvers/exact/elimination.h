@@ -26,11 +26,11 @@ typedef struct {
 } elimination;
 
 /* By least fill. */
-bool elimination_greedy(elimination *order, pool *owner, const network *net,
+bool elimination_greedy(elimination *order, pool *owner, const reduced_graph *reduced,
                         elimination_budget budget, settle_error *error);
 /* The cheapest of several orders: least fill with different ties, and sweeps across the graph,
  * which suit lattices. */
-bool elimination_best(elimination *order, pool *owner, const network *net,
+bool elimination_best(elimination *order, pool *owner, const reduced_graph *reduced,
                       elimination_budget budget, settle_error *error);
 
 #endif

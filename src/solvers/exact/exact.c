@@ -31,10 +31,10 @@ bool exact_is_quick(const settle_model *model, bool *quick, settle_error *error)
     bool feasible = false;
     bool ok = readout_init(&reader, &scratch, model, false, error) &&
               readout_observe(&reader, &feasible, error);
-    if (ok && feasible && reader.net.edges > QUICK_EDGES)
+    if (ok && feasible && reader.reduced.edges > QUICK_EDGES)
         order.fits = false;
     else if (ok && feasible)
-        ok = elimination_best(&order, &scratch, &reader.net,
+        ok = elimination_best(&order, &scratch, &reader.reduced,
                               (elimination_budget){QUICK_ENTRIES, QUICK_ENTRIES, NULL}, error);
     *quick = order.fits;
     pool_free(&scratch);
@@ -57,17 +57,17 @@ static bool infer(exact *self, const elimination *order, pool *scratch, monitor 
     settle_result *result = watch->result;
     marginal_set found;
     if (self->task == TASK_MAP) {
-        if (!junction_map(&reader->net, order, reader->best, watch, error))
+        if (!junction_map(&reader->reduced, order, reader->best, watch, error))
             return false;
-        if (!watch->halt)
-            reader->best_score = network_score(&reader->net, reader->best);
+        if (!watch->halted)
+            reader->best_score = reduced_score(&reader->reduced, reader->best);
         found.log_z = reader->best_score;
-    } else if (!marginal_set_init(&found, scratch, &reader->net, result, error) ||
-               !junction_marginals(&reader->net, order, self->task == TASK_PR, &found, watch,
+    } else if (!marginal_set_init(&found, scratch, &reader->reduced, result, error) ||
+               !junction_marginals(&reader->reduced, order, self->task == TASK_PR, &found, watch,
                                    error)) {
         return false;
     }
-    result->status = watch->halt          ? watch->halt
+    result->status = watch->halted        ? watch->cause
                      : isinf(found.log_z) ? SETTLE_CONTRADICTION
                                           : SETTLE_CONVERGED;
     if (result->status != SETTLE_CONVERGED)
@@ -95,10 +95,10 @@ static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
     pool scratch = {0};
     elimination order;
     const elimination_budget budget = {self->max_bytes / sizeof(double), INFINITY, watch};
-    bool ok = elimination_best(&order, &scratch, &self->reader.net, budget, error) &&
-              (watch->halt || order.fits || refuse(self, &order, error));
-    if (watch->halt) {
-        result->status = watch->halt;
+    bool ok = elimination_best(&order, &scratch, &self->reader.reduced, budget, error) &&
+              (watch->halted || order.fits || refuse(self, &order, error));
+    if (watch->halted) {
+        result->status = watch->cause;
     } else if (ok) {
         result_set(result, "width", order.width);
         ok = infer(self, &order, &scratch, watch, error);

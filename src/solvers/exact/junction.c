@@ -19,7 +19,7 @@ typedef struct {
 
 typedef struct {
     pool memory;
-    const network *net;
+    const reduced_graph *reduced;
     const elimination *order;
     monitor *watch;
     uint32_t *step_of;    /* by variable; `steps` for one that takes no part */
@@ -41,7 +41,7 @@ typedef struct {
 } walk;
 
 static table *unary_of(const junction *self, uint32_t step) {
-    return &self->tables[self->net->factors + step];
+    return &self->tables[self->reduced->factors + step];
 }
 static table *message_of(const junction *self, uint32_t step) {
     return unary_of(self, step) + self->order->steps;
@@ -59,8 +59,8 @@ static size_t whole_entry(const junction *self, const table *part, size_t index)
     size_t entry = 0, stride = 1;
     for (uint32_t slot = part->arity; slot-- > 0;) {
         const uint32_t variable = part->scope[slot], live = self->order->live_states[variable];
-        entry += stride * self->live_state[self->net->first_state[variable] + index % live];
-        stride *= self->net->cardinality[variable];
+        entry += stride * self->live_state[self->reduced->first_state[variable] + index % live];
+        stride *= self->reduced->cardinality[variable];
         index /= live;
     }
     return entry;
@@ -75,29 +75,29 @@ static void cut_table(junction *self, table *part, const uint32_t *scope, size_t
 }
 
 static bool prepare(junction *self, settle_error *error) {
-    const network *net = self->net;
+    const reduced_graph *reduced = self->reduced;
     const elimination *order = self->order;
-    const size_t count = net->factors + 2 * (size_t)order->steps;
-    self->step_of = pool_array(&self->memory, uint32_t, net->variables);
-    self->live_state = pool_array(&self->memory, uint32_t, net->states);
+    const size_t count = reduced->factors + 2 * (size_t)order->steps;
+    self->step_of = pool_array(&self->memory, uint32_t, reduced->variables);
+    self->live_state = pool_array(&self->memory, uint32_t, reduced->states);
     self->tables = pool_array(&self->memory, table, count);
     uint32_t *home = pool_array(&self->memory, uint32_t, count);
     if (!pool_ok(&self->memory, error))
         return false;
 
-    for (uint32_t v = 0; v < net->variables; v++) {
+    for (uint32_t v = 0; v < reduced->variables; v++) {
         self->step_of[v] = order->steps;
-        for (uint32_t k = 0, live = 0; k < net->cardinality[v]; k++)
-            if (!isinf(net->unary[net->first_state[v] + k]))
-                self->live_state[net->first_state[v] + live++] = k;
+        for (uint32_t k = 0, live = 0; k < reduced->cardinality[v]; k++)
+            if (!isinf(reduced->unary[reduced->first_state[v] + k]))
+                self->live_state[reduced->first_state[v] + live++] = k;
     }
-    for (uint32_t factor = 0; factor < net->factors; factor++)
-        cut_table(self, &self->tables[factor], network_scope(net, factor),
-                  network_arity(net, factor), network_table(net, factor));
+    for (uint32_t factor = 0; factor < reduced->factors; factor++)
+        cut_table(self, &self->tables[factor], reduced_scope(reduced, factor),
+                  reduced_arity(reduced, factor), reduced_table(reduced, factor));
     for (uint32_t step = 0; step < order->steps; step++) {
         self->step_of[order->variable[step]] = step;
         cut_table(self, unary_of(self, step), &order->variable[step], 1,
-                  net->unary + net->first_state[order->variable[step]]);
+                  reduced->unary + reduced->first_state[order->variable[step]]);
         *message_of(self, step) = shaped(self, order->members + order->first_member[step],
                                          order->first_member[step + 1] - order->first_member[step]);
     }
@@ -185,7 +185,7 @@ static bool walk_on(junction *self, walk *at, uint32_t step) {
 }
 
 static bool halted(const junction *self) {
-    return self->watch && self->watch->halt;
+    return self->watch && self->watch->halted;
 }
 
 static void pass_up(junction *self, uint32_t step, bool maximise, walk *at) {
@@ -267,28 +267,29 @@ static void choose(const junction *self, uint32_t step, uint32_t *index) {
     index[variable] = best;
 }
 
-bool junction_map(const network *net, const elimination *order, int32_t *labels, monitor *watch,
-                  settle_error *error) {
-    junction self = {.net = net, .order = order, .watch = watch};
-    uint32_t *index = pool_array(&self.memory, uint32_t, net->variables);
+bool junction_map(const reduced_graph *reduced, const elimination *order, int32_t *labels,
+                  monitor *watch, settle_error *error) {
+    junction self = {.reduced = reduced, .order = order, .watch = watch};
+    uint32_t *index = pool_array(&self.memory, uint32_t, reduced->variables);
     const bool ok = prepare(&self, error) && pass(&self, MAXIMISE_UP, error);
     for (uint32_t step = order->steps; ok && !halted(&self) && step-- > 0;)
         choose(&self, step, index);
-    for (uint32_t v = 0; ok && v < net->variables; v++)
-        labels[v] = (int32_t)self.live_state[net->first_state[v] + index[v]];
+    for (uint32_t v = 0; ok && v < reduced->variables; v++)
+        labels[v] = (int32_t)self.live_state[reduced->first_state[v] + index[v]];
     pool_free(&self.memory);
     return ok;
 }
 
 static double log_z_of(const junction *self) {
-    const network *net = self->net;
+    const reduced_graph *reduced = self->reduced;
     const uint32_t steps = self->order->steps;
-    double log_z = net->constant;
+    double log_z = reduced->constant;
     for (uint32_t i = self->of_step.start[steps]; i < self->of_step.start[steps + 1]; i++)
         log_z += self->tables[self->of_step.item[i]].logs[0];
-    for (uint32_t v = 0; v < net->variables; v++)
+    for (uint32_t v = 0; v < reduced->variables; v++)
         if (self->step_of[v] == steps)
-            log_z += net->unary[net->first_state[v] + self->live_state[net->first_state[v]]];
+            log_z +=
+                reduced->unary[reduced->first_state[v] + self->live_state[reduced->first_state[v]]];
     return log_z;
 }
 
@@ -298,28 +299,29 @@ static void spread_out(const junction *self, const table *part, double *whole) {
 }
 
 static bool collect(junction *self, marginal_set *out, settle_error *error) {
-    const network *net = self->net;
-    for (uint32_t v = 0; v < net->variables; v++) {
+    const reduced_graph *reduced = self->reduced;
+    for (uint32_t v = 0; v < reduced->variables; v++) {
         const table fixed = shaped(self, &v, 1);
         spread_out(
             self, self->step_of[v] < self->order->steps ? unary_of(self, self->step_of[v]) : &fixed,
-            out->of_states + net->first_state[v]);
+            out->of_states + reduced->first_state[v]);
     }
     double *whole = NULL;
     size_t offset = 0;
-    for (uint32_t factor = 0; factor < net->factors; offset += network_entries(net, factor++)) {
-        if (!pool_grow(&self->memory, whole, network_entries(net, factor)))
+    for (uint32_t factor = 0; factor < reduced->factors;
+         offset += reduced_entries(reduced, factor++)) {
+        if (!pool_grow(&self->memory, whole, reduced_entries(reduced, factor)))
             return pool_ok(&self->memory, error);
-        memset(whole, 0, network_entries(net, factor) * sizeof *whole);
+        memset(whole, 0, reduced_entries(reduced, factor) * sizeof *whole);
         spread_out(self, &self->tables[factor], whole);
-        marginal_set_add_factor(out, net, factor, offset, whole);
+        marginal_set_add_factor(out, reduced, factor, offset, whole);
     }
     return true;
 }
 
-bool junction_marginals(const network *net, const elimination *order, bool only_log_z,
+bool junction_marginals(const reduced_graph *reduced, const elimination *order, bool only_log_z,
                         marginal_set *out, monitor *watch, settle_error *error) {
-    junction self = {.net = net, .order = order, .watch = watch};
+    junction self = {.reduced = reduced, .order = order, .watch = watch};
     bool ok = prepare(&self, error) && pass(&self, SUM_UP, error);
     if (ok && !halted(&self))
         out->log_z = log_z_of(&self);

@@ -7,10 +7,10 @@
 #include "solvers/exact/elimination.h"
 
 /* `watch` may be NULL. If it halts the work, or Z is 0, the outputs are not meaningful. */
-bool junction_map(const network *net, const elimination *order, int32_t *labels, monitor *watch,
-                  settle_error *error);
+bool junction_map(const reduced_graph *reduced, const elimination *order, int32_t *labels,
+                  monitor *watch, settle_error *error);
 /* With `only_log_z`, the pass back down is left out. */
-bool junction_marginals(const network *net, const elimination *order, bool only_log_z,
+bool junction_marginals(const reduced_graph *reduced, const elimination *order, bool only_log_z,
                         marginal_set *out, monitor *watch, settle_error *error);
 
 #endif

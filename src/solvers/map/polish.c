@@ -15,7 +15,7 @@ enum {
 };
 
 typedef struct {
-    const network *net;
+    const reduced_graph *reduced;
     int32_t *labels;
     uint32_t *members, *place; /* place is by variable: its index in members, plus 1 */
     uint32_t count;
@@ -24,21 +24,22 @@ typedef struct {
 
 /* Grows breadth first from a random variable, passing over some neighbours for variety. */
 static void choose_members(block *self, uint32_t size, uint32_t key) {
-    const network *net = self->net;
+    const reduced_graph *reduced = self->reduced;
     for (uint32_t i = 0; i < self->count; i++)
         self->place[self->members[i]] = 0;
-    self->members[0] = random_below(key, UINT32_MAX, net->variables);
+    self->members[0] = random_below(key, UINT32_MAX, reduced->variables);
     self->place[self->members[0]] = self->count = 1;
     for (uint32_t next = 0; next < self->count; next++) {
-        const uint32_t degree = bucket_size(&net->incident, self->members[next]),
+        const uint32_t degree = bucket_size(&reduced->incident, self->members[next]),
                        turn = random_bits(key, next) >> 1;
         for (uint32_t i = 0; i < degree && self->count < size; i++) {
             const uint32_t factor =
-                net->factor_of[net->incident.item[net->incident.start[self->members[next]] +
-                                                  (i + turn) % degree]];
-            for (uint32_t edge = net->first_edge[factor]; edge < net->first_edge[factor + 1];
-                 edge++) {
-                const uint32_t other = net->variable_of[edge];
+                reduced->factor_of[reduced->incident
+                                       .item[reduced->incident.start[self->members[next]] +
+                                             (i + turn) % degree]];
+            for (uint32_t edge = reduced->first_edge[factor];
+                 edge < reduced->first_edge[factor + 1]; edge++) {
+                const uint32_t other = reduced->variable_of[edge];
                 if (self->place[other] || random_below(~key, edge, 4) == 0)
                     continue;
                 self->members[self->count] = other;
@@ -51,49 +52,49 @@ static void choose_members(block *self, uint32_t size, uint32_t key) {
 /* Adds a factor with the variables outside the block held, when `edge` is its first in
  * the block. */
 static bool add_held_factor(block *self, factor_graph *part, uint32_t edge, settle_error *error) {
-    const network *net = self->net;
-    const uint32_t factor = net->factor_of[edge], arity = network_arity(net, factor),
-                   *scope = network_scope(net, factor);
+    const reduced_graph *reduced = self->reduced;
+    const uint32_t factor = reduced->factor_of[edge], arity = reduced_arity(reduced, factor),
+                   *scope = reduced_scope(reduced, factor);
     uint32_t inside[MAX_ARITY], count = 0, states[MAX_ARITY] = {0};
     size_t size = 1;
     for (uint32_t slot = 0; slot < arity; slot++) {
         if (!self->place[scope[slot]])
             continue;
-        if (count == 0 && scope[slot] != net->variable_of[edge])
+        if (count == 0 && scope[slot] != reduced->variable_of[edge])
             return true;
         inside[count++] = self->place[scope[slot]] - 1;
-        size *= net->cardinality[scope[slot]];
+        size *= reduced->cardinality[scope[slot]];
     }
     double *entry = graph_add_table(part, size, error);
-    for (size_t i = 0; entry && i < network_entries(net, factor);
-         i++, network_next_entry(net, factor, states)) {
+    for (size_t i = 0; entry && i < reduced_entries(reduced, factor);
+         i++, reduced_next_entry(reduced, factor, states)) {
         bool agrees = true;
         for (uint32_t slot = 0; slot < arity && agrees; slot++)
             agrees =
                 self->place[scope[slot]] || states[slot] == (uint32_t)self->labels[scope[slot]];
         if (agrees)
-            *entry++ = network_table(net, factor)[i];
+            *entry++ = reduced_table(reduced, factor)[i];
     }
-    self->spent += network_entries(net, factor) + 100;
+    self->spent += reduced_entries(reduced, factor) + 100;
     return entry && graph_add_factor(part, inside, count, part->tables - 1, error);
 }
 
 static bool cut_out(block *self, factor_graph *part, pool *scratch, settle_error *error) {
-    const network *net = self->net;
+    const reduced_graph *reduced = self->reduced;
     uint32_t *cardinality = pool_array(scratch, uint32_t, self->count);
     if (!pool_ok(scratch, error))
         return false;
     for (uint32_t i = 0; i < self->count; i++)
-        cardinality[i] = net->cardinality[self->members[i]];
+        cardinality[i] = reduced->cardinality[self->members[i]];
     if (!graph_init(part, scratch, self->count, cardinality, 0, error))
         return false;
     for (uint32_t i = 0; i < self->count; i++) {
         const uint32_t variable = self->members[i];
-        memcpy(part->unary + part->first_state[i], net->unary + net->first_state[variable],
+        memcpy(part->unary + part->first_state[i], reduced->unary + reduced->first_state[variable],
                cardinality[i] * sizeof *part->unary);
-        for (uint32_t at = net->incident.start[variable]; at < net->incident.start[variable + 1];
-             at++)
-            if (!add_held_factor(self, part, net->incident.item[at], error))
+        for (uint32_t at = reduced->incident.start[variable];
+             at < reduced->incident.start[variable + 1]; at++)
+            if (!add_held_factor(self, part, reduced->incident.item[at], error))
                 return false;
     }
     return true;
@@ -102,15 +103,15 @@ static bool cut_out(block *self, factor_graph *part, pool *scratch, settle_error
 static bool solve_block(block *self, pool *scratch, bool *fitted, bool *improved,
                         settle_error *error) {
     factor_graph part;
-    network net;
+    reduced_graph reduced;
     elimination order;
     bool feasible = false;
     int32_t *before = pool_array(scratch, int32_t, self->count),
             *after = pool_array(scratch, int32_t, self->count);
     if (!cut_out(self, &part, scratch, error) ||
-        !network_build(&net, scratch, &part, 1, false, error) ||
-        !network_observe(&net, &feasible, error) ||
-        !elimination_greedy(&order, scratch, &net,
+        !reduced_build(&reduced, scratch, &part, 1, false, error) ||
+        !reduced_observe(&reduced, &feasible, error) ||
+        !elimination_greedy(&order, scratch, &reduced,
                             (elimination_budget){BLOCK_ENTRIES, BLOCK_ENTRIES, NULL}, error))
         return false;
     *fitted = order.fits;
@@ -118,29 +119,30 @@ static bool solve_block(block *self, pool *scratch, bool *fitted, bool *improved
     if (!feasible || !order.fits)
         return true;
     self->spent += (size_t)order.work;
-    if (!junction_map(&net, &order, after, NULL, error))
+    if (!junction_map(&reduced, &order, after, NULL, error))
         return false;
     for (uint32_t i = 0; i < self->count; i++)
         before[i] = self->labels[self->members[i]];
-    *improved = network_score(&net, after) > network_score(&net, before) + 1e-9;
+    *improved = reduced_score(&reduced, after) > reduced_score(&reduced, before) + 1e-9;
     for (uint32_t i = 0; *improved && i < self->count; i++)
         self->labels[self->members[i]] = after[i];
     return true;
 }
 
-bool polish_by_blocks(const network *net, int32_t *labels, monitor *watch, settle_error *error) {
+bool polish_by_blocks(const reduced_graph *reduced, int32_t *labels, monitor *watch,
+                      settle_error *error) {
     pool memory = {0};
-    block self = {net,
+    block self = {reduced,
                   labels,
-                  pool_array(&memory, uint32_t, net->variables),
-                  pool_array(&memory, uint32_t, net->variables),
+                  pool_array(&memory, uint32_t, reduced->variables),
+                  pool_array(&memory, uint32_t, reduced->variables),
                   0,
                   0};
     bool ok = pool_ok(&memory, error);
     size_t size = FIRST_BLOCK, in_vain = 0;
-    for (uint32_t round = 0;
-         ok && self.spent < TOTAL_ENTRIES && in_vain < FRUITLESS_COVERS * (size_t)net->variables &&
-         monitor_go_on(watch, round, "polishing", (double)size);
+    for (uint32_t round = 0; ok && self.spent < TOTAL_ENTRIES &&
+                             in_vain < FRUITLESS_COVERS * (size_t)reduced->variables &&
+                             monitor_go_on(watch, round, "polishing", (double)size);
          round++) {
         pool scratch = {0};
         bool fitted = false, improved = false;

@@ -1,24 +1,24 @@
-/* Inertia, and the ladder on which `auto` chooses it for each variable. In logs, a visit sets
+/* Inertia, and the levels of it that `auto` chooses for each variable. In logs, a visit sets
  *
  *     B = (unary + incoming messages + a A) / (1 + a),     A = A + rho (B - A)
  *
- * for the belief B and its anchor A. The fixed points are BP's for any a and rho. The first rungs
+ * for the belief B and its anchor A. The fixed points are BP's for any a and rho. The first levels
  * raise a; the rest slow the anchor. */
 
-enum { LAST_INERTIA_RUNG = 3, FRUSTRATED_RUNG = 8, TOP_RUNG = 12 };
+enum { FULL_INERTIA_LEVEL = 3, FRUSTRATED_LEVEL = 8, TOP_LEVEL = 12 };
 
 /* x, of which a is a multiple: 0, 1/4, 1/2, 1. */
-INLINE floatv rung_inertia(floatv rung, bp_step step) {
-    if (step.inertia >= 0)
+INLINE floatv inertia_at(floatv level, bp_step step) {
+    if (!step.adaptive)
         return step.inertia;
-    return rung >= LAST_INERTIA_RUNG ? (floatv)1 : rung * 0.25f;
+    return level >= FULL_INERTIA_LEVEL ? (floatv)1 : level * 0.25f;
 }
 
-/* rho: 0.7 times less on each further rung. */
-INLINE floatv rung_anchor_rate(floatv rung) {
-    if (!some(rung > LAST_INERTIA_RUNG))
+/* rho: 0.7 times less on each further level. */
+INLINE floatv anchor_rate_at(floatv level) {
+    if (!some(level > FULL_INERTIA_LEVEL))
         return 1;
-    return quick_exp(-0.357f * larger(rung - LAST_INERTIA_RUNG, 0));
+    return quick_exp(-0.357f * larger(level - FULL_INERTIA_LEVEL, 0));
 }
 
 /* Ends a variable's window, and returns whether it oscillates: it kept moving, and yet got less
