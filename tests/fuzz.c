@@ -1,7 +1,7 @@
 /* A libFuzzer target for each parser; SETTLE_FUZZ names the one to run. tests/seeds has their
  * seeds. */
 #include "base/numbers.h"
-#include "config/config.h"
+#include "config/expand.h"
 #include "io/alist.h"
 #include "io/fg.h"
 #include "io/matrix.h"

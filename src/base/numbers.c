@@ -46,6 +46,16 @@ double log_sum_exp(const double *values, size_t count) {
     return top + log(sum);
 }
 
+double exponentiate(double *values, size_t count) {
+    const double top = values[largest_of(values, count)];
+    double total = 0;
+    for (size_t i = 0; i < count; i++)
+        total += values[i] = exp(values[i] - top);
+    for (size_t i = 0; i < count; i++)
+        values[i] /= total;
+    return top + log(total);
+}
+
 void *c_locale_enter(void) {
     locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     return plain ? uselocale(plain) : NULL;

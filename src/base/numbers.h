@@ -37,6 +37,8 @@ int compare_numbers(const void *a, const void *b);
 
 /* ln(sum of exp(value)), and -inf if all are. */
 double log_sum_exp(const double *values, size_t count);
+/* Turns logs into probabilities in place, and returns the log of their sum. */
+double exponentiate(double *values, size_t count);
 double dot_product(const float *a, const float *b, size_t count);
 /* The index of the first largest. */
 size_t largest_of(const double *values, size_t count);

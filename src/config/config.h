@@ -3,7 +3,6 @@
 #ifndef SETTLE_CONFIG_CONFIG_H
 #define SETTLE_CONFIG_CONFIG_H
 
-#include "api/solver.h"
 #include "base/dictionary.h"
 #include "io/json.h"
 #include "settle/experiment.h"
@@ -44,33 +43,13 @@ struct settle_experiment {
     verdict *verdicts;
 };
 
-typedef struct {
-    pool memory;
-    const char *label, *directory;
-    size_t run, point, repeat;
-    const problem_kind *kind;
-    settle_options *top, *problem, *solver;
-    bool exact_if_quick;
-    cJSON *resolved, *swept;
-    const char *fingerprint; /* of everything in the config that decides the answer */
-    const char *inputs;      /* their stamp, from before they were read */
-} job;
-
-extern const key top_keys[];
-
 /* Takes over nothing: the tree is copied. */
 settle_experiment *experiment_from_tree(const cJSON *tree, const char *path, settle_error *error);
-/* Checks every run, counts the jobs, and resolves the config. */
-bool experiment_expand(settle_experiment *experiment, settle_error *error);
 /* Puts "file:line: " or "--set key=value: " before an error. Returns false. */
 bool experiment_blame(const settle_experiment *experiment, const cJSON *node, settle_error *error);
 
-/* Refuses the first key that has suited no run so far. */
-bool experiment_judge_keys(const settle_experiment *experiment, settle_error *error);
-
-/* Both leave out->memory for the caller to free, even on failure. */
-bool job_resolve(settle_experiment *experiment, size_t run, size_t point, size_t repeat, job *out,
-                 settle_error *error);
-bool job_at(settle_experiment *experiment, size_t index, job *out, settle_error *error);
+#define experiment_refuse(experiment, node, error, ...)                                            \
+    (error_set(error, SETTLE_ERROR_INPUT, __VA_ARGS__), experiment_blame(experiment, node, error), \
+     false)
 
 #endif

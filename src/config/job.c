@@ -1,6 +1,4 @@
-/* One job's options: the top level, its entry of `runs`, its point of the sweep, and --set, merged
- * in that order and checked against the tables of keys. */
-#include "config/config.h"
+#include "config/job.h"
 
 #include "base/files.h"
 #include "base/numbers.h"

@@ -1,5 +1,5 @@
 /* The tables of keys, written out for people and for editors. */
-#include "config/config.h"
+#include "config/job.h"
 
 #include "base/numbers.h"
 #include "solvers/bp/bp.h"

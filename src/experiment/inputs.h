@@ -2,7 +2,7 @@
 #ifndef SETTLE_EXPERIMENT_INPUTS_H
 #define SETTLE_EXPERIMENT_INPUTS_H
 
-#include "config/config.h"
+#include "config/job.h"
 
 /* Changes when a file that a key names does, or a kernel that replaces one of ours. It is to be
  * taken before they are read, and is in the job's memory. */

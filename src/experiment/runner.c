@@ -1,6 +1,7 @@
 /* Does an experiment's jobs in order, keeping devices open and a model loaded between them. */
 #include "base/files.h"
 #include "base/numbers.h"
+#include "config/expand.h"
 #include "experiment/inputs.h"
 #include "experiment/store.h"
 #include "settle/tuning.h"

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/numbers.h"
+#include "config/expand.h"
 #include "experiment/inputs.h"
 #include "io/table.h"
 #include "report/report.h"

@@ -3,7 +3,7 @@
 #ifndef SETTLE_EXPERIMENT_STORE_H
 #define SETTLE_EXPERIMENT_STORE_H
 
-#include "config/config.h"
+#include "config/job.h"
 
 /* Makes the directory, proves that it takes files, and refuses a result.json that is not ours. */
 bool store_prepare(const char *out, settle_error *error);

@@ -1,9 +1,8 @@
 #include "model/domains.h"
 
-#include "base/limits.h"
+#include "model/factor.h"
 
 #include <math.h>
-#include <string.h>
 
 bool domains_init(domains *live, pool *owner, const reduced_graph *reduced, settle_error *error) {
     *live = (domains){.reduced = reduced,
@@ -46,17 +45,7 @@ static bool revise(domains *live, uint32_t factor) {
     const reduced_graph *reduced = live->reduced;
     const uint32_t arity = reduced_arity(reduced, factor), *scope = reduced_scope(reduced, factor);
     const size_t *first = reduced->first_value + reduced->first_edge[factor];
-    const double *table = reduced_table(reduced, factor);
-    uint32_t states[MAX_ARITY] = {0};
-    memset(live->supported, 0, first[arity] - first[0]);
-    for (size_t entry = 0, size = reduced_entries(reduced, factor); entry < size;
-         entry++, reduced_next_entry(reduced, factor, states)) {
-        bool possible = !isinf(table[entry]);
-        for (uint32_t slot = 0; possible && slot < arity; slot++)
-            possible = live->alive[reduced->first_state[scope[slot]] + states[slot]];
-        for (uint32_t slot = 0; possible && slot < arity; slot++)
-            live->supported[first[slot] - first[0] + states[slot]] = true;
-    }
+    factor_support(reduced, factor, live->alive, live->supported);
     for (uint32_t slot = 0; slot < arity; slot++)
         for (uint32_t k = 0; k < reduced->cardinality[scope[slot]]; k++)
             if (!live->supported[first[slot] - first[0] + k] && !remove_state(live, scope[slot], k))

@@ -1,7 +1,6 @@
 #include "model/reduced_graph.h"
 
 #include "base/numbers.h"
-#include "model/domains.h"
 #include "model/scale.h"
 
 #include <math.h>
@@ -153,7 +152,7 @@ static void survey(reduced_graph *reduced) {
     reduced->log_floor = -FLOOR_MARGIN - total;
 }
 
-bool reduced_observe(reduced_graph *reduced, bool *feasible, settle_error *error) {
+void reduced_refresh(reduced_graph *reduced) {
     fold_unaries(reduced);
     if (reduced->rescaled)
         rescale(reduced);
@@ -162,33 +161,6 @@ bool reduced_observe(reduced_graph *reduced, bool *feasible, settle_error *error
         for (uint32_t k = 0; reduced->graph->observed[v] >= 0 && k < reduced->cardinality[v]; k++)
             if (k != (uint32_t)reduced->graph->observed[v])
                 reduced->unary[reduced->first_state[v] + k] = -INFINITY;
-
-    pool scratch = {0};
-    domains live;
-    const bool ok = domains_init(&live, &scratch, reduced, error);
-    *feasible = ok && !isinf(reduced->constant) && domains_propagate_all(&live);
-    for (uint32_t state = 0; *feasible && state < reduced->states; state++)
-        if (!live.alive[state])
-            reduced->unary[state] = -INFINITY;
-    pool_free(&scratch);
-    return ok;
-}
-
-double reduced_factor_value(const reduced_graph *reduced, size_t factor, const int32_t *labels) {
-    const uint32_t *scope = reduced_scope(reduced, factor);
-    size_t entry = 0;
-    for (uint32_t slot = 0; slot < reduced_arity(reduced, factor); slot++)
-        entry = entry * reduced->cardinality[scope[slot]] + (size_t)labels[scope[slot]];
-    return reduced_table(reduced, factor)[entry];
-}
-
-double reduced_score(const reduced_graph *reduced, const int32_t *labels) {
-    double score = reduced->constant;
-    for (uint32_t v = 0; v < reduced->variables; v++)
-        score += reduced->unary[reduced->first_state[v] + (uint32_t)labels[v]];
-    for (uint32_t factor = 0; factor < reduced->factors; factor++)
-        score += reduced_factor_value(reduced, factor, labels);
-    return score;
 }
 
 bool reduced_breadth_first(const reduced_graph *reduced, uint32_t root, uint32_t *order,

@@ -5,12 +5,14 @@
 #define SETTLE_MODEL_REDUCED_GRAPH_H
 
 #include "base/buckets.h"
-#include "model/factor_graph.h"
+#include "model/grid.h"
 
 enum { FLOOR_MARGIN = 80 }; /* in logs: a weight this much lower than another counts for nothing */
 
 typedef struct {
     const factor_graph *graph;
+    const grid_model *grid; /* that it stands for, or NULL */
+    factor_graph *lowered;  /* then `graph`, whose unaries follow the grid's */
     double beta;
     uint32_t variables, factors, edges, states;
     const uint32_t *cardinality, *first_state;
@@ -36,8 +38,8 @@ typedef struct {
 
 bool reduced_build(reduced_graph *reduced, pool *owner, const factor_graph *graph, double beta,
                    bool rescaled, settle_error *error);
-/* Takes up the graph's current unaries and evidence. `feasible` is false on a contradiction. */
-bool reduced_observe(reduced_graph *reduced, bool *feasible, settle_error *error);
+/* Takes up the graph's current unaries and evidence. */
+void reduced_refresh(reduced_graph *reduced);
 
 static inline uint32_t reduced_arity(const reduced_graph *reduced, size_t factor) {
     return reduced->first_edge[factor + 1] - reduced->first_edge[factor];
@@ -61,10 +63,6 @@ static inline void reduced_next_entry(const reduced_graph *reduced, size_t facto
          slot-- > 0 && ++states[slot] == reduced->cardinality[scope[slot]];)
         states[slot] = 0;
 }
-
-double reduced_factor_value(const reduced_graph *reduced, size_t factor, const int32_t *labels);
-/* The log of the unnormalised probability of an assignment. */
-double reduced_score(const reduced_graph *reduced, const int32_t *labels);
 
 /* Lists the variables breadth first, one component after another, starting from `root`. */
 bool reduced_breadth_first(const reduced_graph *reduced, uint32_t root, uint32_t *order,

@@ -1,5 +1,4 @@
-/* The report's plots: traces, error rates, and results against each swept key. */
-#include "report/report.h"
+#include "report/plots.h"
 
 #include "base/files.h"
 #include "base/numbers.h"

@@ -49,8 +49,8 @@ static uint32_t best_state(search *self, uint32_t variable) {
         const uint32_t edge = reduced->incident.item[i];
         const double *message = host->messages + reduced->first_value[edge];
         if (load_given_choices(self, edge)) {
-            host_join(host, reduced->factor_of[edge], edge);
-            host_project(host, edge, self->message);
+            factor_join(host->reduced, reduced->factor_of[edge], host->cavities, edge, host->joint);
+            factor_project(host->reduced, edge, host->joint, host->max_product, self->message);
             message = self->message;
         }
         for (uint32_t k = 0; k < states; k++)
@@ -107,8 +107,7 @@ static double local_score(const reduced_graph *reduced, uint32_t variable, const
     double score = reduced->unary[reduced->first_state[variable] + (uint32_t)labels[variable]];
     for (uint32_t i = reduced->incident.start[variable];
          i < reduced->incident.start[variable + 1] && !isinf(score); i++)
-        score +=
-            reduced_factor_value(reduced, reduced->factor_of[reduced->incident.item[i]], labels);
+        score += factor_score(reduced, reduced->factor_of[reduced->incident.item[i]], labels);
     return score;
 }
 
@@ -151,12 +150,12 @@ bool decode_assignment(host_bp *host, int32_t *labels, monitor *watch, decoding 
         for (int round = 0;
              round < 20 && !monitor_overdue(watch) && improve_each_variable(reduced, labels);)
             round++;
-        found->score = reduced_score(reduced, labels);
+        found->score = assignment_score(reduced, labels);
     } else if (ok && monitor_overdue(watch)) {
         for (uint32_t v = 0; v < reduced->variables; v++)
             labels[v] = (int32_t)largest_of(host->beliefs + reduced->first_state[v],
                                             reduced->cardinality[v]);
-        found->score = reduced_score(reduced, labels);
+        found->score = assignment_score(reduced, labels);
         result_warn(watch->result, "there was no time to decode the labels jointly");
     }
     found->refuted = self.refuted;

@@ -1,4 +1,4 @@
-/* From max-product messages to one assignment, and from an assignment to a better one. */
+/* From max-product messages to one assignment. */
 #ifndef SETTLE_SOLVERS_BP_DECODE_H
 #define SETTLE_SOLVERS_BP_DECODE_H
 
@@ -15,9 +15,5 @@ typedef struct {
  * each variable takes its own best state. */
 bool decode_assignment(host_bp *host, int32_t *labels, monitor *watch, decoding *found,
                        settle_error *error);
-
-/* Solves small neighbourhoods exactly, with the rest held, for a bounded amount of work. */
-bool polish_by_blocks(const reduced_graph *reduced, int32_t *labels, monitor *watch,
-                      settle_error *error);
 
 #endif

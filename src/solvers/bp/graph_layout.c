@@ -3,6 +3,7 @@
 #include "base/dictionary.h"
 #include "base/limits.h"
 #include "base/numbers.h"
+#include "model/colouring.h"
 
 #include <float.h>
 #include <math.h>
@@ -35,32 +36,6 @@ typedef struct {
 
 static uint32_t table_number(const reduced_graph *reduced, uint32_t edge) {
     return reduced->graph->table_of[reduced->original[reduced->factor_of[edge]]];
-}
-
-/* Greedy, in breadth-first order, which gives a bipartite graph its two colours. */
-static bool colour_variables(builder *self, const uint32_t *order, settle_error *error) {
-    const reduced_graph *reduced = self->reduced;
-    uint32_t *taken_by = pool_array(&self->scratch, uint32_t, (size_t)reduced->variables + 2);
-    if (!pool_ok(&self->scratch, error))
-        return false;
-    for (uint32_t i = 0; i < reduced->variables; i++) { /* colours count from 1 until all are set */
-        const uint32_t variable = order[i];
-        for (uint32_t at = reduced->incident.start[variable];
-             at < reduced->incident.start[variable + 1]; at++) {
-            const uint32_t factor = reduced->factor_of[reduced->incident.item[at]];
-            for (uint32_t edge = reduced->first_edge[factor];
-                 edge < reduced->first_edge[factor + 1]; edge++)
-                taken_by[self->colour[reduced->variable_of[edge]]] = i + 1;
-        }
-        uint32_t colour = 1;
-        while (taken_by[colour] == i + 1)
-            colour++;
-        self->colour[variable] = colour;
-        self->out->colours = (uint32_t)size_max(self->out->colours, colour);
-    }
-    for (uint32_t v = 0; v < reduced->variables; v++)
-        self->colour[v]--;
-    return true;
 }
 
 static void place_variable(builder *self, uint32_t index, uint32_t variable, uint32_t *edges,
@@ -99,7 +74,7 @@ static bool order_variables(builder *self, bool coloured, settle_error *error) {
              *class = pool_array(&self->scratch, uint32_t, reduced->variables);
     if (!pool_ok(&self->scratch, error) || !reduced_breadth_first(reduced, 0, order, error))
         return false;
-    if (coloured && !colour_variables(self, order, error))
+    if (coloured && !colour_variables(reduced, order, self->colour, &out->colours, error))
         return false;
     for (uint32_t v = 0; v < reduced->variables; v++) {
         const uint32_t degree = bucket_size(&reduced->incident, v);

@@ -55,7 +55,7 @@ bool grid_evaluate(engine *base, double *score, settle_error *error) {
     return ok;
 }
 
-static bool answer_marginals(grid_engine *self, settle_result *result, settle_error *error) {
+static bool answer_on_device(grid_engine *self, settle_result *result, settle_error *error) {
     const grid_model *grid = &self->base.model->grid;
     const size_t sites = grid_sites(grid), states = grid->states;
     double totals[2];
@@ -133,7 +133,7 @@ static bool answer_ties(grid_engine *self, settle_error *error) {
     if (!reader)
         return false;
     memcpy(reader->best, self->best, reader->reduced.variables * sizeof *self->best);
-    reader->best_score = reduced_score(&reader->reduced, reader->best);
+    reader->best_score = assignment_score(&reader->reduced, reader->best);
     return readout_evaluate(reader, self->base.watch, &score, error) &&
            readout_answer(reader, self->base.watch, error);
 }
@@ -163,5 +163,5 @@ bool grid_answer(engine *base, settle_error *error) {
         grid_sites(grid) * grid->states * grid->states <= TIE_ENTRIES)
         return answer_ties(self, error);
     return base->settings->task == TASK_MAP ? answer_labels(self, result, error)
-                                            : answer_marginals(self, result, error);
+                                            : answer_on_device(self, result, error);
 }

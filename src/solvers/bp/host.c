@@ -50,47 +50,6 @@ void host_load_cavities(host_bp *host, uint32_t factor) {
     }
 }
 
-void host_join(host_bp *host, uint32_t factor, uint32_t except) {
-    const reduced_graph *reduced = host->reduced;
-    const size_t size = reduced_entries(reduced, factor);
-    const uint32_t first = reduced->first_edge[factor];
-    memcpy(host->joint, reduced_table(reduced, factor), size * sizeof *host->joint);
-    size_t run = 1; /* entries for which this edge's state stays the same */
-    for (uint32_t edge = reduced->first_edge[factor + 1]; edge-- > first;) {
-        const uint32_t states = reduced->cardinality[reduced->variable_of[edge]];
-        const double *cavity =
-            host->cavities + (reduced->first_value[edge] - reduced->first_value[first]);
-        for (double *entry = host->joint; edge != except && entry < host->joint + size;)
-            for (uint32_t k = 0; k < states; k++)
-                for (size_t i = 0; i < run; i++)
-                    *entry++ += cavity[k];
-        run *= states;
-    }
-}
-
-void host_project(host_bp *host, uint32_t edge, double *out) {
-    const reduced_graph *reduced = host->reduced;
-    const uint32_t factor = reduced->factor_of[edge],
-                   states = reduced->cardinality[reduced->variable_of[edge]];
-    const size_t size = reduced_entries(reduced, factor);
-    size_t run = 1;
-    for (uint32_t later = edge + 1; later < reduced->first_edge[factor + 1]; later++)
-        run *= reduced->cardinality[reduced->variable_of[later]];
-    for (uint32_t k = 0; k < states; k++) {
-        double top = -INFINITY, sum = 0;
-        for (size_t start = k * run; start < size; start += states * run)
-            for (size_t i = start; i < start + run; i++)
-                top = host->joint[i] > top ? host->joint[i] : top;
-        out[k] = top;
-        if (host->max_product || isinf(top))
-            continue;
-        for (size_t start = k * run; start < size; start += states * run)
-            for (size_t i = start; i < start + run; i++)
-                sum += exp(host->joint[i] - top);
-        out[k] += log(sum);
-    }
-}
-
 void host_normalise(const host_bp *host, uint32_t variable, double *message) {
     const reduced_graph *reduced = host->reduced;
     const uint32_t states = reduced->cardinality[variable];
@@ -104,8 +63,8 @@ void host_normalise(const host_bp *host, uint32_t variable, double *message) {
 
 void host_candidate(host_bp *host, uint32_t edge, double *candidate) {
     host_load_cavities(host, host->reduced->factor_of[edge]);
-    host_join(host, host->reduced->factor_of[edge], edge);
-    host_project(host, edge, candidate);
+    factor_join(host->reduced, host->reduced->factor_of[edge], host->cavities, edge, host->joint);
+    factor_project(host->reduced, edge, host->joint, host->max_product, candidate);
     host_normalise(host, host->reduced->variable_of[edge], candidate);
 }
 

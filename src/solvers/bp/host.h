@@ -4,7 +4,7 @@
 #define SETTLE_SOLVERS_BP_HOST_H
 
 #include "bp/bp_shared.h"
-#include "model/reduced_graph.h"
+#include "model/factor.h"
 
 typedef struct {
     const reduced_graph *reduced;
@@ -24,10 +24,6 @@ void host_believe_all(host_bp *host);
 
 /* Fills `cavities` for a factor. */
 void host_load_cavities(host_bp *host, uint32_t factor);
-/* Fills `joint` with the table plus the loaded cavities of all edges but `except`. */
-void host_join(host_bp *host, uint32_t factor, uint32_t except);
-/* Sums or maximises `joint` onto the variable of `edge`. */
-void host_project(host_bp *host, uint32_t edge, double *out);
 
 /* Makes logs of weights a message: they sum to 1 over the variable's live states. */
 void host_normalise(const host_bp *host, uint32_t variable, double *message);

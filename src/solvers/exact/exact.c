@@ -2,6 +2,8 @@
 #include "solvers/bp/bp.h"
 
 #include "base/numbers.h"
+#include "model/factor.h"
+#include "model/reduction.h"
 #include "solvers/bp/settings.h"
 #include "solvers/exact/junction.h"
 
@@ -19,22 +21,22 @@ static const key exact_keys[] = {
 };
 
 typedef struct {
-    readout reader;
+    reduced_graph reduced;
     bp_task task;
     double max_bytes;
 } exact;
 
 bool exact_is_quick(const settle_model *model, bool *quick, settle_error *error) {
     pool scratch = {0};
-    readout reader;
+    reduced_graph reduced;
     elimination order = {.fits = true};
     bool feasible = false;
-    bool ok = readout_init(&reader, &scratch, model, false, error) &&
-              readout_observe(&reader, &feasible, error);
-    if (ok && feasible && reader.reduced.edges > QUICK_EDGES)
+    bool ok = reduction_start(&reduced, &scratch, model, false, error) &&
+              reduction_observe(&reduced, &feasible, error);
+    if (ok && feasible && reduced.edges > QUICK_EDGES)
         order.fits = false;
     else if (ok && feasible)
-        ok = elimination_best(&order, &scratch, &reader.reduced,
+        ok = elimination_best(&order, &scratch, &reduced,
                               (elimination_budget){QUICK_ENTRIES, QUICK_ENTRIES, NULL}, error);
     *quick = order.fits;
     pool_free(&scratch);
@@ -53,18 +55,17 @@ static bool refuse(const exact *self, const elimination *order, settle_error *er
 
 static bool infer(exact *self, const elimination *order, pool *scratch, monitor *watch,
                   settle_error *error) {
-    readout *reader = &self->reader;
+    const reduced_graph *reduced = &self->reduced;
+    int32_t *best = NULL;
     settle_result *result = watch->result;
     marginal_set found;
     if (self->task == TASK_MAP) {
-        if (!junction_map(&reader->reduced, order, reader->best, watch, error))
+        best = pool_array(scratch, int32_t, reduced->variables);
+        if (!pool_ok(scratch, error) || !junction_map(reduced, order, best, watch, error))
             return false;
-        if (!watch->halted)
-            reader->best_score = reduced_score(&reader->reduced, reader->best);
-        found.log_z = reader->best_score;
-    } else if (!marginal_set_init(&found, scratch, &reader->reduced, result, error) ||
-               !junction_marginals(&reader->reduced, order, self->task == TASK_PR, &found, watch,
-                                   error)) {
+        found.log_z = watch->halted ? -INFINITY : assignment_score(reduced, best);
+    } else if (!marginal_set_init(&found, scratch, reduced, result, error) ||
+               !junction_marginals(reduced, order, self->task == TASK_PR, &found, watch, error)) {
         return false;
     }
     result->status = watch->halted        ? watch->cause
@@ -73,9 +74,9 @@ static bool infer(exact *self, const elimination *order, pool *scratch, monitor 
     if (result->status != SETTLE_CONVERGED)
         return true;
     if (self->task == TASK_MAP)
-        return readout_assignment(reader, result, error);
+        return answer_assignment(reduced, best, found.log_z, result, error);
     result_set(result, "log10_z", found.log_z / M_LN10);
-    return self->task == TASK_PR || readout_marginals(reader, &found, result, error);
+    return self->task == TASK_PR || answer_marginals(reduced, &found, result, error);
 }
 
 static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
@@ -83,7 +84,7 @@ static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
     exact *self = state;
     settle_result *result = watch->result;
     bool feasible = false;
-    if (!readout_observe(&self->reader, &feasible, error))
+    if (!reduction_observe(&self->reduced, &feasible, error))
         return false;
     result->status = SETTLE_CONTRADICTION;
     result_set(result, "iterations", 0);
@@ -95,7 +96,7 @@ static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
     pool scratch = {0};
     elimination order;
     const elimination_budget budget = {self->max_bytes / sizeof(double), INFINITY, watch};
-    bool ok = elimination_best(&order, &scratch, &self->reader.reduced, budget, error) &&
+    bool ok = elimination_best(&order, &scratch, &self->reduced, budget, error) &&
               (watch->halted || order.fits || refuse(self, &order, error));
     if (watch->halted) {
         result->status = watch->cause;
@@ -113,7 +114,8 @@ static void *plan(const solver_context *context, settle_error *error) {
         return NULL;
     self->task = (bp_task)option_count(context->options, "task");
     self->max_bytes = option_number(context->options, "max_gigabytes") * 0x1p30;
-    return readout_init(&self->reader, context->memory, context->model, false, error) ? self : NULL;
+    return reduction_start(&self->reduced, context->memory, context->model, false, error) ? self
+                                                                                          : NULL;
 }
 
 static bool needs_device(const settle_options *options) {

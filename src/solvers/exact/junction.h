@@ -3,7 +3,7 @@
 #ifndef SETTLE_SOLVERS_EXACT_JUNCTION_H
 #define SETTLE_SOLVERS_EXACT_JUNCTION_H
 
-#include "solvers/bp/readout.h"
+#include "solve/answer.h"
 #include "solvers/exact/elimination.h"
 
 /* `watch` may be NULL. If it halts the work, or Z is 0, the outputs are not meaningful. */

@@ -1,10 +1,10 @@
-/* Large-neighbourhood search: hard constraints tie variables together, so that no single change
- * is feasible, and a block of them must move at once. */
-#include "solvers/bp/decode.h"
+#include "solvers/map/polish.h"
 
 #include "base/limits.h"
 #include "base/numbers.h"
 #include "base/random.h"
+#include "model/factor.h"
+#include "model/reduction.h"
 #include "solvers/exact/junction.h"
 
 enum {
@@ -110,7 +110,7 @@ static bool solve_block(block *self, pool *scratch, bool *fitted, bool *improved
             *after = pool_array(scratch, int32_t, self->count);
     if (!cut_out(self, &part, scratch, error) ||
         !reduced_build(&reduced, scratch, &part, 1, false, error) ||
-        !reduced_observe(&reduced, &feasible, error) ||
+        !reduction_observe(&reduced, &feasible, error) ||
         !elimination_greedy(&order, scratch, &reduced,
                             (elimination_budget){BLOCK_ENTRIES, BLOCK_ENTRIES, NULL}, error))
         return false;
@@ -123,7 +123,7 @@ static bool solve_block(block *self, pool *scratch, bool *fitted, bool *improved
         return false;
     for (uint32_t i = 0; i < self->count; i++)
         before[i] = self->labels[self->members[i]];
-    *improved = reduced_score(&reduced, after) > reduced_score(&reduced, before) + 1e-9;
+    *improved = assignment_score(&reduced, after) > assignment_score(&reduced, before) + 1e-9;
     for (uint32_t i = 0; *improved && i < self->count; i++)
         self->labels[self->members[i]] = after[i];
     return true;

@@ -1,0 +1,31 @@
+/* One job's options: the top level, its entry of `runs`, its point of the sweep, and --set, merged
+ * in that order and checked against the tables of keys. */
+#ifndef SETTLE_CONFIG_JOB_H
+#define SETTLE_CONFIG_JOB_H
+
+#include "api/solver.h"
+#include "config/config.h"
+
+typedef struct {
+    pool memory;
+    const char *label, *directory;
+    size_t run, point, repeat;
+    const problem_kind *kind;
+    settle_options *top, *problem, *solver;
+    bool exact_if_quick;
+    cJSON *resolved, *swept;
+    const char *fingerprint; /* of everything in the config that decides the answer */
+    const char *inputs;      /* their stamp, from before they were read */
+} job;
+
+extern const key top_keys[];
+
+/* Refuses the first key that has suited no run so far. */
+bool experiment_judge_keys(const settle_experiment *experiment, settle_error *error);
+
+/* Both leave out->memory for the caller to free, even on failure. */
+bool job_resolve(settle_experiment *experiment, size_t run, size_t point, size_t repeat, job *out,
+                 settle_error *error);
+bool job_at(settle_experiment *experiment, size_t index, job *out, settle_error *error);
+
+#endif

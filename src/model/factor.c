@@ -1,0 +1,81 @@
+#include "model/factor.h"
+
+#include "base/limits.h"
+
+#include <math.h>
+#include <string.h>
+
+void factor_join(const reduced_graph *reduced, uint32_t factor, const double *cavities,
+                 uint32_t except, double *joint) {
+    const size_t size = reduced_entries(reduced, factor);
+    const uint32_t first = reduced->first_edge[factor];
+    memcpy(joint, reduced_table(reduced, factor), size * sizeof *joint);
+    size_t run = 1; /* entries for which this edge's state stays the same */
+    for (uint32_t edge = reduced->first_edge[factor + 1]; edge-- > first;) {
+        const uint32_t states = reduced->cardinality[reduced->variable_of[edge]];
+        const double *cavity =
+            cavities + (reduced->first_value[edge] - reduced->first_value[first]);
+        for (double *entry = joint; edge != except && entry < joint + size;)
+            for (uint32_t k = 0; k < states; k++)
+                for (size_t i = 0; i < run; i++)
+                    *entry++ += cavity[k];
+        run *= states;
+    }
+}
+
+void factor_project(const reduced_graph *reduced, uint32_t edge, const double *joint, bool maximise,
+                    double *out) {
+    const uint32_t factor = reduced->factor_of[edge],
+                   states = reduced->cardinality[reduced->variable_of[edge]];
+    const size_t size = reduced_entries(reduced, factor);
+    size_t run = 1;
+    for (uint32_t later = edge + 1; later < reduced->first_edge[factor + 1]; later++)
+        run *= reduced->cardinality[reduced->variable_of[later]];
+    for (uint32_t k = 0; k < states; k++) {
+        double top = -INFINITY, sum = 0;
+        for (size_t start = k * run; start < size; start += states * run)
+            for (size_t i = start; i < start + run; i++)
+                top = joint[i] > top ? joint[i] : top;
+        out[k] = top;
+        if (maximise || isinf(top))
+            continue;
+        for (size_t start = k * run; start < size; start += states * run)
+            for (size_t i = start; i < start + run; i++)
+                sum += exp(joint[i] - top);
+        out[k] += log(sum);
+    }
+}
+
+void factor_support(const reduced_graph *reduced, uint32_t factor, const bool *alive,
+                    bool *supported) {
+    const uint32_t arity = reduced_arity(reduced, factor), *scope = reduced_scope(reduced, factor);
+    const size_t *first = reduced->first_value + reduced->first_edge[factor];
+    const double *table = reduced_table(reduced, factor);
+    uint32_t states[MAX_ARITY] = {0};
+    memset(supported, 0, first[arity] - first[0]);
+    for (size_t entry = 0, size = reduced_entries(reduced, factor); entry < size;
+         entry++, reduced_next_entry(reduced, factor, states)) {
+        bool possible = !isinf(table[entry]);
+        for (uint32_t slot = 0; possible && slot < arity; slot++)
+            possible = alive[reduced->first_state[scope[slot]] + states[slot]];
+        for (uint32_t slot = 0; possible && slot < arity; slot++)
+            supported[first[slot] - first[0] + states[slot]] = true;
+    }
+}
+
+double factor_score(const reduced_graph *reduced, size_t factor, const int32_t *labels) {
+    const uint32_t *scope = reduced_scope(reduced, factor);
+    size_t entry = 0;
+    for (uint32_t slot = 0; slot < reduced_arity(reduced, factor); slot++)
+        entry = entry * reduced->cardinality[scope[slot]] + (size_t)labels[scope[slot]];
+    return reduced_table(reduced, factor)[entry];
+}
+
+double assignment_score(const reduced_graph *reduced, const int32_t *labels) {
+    double score = reduced->constant;
+    for (uint32_t v = 0; v < reduced->variables; v++)
+        score += reduced->unary[reduced->first_state[v] + (uint32_t)labels[v]];
+    for (uint32_t factor = 0; factor < reduced->factors; factor++)
+        score += factor_score(reduced, factor, labels);
+    return score;
+}

@@ -1,0 +1,26 @@
+/* What solvers do with one factor of a reduced graph, on the host. All values are logs. Arrays that
+ * go by a factor's scope hold one variable's states after another's. */
+#ifndef SETTLE_MODEL_FACTOR_H
+#define SETTLE_MODEL_FACTOR_H
+
+#include "model/reduced_graph.h"
+
+#define NO_EDGE UINT32_MAX
+
+/* A message takes two steps. First `joint`, by entry, gets the table plus the cavities of the
+ * scope, but for that of the edge `except`, which may be NO_EDGE to leave none out. */
+void factor_join(const reduced_graph *reduced, uint32_t factor, const double *cavities,
+                 uint32_t except, double *joint);
+/* Then it is summed, or maximised, onto the variable of an edge. */
+void factor_project(const reduced_graph *reduced, uint32_t edge, const double *joint, bool maximise,
+                    double *out);
+
+/* Marks the states of the scope that have a nonzero entry among the `alive` states of the graph. */
+void factor_support(const reduced_graph *reduced, uint32_t factor, const bool *alive,
+                    bool *supported);
+
+double factor_score(const reduced_graph *reduced, size_t factor, const int32_t *labels);
+/* Of all factors and unaries: the log of an assignment's unnormalised probability. */
+double assignment_score(const reduced_graph *reduced, const int32_t *labels);
+
+#endif

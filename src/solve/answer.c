@@ -1,0 +1,118 @@
+#include "solve/answer.h"
+
+#include "base/numbers.h"
+
+#include <math.h>
+
+/* The sum of p x value, with 0 x -inf as 0. */
+static double expectation(const double *probabilities, const double *values, size_t count) {
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += probabilities[i] > 0 ? probabilities[i] * values[i] : 0;
+    return sum;
+}
+
+bool marginal_set_init(marginal_set *out, pool *owner, const reduced_graph *reduced,
+                       const settle_result *result, settle_error *error) {
+    *out = (marginal_set){.of_states = pool_array(owner, double, reduced->states)};
+    if (result && result->wanted & WANT_FACTOR_MARGINALS) {
+        size_t entries = 0;
+        for (uint32_t factor = 0; factor < reduced->factors; factor++)
+            entries += reduced_entries(reduced, factor);
+        out->of_entries = pool_array(owner, double, entries);
+    }
+    return pool_ok(owner, error);
+}
+
+void marginal_set_add_factor(marginal_set *out, const reduced_graph *reduced, uint32_t factor,
+                             size_t offset, const double *probabilities) {
+    const size_t size = reduced_entries(reduced, factor);
+    out->log_weight +=
+        expectation(probabilities, graph_table(reduced->graph, reduced->original[factor]), size);
+    if (out->of_entries)
+        memcpy(out->of_entries + offset, probabilities, size * sizeof *probabilities);
+}
+
+static int32_t *add_labels(const reduced_graph *reduced, settle_result *result) {
+    const grid_model *grid = reduced->grid;
+    if (grid)
+        return result_add(result, "labels", SETTLE_INT32, grid->rows, grid->cols);
+    return result_add(result, "labels", SETTLE_INT32, reduced->variables);
+}
+
+/* Visits the graph's factors in order, those that the reduced graph folded away included. Adds the
+ * mean log weight of the folded ones to `log_weight`, and lists every factor's marginal in `out`.
+ */
+static void unfold_factors(const reduced_graph *reduced, const marginal_set *found,
+                           double *log_weight, float *out) {
+    static const double certain = 1;
+    const factor_graph *graph = reduced->graph;
+    const double *kept = found->of_entries;
+    for (uint32_t factor = 0, next = 0; factor < graph->factors; factor++) {
+        const size_t size = graph_entries(graph, factor);
+        const double *probabilities = &certain;
+        if (next < reduced->factors && reduced->original[next] == factor) {
+            next++;
+            probabilities = kept;
+            if (kept)
+                kept += size;
+        } else {
+            for (uint32_t slot = graph->first_slot[factor]; slot < graph->first_slot[factor + 1];
+                 slot++)
+                if (graph->cardinality[graph->scope[slot]] > 1)
+                    probabilities = found->of_states + graph->first_state[graph->scope[slot]];
+            *log_weight += expectation(probabilities, graph_table(graph, factor), size);
+        }
+        for (size_t i = 0; out && probabilities && i < size; i++)
+            *out++ = (float)probabilities[i];
+    }
+}
+
+static float *add_factor_marginals(const factor_graph *graph, settle_result *result) {
+    size_t entries = 0;
+    for (uint32_t factor = 0; factor < graph->factors; factor++)
+        entries += graph_entries(graph, factor);
+    return result_add(result, "factor_marginals", SETTLE_FLOAT32, entries);
+}
+
+void answer_factor_marginals(const reduced_graph *reduced, const marginal_set *found,
+                             settle_result *result) {
+    unfold_factors(reduced, found, &(double){0}, add_factor_marginals(reduced->graph, result));
+}
+
+bool answer_marginals(const reduced_graph *reduced, const marginal_set *found,
+                      settle_result *result, settle_error *error) {
+    const factor_graph *graph = reduced->graph;
+    const grid_model *grid = reduced->grid;
+    int32_t *labels = add_labels(reduced, result);
+    float *marginals =
+        grid ? result_add(result, "marginals", SETTLE_FLOAT32, grid->rows, grid->cols, grid->states)
+             : result_add(result, "marginals", SETTLE_FLOAT32, reduced->variables, graph->widest);
+    float *of_factors = found->of_entries ? add_factor_marginals(graph, result) : NULL;
+    if (!pool_ok(&result->memory, error))
+        return false;
+
+    for (uint32_t v = 0; v < reduced->variables; v++) {
+        const double *row = found->of_states + reduced->first_state[v];
+        labels[v] = (int32_t)largest_of(row, reduced->cardinality[v]);
+        for (uint32_t k = 0; k < reduced->cardinality[v]; k++)
+            marginals[(size_t)v * graph->widest + k] = (float)row[k];
+    }
+    double log_weight = found->log_weight + graph->log_constant +
+                        expectation(found->of_states, graph->unary, reduced->states);
+    unfold_factors(reduced, found, &log_weight, of_factors);
+    result_set(result, "log10_z", found->log_z / M_LN10);
+    result_set(result, "mean_log_weight", log_weight);
+    return true;
+}
+
+bool answer_assignment(const reduced_graph *reduced, const int32_t *best, double score,
+                       settle_result *result, settle_error *error) {
+    result_set(result, "log10_score", score / reduced->scale / M_LN10);
+    if (isinf(score))
+        return true;
+    int32_t *labels = add_labels(reduced, result);
+    if (labels)
+        memcpy(labels, best, reduced->variables * sizeof *labels);
+    return pool_ok(&result->memory, error);
+}

@@ -1,0 +1,35 @@
+/* From what any solver finds on a reduced graph to a result, in the shape of the user's model. */
+#ifndef SETTLE_SOLVE_ANSWER_H
+#define SETTLE_SOLVE_ANSWER_H
+
+#include "model/reduced_graph.h"
+#include "solve/result.h"
+
+/* Probabilities by state, and by the entries of each factor of the reduced graph, one after
+ * another. */
+typedef struct {
+    double log_z;
+    double *of_states;
+    double *of_entries; /* NULL unless wanted */
+    double log_weight;  /* the mean, at beta = 1, over the reduced graph's factors */
+} marginal_set;
+
+/* Makes room for marginals, with those of factors if the result is to have them. */
+bool marginal_set_init(marginal_set *out, pool *owner, const reduced_graph *reduced,
+                       const settle_result *result, settle_error *error);
+/* Takes one factor's probabilities into `log_weight` and `of_entries`, where it starts
+ * at `offset`. */
+void marginal_set_add_factor(marginal_set *out, const reduced_graph *reduced, uint32_t factor,
+                             size_t offset, const double *probabilities);
+
+/* Adds the marginals, the likeliest states and log Z; and the factors' marginals, if they were
+ * found. */
+bool answer_marginals(const reduced_graph *reduced, const marginal_set *found,
+                      settle_result *result, settle_error *error);
+void answer_factor_marginals(const reduced_graph *reduced, const marginal_set *found,
+                             settle_result *result);
+/* Adds the score, and unless that is -inf, the labels. */
+bool answer_assignment(const reduced_graph *reduced, const int32_t *best, double score,
+                       settle_result *result, settle_error *error);
+
+#endif
