@@ -75,7 +75,7 @@ static const row rows[] = {
 
 /* The mean iteration of those with under 0.01% of the messages unconverged. */
 static double tail_seconds(const settle_result *result, const settle_model *model) {
-    const settle_table *trace = &result->tables[0];
+    const settle_table *trace = result->tables[0];
     double seconds = 0, count = 0;
     for (size_t i = 1; i + 1 < trace->rows; i++) {
         const double *now = trace->cells + i * trace->width, *before = now - trace->width;

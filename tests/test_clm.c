@@ -138,7 +138,7 @@ static void sclm_takes_the_references_steps(void **state) {
                     0.01 * random_uniform(random_bits(random_key(1, UINT32_MAX), a), i);
         }
         assert_near(inhibition, 1.01 * bound, 1e-3 * bound, "J");
-        const settle_table *trace = &result->tables[0];
+        const settle_table *trace = result->tables[0];
         assert_int_equal(trace->rows, STEPS + 1);
         for (size_t step = 0; step <= STEPS; step++)
             assert_near(trace->cells[step * trace->width + 2],

@@ -64,7 +64,7 @@ static void very_low_noise_does_not_saturate(void **state) {
         assert_true(number_of(result, "iterations") >= 100);
         for (size_t bit = 0; bit < (size_t)3 * 96; bit++)
             assert_true(isfinite(((const float *)result_data(result, "llr"))[bit]));
-        assert_true(simulated->tables[0].cells[1] == 100 && simulated->tables[0].cells[2] == 0);
+        assert_true(simulated->tables[0]->cells[1] == 100 && simulated->tables[0]->cells[2] == 0);
         result_free(result);
         result_free(simulated);
     }
@@ -77,9 +77,9 @@ static void a_point_ends_at_the_same_frame_every_time(void **state) {
         make((recipe){SYNTHETIC_CODE, 96, .settings = "ebn0_db=2,frames=100000,frame_errors=50"});
     settle_result *first = solved(state, model, "bp", "seed=3"),
                   *second = solved(state, model, "bp", "seed=3");
-    assert_true(first->tables[0].cells[2] == 50);
-    assert_memory_equal(first->tables[0].cells, second->tables[0].cells,
-                        first->tables[0].width * sizeof(double));
+    assert_true(first->tables[0]->cells[2] == 50);
+    assert_memory_equal(first->tables[0]->cells, second->tables[0]->cells,
+                        first->tables[0]->width * sizeof(double));
     result_free(first);
     result_free(second);
     settle_model_free(model);

@@ -16,6 +16,8 @@ typedef struct settle_solver settle_solver;
  * or NULL for the problem's own. */
 SETTLE_API settle_options *settle_solver_options(const settle_model *model, const char *kind,
                                                  settle_error *error);
+/* What a kind of solver is, in a few words; NULL if there is none of that name. */
+SETTLE_API const char *settle_solver_describe(const char *kind);
 /* Those that do not are `exact`, the schedule `residual` and the method `aclm`. `auto` is said to,
  * but goes without one for as long as an exact answer is quick. */
 SETTLE_API bool settle_solver_needs_device(const settle_options *options);

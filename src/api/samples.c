@@ -50,8 +50,8 @@ static void stack_numbers(settle_result *all, const settle_result *part, size_t 
 
 static void stack_texts(sample_stack *stack, const settle_result *part) {
     settle_result *all = stack->all;
-    for (const result_field *field = part->fields; field < part->fields + part->field_count;
-         field++) {
+    for (size_t f = 0; f < part->field_count; f++) {
+        const result_field *field = &part->fields[f];
         const char *earlier = settle_result_text(all, field->name);
         if (field->text && !(earlier && same(earlier, "approximate")))
             result_set_text(all, field->name, field->text);

@@ -2,7 +2,6 @@
 
 #include "base/numbers.h"
 
-#include <assert.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -321,6 +320,15 @@ void settle_options_free(settle_options *options) {
         pool_free(&options->memory);
 }
 
+static void free_options(void *options) {
+    settle_options_free(options);
+}
+
+settle_options *options_own(pool *owner, settle_options *options, settle_error *error) {
+    return options && (pool_defer(owner, free_options, options) || pool_ok(owner, error)) ? options
+                                                                                          : NULL;
+}
+
 bool option_applies(const settle_options *options, const option *entry) {
     for (const option *parent = options->entries; parent < options->entries + options->count;
          parent++)
@@ -356,9 +364,9 @@ bool options_check(const settle_options *options, settle_error *error) {
 }
 
 static const option *declared(const settle_options *options, const char *name) {
+    static const option absent = {0};
     const option *entry = options_find(options, name);
-    assert(entry && "the key is in no table");
-    return entry;
+    return entry ? entry : &absent;
 }
 
 const option_value *option_get(const settle_options *options, const char *name) {

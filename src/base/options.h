@@ -48,6 +48,7 @@ typedef struct {
     const key *key;
     option_value value;
     bool given;
+    bool hidden; /* from the resolved config, since its value decides nothing there */
 } option;
 
 struct settle_options {
@@ -61,6 +62,8 @@ struct settle_options {
 /* `tables` ends with NULL, and each table with a nameless key. */
 settle_options *options_new(const char *kind, const key *const *tables, settle_error *error);
 settle_options *options_copy(const settle_options *original, settle_error *error);
+/* Has a pool free the options, which may be NULL. Returns them, or NULL on failure. */
+settle_options *options_own(pool *owner, settle_options *options, settle_error *error);
 
 /* Messages start with the key's name, so that a caller can put its place in front. */
 bool options_assign(settle_options *options, const char *name, option_value value,
@@ -82,7 +85,7 @@ bool option_applies(const settle_options *options, const option *entry);
 bool options_refuse_unknown(const settle_options *options, const char *name, settle_error *error);
 bool option_refuse_misplaced(const option *entry, settle_error *error);
 
-/* The key must be in the tables. */
+/* A key that the tables lack is absent. */
 const option_value *option_get(const settle_options *options, const char *name);
 bool option_given(const settle_options *options, const char *name);
 double option_number(const settle_options *options, const char *name);

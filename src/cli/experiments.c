@@ -144,18 +144,17 @@ static void print_text(const settle_result *result, const char *name) {
 }
 
 static void answer_inference(session *self, const settle_result *result) {
-    const bool exact = strcmp(settle_result_text(result, "solver"), "exact") == 0;
+    const char *kind = settle_result_text(result, "solver"),
+               *answer = settle_result_text(result, "answer");
+    const double iterations = settle_result_number(result, "iterations");
     print_text(result, "answer.txt");
     if (self->line.quiet)
         return;
-    if (exact)
-        fputs("settle: solver exact (a junction tree): the answer is exact\n", stderr);
-    else
-        fprintf(stderr,
-                "settle: solver bp (belief propagation), %s after %.0f iterations: the answer is "
-                "%s\n",
-                settle_status_name(settle_result_status(result)),
-                settle_result_number(result, "iterations"), settle_result_text(result, "answer"));
+    fprintf(stderr, "settle: solver %s (%s)", kind, settle_solver_describe(kind));
+    if (iterations > 0)
+        fprintf(stderr, ", %s after %.0f iterations",
+                settle_status_name(settle_result_status(result)), iterations);
+    fprintf(stderr, ": the answer is %s\n", answer ? answer : "approximate");
 }
 
 static void tell_groups(const session *self, const settle_result *result) {

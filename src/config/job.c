@@ -3,8 +3,6 @@
 #include "base/files.h"
 #include "base/numbers.h"
 #include "base/random.h"
-#include "solvers/auto/auto.h"
-#include "solvers/bp/settings.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -44,8 +42,8 @@ static const char *problem_name(size_t index) {
 static const key problem_kind_key[] = {
     {"kind", KEY_CHOICE, .help = "the kind of problem", .choice = problem_name, .required = true},
     {0}};
-static const key solver_kind_key[] = {
-    {"kind", KEY_CHOICE, .help = "", .choices = "bp|exact|clm|auto"}, {0}};
+static const key solver_kind_key[] = {{"kind", KEY_CHOICE, .help = "", .choice = solver_name_at},
+                                      {0}};
 
 typedef struct {
     settle_experiment *experiment;
@@ -148,21 +146,10 @@ static bool read_members(reader *in, const cJSON *object, const char *parent,
     return true;
 }
 
-static void free_options(void *options) {
-    settle_options_free(options);
-}
-
-static settle_options *owned(job *out, settle_options *options, settle_error *error) {
-    return options &&
-                   (pool_defer(&out->memory, free_options, options) || pool_ok(&out->memory, error))
-               ? options
-               : NULL;
-}
-
 /* Twice over, since whether a key applies depends on others. */
 static bool read_section(reader in, const cJSON *section, settle_options *options) {
     settle_options *all_given =
-        options ? owned(in.out, options_copy(options, in.error), in.error) : NULL;
+        options ? options_own(&in.out->memory, options_copy(options, in.error), in.error) : NULL;
     if (!all_given || !read_members(&in, section, "", all_given))
         return false;
     in.all_given = all_given;
@@ -183,7 +170,8 @@ static bool read_kind(reader in, const cJSON *section, const key *table, const c
         return experiment_blame(in.experiment, section, in.error);
     }
     settle_options *options =
-        owned(in.out, options_new("kind", (const key *const[]){table, NULL}, in.error), in.error);
+        options_own(&in.out->memory,
+                    options_new("kind", (const key *const[]){table, NULL}, in.error), in.error);
     const cJSON *kind = json_find(section, "kind");
     if (!options || (kind && !read_member(&in, kind, "kind", options)))
         return false;
@@ -211,14 +199,12 @@ static bool read_solver(reader in, const cJSON *section) {
     const solver_class *class = solver_class_for(out->kind->model, name, in.error);
     if (!class)
         return experiment_blame(in.experiment, json_find(section, "kind"), in.error);
-    out->solver = owned(out, solver_options_new(class, out->kind, in.error), in.error);
+    out->solver = options_own(
+        &out->memory, solver_options_new(class, out->kind->model, out->kind, in.error), in.error);
     if (!read_section(in, section, out->solver))
         return false;
-    out->exact_if_quick =
-        name && same(name, AUTOMATIC) && automatic_has_choice(out->kind->model, out->solver);
-    if (out->exact_if_quick)
-        out->solver->kind = AUTOMATIC;
-    return true;
+    return solver_options_finish(out->solver, out->kind->model, in.error) ||
+           experiment_blame(in.experiment, json_find(section, "task"), in.error);
 }
 
 static bool read_problem(reader in, const cJSON *section) {
@@ -228,7 +214,7 @@ static bool read_problem(reader in, const cJSON *section) {
     if (!read_kind(in, section, problem_kind_key, &name))
         return false;
     out->kind = problem_named(name);
-    out->problem = owned(out, settle_options_new(name, in.error), in.error);
+    out->problem = options_own(&out->memory, settle_options_new(name, in.error), in.error);
     snprintf(seed, sizeof seed, "seed=%.0f", option_number(out->top, "seed"));
     return out->problem && options_default(out->problem, seed, in.error) &&
            read_section(in, section, out->problem);
@@ -285,7 +271,7 @@ static void write_section(job *out, const char *prefix, const settle_options *op
          entry++) {
         const bool hidden = in_table(passive_keys, entry->key) ||
                             (options == out->solver && same(entry->key->name, "seed")) ||
-                            (out->exact_if_quick && in_table(bp_keys, entry->key));
+                            entry->hidden;
         char path[96];
         snprintf(path, sizeof path, "%s%s", prefix, entry->key->name);
         if (!hidden && entry->value.type && option_applies(options, entry))
@@ -340,7 +326,7 @@ bool job_resolve(settle_experiment *experiment, size_t run, size_t point, size_t
     }
     static const key *const tables[] = {top_keys, passive_keys, NULL};
     out->top = pool_ok(&out->memory, error)
-                   ? owned(out, options_new("a config", tables, error), error)
+                   ? options_own(&out->memory, options_new("a config", tables, error), error)
                    : NULL;
     return read_section(top, tree, out->top) && read_problem(problem, json_find(tree, "problem")) &&
            read_solver(solver, json_find(tree, "solver")) && describe(out, error) &&

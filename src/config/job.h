@@ -3,7 +3,7 @@
 #ifndef SETTLE_CONFIG_JOB_H
 #define SETTLE_CONFIG_JOB_H
 
-#include "api/solver.h"
+#include "api/solvers.h"
 #include "config/config.h"
 
 typedef struct {
@@ -12,7 +12,6 @@ typedef struct {
     size_t run, point, repeat;
     const problem_kind *kind;
     settle_options *top, *problem, *solver;
-    bool exact_if_quick;
     cJSON *resolved, *swept;
     const char *fingerprint; /* of everything in the config that decides the answer */
     const char *inputs;      /* their stamp, from before they were read */

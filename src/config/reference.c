@@ -2,7 +2,6 @@
 #include "config/job.h"
 
 #include "base/numbers.h"
-#include "solvers/bp/bp.h"
 
 #include <stdlib.h>
 
@@ -42,13 +41,13 @@ static void write_list(bool markdown, text *out) {
                      kind->solver_defaults);
         list_keys(kind->keys, markdown, false, out);
     }
-    for (size_t i = 0; solver_class_at(i); i++) {
-        const solver_class *class = solver_class_at(i);
-        text_add(out, "%ssolver.kind \"%s\"%s\n", heading, class->name,
-                 class == &ldpc_solver ? ", for ldpc" : "");
+    for (solver_table row = solvers; *row; row++) {
+        const solver_class *class = *row;
+        text_add(out, "%ssolver.kind \"%s\": %s\n", heading, class->name, class->help);
         if (class->defaults)
             text_add(out, "%s  Its own defaults: %s\n", markdown ? "\n" : "", class->defaults);
-        list_keys(class->keys, markdown, true, out);
+        if (class->keys)
+            list_keys(class->keys, markdown, true, out);
     }
 }
 
@@ -131,11 +130,10 @@ static void write_schema(pool *memory, text *out) {
     for (size_t i = 0; problem_at(i); i++)
         add_keys(memory, add_form(memory, property_of(memory, schema, "problem"), "object"),
                  problem_at(i)->name, problem_at(i)->keys);
-    for (size_t i = 0; solver_class_at(i); i++)
+    for (solver_table row = solvers; *row; row++)
         add_keys(memory, add_form(memory, property_of(memory, schema, "solver"), "object"),
-                 solver_class_at(i)->name, solver_class_at(i)->keys);
-    add_keys(memory, add_form(memory, property_of(memory, schema, "solver"), "object"), "auto",
-             bp_solver.keys);
+                 (*row)->name,
+                 (*row)->keys ? (*row)->keys : solver_find(solvers, MODEL_GRAPH, NULL)->keys);
     json_write(schema, -1, out);
     text_add(out, "\n");
 }

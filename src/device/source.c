@@ -97,13 +97,23 @@ static const char *nearest_name(name_list paths, const char *name) {
     return nearest;
 }
 
-void kernel_overrides_check(const char *overrides, const char *also_used, warning_list *warnings) {
+static bool some_key_names(const settle_options *options, const char *name) {
+    for (const option *entry = options->entries; entry < options->entries + options->count; entry++)
+        if (entry->value.type == KEY_PATH && same(path_name(entry->value.text), name))
+            return true;
+    return false;
+}
+
+void kernel_overrides_check(const settle_options *solver, warning_list *warnings) {
+    const char *overrides = option_text(solver, "kernels");
+    if (!overrides)
+        return;
     pool scratch = {0};
     const name_list ours = kernels_in(&scratch, shipped_directory(&scratch)),
                     theirs = kernels_in(&scratch, overrides);
     for (size_t i = 0; ours.count > 0 && i < theirs.count; i++) {
         const char *name = path_name(theirs.names[i]);
-        if (!find(ours, name) && !(also_used && same(name, path_name(also_used))))
+        if (!find(ours, name) && !some_key_names(solver, name))
             warning_add(
                 warnings,
                 "solver.kernels: %s replaces no kernel file, and is not used; the nearest is %s",

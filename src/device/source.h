@@ -4,6 +4,7 @@
 #define SETTLE_DEVICE_SOURCE_H
 
 #include "base/files.h"
+#include "base/options.h"
 #include "base/warnings.h"
 
 /* Joins kernel files, with #line marks. An override that was written for another version of a file
@@ -13,7 +14,7 @@ bool source_join(text *out, const char *const *files, const char *overrides, set
 
 /* The paths of all files that are taken before ours, the first of a name first. */
 name_list kernel_overrides(pool *owner, const char *overrides);
-/* Warns of files there that replace nothing, except the one at `also_used`, which may be NULL. */
-void kernel_overrides_check(const char *overrides, const char *also_used, warning_list *warnings);
+/* Warns of files in a solver's `kernels` that replace nothing, and that no other key names. */
+void kernel_overrides_check(const settle_options *solver, warning_list *warnings);
 
 #endif

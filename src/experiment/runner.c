@@ -1,4 +1,5 @@
 /* Does an experiment's jobs in order, keeping devices open and a model loaded between them. */
+#include "api/solver.h"
 #include "base/files.h"
 #include "base/numbers.h"
 #include "config/expand.h"
@@ -214,7 +215,7 @@ static bool check_job(runner *self, job *run, settle_error *error) {
     if (run->repeat > 0)
         return true;
     return check_inputs(run, error) &&
-           (run->exact_if_quick || !settle_solver_needs_device(run->solver) ||
+           (!solver_surely_needs_device(run->solver, run->kind->model) ||
             device_for(self, run, error));
 }
 
@@ -238,6 +239,9 @@ bool settle_experiment_run(settle_experiment *experiment, settle_event_callback 
     return ok;
 }
 
+/* Operations past which a dry run gives up on an estimate. */
+static const double WORTH_COUNTING = 1e10;
+
 static bool plan_job(runner *self, job *run, settle_error *error) {
     cJSON *runs = self->context, *entry = json_put(&self->memory, runs, NULL, cJSON_CreateObject());
     json_put_text(&self->memory, entry, "label", run->label);
@@ -246,11 +250,14 @@ static bool plan_job(runner *self, job *run, settle_error *error) {
     if (run->swept)
         json_put(&self->memory, entry, "sweep", cJSON_Duplicate(run->swept, true));
     settle_solver *solver = check_inputs(run, error) ? solver_for(self, run, error) : NULL;
-    const bool ok = solver && solver_prepare(solver, error);
+    double operations = 0;
+    const bool ok = solver && solver_prepare(solver, error) &&
+                    solver_cost(solver, WORTH_COUNTING, &operations, error);
     const size_t bytes =
         ok && solver_workspace(solver) ? workspace_planned_bytes(solver_workspace(solver)) : 0;
     json_put_number(&self->memory, entry, "device_bytes", bytes);
     json_put_text(&self->memory, entry, "device_memory", bytes_text((double)bytes).text);
+    json_put_number(&self->memory, entry, "operations", operations);
     settle_solver_free(solver);
     return ok;
 }

@@ -49,11 +49,12 @@ static cJSON *describe_run(job *run, const settle_result *result) {
     if (run->swept)
         json_put(memory, record, "sweep", cJSON_Duplicate(run->swept, true));
     json_put_text(memory, record, "status", settle_status_name(result->status));
-    for (const result_field *field = result->fields; field < result->fields + result->field_count;
-         field++)
+    for (size_t f = 0; f < result->field_count; f++) {
+        const result_field *field = &result->fields[f];
         json_put_path(memory, record, field->name,
                       field->text ? cJSON_CreateString(field->text)
                                   : cJSON_CreateNumber(field->number));
+    }
     const settle_table *table = NULL;
     for (size_t index = 0; (table = settle_result_table_at(result, index)); index++) {
         cJSON *rows = json_put(memory, record, table->name, cJSON_CreateArray()), *row = NULL;
@@ -101,14 +102,14 @@ static bool draft_contents(batch *files, const settle_result *result, settle_err
                  add_file(files, array->name, array->type == SETTLE_UINT8 ? "" : ".npy", &content,
                           error);
         } else {
-            encode_table(&result->tables[i - result->array_count], &content);
-            ok = add_file(files, result->tables[i - result->array_count].name, ".csv", &content,
+            encode_table(result->tables[i - result->array_count], &content);
+            ok = add_file(files, result->tables[i - result->array_count]->name, ".csv", &content,
                           error);
         }
         pool_free(&scratch);
     }
     for (size_t i = 0; ok && i < result->file_count; i++)
-        ok = add_file(files, result->files[i].name, "", &result->files[i].content, error);
+        ok = add_file(files, result->files[i]->name, "", &result->files[i]->content, error);
     return ok;
 }
 

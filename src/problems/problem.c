@@ -30,14 +30,10 @@ const problem_kind *problem_named(const char *name) {
     return NULL;
 }
 
-static void free_options(void *options) {
-    settle_options_free(options);
-}
-
 static bool load(settle_model *model, const settle_options *options, settle_error *error) {
-    settle_options *own = options_copy(options, error);
-    if (!own || !pool_defer(&model->memory, free_options, own))
-        return own && pool_ok(&model->memory, error);
+    const settle_options *own = options_own(&model->memory, options_copy(options, error), error);
+    if (!own)
+        return false;
     model->options = own;
     if (options_find(own, "beta"))
         model->beta = option_number(own, "beta");

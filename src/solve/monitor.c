@@ -9,8 +9,12 @@ static const double BATCH_SECONDS = 0.05;
 
 static const double GRACE_SECONDS = 0.3;
 
+double monitor_compile_seconds(const monitor *watch) {
+    return watch->inner_compile_seconds + (watch->compile_seconds ? *watch->compile_seconds : 0);
+}
+
 static double working_clock(const monitor *watch) {
-    return clock_now() - (watch->compile_seconds ? *watch->compile_seconds : 0);
+    return clock_now() - monitor_compile_seconds(watch);
 }
 
 void monitor_start(monitor *watch, double spent) {

@@ -11,6 +11,7 @@ typedef struct {
     settle_progress_callback callback;
     void *context;
     const double *compile_seconds; /* the workspace's running total, or NULL */
+    double inner_compile_seconds;  /* of the solvers that this one has run */
 
     double origin;      /* the clock at the start, less the compilation before it */
     double batch_began; /* in solve seconds */
@@ -23,6 +24,7 @@ typedef struct {
 
 /* `spent` seconds count as already gone. */
 void monitor_start(monitor *watch, double spent);
+double monitor_compile_seconds(const monitor *watch);
 /* Wall time since the start, less compilation. */
 double monitor_seconds(const monitor *watch);
 

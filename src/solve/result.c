@@ -2,7 +2,6 @@
 
 #include "base/numbers.h"
 
-#include <assert.h>
 #include <math.h>
 
 settle_result *result_new(settle_error *error) {
@@ -22,7 +21,8 @@ static void set_field(settle_result *result, result_field field) {
     size_t i = 0;
     while (i < result->field_count && !same(result->fields[i].name, field.name))
         i++;
-    assert(i < COUNT_OF(result->fields));
+    if (!pool_grow(&result->memory, result->fields, i + 1))
+        return;
     result->fields[i] = field;
     result->field_count = size_max(result->field_count, i + 1);
 }
@@ -60,7 +60,8 @@ void *result_array(settle_result *result, const char *name, settle_type type, si
     size_t i = 0;
     while (i < result->array_count && !same(result->arrays[i].name, name))
         i++;
-    assert(i < COUNT_OF(result->arrays));
+    if (!pool_grow(&result->memory, result->arrays, i + 1))
+        return NULL;
     result->arrays[i] = array;
     result->array_count = size_max(result->array_count, i + 1);
     return array.data;
@@ -74,10 +75,14 @@ void *result_data(const settle_result *result, const char *name) {
 settle_table *result_table_named(settle_result *result, const char *name,
                                  const char *const *columns) {
     for (size_t i = 0; i < result->table_count; i++)
-        if (same(result->tables[i].name, name))
-            return &result->tables[i];
-    assert(result->table_count < COUNT_OF(result->tables));
-    settle_table *table = &result->tables[result->table_count++];
+        if (same(result->tables[i]->name, name))
+            return result->tables[i];
+    settle_table *table = pool_array(&result->memory, settle_table, 1);
+    if (table &&
+        pool_reserve(&result->memory, &result->tables, result->table_count + 1, sizeof(void *)))
+        result->tables[result->table_count++] = table;
+    else
+        table = &result->spare_table;
     *table = (settle_table){.name = name, .columns = columns};
     while (columns[table->width])
         table->width++;
@@ -90,8 +95,12 @@ void result_add_row(settle_result *result, settle_table *table, const double *ce
 }
 
 text *result_add_file(settle_result *result, const char *name) {
-    assert(result->file_count < COUNT_OF(result->files));
-    result_file *file = &result->files[result->file_count++];
+    result_file *file = pool_array(&result->memory, result_file, 1);
+    if (file &&
+        pool_reserve(&result->memory, &result->files, result->file_count + 1, sizeof(void *)))
+        result->files[result->file_count++] = file;
+    else
+        file = &result->spare_file;
     *file = (result_file){name, {.owner = &result->memory}};
     return &file->content;
 }
@@ -122,8 +131,8 @@ const settle_array *settle_result_array(const settle_result *result, const char 
 
 const char *settle_result_text(const settle_result *result, const char *name) {
     for (size_t i = 0; i < result->file_count; i++)
-        if (same(result->files[i].name, name))
-            return text_string(&result->files[i].content);
+        if (same(result->files[i]->name, name))
+            return text_string(&result->files[i]->content);
     for (size_t i = 0; i < result->field_count; i++)
         if (same(result->fields[i].name, name))
             return result->fields[i].text;
@@ -146,8 +155,8 @@ const char *settle_result_text_name(const settle_result *result, size_t index) {
 
 const settle_table *settle_result_table_at(const settle_result *result, size_t index) {
     for (size_t i = 0; i < result->table_count; i++)
-        if (!same(result->tables[i].name, TRACE) && index-- == 0)
-            return &result->tables[i];
+        if (!same(result->tables[i]->name, TRACE) && index-- == 0)
+            return result->tables[i];
     return NULL;
 }
 

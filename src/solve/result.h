@@ -27,10 +27,12 @@ struct settle_result {
     unsigned wanted;
     settle_status status;
     size_t field_count, array_count, table_count, file_count;
-    result_field fields[40];
-    settle_array arrays[16]; /* those of bytes are pictures, rows x cols x 3 */
-    settle_table tables[4];  /* written as <name>.csv */
-    result_file files[4];
+    result_field *fields;
+    settle_array *arrays;  /* those of bytes are pictures, rows x cols x 3 */
+    settle_table **tables; /* written as <name>.csv */
+    result_file **files;
+    settle_table spare_table; /* these two stand in when memory has run out */
+    result_file spare_file;
     warning_list warnings;
 };
 

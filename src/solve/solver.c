@@ -11,3 +11,41 @@ const key solver_keys[] = {
     {"kernels", KEY_PATH, .help = "a directory whose .cl files replace ours by name"},
     {0},
 };
+
+const key task_keys[] = {
+    {"task", KEY_CHOICE, "mar", "marginals, the best assignment, or log Z",
+     .choices = "mar|map|pr"},
+    {0},
+};
+
+inference_task option_task(const settle_options *options) {
+    return (inference_task)option_count(options, "task");
+}
+
+bool always_on_device(const settle_options *options) {
+    (void)options;
+    return true;
+}
+
+const solver_class *solver_find(solver_table table, model_kind model, const char *name) {
+    for (; *table; table++)
+        if ((*table)->models & BIT(model) && (!name || same((*table)->name, name)))
+            return *table;
+    return NULL;
+}
+
+const solver_class *solver_exact_for(solver_table table, model_kind model, inference_task task) {
+    for (; *table; table++)
+        if ((*table)->accuracy == EXACT && (*table)->models & BIT(model) &&
+            (*table)->tasks & BIT(task))
+            return *table;
+    return NULL;
+}
+
+bool solver_has_key(const solver_class *class, const char *name) {
+    for (const key *const *keys = class->keys; keys && *keys; keys++)
+        for (const key *entry = *keys; entry->name; entry++)
+            if (same(entry->name, name))
+                return true;
+    return false;
+}

@@ -1,4 +1,4 @@
-/* What every kind of solver is given, and what it supplies. */
+/* What a solver is: one solver_class, which is one row of the table in api/solvers.c. */
 #ifndef SETTLE_SOLVE_SOLVER_H
 #define SETTLE_SOLVE_SOLVER_H
 
@@ -6,28 +6,65 @@
 #include "model/model.h"
 #include "solve/monitor.h"
 
-typedef struct {
-    pool *memory; /* lasts as long as the solver */
-    const settle_model *model;
-    const settle_options *options;
-    struct workspace *work; /* NULL for a solver that runs on the host */
-} solver_context;
+typedef enum { TASK_MAR, TASK_MAP, TASK_PR } inference_task;
+
+typedef enum { APPROXIMATE, EXACT_ON_TREES, EXACT } solver_accuracy;
+
+#define BIT(number) (1U << (number))
+
+typedef struct solver_class solver_class;
+/* All solvers, ending with NULL. The first that takes a kind of model is its usual one. */
+typedef const solver_class *const *solver_table;
 
 typedef struct {
-    const char *name;
-    const key *const *keys;
-    const char *defaults; /* "key=value,key=value", where they differ from the tables'; or NULL */
-    unsigned models;      /* a bit for each model_kind that it solves */
-    bool (*needs_device)(const settle_options *options); /* NULL if it always does */
+    pool *memory;              /* lasts as long as the plan */
+    const settle_model *model; /* with the evidence of the solve at hand */
+    const settle_options *options;
+    struct workspace *work;       /* NULL for a solver that runs on the host */
+    struct solver_shared *shared; /* for running other solvers; see instance.h */
+} solver_context;
+
+struct solver_class {
+    const char *name, *help;
+    const key *const *keys; /* NULL for those of the model's usual solver */
+    const char *defaults;   /* "key=value,key=value", where they differ from the tables'; or NULL */
+    unsigned models, tasks; /* a BIT for each model_kind and inference_task that it takes */
+    unsigned extras;        /* the WANT_ bits that it can fill */
+    solver_accuracy accuracy;
+    /* Optional: settings that between them reach all of its engines, ending with NULL. The
+     * conformance tests try each. */
+    const char *const *variants;
+
+    /* Roughly how many multiply-adds a solve takes. It may give INFINITY for more than `limit`. */
+    bool (*cost)(const solver_context *context, double limit, double *operations,
+                 settle_error *error);
+    /* NULL if it never does. */
+    bool (*needs_device)(const settle_options *options);
+    /* Optional: brings complete options to their plainest form, which may be of another kind. */
+    void (*narrow)(solver_table table, model_kind model, settle_options *options);
+
     /* Lays the model out and plans its buffers; returns the solver's state. */
     void *(*plan)(const solver_context *context, settle_error *error);
     /* Optional: whether a change to the model's unaries calls for a new plan. */
     bool (*outgrown)(const void *state);
+    /* Optional: the part of planning that depends on the evidence, and so comes before each solve.
+     */
+    bool (*refresh)(void *state, settle_error *error);
     /* Fills in watch->result. A warm solve starts where the last one ended. */
     bool (*solve)(void *state, monitor *watch, bool warm, settle_error *error);
-} solver_class;
+};
 
-/* The keys that all solvers have. */
-extern const key solver_keys[];
+/* The keys that all solvers have, and that of those with tasks. */
+extern const key solver_keys[], task_keys[];
+
+inference_task option_task(const settle_options *options);
+/* For solver_class.needs_device. */
+bool always_on_device(const settle_options *options);
+
+/* The solver of this name for a kind of model, or with no name the usual one; else NULL. */
+const solver_class *solver_find(solver_table table, model_kind model, const char *name);
+/* The first that is exact, else NULL. */
+const solver_class *solver_exact_for(solver_table table, model_kind model, inference_task task);
+bool solver_has_key(const solver_class *class, const char *name);
 
 #endif

@@ -34,7 +34,7 @@ static bool against_serial(const check *self, const settle_model *model,
                            const settle_result *result, double *gap, settle_error *error) {
     (void)self;
     settle_solver *solver =
-        solver_with(NULL, model, "bp", "schedule=residual,tolerance=1e-7", error);
+        solver_with(NULL, model, NULL, "schedule=residual,tolerance=1e-7", error);
     const settle_result *expected = solver ? settle_solve(solver, error) : NULL;
     const settle_array *ours = settle_result_array(result, "marginals");
     *gap = expected && ours && result->status == SETTLE_CONVERGED
@@ -51,7 +51,8 @@ static bool against_serial(const check *self, const settle_model *model,
 static bool against_exact_map(const check *self, const settle_model *model,
                               const settle_result *result, double *gap, settle_error *error) {
     (void)self;
-    settle_solver *solver = solver_with(NULL, model, "exact", "task=map", error);
+    settle_solver *solver = solver_with(
+        NULL, model, solver_exact_for(solvers, model->kind, TASK_MAP)->name, "task=map", error);
     const settle_result *expected = solver ? settle_solve(solver, error) : NULL;
     if (expected)
         *gap = relative_gap(settle_result_number(result, "log10_score"),

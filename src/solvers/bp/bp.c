@@ -1,5 +1,4 @@
 /* The solver `bp`: chooses an engine, runs it from one start or several, and answers. */
-#include "solvers/bp/bp.h"
 
 #include "base/random.h"
 #include "solvers/bp/attempt.h"
@@ -180,10 +179,47 @@ static bool outgrown(const void *state) {
     return solver->on_grid && !grid_suits(solver->engine->model, &solver->settings);
 }
 
+/* A sweep reads each table once for each of its variables. How many it takes cannot be known. */
+static bool cost(const solver_context *context, double limit, double *operations,
+                 settle_error *error) {
+    (void)limit;
+    (void)error;
+    const double typical_sweeps = 100;
+    const settle_model *model = context->model;
+    const grid_model *grid = &model->grid;
+    double sweep = model->kind == MODEL_GRID
+                       ? 4.0 * (double)grid_sites(grid) * grid->states * grid->states
+                       : 0;
+    for (size_t factor = 0; model->kind == MODEL_GRAPH && factor < model->graph.factors; factor++)
+        sweep += (double)graph_entries(&model->graph, factor) * graph_arity(&model->graph, factor);
+    *operations = sweep * typical_sweeps * option_number(context->options, "restarts");
+    return true;
+}
+
+static const char *const variants[] = {"schedule=auto",
+                                       "engine=general",
+                                       "schedule=flood",
+                                       "schedule=flood,engine=general",
+                                       "schedule=sweep,inertia=0.25",
+                                       "schedule=partition,drop=adaptive",
+                                       "schedule=partition,engine=general",
+                                       "schedule=color_extract",
+                                       "schedule=color_wave",
+                                       "schedule=rnbp",
+                                       "schedule=splash",
+                                       "schedule=residual",
+                                       NULL};
+
 const solver_class bp_solver = {
     .name = "bp",
+    .help = "belief propagation",
     .keys = (const key *const[]){solver_keys, task_keys, bp_keys, NULL},
-    .models = 1U << MODEL_GRAPH | 1U << MODEL_GRID,
+    .models = BIT(MODEL_GRAPH) | BIT(MODEL_GRID),
+    .tasks = BIT(TASK_MAR) | BIT(TASK_MAP) | BIT(TASK_PR),
+    .extras = WANT_MESSAGES | WANT_FACTOR_MARGINALS,
+    .accuracy = EXACT_ON_TREES,
+    .variants = variants,
+    .cost = cost,
     .needs_device = needs_device,
     .plan = plan,
     .outgrown = outgrown,

@@ -27,12 +27,6 @@ static const char *schedule_name(size_t index) {
     return index < COUNT_OF(schedules) ? schedules[index].name : NULL;
 }
 
-const key task_keys[] = {
-    {"task", KEY_CHOICE, "mar", "marginals, the best assignment, or log Z",
-     .choices = "mar|map|pr"},
-    {0},
-};
-
 #define PARALLEL "schedule=auto|flood|sweep|partition|color_extract|color_wave|rnbp|splash|custom"
 
 const key bp_keys[] = {
@@ -100,7 +94,7 @@ bool bp_settings_read(bp_settings *settings, const settle_options *options, sett
     const bool splash = option_is(options, "schedule", "splash");
     *settings = (bp_settings){
         .schedule = &schedules[option_count(options, "schedule")],
-        .task = (bp_task)option_count(options, "task"),
+        .task = option_task(options),
         .seed = seed_bits(option_number(options, "seed")),
         .restarts = option_count(options, "restarts"),
         .tolerance = (float)option_number(options, "tolerance"),

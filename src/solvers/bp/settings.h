@@ -2,10 +2,8 @@
 #ifndef SETTLE_SOLVERS_BP_SETTINGS_H
 #define SETTLE_SOLVERS_BP_SETTINGS_H
 
-#include "base/options.h"
 #include "bp/bp_shared.h"
-
-typedef enum { TASK_MAR, TASK_MAP, TASK_PR } bp_task;
+#include "solve/solver.h"
 
 /* What a schedule asks of an engine. */
 typedef enum {
@@ -26,7 +24,7 @@ typedef struct {
 
 typedef struct {
     const schedule *schedule;
-    bp_task task;
+    inference_task task;
     uint32_t seed, restarts;
     float tolerance, damping;
     float fine_tolerance; /* the smallest changes that are followed, in case they add up */
@@ -42,7 +40,7 @@ typedef struct {
     uint32_t levels;  /* of a coarse-to-fine start; 0 to choose */
 } bp_settings;
 
-extern const key task_keys[], bp_keys[];
+extern const key bp_keys[];
 
 bool bp_settings_read(bp_settings *settings, const settle_options *options, settle_error *error);
 /* Whether the run goes on past the tolerance, until it is near the fixed point. */

@@ -1,5 +1,4 @@
 /* Joins an operator to a method. */
-#include "solvers/clm/clm.h"
 
 #include "base/limits.h"
 #include "base/numbers.h"
@@ -253,11 +252,31 @@ static bool needs_device(const settle_options *options) {
     return !option_is(options, "method", "aclm");
 }
 
+/* Products of f with every layer. An image's f is of low rank, and never written out. */
+static bool cost(const solver_context *context, double limit, double *operations,
+                 settle_error *error) {
+    (void)limit;
+    (void)error;
+    const double typical_products = 200, image_rank = 256;
+    const interaction *f = &context->model->affinity;
+    const double entries =
+        f->kind == INTERACTION_SPARSE
+            ? f->first_entry[f->features]
+            : f->features * (f->kind == INTERACTION_DENSE ? f->features : image_rank);
+    *operations =
+        typical_products * entries * f->layers * option_number(context->options, "restarts");
+    return true;
+}
+
 const solver_class clm_solver = {
     .name = "clm",
+    .help = "the competitive layer model",
     .keys = (const key *const[]){solver_keys, clm_keys, anneal_keys, sclm_keys, aclm_keys, NULL},
     .defaults = "tolerance=1e-3",
-    .models = 1U << MODEL_INTERACTION,
+    .models = BIT(MODEL_INTERACTION),
+    .variants = (const char *const[]){"method=anneal", "operator=dense", "method=sclm",
+                                      "method=aclm", NULL},
+    .cost = cost,
     .needs_device = needs_device,
     .plan = plan,
     .solve = solve,

@@ -1,10 +1,10 @@
 /* Decodes the frames of a parity-check code, given or simulated, a block at a time. */
-#include "solvers/bp/bp.h"
 
 #include "base/numbers.h"
 #include "base/random.h"
 #include "codes/ldpc_shared.h"
 #include "device/workspace.h"
+#include "solve/solver.h"
 
 #include <math.h>
 
@@ -237,10 +237,26 @@ static void *plan(const solver_context *context, settle_error *error) {
     return workspace_ok(self->work, error) ? self : NULL;
 }
 
+/* A frame near the code's threshold takes about ten iterations, each a few operations an edge. */
+static bool cost(const solver_context *context, double limit, double *operations,
+                 settle_error *error) {
+    (void)limit;
+    (void)error;
+    const code_model *code = &context->model->code;
+    *operations = 50.0 * code->first_bit[code->checks] * (double)code->frames *
+                  (double)size_max(code->points, 1);
+    return true;
+}
+
 const solver_class ldpc_solver = {
     .name = "bp",
+    .help = "belief propagation on a parity-check code, for the problem ldpc",
     .keys = (const key *const[]){solver_keys, ldpc_keys, NULL},
-    .models = 1U << MODEL_CODE,
+    .models = BIT(MODEL_CODE),
+    .tasks = BIT(TASK_MAR) | BIT(TASK_MAP),
+    .variants = (const char *const[]){"schedule=flood", "schedule=layered", NULL},
+    .cost = cost,
+    .needs_device = always_on_device,
     .plan = plan,
     .solve = solve,
 };

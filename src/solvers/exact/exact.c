@@ -1,18 +1,15 @@
 /* The `exact` solver: a junction tree, if it fits. */
-#include "solvers/bp/bp.h"
 
 #include "base/numbers.h"
 #include "model/factor.h"
 #include "model/reduction.h"
-#include "solvers/bp/settings.h"
+#include "solve/solver.h"
 #include "solvers/exact/junction.h"
 
 #include <math.h>
 
-/* Clique entries that take a second or two, there and back. */
-static const double QUICK_ENTRIES = 1 << 25;
-/* Above this, even ordering the variables takes longer than that. */
-static const uint32_t QUICK_EDGES = 1U << 20;
+/* Above this, even ordering the variables takes seconds, which is too long for an estimate. */
+static const uint32_t MOST_EDGES_COSTED = 1U << 20;
 
 static const key exact_keys[] = {
     {"max_gigabytes", KEY_NUMBER, "4", "the most memory for the junction tree's tables, in GiB",
@@ -22,23 +19,25 @@ static const key exact_keys[] = {
 
 typedef struct {
     reduced_graph reduced;
-    bp_task task;
+    inference_task task;
     double max_bytes;
 } exact;
 
-bool exact_is_quick(const settle_model *model, bool *quick, settle_error *error) {
+/* The entries of all cliques. */
+static bool cost(const solver_context *context, double limit, double *operations,
+                 settle_error *error) {
     pool scratch = {0};
     reduced_graph reduced;
     elimination order = {.fits = true};
     bool feasible = false;
-    bool ok = reduction_start(&reduced, &scratch, model, false, error) &&
+    bool ok = reduction_start(&reduced, &scratch, context->model, false, error) &&
               reduction_observe(&reduced, &feasible, error);
-    if (ok && feasible && reduced.edges > QUICK_EDGES)
+    if (ok && feasible && reduced.edges > MOST_EDGES_COSTED)
         order.fits = false;
     else if (ok && feasible)
-        ok = elimination_best(&order, &scratch, &reduced,
-                              (elimination_budget){QUICK_ENTRIES, QUICK_ENTRIES, NULL}, error);
-    *quick = order.fits;
+        ok = elimination_best(&order, &scratch, &reduced, (elimination_budget){limit, limit, NULL},
+                              error);
+    *operations = order.fits ? order.work : INFINITY;
     pool_free(&scratch);
     return ok;
 }
@@ -112,22 +111,21 @@ static void *plan(const solver_context *context, settle_error *error) {
     exact *self = pool_array(context->memory, exact, 1);
     if (!pool_ok(context->memory, error))
         return NULL;
-    self->task = (bp_task)option_count(context->options, "task");
+    self->task = option_task(context->options);
     self->max_bytes = option_number(context->options, "max_gigabytes") * 0x1p30;
     return reduction_start(&self->reduced, context->memory, context->model, false, error) ? self
                                                                                           : NULL;
 }
 
-static bool needs_device(const settle_options *options) {
-    (void)options;
-    return false;
-}
-
 const solver_class exact_solver = {
     .name = "exact",
+    .help = "a junction tree",
     .keys = (const key *const[]){solver_keys, task_keys, exact_keys, NULL},
-    .models = 1U << MODEL_GRAPH | 1U << MODEL_GRID,
-    .needs_device = needs_device,
+    .models = BIT(MODEL_GRAPH) | BIT(MODEL_GRID),
+    .tasks = BIT(TASK_MAR) | BIT(TASK_MAP) | BIT(TASK_PR),
+    .extras = WANT_FACTOR_MARGINALS,
+    .accuracy = EXACT,
+    .cost = cost,
     .plan = plan,
     .solve = solve,
 };

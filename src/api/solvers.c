@@ -1,0 +1,108 @@
+#include "api/solvers.h"
+
+#include "settle/solver.h"
+
+/* A solver is a solver_class in its own folder of solvers/, and a row here. The first row that
+ * takes a kind of model is its usual solver. */
+// clang-format off
+#define EACH_SOLVER(ROW) \
+    ROW(bp_solver) \
+    ROW(exact_solver) \
+    ROW(clm_solver) \
+    ROW(ldpc_solver) \
+    ROW(auto_solver)
+// clang-format on
+
+#define DECLARE(class) extern const solver_class class;
+#define LIST(class) &(class),
+EACH_SOLVER(DECLARE)
+const solver_class *const solvers[] = {EACH_SOLVER(LIST) NULL};
+
+static const solver_class *first_named(const char *name) {
+    for (solver_table row = solvers; name && *row; row++)
+        if (same((*row)->name, name))
+            return *row;
+    return NULL;
+}
+
+const char *solver_name_at(size_t index) {
+    for (solver_table row = solvers; *row; row++)
+        if (first_named((*row)->name) == *row && index-- == 0)
+            return (*row)->name;
+    return NULL;
+}
+
+const char *settle_solver_describe(const char *kind) {
+    return first_named(kind) ? first_named(kind)->help : NULL;
+}
+
+const solver_class *solver_class_for(model_kind model, const char *name, settle_error *error) {
+    const solver_class *found = solver_find(solvers, model, name);
+    if (found)
+        return found;
+    pool scratch = {0};
+    text others = {.owner = &scratch};
+    for (solver_table row = solvers; *row; row++)
+        if ((*row)->models & BIT(model) && (*row)->keys)
+            text_add(&others, "%s\"%s\"", others.length ? " or " : "", (*row)->name);
+    error_set(error, SETTLE_ERROR_INPUT,
+              "solver.kind \"%.40s\" does not solve this problem; use %s", name,
+              text_string(&others));
+    pool_free(&scratch);
+    return NULL;
+}
+
+settle_options *solver_options_new(const solver_class *class, model_kind model,
+                                   const problem_kind *problem, settle_error *error) {
+    if (!class)
+        return NULL;
+    const solver_class *keyed = class->keys ? class : solver_find(solvers, model, NULL);
+    settle_options *options = options_new(class->name, keyed->keys, error);
+    if (!options || (options_default(options, keyed->defaults, error) &&
+                     options_default(options, problem ? problem->solver_defaults : NULL, error)))
+        return options;
+    settle_options_free(options);
+    return NULL;
+}
+
+const solver_class *solver_options_finish(settle_options *options, model_kind model,
+                                          settle_error *error) {
+    const solver_class *class = solver_find(solvers, model, options->kind);
+    if (class->narrow)
+        class->narrow(solvers, model, options);
+    class = solver_find(solvers, model, options->kind);
+    if (!options_find(options, "task") || class->tasks & BIT(option_task(options)))
+        return class;
+    error_set(error, SETTLE_ERROR_INPUT, "solver.kind \"%s\" does not do the task \"%s\"",
+              class->name, option_text(options, "task"));
+    return NULL;
+}
+
+settle_options *settle_options_new(const char *kind, settle_error *error) {
+    const problem_kind *problem = kind ? problem_named(kind) : NULL;
+    if (problem)
+        return options_new(problem->name, problem->keys, error);
+    if (first_named(kind))
+        return solver_options_new(first_named(kind), MODEL_GRAPH, NULL, error);
+    error_set(error, SETTLE_ERROR_INPUT, "\"%.40s\" is not a kind of problem or solver",
+              kind ? kind : "");
+    return NULL;
+}
+
+settle_options *settle_solver_options(const settle_model *model, const char *kind,
+                                      settle_error *error) {
+    return solver_options_new(solver_class_for(model->kind, kind, error), model->kind,
+                              model->problem, error);
+}
+
+bool settle_solver_needs_device(const settle_options *options) {
+    for (solver_table row = solvers; *row; row++)
+        if ((*row)->keys == options->tables)
+            return (*row)->needs_device && (*row)->needs_device(options);
+    return false;
+}
+
+bool solver_surely_needs_device(const settle_options *options, model_kind model) {
+    const solver_class *class = solver_find(solvers, model, options->kind);
+    return class->needs_device && class->needs_device(options);
+}

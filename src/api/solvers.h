@@ -1,0 +1,25 @@
+/* The table of solvers, and their options. */
+#ifndef SETTLE_API_SOLVERS_H
+#define SETTLE_API_SOLVERS_H
+
+#include "problems/problem.h"
+#include "solve/solver.h"
+
+extern const solver_class *const solvers[];
+
+/* The distinct names, for a key's choices; NULL past the last. */
+const char *solver_name_at(size_t index);
+/* `name` may be NULL, for the usual one. The error says which would do. */
+const solver_class *solver_class_for(model_kind model, const char *name, settle_error *error);
+
+/* The defaults. `problem` may be NULL. */
+settle_options *solver_options_new(const solver_class *class, model_kind model,
+                                   const problem_kind *problem, settle_error *error);
+/* Once all keys are given: checks the task, and returns the solver that the options come down to.
+ */
+const solver_class *solver_options_finish(settle_options *options, model_kind model,
+                                          settle_error *error);
+/* Unlike settle_solver_needs_device(), false for one that may turn out not to. */
+bool solver_surely_needs_device(const settle_options *options, model_kind model);
+
+#endif

@@ -1,0 +1,100 @@
+#include "solve/instance.h"
+
+#include "base/numbers.h"
+#include "device/source.h"
+
+#include <math.h>
+
+void instance_init(instance *self, const solver_class *class, const settle_options *options,
+                   const settle_model *model, solver_shared *shared) {
+    *self = (instance){class, {&self->plan_memory, model, options, NULL, shared}, .state = NULL};
+}
+
+void instance_forget(instance *self) {
+    if (self->context.shared && self->context.shared->working == self)
+        self->context.shared->working = NULL;
+    workspace_free(self->context.work);
+    pool_free(&self->plan_memory);
+    self->context.work = self->state = NULL;
+}
+
+static double planning_clock(const instance *self) {
+    return clock_now() - self->context.shared->opening_seconds;
+}
+
+static bool open_workspace(instance *self, settle_error *error) {
+    solver_shared *shared = self->context.shared;
+    const double began = clock_now();
+    settle_device *device = shared->devices.get(shared->devices.context, error);
+    shared->opening_seconds += clock_now() - began;
+    if (device)
+        self->context.work =
+            workspace_new(device, option_text(self->context.options, "kernels"), error);
+    return self->context.work != NULL;
+}
+
+bool instance_plan(instance *self, settle_error *error) {
+    const solver_class *class = self->class;
+    if (self->state && self->revision == self->context.model->revision &&
+        !(class->outgrown && class->outgrown(self->state)))
+        return true;
+    const double began = planning_clock(self);
+    instance_forget(self);
+    if (class->needs_device && class->needs_device(self->context.options) &&
+        !open_workspace(self, error))
+        return false;
+    self->revision = self->context.model->revision;
+    self->state = class->plan(&self->context, error);
+    self->plan_seconds += planning_clock(self) - began;
+    return self->state != NULL;
+}
+
+bool instance_prepare(instance *self, settle_error *error) {
+    if (!instance_plan(self, error))
+        return false;
+    const double began = planning_clock(self);
+    self->context.shared->working = self; /* unless its refresh prepares another */
+    const bool ok = !self->class->refresh || self->class->refresh(self->state, error);
+    self->plan_seconds += planning_clock(self) - began;
+    return ok;
+}
+
+static bool solve_from(instance *self, monitor *watch, double spent, bool warm,
+                       settle_error *error) {
+    const workspace *work = self->context.work;
+    settle_result *result = watch->result;
+    if (work && !workspace_ok(work, error))
+        return false;
+    const uint32_t limit = option_count(self->context.options, "max_iterations");
+    watch->max_iterations = limit ? limit : UINT32_MAX;
+    watch->compile_seconds = work ? workspace_compile_seconds(work) : NULL;
+    const double compiled = monitor_compile_seconds(watch);
+    monitor_start(watch, spent);
+    self->plan_seconds = 0;
+    result_set_text(result, "solver", self->class->name);
+    if (work)
+        kernel_overrides_check(self->context.options, &result->warnings);
+    if (!self->class->solve(self->state, watch, warm, error))
+        return false;
+    result_set(result, "seconds.compile", monitor_compile_seconds(watch) - compiled);
+    result_set(result, "seconds.solve", monitor_seconds(watch));
+    return pool_ok(&result->memory, error);
+}
+
+bool instance_solve(instance *self, monitor *watch, bool warm, settle_error *error) {
+    return solve_from(self, watch, self->plan_seconds, warm, error);
+}
+
+bool instance_solve_within(instance *self, monitor *outer, double share, settle_result *result,
+                           bool warm, settle_error *error) {
+    const double now = monitor_seconds(outer); /* which has counted the planning */
+    monitor inner = {.result = result, .callback = outer->callback, .context = outer->context};
+    if (outer->max_seconds > 0)
+        inner.max_seconds = fmin(outer->max_seconds, now + share * (outer->max_seconds - now));
+    if (!solve_from(self, &inner, now, warm, error))
+        return false;
+    outer->inner_compile_seconds += settle_result_number(result, "seconds.compile");
+    if (monitor_interrupted(&inner))
+        monitor_halt(outer, SETTLE_INTERRUPTED);
+    return true;
+}

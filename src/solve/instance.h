@@ -1,0 +1,50 @@
+/* One solver at work on one model: its plan, its workspace and its solves. The public handle has
+ * one, and a solver may have others, to run under a part of its budget. */
+#ifndef SETTLE_SOLVE_INSTANCE_H
+#define SETTLE_SOLVE_INSTANCE_H
+
+#include "device/workspace.h"
+#include "solve/solver.h"
+
+/* Where a solver gets its device, if it comes to need one. */
+typedef struct {
+    settle_device *(*get)(void *context, settle_error *error);
+    void *context;
+} device_source;
+
+/* What all instances under one public handle share. */
+typedef struct solver_shared {
+    solver_table table;
+    device_source devices;
+    double opening_seconds;         /* spent on getting devices, which is no part of a solve */
+    const struct instance *working; /* the last to be prepared, of those that run no other */
+} solver_shared;
+
+typedef struct instance {
+    const solver_class *class;
+    solver_context context;
+    pool plan_memory;
+    void *state;         /* NULL until it is planned */
+    uint32_t revision;   /* of the model, when it was */
+    double plan_seconds; /* not yet charged to a solve */
+} instance;
+
+/* The options, the model and `shared` must outlast it, and it must not move. */
+void instance_init(instance *self, const solver_class *class, const settle_options *options,
+                   const settle_model *model, solver_shared *shared);
+/* Frees its plan; it can be prepared again. */
+void instance_forget(instance *self);
+
+/* Plans, unless the last plan still holds. */
+bool instance_plan(instance *self, settle_error *error);
+/* The same, and takes up the evidence. A solve must come after this. */
+bool instance_prepare(instance *self, settle_error *error);
+
+/* The caller sets the monitor's result, its max_seconds and its callback. */
+bool instance_solve(instance *self, monitor *watch, bool warm, settle_error *error);
+/* Solves into `result` with a `share` of the time that another solver has left. Progress goes to
+ * that one's caller, and cancelling halts both. */
+bool instance_solve_within(instance *self, monitor *outer, double share, settle_result *result,
+                           bool warm, settle_error *error);
+
+#endif
