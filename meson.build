@@ -24,6 +24,7 @@ libraries = [
   clblast.found() ? clblast : cc.find_library('clblast'),
   dependency('libcjson'),
   dependency('libutf8proc'),
+  dependency('libxxhash'),
   dependency('libpng'),
   dependency('libjpeg'),
   dependency('threads'),

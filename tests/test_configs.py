@@ -55,6 +55,13 @@ def test_usage_and_missing_files(cli):
     assert "nowhere.json: cannot open it" in cli.refusal("run", "nowhere.json")
     assert "nowhere.png" in cli.refusal("segment", "nowhere.png", "-o", "out.png")
     assert "unknown flag --nope" in cli.refusal("run", "x", "--nope")
+    assert "unknown flag --res" in cli.refusal("run", "x", "--res")
+    assert "unknown flag -o" in cli.refusal("run", "x", "-o", "y")
+    assert "no value goes with --resume" in cli.refusal("run", "x", "--resume=1")
+    assert "no value after --out" in cli("run", "x", "--out", code=2).stderr
+    assert "unexpected argument y" in cli.refusal("run", "x", "y")
+    assert "--x: cannot open" in cli("run", "--", "--x", code=2).stderr
+    assert "no/p.png: cannot write" in cli.refusal("segment", "x", "-o=no/p.png", code=1)
     assert "KEY=VALUE" in cli.refusal("run", CONFIGS / "model.json", "--set", "x")
     assert "--set solver.damping=2: " in cli.refusal(
         "run", CONFIGS / "sweep.json", "--set", "solver.damping=2"

@@ -1,6 +1,6 @@
 #include "base/dictionary.h"
 
-#include "base/random.h"
+#include "base/hash.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 /* Writing files so that they appear whole or not at all. */
 #include "base/files.h"
 
+#include "base/hash.h"
 #include "base/numbers.h"
-#include "base/random.h"
 
 #include <errno.h>
 #include <fcntl.h>

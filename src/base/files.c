@@ -77,6 +77,22 @@ bool file_exists(const char *path) {
     return access(path, F_OK) == 0;
 }
 
+const char *file_unreadable(const char *path) {
+    return access(path, R_OK) == 0 ? NULL : strerror(errno);
+}
+
+void file_remove(const char *path) {
+    remove(path);
+}
+
+bool file_describe(const char *path, file_facts *out) {
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return false;
+    *out = (file_facts){status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
+    return true;
+}
+
 bool directory_make(const char *path, settle_error *error) {
     char part[PATH_MAX];
     const size_t length = strlen(path);

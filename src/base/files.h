@@ -3,12 +3,24 @@
 
 #include "base/text.h"
 
+#include <stdint.h>
+
 /* Appends the whole of a file or pipe to `out`. */
 bool file_read(const char *path, text *out, settle_error *error);
 /* For an empty `out` that will only be read. A large file is mapped instead, so that a header can
  * be refused before the rest is fetched; no NUL then follows it. */
 bool file_view(const char *path, text *out, settle_error *error);
 bool file_exists(const char *path);
+/* NULL if it can be read; else why not. */
+const char *file_unreadable(const char *path);
+void file_remove(const char *path);
+
+typedef struct {
+    int64_t bytes;
+    int64_t seconds, nanoseconds; /* of its last change */
+} file_facts;
+
+bool file_describe(const char *path, file_facts *out);
 
 /* A file appears whole or not at all: it is drafted under a hidden name, and then renamed. */
 typedef struct {

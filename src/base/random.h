@@ -37,7 +37,4 @@ static inline uint32_t seed_bits(double seed) {
     return (uint32_t)whole ^ scramble((uint32_t)(whole >> 32));
 }
 
-/* For cache keys and hash tables; not for secrets. Chain calls through `hash`. */
-uint64_t hash_bytes(uint64_t hash, const void *data, size_t count);
-
 #endif

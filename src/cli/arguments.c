@@ -1,14 +1,33 @@
 #include "cli/arguments.h"
 
+#include <getopt.h>
 #include <stdio.h>
 #include <string.h>
 
-/* Where the usage shows a flag, just past its name; or NULL. */
-static const char *in_usage(const char *usage, const char *name) {
-    for (const char *at = strstr(usage, name); at; at = strstr(at + 1, name))
-        if ((at == usage || at[-1] == '[' || at[-1] == ' ') && strchr(" ]", at[strlen(name)]))
-            return at + strlen(name);
-    return NULL;
+enum { OPERAND = 1, FIRST_LONG = 256 }; /* what getopt_long() returns */
+
+/* A command's flags are those that its usage shows. */
+typedef struct {
+    struct option longs[MOST_FLAGS + 1];
+    char shorts[2 * MOST_FLAGS + 4];
+    size_t count;
+} flag_table;
+
+static void add_flags(flag_table *table, arguments *out, const char *usage) {
+    for (const char *at = strstr(usage, "[-"); at; at = strstr(at + 1, "[-")) {
+        const int length = (int)strcspn(at + 1, " ]");
+        const bool takes_value = at[1 + length] == ' ';
+        if (at[2] != '-') {
+            strncat(table->shorts, (char[]){at[2], takes_value ? ':' : '\0', '\0'}, 3);
+            continue;
+        }
+        char *name = out->names[table->count];
+        snprintf(name, sizeof out->names[0], "%.*s", length, at + 1);
+        table->longs[table->count] =
+            (struct option){name + 2, takes_value ? required_argument : no_argument, NULL,
+                            FIRST_LONG + (int)table->count};
+        table->count++;
+    }
 }
 
 static bool refuse(const command *chosen, const char *problem, const char *word) {
@@ -17,38 +36,43 @@ static bool refuse(const command *chosen, const char *problem, const char *word)
     return false;
 }
 
+static bool add_operand(arguments *out, const char *word) {
+    if (out->operand || !out->command->operand)
+        return refuse(out->command, "unexpected argument", word);
+    out->operand = word;
+    return true;
+}
+
+/* `found` is from getopt_long(), which took it from `word`. */
+static bool add_flag(arguments *out, int found, const char *word) {
+    const int meant = found == ':' || found == '?' ? optopt : found;
+    const char *name = meant >= FIRST_LONG ? out->names[meant - FIRST_LONG]
+                       : meant == 'h'      ? "--help"
+                                           : "-o";
+    /* An abbreviation would stop working when a like flag is added. */
+    if (meant >= FIRST_LONG ? strcspn(word, "=") != strlen(name) : found == '?')
+        return refuse(out->command, "unknown flag", word);
+    if (found == ':' || found == '?')
+        return refuse(out->command, found == ':' ? "no value after" : "no value goes with", name);
+    if (out->count == sizeof out->flags / sizeof out->flags[0])
+        return refuse(out->command, "too many flags at", word);
+    out->flags[out->count++] =
+        (flag){name, !optarg ? "" : optarg + (optarg == word + 2 && *optarg == '=')};
+    return true;
+}
+
 bool arguments_parse(arguments *out, const command *chosen, int count, char **words) {
+    flag_table table = {.shorts = "-:h"}; /* operands in their order, and no messages but ours */
     out->command = chosen;
-    bool flags_over = false;
-    for (int i = 0; i < count; i++) {
-        const char *word = words[i];
-        if (!flags_over && strcmp(word, "--") == 0) {
-            flags_over = true;
-        } else if (flags_over || word[0] != '-' || !word[1]) {
-            if (out->operand || !chosen->operand)
-                return refuse(chosen, "unexpected argument", word);
-            out->operand = word;
-        } else {
-            if (out->count == sizeof out->flags / sizeof out->flags[0])
-                return refuse(chosen, "too many flags at", word);
-            char *name = out->names[out->count];
-            const size_t length = strcspn(word, "=");
-            snprintf(name, sizeof out->names[0], "%.*s", (int)(length < 23 ? length : 23), word);
-            if (strcmp(word, "-h") == 0)
-                snprintf(name, sizeof out->names[0], "--help");
-            const char *shown = in_usage("[--help] [--version] [--quiet]", name);
-            if (!shown)
-                shown = in_usage(chosen->flags, name);
-            if (!shown)
-                return refuse(chosen, "unknown flag", word);
-            const bool takes_value = *shown == ' ';
-            if (takes_value ? !word[length] && i + 1 == count : word[length] != '\0')
-                return refuse(chosen, takes_value ? "no value after" : "no value goes with", name);
-            out->flags[out->count++] = (flag){name, !takes_value   ? ""
-                                                    : word[length] ? word + length + 1
-                                                                   : words[++i]};
-        }
-    }
+    add_flags(&table, out, "[--help] [--version] [--quiet]");
+    add_flags(&table, out, chosen->flags);
+    for (int at = optind, found = 0;
+         (found = getopt_long(count, words, table.shorts, table.longs, NULL)) != -1; at = optind)
+        if (!(found == OPERAND ? add_operand(out, words[at]) : add_flag(out, found, words[at])))
+            return false;
+    for (; optind < count; optind++) /* after -- */
+        if (!add_operand(out, words[optind]))
+            return false;
     return out->operand || !chosen->operand || argument(out, "--help") ||
            argument(out, "--version") || refuse(chosen, "missing", chosen->operand);
 }

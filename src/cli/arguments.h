@@ -13,6 +13,8 @@ enum {
     EXIT_INTERRUPTED = 130
 };
 
+enum { MOST_FLAGS = 32 }; /* that a command may have */
+
 typedef struct arguments arguments;
 
 typedef struct {
@@ -31,10 +33,11 @@ struct arguments {
     const char *operand;
     size_t count;
     flag flags[256];
-    char names[256][24];
+    char names[MOST_FLAGS][24]; /* of the command's long flags */
 };
 
-/* Prints why, and returns false, if they do not suit the command. */
+/* The first word is the command's name. Prints why, and returns false, if they do not suit the
+ * command. */
 bool arguments_parse(arguments *out, const command *chosen, int count, char **words);
 /* The last value given for a flag such as "--out", or NULL. */
 const char *argument(const arguments *given, const char *name);

@@ -67,7 +67,7 @@ static int dispatch(int count, char **words) {
         if (strcmp(name, commands[i].name) != 0)
             continue;
         arguments given = {0};
-        if (!arguments_parse(&given, &commands[i], count - 2, words + 2))
+        if (!arguments_parse(&given, &commands[i], count - 1, words + 1))
             return EXIT_USAGE;
         return argument(&given, "--help")      ? print_help(&given)
                : argument(&given, "--version") ? print_version()

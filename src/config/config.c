@@ -5,7 +5,6 @@
 #include "base/numbers.h"
 
 #include <stdlib.h>
-#include <sys/stat.h>
 
 bool experiment_blame(const settle_experiment *experiment, const cJSON *node, settle_error *error) {
     const int origin = node ? json_origin(node) : 0;
@@ -37,8 +36,8 @@ settle_experiment *experiment_from_tree(const cJSON *tree, const char *path, set
 }
 
 settle_experiment *settle_experiment_open(const char *path, settle_error *error) {
-    struct stat status;
-    if (stat(path, &status) == 0 && status.st_size > MAX_CONFIG_BYTES) {
+    file_facts facts;
+    if (file_describe(path, &facts) && facts.bytes > MAX_CONFIG_BYTES) {
         error_set(error, SETTLE_ERROR_INPUT, "%s: a config may have at most %d bytes", path,
                   MAX_CONFIG_BYTES);
         return NULL;

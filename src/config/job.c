@@ -1,8 +1,9 @@
 #include "config/job.h"
 
 #include "base/files.h"
+#include "base/hash.h"
 #include "base/numbers.h"
-#include "base/random.h"
+#include "base/system.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -257,7 +258,7 @@ static cJSON *merged_tree(reader in) {
     for (const cJSON *child = experiment->root->child; child; child = child->next)
         if (!same(child->string, "runs") && !same(child->string, "sweep"))
             json_put(memory, tree, child->string, cJSON_Duplicate(child, true));
-    const char *device = experiment->device ? experiment->device : getenv("SETTLE_DEVICE");
+    const char *device = experiment->device ? experiment->device : environment("SETTLE_DEVICE");
     if (device && device[0])
         json_put_text(memory, tree, "device", device);
     json_merge(memory, tree, experiment->runs[in.out->run].entry);
@@ -298,7 +299,7 @@ static bool describe(job *out, settle_error *error) {
     json_write(json_find(out->resolved, "solver"), -1, &decisive);
     json_write(json_find(out->resolved, "save"), -1, &decisive);
     out->fingerprint =
-        pool_format(memory, "%016" PRIx64, hash_bytes(0, decisive.data, decisive.length));
+        pool_format(memory, "%016" PRIx64, stored_hash(0, decisive.data, decisive.length));
     return pool_ok(memory, error);
 }
 

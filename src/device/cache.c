@@ -3,19 +3,14 @@
 #include "device/opencl.h"
 
 #include "base/files.h"
-#include "base/random.h"
+#include "base/hash.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-static const char *set_variable(const char *name) {
-    const char *value = getenv(name);
-    return value && value[0] ? value : NULL;
-}
-
 const char *cache_directory(pool *owner) {
-    const char *own = set_variable("SETTLE_CACHE_DIR"), *xdg = set_variable("XDG_CACHE_HOME"),
-               *home = set_variable("HOME");
+    const char *own = environment("SETTLE_CACHE_DIR"), *xdg = environment("XDG_CACHE_HOME"),
+               *home = environment("HOME");
     if (own)
         return own;
     if (xdg)

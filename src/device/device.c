@@ -24,9 +24,9 @@ settle_device *device_open(const char *spec, settle_error *error) {
     if (!pool_ok(&memory, error))
         return NULL;
     device->memory = memory;
-    pthread_mutex_init(&device->lock, NULL);
+    device->lock = MUTEX_START;
     if (!spec)
-        spec = getenv("SETTLE_DEVICE");
+        spec = environment("SETTLE_DEVICE");
     if (connect_to(device, spec && spec[0] ? spec : "auto", error))
         return device;
     settle_device_close(device);
@@ -45,6 +45,5 @@ void settle_device_close(settle_device *device) {
     if (device->context)
         clReleaseContext(device->context);
     settle_options_free(device->tuning);
-    pthread_mutex_destroy(&device->lock);
     pool_free(&device->memory);
 }

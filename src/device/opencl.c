@@ -3,7 +3,6 @@
 #include "base/numbers.h"
 
 #include <stdatomic.h>
-#include <unistd.h>
 
 #define NAMED(code)                                                                                \
     { code, #code }
@@ -44,7 +43,7 @@ bool opencl_usable(settle_error *error) {
     /* The library's one global: a driver's threads belong to the process, not to a handle. */
     static atomic_long first_user;
     long owner = 0;
-    const long process = getpid();
+    const long process = process_id();
     if (atomic_compare_exchange_strong(&first_user, &owner, process) || owner == process)
         return true;
     return fail(error, SETTLE_ERROR_DEVICE,

@@ -5,10 +5,9 @@
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 
+#include "base/system.h"
 #include "device/device.h"
 #include "device/workspace.h"
-
-#include <pthread.h>
 
 typedef struct {
     settle_device_info info;
@@ -35,7 +34,7 @@ struct settle_device {
     device_entry entry;
     cl_context context;
     settle_options *tuning;
-    pthread_mutex_t lock; /* over the programs, and `memory` */
+    mutex lock; /* over the programs, and `memory` */
     built_program *programs;
     size_t program_count;
 };

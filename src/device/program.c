@@ -2,8 +2,8 @@
 #include "device/opencl.h"
 
 #include "base/files.h"
+#include "base/hash.h"
 #include "base/numbers.h"
-#include "base/random.h"
 #include "device/source.h"
 
 #include <inttypes.h>
@@ -53,7 +53,7 @@ static cl_program compile(const settle_device *device, const text *source, settl
 
 /* With SETTLE_DUMP_KERNELS, each joined source is saved as the driver sees it. */
 static void dump(const text *source, uint64_t hash) {
-    const char *directory = getenv("SETTLE_DUMP_KERNELS");
+    const char *directory = environment("SETTLE_DUMP_KERNELS");
     const char *path =
         directory ? pool_format(source->owner, "%s/%016" PRIx64 ".cl", directory, hash) : NULL;
     if (path && directory_make(directory, NULL))
@@ -114,9 +114,9 @@ program *program_build(workspace *work, shape form, const char *const *files,
                     &misfit, &work->fault) &&
         source_join(&source, files, work->overrides, &misfit, &work->fault)) {
         work->source_hash = hash_code(work->source_hash, source.data);
-        pthread_mutex_lock(&work->device->lock);
+        mutex_lock(&work->device->lock);
         built = obtain(work->device, &source, &work->fault);
-        pthread_mutex_unlock(&work->device->lock);
+        mutex_unlock(&work->device->lock);
     }
     if (misfit.code && work->fault.code)
         error_prefix(&work->fault, "%s. As it is, ", misfit.message);

@@ -1,29 +1,9 @@
 #include "device/source.h"
 
 #include "base/numbers.h"
+#include "base/system.h"
 
-#include <dlfcn.h>
-#include <limits.h>
 #include <stdlib.h>
-
-/* The directory of the library or program that holds this code, wherever it has been moved. A
- * library's name may be relative to a directory that the process has left; its origin is not. */
-static const char *own_directory(pool *scratch) {
-    static const char marker = 0;
-    char origin[PATH_MAX], path[PATH_MAX];
-    Dl_info object;
-    const char *file = "/proc/self/exe";
-    if (dladdr(&marker, &object) && object.dli_fname && strstr(object.dli_fname, ".so")) {
-        void *self = dlopen(object.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
-        const char *slash = strrchr(object.dli_fname, '/');
-        file = self && slash && dlinfo(self, RTLD_DI_ORIGIN, origin) == 0
-                   ? pool_format(scratch, "%s%s", origin, slash)
-                   : object.dli_fname;
-        if (self)
-            dlclose(self);
-    }
-    return file && realpath(file, path) ? path_directory(scratch, path) : ".";
-}
 
 /* Our own kernels, as seen from a build tree or a wheel; its tests; then a prefix's bin, lib and
  * lib/<triplet>. NULL if they are not there. */
@@ -72,7 +52,7 @@ static name_list kernels_in(pool *owner, const char *directory) {
 
 name_list kernel_overrides(pool *owner, const char *overrides) {
     name_list paths = kernels_in(owner, overrides);
-    for (const char *list = getenv("SETTLE_KERNEL_PATH"); list && *list;) {
+    for (const char *list = environment("SETTLE_KERNEL_PATH"); list && *list;) {
         const size_t length = strcspn(list, ":");
         const char *directory = pool_format(owner, "%.*s", (int)length, list);
         if (directory && length > 0)

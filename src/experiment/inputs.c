@@ -1,12 +1,11 @@
 #include "experiment/inputs.h"
 
+#include "base/hash.h"
 #include "base/numbers.h"
-#include "base/random.h"
 #include "device/source.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <sys/stat.h>
 
 typedef struct {
     uint64_t hash;
@@ -15,13 +14,13 @@ typedef struct {
 } survey;
 
 static void add_file(survey *seen, const char *path) {
-    struct stat status;
-    if (!path || stat(path, &status) != 0)
+    file_facts facts;
+    if (!path || !file_describe(path, &facts))
         return;
-    const int64_t facts[] = {status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
-    seen->hash = hash_bytes(seen->hash, facts, sizeof facts);
+    const int64_t stamped[] = {facts.bytes, facts.seconds, facts.nanoseconds};
+    seen->hash = stored_hash(seen->hash, stamped, sizeof stamped);
     seen->files++;
-    seen->newest = fmax(seen->newest, (double)facts[1] + 1e-9 * (double)facts[2]);
+    seen->newest = fmax(seen->newest, (double)facts.seconds + 1e-9 * (double)facts.nanoseconds);
 }
 
 static survey named_files(const job *run) {

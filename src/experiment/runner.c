@@ -8,10 +8,8 @@
 #include "settle/tuning.h"
 #include "tuning/profile.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <unistd.h>
 
 typedef struct {
     const char *spec;
@@ -180,9 +178,10 @@ static bool check_inputs(const job *run, settle_error *error) {
     for (size_t s = 0; s < COUNT_OF(sections); s++)
         for (const option *entry = sections[s]->entries;
              entry < sections[s]->entries + sections[s]->count; entry++)
-            if (entry->value.type == KEY_PATH && access(entry->value.text, R_OK) != 0)
+            if (entry->value.type == KEY_PATH && file_unreadable(entry->value.text))
                 return fail_input(error, "%s: cannot open it (%s.%s): %s", entry->value.text,
-                                  s ? "solver" : "problem", entry->key->name, strerror(errno));
+                                  s ? "solver" : "problem", entry->key->name,
+                                  file_unreadable(entry->value.text));
     return true;
 }
 

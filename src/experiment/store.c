@@ -138,7 +138,7 @@ static void remove_outdated(const batch *files, const cJSON *earlier, const cJSO
             outdated ? pool_format(files->memory, "%s/%s", files->directory, old->valuestring)
                      : NULL;
         if (path)
-            remove(path);
+            file_remove(path);
     }
 }
 
@@ -159,7 +159,7 @@ bool store_run(const char *out, job *run, const settle_result *result, settle_er
         return false;
     /* A kill between the renames must not leave new files under the old mark. */
     if (json_find(earlier, "fingerprint"))
-        remove(files.drafts[files.count - 1].path);
+        file_remove(files.drafts[files.count - 1].path);
     for (size_t i = 0; i < files.count; i++)
         if (!draft_publish(&files.drafts[i], error))
             return false;

@@ -1,60 +1,45 @@
 #include "io/text_file.h"
 
 #include "base/files.h"
+#include "base/numbers.h"
 
+#include <errno.h>
+#include <iconv.h>
 #include <stdint.h>
+#include <utf8proc.h>
 
-static void append_character(text *out, uint32_t code) {
-    static const unsigned char leads[] = {0, 0xC0, 0xE0, 0xF0};
-    const unsigned extra = (code >= 0x80 ? 1U : 0U) + (code >= 0x800) + (code >= 0x10000);
-    unsigned char bytes[4] = {(unsigned char)(leads[extra] | code >> 6 * extra)};
-    for (unsigned i = 1; i <= extra; i++)
-        bytes[i] = (unsigned char)(0x80 | (code >> 6 * (extra - i) & 0x3F));
-    text_append(out, bytes, extra + 1);
-}
-
-static void from_utf16(const unsigned char *bytes, size_t count, bool big_endian, text *out) {
-    uint32_t high = 0;
-    for (size_t i = 0; i + 1 < count; i += 2) {
-        const uint32_t unit = (uint32_t)bytes[i + !big_endian] << 8 | bytes[i + big_endian];
-        if (unit >> 10 == 0x37)
-            append_character(out,
-                             high ? 0x10000 + ((high & 0x3FF) << 10 | (unit & 0x3FF)) : 0xFFFD);
-        else if (unit >> 10 != 0x36)
-            append_character(out, unit);
-        high = unit >> 10 == 0x36 ? unit : 0;
+/* `unit` is the bytes of one code unit. One that stands for nothing is kept as the character of its
+ * number if it is a byte, as browsers keep it, and else as U+FFFD. */
+static bool decode(text raw, const char *encoding, size_t unit, text *out, settle_error *error) {
+    size_t room = size_plus(size_times(raw.length, 3), 4), left = raw.length - raw.length % unit;
+    char *to = out->data = pool_alloc(out->owner, room, 1);
+    if (!to)
+        return pool_ok(out->owner, error);
+    iconv_t converter = iconv_open("UTF-8", encoding);
+    if ((intptr_t)converter == -1)
+        return fail(error, SETTLE_ERROR_SYSTEM, "cannot decode %s: %s", encoding, strerror(errno));
+    while (iconv(converter, &raw.data, &left, &to, &room) == SIZE_MAX) {
+        const size_t bytes =
+            (size_t)utf8proc_encode_char(unit == 1 ? (uint8_t)*raw.data : 0xFFFD, (uint8_t *)to);
+        to += bytes;
+        room -= bytes;
+        raw.data += unit;
+        left -= unit;
     }
-}
-
-static void from_windows_1252(const unsigned char *bytes, size_t count, text *out) {
-    static const uint16_t specials[32] = {
-        0x20AC, 0x81,   0x201A, 0x192,  0x201E, 0x2026, 0x2020, 0x2021, 0x2C6,  0x2030, 0x160,
-        0x2039, 0x152,  0x8D,   0x17D,  0x8F,   0x90,   0x2018, 0x2019, 0x201C, 0x201D, 0x2022,
-        0x2013, 0x2014, 0x2DC,  0x2122, 0x161,  0x203A, 0x153,  0x9D,   0x17E,  0x178};
-    for (size_t i = 0; i < count; i++)
-        append_character(out, bytes[i] >> 5 == 4 ? specials[bytes[i] & 31] : bytes[i]);
+    iconv_close(converter);
+    out->length = (size_t)(to - out->data);
+    return true;
 }
 
 bool is_utf8(const char *bytes, size_t count) {
-    const unsigned char *at = (const unsigned char *)bytes, *end = at + count;
-    while (at < end) {
-        uint64_t word = 0x80;
-        if (end - at >= 8)
-            memcpy(&word, at, sizeof word);
-        if (!(word & 0x8080808080808080U)) {
-            at += 8;
-            continue;
-        }
-        const unsigned lead = *at++;
-        if (lead < 0x80)
-            continue;
-        if (lead < 0xC2 || lead > 0xF4)
-            return false;
-        for (int extra = 1 + (lead >= 0xE0) + (lead >= 0xF0); extra > 0; extra--)
-            if (at == end || *at++ >> 6 != 2)
-                return false;
+    utf8proc_ssize_t step = 1;
+    for (const uint8_t *at = (const uint8_t *)bytes, *end = at + count; at < end && step > 0;
+         at += step > 0 ? step : 0) {
+        while (at < end - 1 && *at < 0x80)
+            at++;
+        step = utf8proc_iterate(at, end - at, &(utf8proc_int32_t){0});
     }
-    return true;
+    return step > 0;
 }
 
 static const char *what_it_is(const char *bytes) {
@@ -74,12 +59,14 @@ bool text_file_read(text_file *out, pool *owner, const char *path, settle_error 
     const unsigned char *bytes = (const unsigned char *)raw.data;
     const bool wide = raw.length >= 4 && !bytes[0] != !bytes[1] && !bytes[0] == !bytes[2] &&
                       !bytes[1] == !bytes[3];
+    bool ok = true;
     if (wide || starts_with(raw.data, "\xFF\xFE") || starts_with(raw.data, "\xFE\xFF"))
-        from_utf16(bytes, raw.length, bytes[0] == 0 || bytes[0] == 0xFE, &converted);
+        ok = decode(raw, bytes[0] == 0 || bytes[0] == 0xFE ? "UTF-16BE" : "UTF-16LE", 2, &converted,
+                    error);
     else if (!memchr(bytes, 0, raw.length) && !is_utf8(raw.data, raw.length))
-        from_windows_1252(bytes, raw.length, &converted);
-    if (!pool_ok(owner, error))
-        return false;
+        ok = decode(raw, "WINDOWS-1252", 1, &converted, error);
+    if (!ok)
+        return fail_within(error, "%s: ", path);
 
     text *content = converted.data ? &converted : &raw;
     char *begin = content->data, *end = begin + content->length;

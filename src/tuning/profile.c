@@ -1,7 +1,8 @@
 #include "tuning/profile.h"
 
 #include "base/files.h"
-#include "base/random.h"
+#include "base/hash.h"
+#include "base/system.h"
 #include "io/json.h"
 #include "settle/tuning.h"
 
@@ -13,8 +14,8 @@ enum { PROFILE_VERSION = 1 };
 const char *profile_path(const settle_device *device, pool *owner) {
     const settle_device_info *info = settle_device_describe(device);
     const uint64_t hash =
-        hash_bytes(hash_bytes(info->compute_units, info->name, strlen(info->name)), info->platform,
-                   strlen(info->platform));
+        stored_hash(stored_hash(info->compute_units, info->name, strlen(info->name)),
+                    info->platform, strlen(info->platform));
     const char *directory = cache_directory(owner);
     return directory ? pool_format(owner, "%s/profile-%016" PRIx64 ".json", directory, hash) : NULL;
 }
@@ -69,7 +70,7 @@ settle_device *device_open_with(const char *spec, const char *path, settle_error
         return NULL;
     pool scratch = {0};
     const char *saved = path ? NULL : profile_path(device, &scratch),
-               *forced = getenv("SETTLE_TUNING");
+               *forced = environment("SETTLE_TUNING");
     if (saved)
         settle_device_use_profile(
             device, saved, NULL); /* like the rest of the cache, it may be absent or damaged */

@@ -1,6 +1,11 @@
-#include "base/random.h"
+#include "base/hash.h"
 
 #include <string.h>
+#include <xxhash.h>
+
+uint64_t hash_bytes(uint64_t hash, const void *data, size_t count) {
+    return XXH3_64bits_withSeed(data, count, hash);
+}
 
 static uint64_t absorb(uint64_t hash, uint64_t word) {
     hash = (hash ^ word) * 0x9e3779b97f4a7c15U;
@@ -8,7 +13,7 @@ static uint64_t absorb(uint64_t hash, uint64_t word) {
     return hash ^ hash >> 32;
 }
 
-uint64_t hash_bytes(uint64_t hash, const void *data, size_t count) {
+uint64_t stored_hash(uint64_t hash, const void *data, size_t count) {
     const unsigned char *at = data;
     hash = absorb(hash, count);
     for (; count >= sizeof hash; count -= sizeof hash, at += sizeof hash) {

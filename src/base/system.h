@@ -1,0 +1,24 @@
+/* The process and its surroundings. */
+#ifndef SETTLE_BASE_SYSTEM_H
+#define SETTLE_BASE_SYSTEM_H
+
+#include "base/pool.h"
+
+#include <pthread.h>
+
+/* NULL if it is not set, or is empty. */
+const char *environment(const char *name);
+long process_id(void);
+/* Of the library or program that holds this code, wherever it has been moved. */
+const char *own_directory(pool *scratch);
+
+/* It starts as MUTEX_START, and needs no freeing. */
+typedef struct {
+    pthread_mutex_t handle;
+} mutex;
+#define MUTEX_START ((mutex){PTHREAD_MUTEX_INITIALIZER})
+
+void mutex_lock(mutex *lock);
+void mutex_unlock(mutex *lock);
+
+#endif
