@@ -1,4 +1,5 @@
-support = static_library('support', 'support.c', 'reference.c', include_directories: private_headers, dependencies: [libraries, cmocka])
+test_headers = [private_headers, include_directories('.')]
+support = static_library('support', 'support/support.c', 'support/reference.c', include_directories: test_headers, dependencies: [libraries, cmocka])
 
 wrapped = []
 foreach name : [
@@ -12,11 +13,21 @@ foreach name : [
   wrapped += '-Wl,--wrap=' + name
 endforeach
 
-foreach name : ['grid', 'graph', 'clm', 'ldpc', 'tuning', 'faults']
+foreach name, folder : {
+  'faults': 'api',
+  'conformance': 'conformance',
+  'buffers': 'device',
+  'budget': 'solve',
+  'graph': 'solvers/bp',
+  'grid': 'solvers/bp',
+  'clm': 'solvers/clm',
+  'ldpc': 'solvers/codes',
+  'tuning': 'tuning',
+}
   program = executable(
     'test_' + name,
-    'test_' + name + '.c',
-    include_directories: private_headers,
+    folder / 'test_' + name + '.c',
+    include_directories: test_headers,
     link_with: [support, core],
     link_args: name == 'faults' ? wrapped : [],
     dependencies: [libraries, cmocka],
@@ -25,5 +36,5 @@ foreach name : ['grid', 'graph', 'clm', 'ldpc', 'tuning', 'faults']
 endforeach
 
 if get_option('fuzz')
-  executable('fuzz', 'fuzz.c', include_directories: private_headers, link_with: core, link_args: '-fsanitize=fuzzer', dependencies: libraries)
+  executable('fuzzer', 'fuzz/fuzz.c', include_directories: private_headers, link_with: core, link_args: '-fsanitize=fuzzer', dependencies: libraries)
 endif

@@ -9,7 +9,7 @@ from conftest import BUILD, ROOT
 
 CASES = [
     (path.stem, name)
-    for path in sorted((ROOT / "tests").glob("test_*.c"))
+    for path in sorted((ROOT / "tests").rglob("test_*.c"))
     for name in re.findall(r"cmocka_unit_test\((\w+)\)", path.read_text())
 ]
 

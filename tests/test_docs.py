@@ -79,3 +79,15 @@ def test_the_slurm_example(cli, task, tasks, parts, runs):
     )
     done = [run["dir"] for run in cli.summary("results/sweep")["runs"]]
     assert done == [f"run/{index}" for index in runs]
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        for name, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / name if name else page
+            assert target.exists() and (not anchor or anchor in anchors(target)), (page, name)

@@ -1,4 +1,4 @@
-/* A libFuzzer target for each parser; SETTLE_FUZZ names the one to run. tests/seeds has their
+/* A libFuzzer target for each parser; SETTLE_FUZZ names the one to run. seeds/ has their
  * seeds. */
 #include "base/numbers.h"
 #include "config/expand.h"

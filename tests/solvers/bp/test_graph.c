@@ -1,53 +1,12 @@
 /* The general engine and the junction tree, against enumeration; and the faults of other tools. */
-#include "reference.h"
-#include "support.h"
+#include "support/reference.h"
+#include "support/support.h"
 
 #include "solvers/bp/readout.h"
-
-enum { SMALL = 8 };
-
-static void add(settle_model *model, const uint32_t *scope, size_t arity, const double *table,
-                size_t size) {
-    assert_true(settle_model_add_factor(model, scope, arity, table, size, NULL));
-}
 
 static settle_model *graph_of(size_t variables, uint32_t states) {
     settle_model *model = model_new(MODEL_GRAPH, NULL);
     assert_true(graph_init(&model->graph, &model->memory, variables, NULL, states, NULL));
-    return model;
-}
-
-/* Mixed cardinalities and arities, zeros, and a variable in no factor; a tree unless it has
- * `loops`. With `turned`, the same model has its variables in reverse and each pair's scope
- * swapped. */
-static settle_model *random_model(uint32_t seed, uint32_t loops, bool turned) {
-    const uint32_t key = random_key(seed, 7);
-    uint32_t drawn = 0, cardinality[SMALL], name[SMALL];
-    for (uint32_t v = 0; v < SMALL; v++) {
-        name[v] = turned ? SMALL - 1 - v : v;
-        cardinality[name[v]] = 1 + random_below(key, drawn++, 4);
-    }
-    settle_model *model = settle_model_new_graph(SMALL, cardinality, NULL);
-    for (uint32_t next = 1; next < SMALL - 1 + loops;) {
-        const uint32_t arity = next < SMALL - 2 && random_below(key, drawn++, 3) == 0 ? 3 : 2,
-                       last = next < SMALL - 1 ? next : 1 + next % (SMALL - 2);
-        uint32_t scope[] = {name[random_below(key, drawn++, last)], name[last], name[last + 1]};
-        const size_t rows = cardinality[scope[0]], cols = cardinality[scope[1]],
-                     size = rows * cols * (arity == 3 ? cardinality[scope[2]] : 1);
-        const bool swapped = turned && arity == 2;
-        double table[64];
-        for (size_t i = 0; i < size; i++)
-            table[swapped ? i % cols * rows + i / cols : i] =
-                random_below(key, drawn++, 8) == 0 && i > 0
-                    ? 0
-                    : exp(4.0 * random_uniform(key, 1000 + drawn));
-        add(model, swapped ? (uint32_t[]){scope[1], scope[0]} : scope, arity, table, size);
-        add(model, (uint32_t[]){name[last]}, 1, (double[]){1, 2, 0.5, 3}, cardinality[name[last]]);
-        next += arity - 1;
-    }
-    add(model, NULL, 0, (double[]){2.5}, 1);
-    model->graph.observed[name[2]] = seed % 2 ? 0 : -1;
-    model->beta = seed % 3 ? 1 : 0.6;
     return model;
 }
 
@@ -113,8 +72,8 @@ static void renumbering_and_reordering_change_nothing(void **state) {
 
 static void contradictions_give_no_marginals(void **state) {
     settle_model *model = graph_of(3, 2);
-    add(model, (uint32_t[]){0, 1}, 2, (double[]){1, 0, 0, 1}, 4);
-    add(model, (uint32_t[]){1, 2}, 2, (double[]){1, 0, 0, 1}, 4);
+    add_factor_to(model, (uint32_t[]){0, 1}, 2, (double[]){1, 0, 0, 1}, 4);
+    add_factor_to(model, (uint32_t[]){1, 2}, 2, (double[]){1, 0, 0, 1}, 4);
     assert_true(settle_model_set_evidence(model, (int32_t[]){0, -1, 1}, 3, NULL));
     for (int exact = 0; exact < 2; exact++) {
         settle_result *result = solved(state, model, exact ? "exact" : "bp", "seed=1");
@@ -130,7 +89,7 @@ static void a_variable_in_10000_factors(void **state) {
     enum { LEAVES = 10000 };
     settle_model *model = graph_of(LEAVES + 1, 2);
     for (uint32_t leaf = 1; leaf <= LEAVES; leaf++) {
-        add(model, (uint32_t[]){0, leaf}, 2, (double[]){3, 1, 1, 3}, 4);
+        add_factor_to(model, (uint32_t[]){0, leaf}, 2, (double[]){3, 1, 1, 3}, 4);
         model->graph.unary[2 * leaf + (leaf > LEAVES / 2 + 1)] = 1;
     }
     const double ratio = pow((3 * M_E + 1) / (M_E + 3), 2);
@@ -169,7 +128,8 @@ static void xor_and_and_over_16_states(void **state) {
     for (uint32_t gate = 0; gate < 2; gate++) {
         for (size_t i = 0; i < COUNT_OF(table); i++)
             table[i] = i % 16 == (gate ? (i >> 8 & i >> 4) : (i >> 8 ^ i >> 4)) % 16;
-        add(model, (uint32_t[]){2 * gate, 2 * gate + 1, 2 * gate + 2}, 3, table, COUNT_OF(table));
+        add_factor_to(model, (uint32_t[]){2 * gate, 2 * gate + 1, 2 * gate + 2}, 3, table,
+                      COUNT_OF(table));
     }
     for (uint32_t i = 0; i < 5 * 16; i++)
         model->graph.unary[i] = 12 * random_uniform(3, i);
@@ -181,8 +141,8 @@ static void xor_and_and_over_16_states(void **state) {
 static void map_with_ties_is_jointly_best(void **state) {
     settle_model *model = graph_of(6, 2);
     for (uint32_t v = 0; v < 5; v++)
-        add(model, (uint32_t[]){v, v + 1}, 2, (double[]){v % 2 ? 0 : 0.5, 1, 1, v % 2 ? 0 : 0.5},
-            4);
+        add_factor_to(model, (uint32_t[]){v, v + 1}, 2,
+                      (double[]){v % 2 ? 0 : 0.5, 1, 1, v % 2 ? 0 : 0.5}, 4);
     assert_enumerated(state, model, "bp", "schedule=auto", 1e-4);
     assert_enumerated(state, model, "bp", "schedule=sweep", 1e-4);
     assert_enumerated(state, model, "exact", "seed=1", 1e-7);
@@ -210,10 +170,10 @@ static void a_long_chain_with_many_states(void **state) {
 
 static void potentials_beyond_a_floats_range(void **state) {
     settle_model *model = graph_of(3, 2);
-    add(model, (uint32_t[]){0}, 1, (double[]){1e101, 1e-100}, 2);
-    add(model, (uint32_t[]){2}, 1, (double[]){1e-100, 2e101}, 2);
+    add_factor_to(model, (uint32_t[]){0}, 1, (double[]){1e101, 1e-100}, 2);
+    add_factor_to(model, (uint32_t[]){2}, 1, (double[]){1e-100, 2e101}, 2);
     for (uint32_t v = 0; v < 2; v++)
-        add(model, (uint32_t[]){v, v + 1}, 2, (double[]){1, 0, 0, 1}, 4);
+        add_factor_to(model, (uint32_t[]){v, v + 1}, 2, (double[]){1, 0, 0, 1}, 4);
     assert_enumerated(state, model, "bp", "schedule=auto", 1e-3);
     assert_enumerated(state, model, "bp", "schedule=sweep", 1e-3);
     settle_model_free(model);

@@ -1,4 +1,4 @@
-#include "reference.h"
+#include "support/reference.h"
 
 #include "base/numbers.h"
 
@@ -36,6 +36,12 @@ static double grid_log_weight(const grid_model *grid, const uint32_t *x) {
             }
         }
     return sum;
+}
+
+double assignment_log_weight(const settle_model *model, const int32_t *labels) {
+    const uint32_t *x = (const uint32_t *)labels;
+    return model->beta * (model->kind == MODEL_GRID ? grid_log_weight(&model->grid, x)
+                                                    : log_weight(&model->graph, x));
 }
 
 enumeration enumerate(const settle_model *model, pool *owner) {

@@ -30,6 +30,15 @@ int open_device(void **state);
 int close_device(void **state);
 
 settle_model *make(recipe plan);
+void add_factor_to(settle_model *model, const uint32_t *scope, size_t arity, const double *table,
+                   size_t size);
+
+enum { SMALL = 8 }; /* variables */
+/* Mixed cardinalities and arities, zeros, and a variable in no factor; a tree unless it has
+ * `loops`. With `turned`, the same model has its variables in reverse and each pair's scope
+ * swapped. */
+settle_model *random_model(uint32_t seed, uint32_t loops, bool turned);
+
 /* `settings` is a format for "key=value,key=value". The caller frees the result. BP's also holds
  * the messages. */
 settle_result *solved(void **state, const settle_model *model, const char *kind,

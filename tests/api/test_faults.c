@@ -1,6 +1,6 @@
 /* Fails each allocation and each OpenCL call of small runs in turn. The linker sends our calls to
  * the __wrap_ functions below; cJSON's allocations come through its hooks. */
-#include "support.h"
+#include "support/support.h"
 
 #include "device/opencl.h"
 

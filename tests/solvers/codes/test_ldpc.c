@@ -1,5 +1,5 @@
 /* The LDPC decoder against the general engine, and at its extremes. */
-#include "support.h"
+#include "support/support.h"
 
 /* The first frame as a factor graph, with a table for each check. */
 static settle_model *as_graph(const code_model *code) {

@@ -1,4 +1,4 @@
-#include "support.h"
+#include "support/support.h"
 
 const char *const every_schedule[] = {"auto",       "flood", "sweep",  "partition", "color_extract",
                                       "color_wave", "rnbp",  "splash", "residual",  NULL};
@@ -31,6 +31,44 @@ settle_model *make(recipe plan) {
         fail_msg("%s", error.message);
         abort();
     }
+    return model;
+}
+
+void add_factor_to(settle_model *model, const uint32_t *scope, size_t arity, const double *table,
+                   size_t size) {
+    assert_true(settle_model_add_factor(model, scope, arity, table, size, NULL));
+}
+
+settle_model *random_model(uint32_t seed, uint32_t loops, bool turned) {
+    const uint32_t key = random_key(seed, 7);
+    uint32_t drawn = 0, cardinality[SMALL], name[SMALL];
+    for (uint32_t v = 0; v < SMALL; v++) {
+        name[v] = turned ? SMALL - 1 - v : v;
+        cardinality[name[v]] = 1 + random_below(key, drawn++, 4);
+    }
+    settle_model *model = settle_model_new_graph(SMALL, cardinality, NULL);
+    for (uint32_t next = 1; next < SMALL - 1 + loops;) {
+        const uint32_t arity = next < SMALL - 2 && random_below(key, drawn++, 3) == 0 ? 3 : 2,
+                       last = next < SMALL - 1 ? next : 1 + next % (SMALL - 2);
+        uint32_t scope[] = {name[random_below(key, drawn++, last)], name[last], name[last + 1]};
+        const size_t rows = cardinality[scope[0]], cols = cardinality[scope[1]],
+                     size = rows * cols * (arity == 3 ? cardinality[scope[2]] : 1);
+        const bool swapped = turned && arity == 2;
+        double table[64];
+        for (size_t i = 0; i < size; i++)
+            table[swapped ? i % cols * rows + i / cols : i] =
+                random_below(key, drawn++, 8) == 0 && i > 0
+                    ? 0
+                    : exp(4.0 * random_uniform(key, 1000 + drawn));
+        add_factor_to(model, swapped ? (uint32_t[]){scope[1], scope[0]} : scope, arity, table,
+                      size);
+        add_factor_to(model, (uint32_t[]){name[last]}, 1, (double[]){1, 2, 0.5, 3},
+                      cardinality[name[last]]);
+        next += arity - 1;
+    }
+    add_factor_to(model, NULL, 0, (double[]){2.5}, 1);
+    model->graph.observed[name[2]] = seed % 2 ? 0 : -1;
+    model->beta = seed % 3 ? 1 : 0.6;
     return model;
 }
 

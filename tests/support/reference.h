@@ -12,6 +12,8 @@ typedef struct {
 } enumeration;
 
 enumeration enumerate(const settle_model *model, pool *owner);
+/* The log of one assignment's weight, with beta. */
+double assignment_log_weight(const settle_model *model, const int32_t *labels);
 
 /* BP on an Ising grid. A message is the probability of state 0; number 2 f goes to the first
  * variable of edge f, and 2 f + 1 to the second. */

@@ -1,6 +1,6 @@
 /* The CLM's operators and dynamics against the double-precision reference. */
-#include "reference.h"
-#include "support.h"
+#include "support/reference.h"
+#include "support/support.h"
 
 #include "solvers/clm/operator.h"
 
@@ -77,6 +77,22 @@ static void half_of_f_gives_the_same_products(void **state) {
     assert_true(device_force_tuning(*state, "half_features=0", NULL));
 }
 
+/* The plainest palette of 512 colours, which the operator's own must beat. */
+static void round_to_lattice(interaction *f) {
+    const size_t channels = f->image.channels, count = f->features * channels;
+    float *values = f->image.values;
+    for (size_t c = 0; c < channels; c++) {
+        float low = INFINITY, high = -INFINITY;
+        for (size_t i = c; i < count; i += channels) {
+            low = fminf(low, values[i]);
+            high = fmaxf(high, values[i]);
+        }
+        const float cell = (high - low) / 8;
+        for (size_t i = c; i < count; i += channels)
+            values[i] = low + cell * (fminf(floorf((values[i] - low) / cell), 7) + 0.5F);
+    }
+}
+
 static void an_images_products_follow_the_formula(void **state) {
     static const size_t sizes[][2] = {{1, 1}, {1, 37}, {61, 67}};
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
@@ -93,12 +109,14 @@ static void an_images_products_follow_the_formula(void **state) {
                     "dense");
         if (i > 0) {
             const double of_grey = product_error(*state, &grey->affinity, matrix, 5, false, false);
+            const double *coloured = matrix_of(&colour->affinity, &colour->memory);
             const double of_colour =
-                product_error(*state, &colour->affinity,
-                              matrix_of(&colour->affinity, &colour->memory), 5, false, false);
-            print_message("matrix-free error at %zu x %zu: %.1e for greys, %.1e for colours\n",
-                          sizes[i][0], sizes[i][1], of_grey, of_colour);
-            assert_true(of_grey < 0.01 && of_colour < 0.04);
+                product_error(*state, &colour->affinity, coloured, 5, false, false);
+            round_to_lattice(&colour->affinity);
+            assert_near(of_grey, 0, 0.01, "matrix-free greys");
+            assert_near(of_colour, 0,
+                        product_error(*state, &colour->affinity, coloured, 5, true, false),
+                        "matrix-free colours");
         }
         settle_model_free(grey);
         settle_model_free(colour);

@@ -1,6 +1,6 @@
 /* The grid engines against the double-precision reference, enumeration and the general engine. */
-#include "reference.h"
-#include "support.h"
+#include "support/reference.h"
+#include "support/support.h"
 
 static const size_t awkward[][2] = {{1, 1}, {1, 37}, {37, 1}, {2, 33}, {61, 67}};
 

@@ -1,5 +1,5 @@
 /* Profiles: what is saved is what a later run picks up. */
-#include "support.h"
+#include "support/support.h"
 
 #include "tuning/profile.h"
 

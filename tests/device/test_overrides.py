@@ -1,0 +1,35 @@
+"""Kernel files of the user's own, in place of ours."""
+
+import shutil
+
+import pytest
+from conftest import ROOT
+
+OURS = ROOT / "kernels.cl.d"
+CONFIG = {"problem": {"kind": "ising", "rows": 4, "cols": 4}, "solver": {"kernels": "mine"}}
+
+
+def test_a_whole_copy_serves_with_its_folders(cli):
+    shutil.copytree(OURS, cli.directory / "mine")
+    before = cli.run(CONFIG)[0]
+    with (cli.directory / "mine/bp/grid_sweep.cl").open("a") as file:
+        file.write("#define MINE\n")
+    after = cli.run(CONFIG)[0]
+    assert not after["warnings"] and after["device"]["kernels"] != before["device"]["kernels"]
+
+
+def test_other_folders_are_not_searched(cli):
+    cli.write("mine/random_drop.cl", (OURS / "bp/random_drop.cl").read_text())
+    cli.write("mine/old/grid_sweep.cl", "not OpenCL")
+    assert cli.run(CONFIG)[0]["status"] == "converged"
+
+
+@pytest.mark.parametrize(
+    "name, flaw, code",
+    [("grid_sweep.cl", "", 2), ("grid_sweep.cl", "draft x;", 3), ("ladder.cl", "", 2)],
+)
+def test_a_copy_from_another_version_is_refused(cli, name, flaw, code):
+    source = (OURS / "bp/grid_sweep.cl").read_text().replace("/* Interface ", "/* ")
+    cli.write(f"mine/{name}", source + flaw)
+    refusal = cli.refusal("run", cli.write("c.json", CONFIG), code=code)
+    assert f"mine/{name} was written for another version of settle" in refusal
