@@ -1,5 +1,6 @@
 /* Compiled programs on disk. A file is the driver's binary followed by its checksum, since some
  * drivers crash on a damaged binary rather than refuse it. */
+#include "device/device.h"
 #include "device/opencl.h"
 
 #include "base/files.h"

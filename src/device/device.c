@@ -1,3 +1,4 @@
+#include "device/device.h"
 #include "device/opencl.h"
 
 #include <stdlib.h>

@@ -3,6 +3,7 @@
 #define SETTLE_DEVICE_DEVICE_H
 
 #include "base/options.h"
+#include "device/shape.h"
 #include "settle/device.h"
 
 /* Kernels that are tuned together. */
@@ -14,14 +15,6 @@ typedef enum {
     FAMILY_CLM,
     FAMILY_COUNT
 } family;
-
-/* The two shapes are (width > 1, group 1), where a work-item is a CPU's vector loop, and
- * (width 1, group > 1), where a work-group shares the work and reduces through local memory. */
-typedef struct {
-    uint32_t width;  /* floats in a vector: WIDTH in the kernels */
-    uint32_t group;  /* work-items in a work-group: GROUP */
-    uint32_t groups; /* the most work-groups in a launch */
-} shape;
 
 /* Where a CPU gains by reading half of a dense f, it does so from 16 MiB, past its caches. */
 enum { HALF_FEATURES = 2048 };

@@ -1,5 +1,6 @@
 /* Queues kernels, and CLBlast's product. */
 #include "device/opencl.h"
+#include "device/workspace.h"
 
 #include "base/numbers.h"
 

@@ -50,3 +50,9 @@ bool opencl_usable(settle_error *error) {
                 "OpenCL does not survive fork(), and the parent of this process has used it; "
                 "start workers afresh (in Python, with the \"spawn\" method)");
 }
+
+bool workspace_check(struct workspace *work, const char *call, cl_int code) {
+    if (code != CL_SUCCESS && !work->fault.code)
+        opencl_fail(&work->fault, call, code);
+    return !work->fault.code;
+}

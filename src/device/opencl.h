@@ -5,9 +5,10 @@
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 
+#include "base/options.h"
 #include "base/system.h"
-#include "device/device.h"
-#include "device/workspace.h"
+#include "device/shape.h"
+#include "settle/device.h"
 
 typedef struct {
     settle_device_info info;
@@ -40,7 +41,7 @@ struct settle_device {
 };
 
 struct kernel {
-    workspace *work;
+    struct workspace *work;
     cl_kernel handle;
     const char *name;
     shape form;
@@ -62,7 +63,7 @@ struct workspace {
 
 bool opencl_fail(settle_error *error, const char *call, cl_int code);
 /* Records the first failed call as the workspace's fault. */
-bool workspace_check(workspace *work, const char *call, cl_int code);
+bool workspace_check(struct workspace *work, const char *call, cl_int code);
 /* Makes a call unless there has been a fault. */
 #define CALL(work, function, ...)                                                                  \
     (!(work)->fault.code && workspace_check(work, #function, function(__VA_ARGS__)))

@@ -1,5 +1,6 @@
 /* Builds programs: from the device's memory of them, else the disk cache, else source. */
 #include "device/opencl.h"
+#include "device/workspace.h"
 
 #include "base/files.h"
 #include "base/hash.h"

@@ -1,5 +1,6 @@
 /* The shape of each family of kernels on a device. Defaults fall back from the device to its
  * vendor to its type; a saved profile, and then SETTLE_TUNING, go on top. */
+#include "device/device.h"
 #include "device/opencl.h"
 
 #include "base/numbers.h"

@@ -1,3 +1,4 @@
+#include "device/workspace.h"
 #include "device/opencl.h"
 
 #include "base/numbers.h"
@@ -7,12 +8,6 @@ typedef struct planned_buffer {
     const char *name;
     const void *initial;
 } planned_buffer;
-
-bool workspace_check(workspace *work, const char *call, cl_int code) {
-    if (code != CL_SUCCESS && !work->fault.code)
-        opencl_fail(&work->fault, call, code);
-    return !work->fault.code;
-}
 
 bool workspace_ok(const workspace *work, settle_error *error) {
     if (work->fault.code && error)

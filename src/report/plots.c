@@ -35,9 +35,11 @@ static bool read_trace(report *page, const run_group *group, plot plots[2]) {
         pool_format(&scratch, "%s/%s/trace.csv", page->directory, json_text(group->first, "dir"));
     if (path && table_open(&in, &scratch, path, NULL, &cause) && table_next(&in)) {
         const bool counts = cell_is(table_cell(&in, 2), "unconverged");
+        text followed = {.owner = &page->memory};
+        cell_text(table_cell(&in, 2), &followed);
         series *lines[2];
         for (size_t i = 0; i < 2; i++) {
-            plots[i].y_label = counts ? "unconverged messages" : "energy";
+            plots[i].y_label = counts ? "unconverged messages" : text_string(&followed);
             plots[i].y_scale = counts ? SCALE_COUNT : SCALE_LINEAR;
             lines[i] = plot_series(&plots[i], group->name);
         }
