@@ -108,6 +108,8 @@ class Model:
 
 def states_of(model: Model, evidence: Mapping[int, int]) -> npt.NDArray[np.int32]:
     """A state for each variable, or -1."""
+    if not hasattr(evidence, "items"):
+        raise InputError("evidence maps variables to states; a file of it goes to Model")
     states = np.full(len(model), -1, np.int32)
     index = ctypes.c_size_t()
     for label, state in evidence.items():

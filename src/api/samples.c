@@ -43,9 +43,10 @@ static void stack_numbers(settle_result *all, const settle_result *part, size_t 
     settle_table *table = result_table_named(all, "samples", columns);
     result_add_row(all, table, row);
     for (size_t i = 0; i < COUNT_OF(summed); i++)
-        result_set(all, summed[i],
-                   fmax(settle_result_number(all, summed[i]), 0) +
-                       fmax(settle_result_number(part, summed[i]), 0));
+        if (!isnan(settle_result_number(part, summed[i])))
+            result_set(all, summed[i],
+                       fmax(settle_result_number(all, summed[i]), 0) +
+                           fmax(settle_result_number(part, summed[i]), 0));
 }
 
 static void stack_texts(sample_stack *stack, const settle_result *part) {

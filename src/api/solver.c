@@ -111,18 +111,9 @@ void settle_solver_set_callback(settle_solver *solver, settle_progress_callback 
 }
 
 bool settle_solver_request(settle_solver *solver, const char *extra, settle_error *error) {
-    static const key extras = {
-        "extra", .choices = "messages|factor_marginals|model|pictures"}; /* as the WANT_ bits */
-    const int index = key_choice_index(&extras, extra);
-    if (index < 0)
-        return fail_input(error, "\"%.40s\" is not one of %s", extra, extras.choices);
-    const unsigned bit = 1U << index;
-    const bool graphical = solver->model->kind == MODEL_GRAPH || solver->model->kind == MODEL_GRID;
-    const unsigned offered =
-        solver->root.class->extras | WANT_PICTURES | (graphical ? WANT_MODEL : 0U);
-    if (!(offered & bit) ||
-        (bit == WANT_FACTOR_MARGINALS && option_task(solver->options) != TASK_MAR))
-        return fail_input(error, "this solver and task have no \"%s\" to save", extra);
+    unsigned bit = 0;
+    if (!solver_can_save(solver->options, solver->model->kind, extra, &bit, error))
+        return false;
     solver->wanted |= bit;
     return true;
 }

@@ -106,3 +106,21 @@ bool solver_surely_needs_device(const settle_options *options, model_kind model)
     const solver_class *class = solver_find(solvers, model, options->kind);
     return class->needs_device && class->needs_device(options);
 }
+
+bool solver_can_save(const settle_options *options, model_kind model, const char *extra,
+                     unsigned *bit, settle_error *error) {
+    static const key extras = {
+        "extra", .choices = "messages|factor_marginals|model|pictures"}; /* as the WANT_ bits */
+    const int index = key_choice_index(&extras, extra);
+    if (index < 0)
+        return fail_input(error, "\"%.40s\" is not one of %s", extra, extras.choices);
+    const bool graphical = model == MODEL_GRAPH || model == MODEL_GRID;
+    unsigned offered = solver_find(solvers, model, options->kind)->extras | WANT_PICTURES |
+                       (graphical ? WANT_MODEL : 0U);
+    if (option_task(options) != TASK_MAR)
+        offered &= ~(unsigned)WANT_FACTOR_MARGINALS;
+    *bit = BIT(index);
+    return offered & *bit ||
+           fail_input(error, "solver.kind \"%s\": this solver and task have no \"%s\" to save",
+                      options->kind, extra);
+}

@@ -19,6 +19,9 @@ settle_options *solver_options_new(const solver_class *class, model_kind model,
  */
 const solver_class *solver_options_finish(settle_options *options, model_kind model,
                                           settle_error *error);
+/* Gives the WANT_ bit of an extra, such as "messages", if this solver and task can fill it. */
+bool solver_can_save(const settle_options *options, model_kind model, const char *extra,
+                     unsigned *bit, settle_error *error);
 /* Unlike settle_solver_needs_device(), false for one that may turn out not to. */
 bool solver_surely_needs_device(const settle_options *options, model_kind model);
 

@@ -49,8 +49,9 @@ static bool add_flag(arguments *out, int found, const char *word) {
     const char *name = meant >= FIRST_LONG ? out->names[meant - FIRST_LONG]
                        : meant == 'h'      ? "--help"
                                            : "-o";
-    /* An abbreviation would stop working when a like flag is added. */
-    if (meant >= FIRST_LONG ? strcspn(word, "=") != strlen(name) : found == '?')
+    /* An abbreviation would stop working when a like flag is added, and -out is not -o ut. */
+    if (meant >= FIRST_LONG ? strcspn(word, "=") != strlen(name)
+                            : found == '?' || strcspn(word, "=") > 2)
         return refuse(out->command, "unknown flag", word);
     if (found == ':' || found == '?')
         return refuse(out->command, found == ':' ? "no value after" : "no value goes with", name);

@@ -29,6 +29,13 @@ static void list_keys(const key *const *tables, bool markdown, bool solver, text
         }
 }
 
+static void note_missing_tasks(const solver_class *class, bool markdown, text *out) {
+    char task[32];
+    for (size_t i = 0; class->tasks && key_choice(task_keys, i, task); i++)
+        if (!(class->tasks & BIT(i)))
+            text_add(out, "%s  It does not do the task %s.\n", markdown ? "\n" : "", task);
+}
+
 static void write_list(bool markdown, text *out) {
     const char *heading = markdown ? "\n## " : "\n";
     text_add(out, "%sTop level: problem, solver, runs, sweep, label, description, and\n", heading);
@@ -46,6 +53,7 @@ static void write_list(bool markdown, text *out) {
         text_add(out, "%ssolver.kind \"%s\": %s\n", heading, class->name, class->help);
         if (class->defaults)
             text_add(out, "%s  Its own defaults: %s\n", markdown ? "\n" : "", class->defaults);
+        note_missing_tasks(class, markdown, out);
         if (class->keys)
             list_keys(class->keys, markdown, true, out);
     }

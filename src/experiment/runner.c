@@ -209,11 +209,19 @@ static bool for_each_job(runner *self, job_action act, settle_error *error) {
     return ok;
 }
 
+static bool check_extras(const job *run, settle_error *error) {
+    for (const cJSON *extra = json_find(run->resolved, "save")->child; extra; extra = extra->next)
+        if (!solver_can_save(run->solver, run->kind->model, extra->valuestring, &(unsigned){0},
+                             error))
+            return fail_within(error, "%s: ", run->directory);
+    return true;
+}
+
 /* What would fail a later run is found before the first begins. */
 static bool check_job(runner *self, job *run, settle_error *error) {
     if (run->repeat > 0)
         return true;
-    return check_inputs(run, error) &&
+    return check_inputs(run, error) && check_extras(run, error) &&
            (!solver_surely_needs_device(run->solver, run->kind->model) ||
             device_for(self, run, error));
 }
@@ -248,7 +256,8 @@ static bool plan_job(runner *self, job *run, settle_error *error) {
     json_put_number(&self->memory, entry, "seed", option_number(run->solver, "seed"));
     if (run->swept)
         json_put(&self->memory, entry, "sweep", cJSON_Duplicate(run->swept, true));
-    settle_solver *solver = check_inputs(run, error) ? solver_for(self, run, error) : NULL;
+    settle_solver *solver =
+        check_inputs(run, error) && check_extras(run, error) ? solver_for(self, run, error) : NULL;
     double operations = 0;
     const bool ok = solver && solver_prepare(solver, error) &&
                     solver_cost(solver, WORTH_COUNTING, &operations, error);

@@ -71,6 +71,8 @@ static bool finish(const settle_model *model, const settle_options *solver, sett
         add_error(graph, truth, marginals, result);
 
     const bool pr = option_is(solver, "task", "pr"), mar = !pr && marginals;
+    if (pr && !isfinite(log10_z) && result->status == SETTLE_CONVERGED)
+        result_warn(result, "this solver has no finite estimate of log Z for this model");
     if (pr ? !isfinite(log10_z) : !labels)
         return true;
     text *out = result_add_file(result, "answer.txt");

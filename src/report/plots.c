@@ -26,23 +26,48 @@ static bool publish(report *page, const plot *figure, const char *name) {
     return directory_make(directory, page->error) && file_write(path, &svg, page->error);
 }
 
+/* Runs that follow the same measure share two plots: by iteration, and by time. */
+typedef struct {
+    const char *measure;
+    plot by[2];
+} trace_plots;
+
+typedef struct {
+    trace_plots *each;
+    size_t count;
+} trace_list;
+
+static trace_plots *plots_following(report *page, trace_list *all, cell heading) {
+    for (size_t i = 0; i < all->count; i++)
+        if (cell_is(heading, all->each[i].measure))
+            return &all->each[i];
+    text name = {.owner = &page->memory};
+    cell_text(heading, &name);
+    if (!pool_grow(&page->memory, all->each, all->count + 1))
+        return NULL;
+    const bool counts = cell_is(heading, "unconverged");
+    const char *label = counts ? "unconverged messages" : text_string(&name);
+    const scale y = counts ? SCALE_COUNT : SCALE_LINEAR;
+    all->each[all->count] =
+        (trace_plots){text_string(&name),
+                      {{"Progress by iteration", "iteration", label, .y_scale = y},
+                       {"Progress by time", "seconds", label, .y_scale = y}}};
+    return &all->each[all->count++];
+}
+
 /* A trace's columns are the iteration, the seconds, and then what is followed. */
-static bool read_trace(report *page, const run_group *group, plot plots[2]) {
+static bool read_trace(report *page, const run_group *group, trace_list *all) {
     pool scratch = {0};
     table in;
     settle_error cause = {0};
     const char *path =
         pool_format(&scratch, "%s/%s/trace.csv", page->directory, json_text(group->first, "dir"));
-    if (path && table_open(&in, &scratch, path, NULL, &cause) && table_next(&in)) {
-        const bool counts = cell_is(table_cell(&in, 2), "unconverged");
-        text followed = {.owner = &page->memory};
-        cell_text(table_cell(&in, 2), &followed);
-        series *lines[2];
-        for (size_t i = 0; i < 2; i++) {
-            plots[i].y_label = counts ? "unconverged messages" : text_string(&followed);
-            plots[i].y_scale = counts ? SCALE_COUNT : SCALE_LINEAR;
-            lines[i] = plot_series(&plots[i], group->name);
-        }
+    trace_plots *plots = path && table_open(&in, &scratch, path, NULL, &cause) && table_next(&in)
+                             ? plots_following(page, all, table_cell(&in, 2))
+                             : NULL;
+    if (plots) {
+        series *lines[] = {plot_series(&plots->by[0], group->name),
+                           plot_series(&plots->by[1], group->name)};
         for (point next = {0}; table_next(&in);)
             for (size_t i = 0; i < 2; i++)
                 if (cell_number(table_cell(&in, i), &next.x) &&
@@ -66,24 +91,38 @@ static scale scale_for(const plot *figure) {
     return longest > 8 * shortest ? SCALE_LOG : SCALE_LINEAR;
 }
 
+/* The first measure's files have the plain names. */
+static bool publish_traces(report *page, trace_plots *plots, bool first) {
+    static const char *const names[] = {"by_iteration", "by_time"};
+    plots->by[0].x_scale = scale_for(&plots->by[0]) == SCALE_LOG ? SCALE_COUNT : SCALE_LINEAR;
+    plots->by[1].x_scale = scale_for(&plots->by[1]);
+    for (size_t i = 0; i < 2; i++) {
+        const char *name =
+            first ? names[i] : pool_format(&page->memory, "%.40s_%s", plots->measure, names[i]);
+        if (!pool_ok(&page->memory, page->error) || !publish(page, &plots->by[i], name))
+            return false;
+    }
+    return true;
+}
+
 static bool add_traces(report *page) {
-    plot plots[2] = {{"Progress by iteration", "iteration", .count = 0},
-                     {"Progress by time", "seconds", .count = 0}};
+    trace_list all = {0};
     const size_t shown = page->sweep ? TRACED_RUNS : PLOT_SERIES,
                  step = divide_up(size_max(page->group_count, 1), shown);
     for (size_t g = 0; g < page->group_count; g += step)
-        if (!read_trace(page, &page->groups[g], plots))
+        if (!read_trace(page, &page->groups[g], &all))
             return false;
-    if (plots[0].count == 0)
+    if (all.count == 0)
         return true;
     text_add(&page->html, "<h2>Progress</h2>\n");
     if (step > 1 || page->groups[0].count > 1)
         text_add(&page->html,
                  "<p class='note'>The first repeat of %s; each run has its trace.csv.</p>",
                  step > 1 ? "some runs" : "each run");
-    plots[0].x_scale = scale_for(&plots[0]) == SCALE_LOG ? SCALE_COUNT : SCALE_LINEAR;
-    plots[1].x_scale = scale_for(&plots[1]);
-    return publish(page, &plots[0], "by_iteration") && publish(page, &plots[1], "by_time");
+    for (size_t i = 0; i < all.count; i++)
+        if (!publish_traces(page, &all.each[i], i == 0))
+            return false;
+    return true;
 }
 
 static bool add_error_rates(report *page) {

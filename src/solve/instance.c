@@ -16,6 +16,7 @@ void instance_forget(instance *self) {
     workspace_free(self->context.work);
     pool_free(&self->plan_memory);
     self->context.work = self->state = NULL;
+    self->has_solved = false;
 }
 
 static double planning_clock(const instance *self) {
@@ -74,8 +75,9 @@ static bool solve_from(instance *self, monitor *watch, double spent, bool warm,
     result_set_text(result, "solver", self->class->name);
     if (work)
         kernel_overrides_check(self->context.options, &result->warnings);
-    if (!self->class->solve(self->state, watch, warm, error))
+    if (!self->class->solve(self->state, watch, warm && self->has_solved, error))
         return false;
+    self->has_solved = result->status != SETTLE_CONTRADICTION;
     result_set(result, "seconds.compile", monitor_compile_seconds(watch) - compiled);
     result_set(result, "seconds.solve", monitor_seconds(watch));
     return pool_ok(&result->memory, error);

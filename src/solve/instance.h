@@ -26,6 +26,7 @@ typedef struct instance {
     pool plan_memory;
     void *state;         /* NULL until it is planned */
     uint32_t revision;   /* of the model, when it was */
+    bool has_solved;     /* on this plan, and the last solve met no contradiction */
     double plan_seconds; /* not yet charged to a solve */
 } instance;
 

@@ -50,7 +50,8 @@ struct solver_class {
     /* Optional: the part of planning that depends on the evidence, and so comes before each solve.
      */
     bool (*refresh)(void *state, settle_error *error);
-    /* Fills in watch->result. A warm solve starts where the last one ended. */
+    /* Fills in watch->result. It is `warm`, and may start where the last solve ended, only if there
+     * was one that met no contradiction. */
     bool (*solve)(void *state, monitor *watch, bool warm, settle_error *error);
 };
 

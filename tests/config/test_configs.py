@@ -57,6 +57,7 @@ def test_usage_and_missing_files(cli):
     assert "unknown flag --nope" in cli.refusal("run", "x", "--nope")
     assert "unknown flag --res" in cli.refusal("run", "x", "--res")
     assert "unknown flag -o" in cli.refusal("run", "x", "-o", "y")
+    assert "unknown flag -out=y" in cli.refusal("segment", "x", "-out=y")
     assert "no value goes with --resume" in cli.refusal("run", "x", "--resume=1")
     assert "no value after --out" in cli("run", "x", "--out", code=2).stderr
     assert "unexpected argument y" in cli.refusal("run", "x", "y")
@@ -142,3 +143,25 @@ def test_the_schema_and_the_reference_are_current(cli):
         jsonschema.validate(json.loads(path.read_text()), schema)
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate({"solver": {"shedule": "flood"}}, schema)
+
+
+def test_what_cannot_be_saved_is_refused_before_any_run(cli):
+    runs = [{"label": "first"}, {"label": "second", "solver": {"kind": "exact"}}]
+    config = cli.write(
+        "c.json",
+        {"problem": {"kind": "ising", "rows": 2, "cols": 2}, "save": ["messages"], "runs": runs},
+    )
+    for flag in ("--dry-run", "--resume"):
+        assert 'second: solver.kind "exact": this solver' in cli.refusal("run", config, flag)
+    assert not (cli.directory / "results").exists()
+
+
+def test_a_dry_run_estimates_the_work(cli):
+    runs = [{"problem": {"rows": n, "cols": n}} for n in (4, 8, 200)]
+    config = cli.write(
+        "c.json", {"problem": {"kind": "ising"}, "solver": {"kind": "exact"}, "runs": runs}
+    )
+    small, larger, vast = (
+        run["operations"] for run in json.loads(cli("run", config, "--dry-run").stdout)["runs"]
+    )
+    assert 16 < small < 2**16 and larger >= 2**9 and larger > small and vast is None

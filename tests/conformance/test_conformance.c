@@ -6,6 +6,9 @@
 
 enum { SEEDS = 3 };
 
+/* Couplings so weak that any method that is right to first order is near. */
+static const double WEAK = 0.05;
+
 typedef struct {
     void **device;
     const solver_class *class;
@@ -16,12 +19,13 @@ typedef struct {
 typedef struct {
     settle_model *model;
     bool tree;
-    bool weak; /* couplings of at most 0.2, where any method of first order is near */
+    bool weak; /* no coupling is above WEAK */
 } specimen;
 
 static void for_each_subject(void **device, model_kind kind, void (*check)(const subject *)) {
     static const char *const plain[] = {"seed=1", NULL};
     const char *only = getenv("SETTLE_SOLVER");
+    assert_true(!only || settle_solver_describe(only));
     for (solver_table row = solvers; *row; row++) {
         if (!((*row)->models & BIT(kind)) || (only && !same(only, (*row)->name)))
             continue;
@@ -50,6 +54,24 @@ static double allowance(const subject *one, specimen given, const settle_result 
     return given.tree && one->class->accuracy == EXACT_ON_TREES ? 1e-3 : INFINITY;
 }
 
+/* The answer with every coupling left out. */
+static enumeration uncoupled(settle_model *model) {
+    pool *memory = &model->memory;
+    settle_model copy = *model;
+    if (model->kind == MODEL_GRID) {
+        copy.grid.right = copy.grid.down = pool_array(memory, float, grid_sites(&model->grid));
+        return enumerate(&copy, memory);
+    }
+    factor_graph *graph = &copy.graph;
+    graph->entries =
+        pool_copy(memory, graph->entries, graph->first_entry[graph->tables], sizeof(double));
+    for (size_t factor = 0; factor < graph->factors; factor++)
+        if (graph_arity(graph, factor) > 1)
+            memset(graph->entries + graph->first_entry[graph->table_of[factor]], 0,
+                   graph_entries(graph, factor) * sizeof(double));
+    return enumerate(&copy, memory);
+}
+
 static void check_marginals(const subject *one, specimen given, enumeration truth,
                             const settle_result *result) {
     const settle_array *array = settle_result_array(result, "marginals");
@@ -57,7 +79,8 @@ static void check_marginals(const subject *one, specimen given, enumeration trut
     const float *marginals = array->data;
     const size_t states = array->shape[array->rank - 1], variables = settle_model_size(given.model);
     const double allowed = allowance(one, given, result);
-    double error = 0, error_of_guessing = 0;
+    double error = 0, effect = 0;
+    const enumeration without = given.weak ? uncoupled(given.model) : truth;
     assert_int_equal(array_items(array), variables * states);
     for (size_t v = 0; v < variables; v++) {
         double sum = 0;
@@ -66,15 +89,19 @@ static void check_marginals(const subject *one, specimen given, enumeration trut
             assert_true(marginals[i] >= 0);
             sum += marginals[i];
             error += fabs(marginals[i] - truth.marginals[i]);
-            error_of_guessing += fabs(1 / (double)states - truth.marginals[i]);
+            effect += fabs(without.marginals[i] - truth.marginals[i]);
         }
         assert_near(sum, 1, 1e-5, one->name);
         const int32_t observed =
             given.model->kind == MODEL_GRAPH ? given.model->graph.observed[v] : -1;
         assert_true(observed < 0 || marginals[v * states + (size_t)observed] == 1);
     }
-    if (given.weak)
-        assert_near(error, 0, error_of_guessing / 4, one->name);
+    if (!given.weak)
+        return;
+    assert_near(error, 0, effect / 4, one->name); /* it finds most of what the couplings do */
+    if (given.model->kind == MODEL_GRAPH || given.model->grid.ising)
+        assert_near(number_of(result, "mean_log_weight"), truth.mean_log_weight,
+                    4 * WEAK * WEAK * (double)variables, one->name);
 }
 
 static void check_log_z(const subject *one, specimen given, enumeration truth,
@@ -82,7 +109,7 @@ static void check_log_z(const subject *one, specimen given, enumeration truth,
     /* What first order leaves out is about J^2 / 2 for an edge, and there are under two a variable.
      */
     const double first_order =
-        given.weak ? 0.2 * 0.2 * (double)settle_model_size(given.model) : INFINITY;
+        given.weak ? WEAK * WEAK * (double)settle_model_size(given.model) : INFINITY;
     assert_near(number_of(result, "log10_z") * M_LN10, truth.log_z,
                 fmin(10 * allowance(one, given, result), first_order), one->name);
 }
@@ -124,10 +151,11 @@ static void check_inference(const subject *one, specimen given) {
 
 static void check_on_graphs(const subject *one) {
     for (uint32_t seed = 0; seed < SEEDS; seed++) {
-        settle_model *weak =
-            make((recipe){SYNTHETIC_GRAPH, 8, 12, 2 + seed % 2, 0.2, .seed = seed});
+        settle_model *weak = make((recipe){SYNTHETIC_GRAPH, 8, 12, 2 + seed % 2, WEAK,
+                                           .arity = 2 + (seed == 0), .seed = seed});
         for (uint32_t state = 0; state < weak->graph.first_state[8]; state++)
             weak->graph.unary[state] = 2 * random_uniform(seed, state);
+        add_factor_to(weak, NULL, 0, (double[]){7}, 1);
         check_inference(one, (specimen){weak, .weak = true});
         check_inference(one, (specimen){random_model(seed, 0, false), .tree = true});
         check_inference(one, (specimen){random_model(seed, 5, false), .tree = false});
@@ -135,12 +163,12 @@ static void check_on_graphs(const subject *one) {
 }
 
 static void check_on_grids(const subject *one) {
-    static const char *const gentle = "smoothness.kind=potts,smoothness.weight=0.2",
+    static const char *const gentle = "smoothness.kind=potts,smoothness.weight=0.05",
                              *const firm = "smoothness.kind=potts,smoothness.weight=1";
     for (uint32_t seed = 0; seed < SEEDS; seed++) {
-        check_inference(
-            one, (specimen){make((recipe){SYNTHETIC_ISING, 3, 4, .strength = 0.4, .seed = seed}),
-                            .weak = true});
+        check_inference(one, (specimen){make((recipe){SYNTHETIC_ISING, 3, 4, .strength = 2 * WEAK,
+                                                      .seed = seed}),
+                                        .weak = true});
         check_inference(
             one, (specimen){make((recipe){SYNTHETIC_ISING, 1, 11, .strength = 4, .seed = seed}),
                             .tree = true});
@@ -163,6 +191,51 @@ static void check_on_impossible_evidence(const subject *one) {
     assert_null(result_data(result, "labels"));
     result_free(result);
     settle_model_free(model);
+}
+
+static bool cancel(void *asked, const settle_progress *progress) {
+    (void)progress;
+    *(bool *)asked = true;
+    return false;
+}
+
+/* No iterative method settles this in one step. An exact one may be done before it asks. */
+static void check_limits(const subject *one) {
+    settle_model *model = make((recipe){SYNTHETIC_GRAPH, 10, 20, 2, .strength = 1});
+    settle_result *limited = answer_of(one, model, "max_iterations=1");
+    const bool iterates = number_of(limited, "iterations") > 0;
+    assert_true(number_of(limited, "iterations") <= 1);
+    assert_int_equal(limited->status, iterates ? SETTLE_ITERATION_LIMIT : SETTLE_CONVERGED);
+
+    bool asked = false;
+    settle_solver *solver = solver_with(*one->device, model, one->class->name, one->variant, NULL);
+    settle_solver_set_callback(solver, cancel, &asked);
+    const settle_status status = settle_result_status(settle_solve(solver, NULL));
+    assert_true(asked ? status == SETTLE_INTERRUPTED : !iterates);
+    settle_solver_free(solver);
+    result_free(limited);
+    settle_model_free(model);
+}
+
+/* With weak couplings there is one answer, wherever a solve starts. */
+static void check_new_evidence(const subject *one) {
+    settle_model *model = make((recipe){SYNTHETIC_GRAPH, 8, 12, 2, .strength = WEAK});
+    settle_solver *solver = solver_with(*one->device, model, one->class->name, one->variant, NULL);
+    for (int32_t round = 0; round < 3; round++) {
+        model->graph.observed[0] = round - 1;
+        const settle_result *result = settle_solve_again(solver, NULL);
+        check_marginals(one, (specimen){model, .weak = true}, enumerate(model, &model->memory),
+                        result);
+    }
+    settle_solver_free(solver);
+    settle_model_free(model);
+}
+
+static void check_handles(const subject *one) {
+    if (!(one->class->tasks & BIT(TASK_MAR)))
+        return;
+    check_limits(one);
+    check_new_evidence(one);
 }
 
 static double objective_of(const interaction *f, const int32_t *labels) {
@@ -233,6 +306,7 @@ static void check_on_codes(const subject *one) {
 static void on_factor_graphs(void **state) {
     for_each_subject(state, MODEL_GRAPH, check_on_graphs);
     for_each_subject(state, MODEL_GRAPH, check_on_impossible_evidence);
+    for_each_subject(state, MODEL_GRAPH, check_handles);
 }
 
 static void on_grids(void **state) {

@@ -9,6 +9,7 @@ import subprocess
 import time
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from conftest import BUILD, CONFIGS
 
@@ -200,3 +201,16 @@ def test_a_profile_is_applied_or_refused(cli):
     assert "grid.groups=7," in cli.run(TINY, "--profile", profile)[0]["device"]["tuning"]
     cli.write("p.json", {"version": 1, "tuning": {"grid.width": 99}})
     assert "p.json: grid.width must be" in cli.refusal("run", "config.json", "--profile", profile)
+
+
+def test_runs_that_follow_different_measures_get_plots_of_their_own(cli):
+    problems = [
+        {"kind": "ising", "rows": 4, "cols": 4},
+        {"kind": "matrix", "file": cli.write("m.npy", np.eye(5) - 1)},
+    ]
+    cli.run({"runs": [{"problem": problem} for problem in problems]})
+    first, second = (
+        (cli.directory / f"out/plots/{name}by_time.svg").read_text() for name in ("", "energy_")
+    )
+    assert "unconverged messages" in first and "energy" not in first
+    assert "energy" in second and "unconverged" not in second

@@ -12,7 +12,7 @@ typedef struct {
     engine *engine;
     fixed_point goal;
     uint32_t states; /* of the widest variable */
-    bool on_grid, has_messages;
+    bool on_grid;
 } bp;
 
 static bool seeks_map(const bp *solver) {
@@ -116,7 +116,7 @@ static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
     bool feasible = true, frustrated = false;
     self->watch = watch;
     if (!self->class->load(self, &feasible, error) ||
-        (feasible && !try_starts(solver, warm && solver->has_messages, &best, &frustrated, error)))
+        (feasible && !try_starts(solver, warm, &best, &frustrated, error)))
         return false;
 
     const bool exact = solver->goal == FIXED_POINT_COMPUTED && !watch->halted;
@@ -129,7 +129,6 @@ static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
     result_set(result, "updates", (double)best.updates);
     result_set(result, seeks_map(solver) ? "log10_score" : "log10_z", -INFINITY);
     result_set_text(result, "answer", exact ? "exact" : "approximate");
-    solver->has_messages = feasible;
     if (!feasible)
         return true;
     warn_of_doubts(solver, &best, frustrated, result);
