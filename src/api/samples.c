@@ -76,7 +76,7 @@ void sample_stack_add(sample_stack *stack, const settle_result *part) {
     stack_texts(stack, part);
     stack_numbers(all, part, stack->done);
     for (size_t i = 0; i < part->array_count; i++)
-        stack_array(all, &part->arrays[i], stack->done, stack->samples);
+        stack_array(all, part->arrays[i], stack->done, stack->samples);
     stack->done++;
 }
 

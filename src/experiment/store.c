@@ -97,7 +97,7 @@ static bool draft_contents(batch *files, const settle_result *result, settle_err
         pool scratch = {0};
         text content = {.owner = &scratch};
         if (i < result->array_count) {
-            const settle_array *array = &result->arrays[i];
+            const settle_array *array = result->arrays[i];
             ok = encode_array(array, &content, error) &&
                  add_file(files, array->name, array->type == SETTLE_UINT8 ? "" : ".npy", &content,
                           error);

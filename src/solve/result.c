@@ -55,14 +55,14 @@ void *result_array(settle_result *result, const char *name, settle_type type, si
     settle_array array = {name, type, rank, {0}, NULL};
     memcpy(array.shape, shape, rank * sizeof *shape);
     array.data = pool_alloc(&result->memory, array_bytes(&array), 1);
-    if (!array.data)
-        return NULL;
+    settle_array *kept = pool_copy(&result->memory, &array, 1, sizeof array);
     size_t i = 0;
-    while (i < result->array_count && !same(result->arrays[i].name, name))
+    while (i < result->array_count && !same(result->arrays[i]->name, name))
         i++;
-    if (!pool_grow(&result->memory, result->arrays, i + 1))
+    if (!array.data || !kept ||
+        !pool_reserve(&result->memory, &result->arrays, i + 1, sizeof(void *)))
         return NULL;
-    result->arrays[i] = array;
+    result->arrays[i] = kept;
     result->array_count = size_max(result->array_count, i + 1);
     return array.data;
 }
@@ -124,8 +124,8 @@ double settle_result_number(const settle_result *result, const char *name) {
 
 const settle_array *settle_result_array(const settle_result *result, const char *name) {
     for (size_t i = 0; i < result->array_count; i++)
-        if (same(result->arrays[i].name, name))
-            return &result->arrays[i];
+        if (same(result->arrays[i]->name, name))
+            return result->arrays[i];
     return NULL;
 }
 
@@ -161,7 +161,7 @@ const settle_table *settle_result_table_at(const settle_result *result, size_t i
 }
 
 const settle_array *settle_result_array_at(const settle_result *result, size_t index) {
-    return index < result->array_count ? &result->arrays[index] : NULL;
+    return index < result->array_count ? result->arrays[index] : NULL;
 }
 
 const char *settle_result_warning(const settle_result *result, size_t index) {

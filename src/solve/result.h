@@ -28,7 +28,8 @@ struct settle_result {
     settle_status status;
     size_t field_count, array_count, table_count, file_count;
     result_field *fields;
-    settle_array *arrays;  /* those of bytes are pictures, rows x cols x 3 */
+    /* Arrays, tables and files stay where they are when others are added. */
+    settle_array **arrays; /* those of bytes are pictures, rows x cols x 3 */
     settle_table **tables; /* written as <name>.csv */
     result_file **files;
     settle_table spare_table; /* these two stand in when memory has run out */

@@ -141,8 +141,8 @@ static void check_inference(const subject *one, specimen given) {
         else
             check_log_z(one, given, truth, result);
         for (size_t i = 0; i < result->array_count; i++)
-            assert_memory_equal(result->arrays[i].data, again->arrays[i].data,
-                                array_bytes(&result->arrays[i]));
+            assert_memory_equal(result->arrays[i]->data, again->arrays[i]->data,
+                                array_bytes(result->arrays[i]));
         result_free(result);
         result_free(again);
     }
