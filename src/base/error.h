@@ -16,6 +16,13 @@ void error_set(settle_error *error, settle_code code, const char *format, ...) P
 /* Puts a place, such as "model.uai: ", before the message of an error already set. */
 void error_prefix(settle_error *error, const char *format, ...) PRINTF_LIKE(2, 3);
 
+/* Hands on an error that was kept apart, as a thread's is. True if there was none. */
+static inline bool error_pass_on(settle_error *error, const settle_error *kept) {
+    if (kept->code && error)
+        *error = *kept;
+    return !kept->code;
+}
+
 /* For `return fail(...)`. Macros, so that analysers see the false. */
 #define fail(error, code, ...) (error_set(error, code, __VA_ARGS__), false)
 #define fail_input(error, ...) fail(error, SETTLE_ERROR_INPUT, __VA_ARGS__)

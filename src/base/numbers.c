@@ -46,6 +46,17 @@ double log_sum_exp(const double *values, size_t count) {
     return top + log(sum);
 }
 
+double finite_range(const double *logs, size_t count, bool *has_zeros) {
+    double low = INFINITY, high = -INFINITY;
+    for (size_t i = 0; i < count; i++) {
+        const bool zero = isinf(logs[i]);
+        *has_zeros |= zero;
+        low = !zero && logs[i] < low ? logs[i] : low;
+        high = logs[i] > high ? logs[i] : high;
+    }
+    return high > low ? high - low : 0;
+}
+
 double exponentiate(double *values, size_t count) {
     const double top = values[largest_of(values, count)];
     double total = 0;

@@ -37,6 +37,11 @@ int compare_numbers(const void *a, const void *b);
 
 /* ln(sum of exp(value)), and -inf if all are. */
 double log_sum_exp(const double *values, size_t count);
+static inline double log_add(double a, double b) {
+    return log_sum_exp((const double[]){a, b}, 2);
+}
+/* The largest finite log less the smallest. Sets `has_zeros` if one is -inf. */
+double finite_range(const double *logs, size_t count, bool *has_zeros);
 /* Turns logs into probabilities in place, and returns the log of their sum. */
 double exponentiate(double *values, size_t count);
 double dot_product(const float *a, const float *b, size_t count);

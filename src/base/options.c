@@ -282,24 +282,27 @@ static settle_options *allocate(const char *kind, const key *const *tables, size
     return options;
 }
 
-settle_options *options_new(const char *kind, const key *const *tables, settle_error *error) {
-    size_t count = 0;
+bool options_extend(settle_options *options, const key *const *tables, settle_error *error) {
     for (const key *const *table = tables; *table; table++)
-        for (const key *row = *table; row->name; row++)
-            count++;
-    settle_options *options = allocate(kind, tables, count, error);
-    if (!options)
-        return NULL;
-    option *entry = options->entries;
-    for (const key *const *table = tables; *table; table++)
-        for (const key *row = *table; row->name; row++, entry++) {
-            entry->key = row;
-            if (row->fallback && !store_text(options, entry, row->fallback, error)) {
-                settle_options_free(options);
-                return NULL;
-            }
+        for (const key *row = *table; row->name; row++) {
+            if (options_find(options, row->name))
+                continue;
+            if (!pool_grow(&options->memory, options->entries, options->count + 1))
+                return pool_ok(&options->memory, error);
+            option *entry = &options->entries[options->count++];
+            *entry = (option){.key = row};
+            if (row->fallback && !store_text(options, entry, row->fallback, error))
+                return false;
         }
-    return options;
+    return true;
+}
+
+settle_options *options_new(const char *kind, const key *const *tables, settle_error *error) {
+    settle_options *options = allocate(kind, tables, 0, error);
+    if (!options || options_extend(options, tables, error))
+        return options;
+    settle_options_free(options);
+    return NULL;
 }
 
 settle_options *options_copy(const settle_options *original, settle_error *error) {

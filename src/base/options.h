@@ -61,6 +61,8 @@ struct settle_options {
 
 /* `tables` ends with NULL, and each table with a nameless key. */
 settle_options *options_new(const char *kind, const key *const *tables, settle_error *error);
+/* Adds those keys that the options lack. */
+bool options_extend(settle_options *options, const key *const *tables, settle_error *error);
 settle_options *options_copy(const settle_options *original, settle_error *error);
 /* Has a pool free the options, which may be NULL. Returns them, or NULL on failure. */
 settle_options *options_own(pool *owner, settle_options *options, settle_error *error);

@@ -31,6 +31,28 @@ static inline uint32_t random_below(uint32_t key, uint32_t item, size_t bound) {
     return (uint32_t)((uint64_t)random_bits(key, item) * bound >> 32);
 }
 
+/* Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011), for draws that are themselves an answer. It
+ * is slower than the above, and passes the statistical tests that Monte Carlo asks for. */
+static inline void philox(uint64_t key, uint32_t words[static 4]) {
+    uint32_t low = (uint32_t)key, high = (uint32_t)(key >> 32);
+    for (int round = 0; round < 10; round++, low += 0x9e3779b9U, high += 0xbb67ae85U) {
+        const uint64_t first = (uint64_t)0xd2511f53U * words[0],
+                       second = (uint64_t)0xcd9e8d57U * words[2];
+        words[0] = (uint32_t)(second >> 32) ^ words[1] ^ low;
+        words[1] = (uint32_t)second;
+        words[2] = (uint32_t)(first >> 32) ^ words[3] ^ high;
+        words[3] = (uint32_t)first;
+    }
+}
+
+/* From 0 up to but not including 1, in 53 bits. */
+static inline double philox_uniform(uint64_t seed, uint64_t stream, uint64_t item) {
+    uint32_t words[] = {(uint32_t)item, (uint32_t)(item >> 32), (uint32_t)stream,
+                        (uint32_t)(stream >> 32)};
+    philox(seed, words);
+    return (double)(((uint64_t)words[0] << 32 | words[1]) >> 11) * 0x1p-53;
+}
+
 /* A seed of up to 53 bits, as a config gives it, folded to the generator's 32. */
 static inline uint32_t seed_bits(double seed) {
     const uint64_t whole = (uint64_t)seed;

@@ -1,9 +1,11 @@
 #include "base/system.h"
 
 #include "base/files.h"
+#include "base/numbers.h"
 
 #include <dlfcn.h>
 #include <limits.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -32,6 +34,32 @@ const char *own_directory(pool *scratch) {
             dlclose(self);
     }
     return file && realpath(file, path) ? path_directory(scratch, path) : ".";
+}
+
+typedef struct {
+    void (*work)(void *context, bool callers);
+    void *context;
+} errand;
+
+static void *run_errand(void *shared) {
+    const errand *own = shared;
+    own->work(own->context, false);
+    return NULL;
+}
+
+void run_on_cores(size_t most, void (*work)(void *context, bool callers), void *context) {
+    cpu_set_t allowed;
+    pthread_t others[CPU_SETSIZE];
+    errand shared = {work, context};
+    const size_t cores =
+        sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed) : 1;
+    size_t started = 0;
+    while (started + 1 < size_min(cores, most) &&
+           pthread_create(&others[started], NULL, run_errand, &shared) == 0)
+        started++;
+    work(context, true);
+    while (started > 0)
+        pthread_join(others[--started], NULL);
 }
 
 void mutex_lock(mutex *lock) {

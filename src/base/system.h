@@ -12,6 +12,10 @@ long process_id(void);
 /* Of the library or program that holds this code, wherever it has been moved. */
 const char *own_directory(pool *scratch);
 
+/* Calls work(context, ...) once on each core that the process may use, but on no more than `most`,
+ * and waits for them. `callers` tells the call that is on the caller's own thread. */
+void run_on_cores(size_t most, void (*work)(void *context, bool callers), void *context);
+
 /* It starts as MUTEX_START, and needs no freeing. */
 typedef struct {
     pthread_mutex_t handle;

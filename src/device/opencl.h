@@ -55,7 +55,7 @@ struct workspace {
     const char *overrides;
     settle_error fault;
     struct planned_buffer *plan;
-    size_t planned, allocated;
+    size_t planned;
     double compile_seconds;
     uint64_t source_hash;
     bool blas_compiled;

@@ -7,6 +7,8 @@ typedef struct planned_buffer {
     buffer *out;
     const char *name;
     const void *initial;
+    bool blank;    /* it need not start as zeros */
+    cl_mem handle; /* NULL until it is allocated */
 } planned_buffer;
 
 bool workspace_ok(const workspace *work, settle_error *error) {
@@ -38,6 +40,9 @@ void workspace_free(workspace *work) {
         clFinish(work->queue);
         clReleaseCommandQueue(work->queue);
     }
+    for (size_t i = 0; i < work->planned; i++)
+        if (work->plan[i].handle)
+            clReleaseMemObject(work->plan[i].handle);
     pool_free(&work->memory);
 }
 
@@ -65,7 +70,21 @@ void buffer_plan(workspace *work, buffer *out, const char *name, size_t items,
     *out = (buffer){NULL, size_times(size_max(items, 1), 4), 0};
     pool_grow(&work->memory, work->plan, work->planned + 1);
     if (memory_ok(work))
-        work->plan[work->planned++] = (planned_buffer){out, name, items ? initial : NULL};
+        work->plan[work->planned++] =
+            (planned_buffer){out, name, items ? initial : NULL, false, NULL};
+}
+
+void buffer_plan_anew(workspace *work, buffer *out, const char *name, size_t items,
+                      const void *initial) {
+    for (planned_buffer *each = work->plan; each < work->plan + work->planned; each++)
+        if (each->out == out) {
+            if (each->handle)
+                clReleaseMemObject(each->handle); /* it lasts until the queue is done with it */
+            *each = work->plan[--work->planned];
+        }
+    buffer_plan(work, out, name, items, initial);
+    if (!work->fault.code)
+        work->plan[work->planned - 1].blank = true;
 }
 
 size_t workspace_planned_bytes(const workspace *work) {
@@ -93,10 +112,6 @@ static bool plan_fits(const workspace *work, settle_error *error) {
     return true;
 }
 
-static void release_buffer(void *handle) {
-    clReleaseMemObject(handle);
-}
-
 /* A CPU's buffer is host memory, which mapping it reveals. */
 static void use_huge_pages(workspace *work, buffer whole) {
     void *data =
@@ -108,7 +123,7 @@ static void use_huge_pages(workspace *work, buffer whole) {
     (void)CALL(work, clEnqueueUnmapMemObject, work->queue, whole.handle, data, 0, NULL, NULL);
 }
 
-static void allocate(workspace *work, const planned_buffer *planned) {
+static void allocate(workspace *work, planned_buffer *planned) {
     cl_int code = CL_SUCCESS;
     const bool on_cpu = same(work->device->entry.info.type, "cpu");
     /* PoCL allocates lazily and aborts if it cannot, unless it is asked for host memory. */
@@ -117,23 +132,21 @@ static void allocate(workspace *work, const planned_buffer *planned) {
                                    planned->out->bytes, NULL, &code);
     if (!workspace_check(work, "clCreateBuffer", code))
         return;
-    pool_defer(&work->memory, release_buffer, handle);
-    if (!memory_ok(work))
-        return;
-    planned->out->handle = handle;
+    planned->out->handle = planned->handle = handle;
     if (on_cpu && planned->out->bytes >= LARGE_ARRAY)
         use_huge_pages(work, *planned->out);
     if (planned->initial)
         buffer_write(work, *planned->out, planned->initial, planned->out->bytes);
-    else
+    else if (!planned->blank)
         buffer_zero(work, *planned->out);
 }
 
 bool workspace_allocate(workspace *work, settle_error *error) {
     if (!work->fault.code)
         plan_fits(work, &work->fault);
-    for (; work->allocated < work->planned && !work->fault.code; work->allocated++)
-        allocate(work, &work->plan[work->allocated]);
+    for (size_t i = 0; i < work->planned && !work->fault.code; i++)
+        if (!work->plan[i].handle)
+            allocate(work, &work->plan[i]);
     return workspace_ok(work, error);
 }
 
@@ -163,6 +176,21 @@ bool buffer_read(workspace *work, buffer from, void *data, size_t bytes, settle_
         (void)CALL(work, clEnqueueReadBuffer, work->queue, from.handle, CL_TRUE, from.offset, bytes,
                    data, 0, NULL, NULL);
     return workspace_ok(work, error);
+}
+
+const void *buffer_map(workspace *work, buffer from, size_t bytes, settle_error *error) {
+    cl_int code = CL_SUCCESS;
+    const void *data = work->fault.code
+                           ? NULL
+                           : clEnqueueMapBuffer(work->queue, from.handle, CL_TRUE, CL_MAP_READ,
+                                                from.offset, bytes, 0, NULL, NULL, &code);
+    workspace_check(work, "clEnqueueMapBuffer", code);
+    return workspace_ok(work, error) ? data : NULL;
+}
+
+void buffer_unmap(workspace *work, buffer from, const void *data) {
+    (void)CALL(work, clEnqueueUnmapMemObject, work->queue, from.handle, (void *)data, 0, NULL,
+               NULL);
 }
 
 bool workspace_finish(workspace *work, settle_error *error) {

@@ -32,6 +32,10 @@ uint64_t workspace_source_hash(const workspace *work);
  * are four bytes. A buffer starts as `initial`, which must last until it is allocated, or as zeros.
  */
 void buffer_plan(workspace *work, buffer *out, const char *name, size_t items, const void *initial);
+/* The same in place of any earlier plan for `out`, whose memory it frees. With no `initial`, its
+ * contents are unknown. */
+void buffer_plan_anew(workspace *work, buffer *out, const char *name, size_t items,
+                      const void *initial);
 size_t workspace_planned_bytes(const workspace *work);
 bool workspace_allocate(workspace *work, settle_error *error);
 
@@ -43,6 +47,9 @@ static inline void buffer_zero(workspace *work, buffer to) {
 }
 /* Waits for all that is queued. */
 bool buffer_read(workspace *work, buffer from, void *data, size_t bytes, settle_error *error);
+/* The same for reading in place, which on a CPU copies nothing. Unmap it before the next launch. */
+const void *buffer_map(workspace *work, buffer from, size_t bytes, settle_error *error);
+void buffer_unmap(workspace *work, buffer from, const void *data);
 bool workspace_finish(workspace *work, settle_error *error);
 
 /* From item `first` on. A part serves wherever a buffer does. As a kernel's argument it costs two

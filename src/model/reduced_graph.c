@@ -39,18 +39,6 @@ static void add_factor(reduced_graph *reduced, uint32_t original) {
     reduced->first_edge[++reduced->factors] = reduced->edges;
 }
 
-/* The largest finite entry less the smallest. */
-static double finite_range(const double *entries, size_t count, bool *has_zeros) {
-    double low = INFINITY, high = -INFINITY;
-    for (size_t i = 0; i < count; i++) {
-        const bool zero = isinf(entries[i]);
-        *has_zeros |= zero;
-        low = !zero && entries[i] < low ? entries[i] : low;
-        high = entries[i] > high ? entries[i] : high;
-    }
-    return high > low ? high - low : 0;
-}
-
 static void set_scale(reduced_graph *reduced, double scale) {
     const factor_graph *graph = reduced->graph;
     for (size_t i = 0; scale != reduced->scale && i < graph->first_entry[graph->tables]; i++)
