@@ -6,7 +6,7 @@
 #include "model/model.h"
 #include "solve/monitor.h"
 
-typedef enum { TASK_MAR, TASK_MAP, TASK_PR } inference_task;
+typedef enum { TASK_MAR, TASK_MAP, TASK_PR, TASK_MMAP, TASK_SAMPLE, TASK_JOINT } inference_task;
 
 typedef enum { APPROXIMATE, EXACT_ON_TREES, EXACT } solver_accuracy;
 
