@@ -5,24 +5,23 @@
 #include "base/random.h"
 
 #include <math.h>
-#include <string.h>
 
 enum {
-    WIDEST = 64, /* no clique this wide could be stored, so its fill is not worth counting */
-    SPARE_EFFORT = 1 << 24, /* pairs to look at, past the budget, to be able to name the width */
-    RETRY_EFFORT = 1 << 24, /* pairs to look at in all further tries */
+    WIDEST = 64,      /* no clique this wide could be stored, so its fill is not worth counting */
+    PAIR_EFFORT = 10, /* instructions to look a pair up */
 };
 
 /* The graph that is left. Lists keep eliminated variables until they are next walked. */
 typedef struct {
     pool memory;
-    const reduced_graph *reduced;
-    uint32_t **neighbours, *listed, *degree;
+    const network_shape *shape;
+    elimination_terms terms;
+    uint32_t **neighbours, *listed, *degree, *touches;
+    float *bits; /* by variable: log2 of its states */
     bool *gone;
     uint64_t *pairs; /* a hash set of the edges; 0 is empty */
     size_t pair_count, capacity, effort;
     heap queue;
-    uint32_t ties; /* a key for breaking them; 0 takes the smaller clique */
 } moral_graph;
 
 static uint64_t *pair_slot(const moral_graph *graph, uint64_t pair) {
@@ -89,29 +88,35 @@ static const uint32_t *neighbours_of(moral_graph *graph, uint32_t variable) {
     return list;
 }
 
-static void rank(moral_graph *graph, const uint32_t *live_states, uint32_t variable) {
+/* Among equals, the smaller clique goes first, unless there is noise. */
+static double fill_of(moral_graph *graph, uint32_t variable) {
     const uint32_t degree = graph->degree[variable];
-    double fill = 1e9 + degree;
-    if (degree <= WIDEST) {
-        const uint32_t *list = neighbours_of(graph, variable);
-        double log_size = 0;
-        fill = 0;
-        for (uint32_t i = 0; i < degree; i++) {
-            log_size += log(live_states[list[i]]);
-            for (uint32_t j = 0; j < i; j++)
-                fill += !*pair_slot(graph, pair_of(list[i], list[j]));
-        }
-        fill += graph->ties ? random_uniform(graph->ties, variable) : log_size / (1 + log_size);
-        graph->effort += (size_t)degree * degree / 2 + 8;
+    if (degree > WIDEST)
+        return 1e9 + degree;
+    const uint32_t *list = neighbours_of(graph, variable), noise = graph->terms.noise;
+    const bool weighted = graph->terms.rule == LEAST_WEIGHTED_FILL;
+    double fill = 0, bits = 0;
+    for (uint32_t i = 0; i < degree; i++) {
+        bits += graph->bits[list[i]];
+        for (uint32_t j = 0; j < i; j++)
+            if (!*pair_slot(graph, pair_of(list[i], list[j])))
+                fill += weighted ? graph->bits[list[i]] * graph->bits[list[j]] : 1;
     }
-    heap_set(&graph->queue, variable, -fill);
+    graph->effort += (size_t)degree * degree / 2 + 8;
+    return noise ? (fill + 1) * (1 + random_uniform(noise, variable) / 4)
+                 : fill + bits / (1 + bits);
+}
+
+static void rank(moral_graph *graph, uint32_t variable) {
+    const double later = 1e12 * graph->shape->fates[variable];
+    heap_set(&graph->queue, variable, -(fill_of(graph, variable) + later));
 }
 
 /* New edges change the fill of the clique's members, and of variables next to two of them. */
-static void rerank(moral_graph *graph, const uint32_t *live_states, const uint32_t *clique,
-                   size_t count, bool filled, uint32_t *touches) {
+static void rerank(moral_graph *graph, const uint32_t *clique, size_t count, bool filled) {
+    uint32_t *touches = graph->touches;
     for (size_t i = 0; i < count; i++)
-        rank(graph, live_states, clique[i]);
+        rank(graph, clique[i]);
     for (int clearing = 0; filled && clearing < 2; clearing++) {
         for (size_t i = 0; i < count; i++)
             touches[clique[i]] = clearing ? 0 : 2;
@@ -121,151 +126,107 @@ static void rerank(moral_graph *graph, const uint32_t *live_states, const uint32
                 const uint32_t other = graph->neighbours[clique[i]][j];
                 touches[other] = clearing ? 0 : touches[other] + 1;
                 if (touches[other] == 2)
-                    rank(graph, live_states, other);
+                    rank(graph, other);
             }
     }
 }
 
-static bool begin(moral_graph *graph, elimination *order, pool *owner, settle_error *error) {
-    const reduced_graph *reduced = graph->reduced;
+static bool begin(moral_graph *graph) {
+    const network_shape *shape = graph->shape;
     pool *memory = &graph->memory;
-    *order =
-        (elimination){.live_states = pool_array(owner, uint32_t, reduced->variables),
-                      .variable = pool_array(owner, uint32_t, reduced->variables),
-                      .first_member = pool_array(owner, size_t, (size_t)reduced->variables + 1),
-                      .members = pool_array(owner, uint32_t, 1),
-                      .fits = true};
-    graph->neighbours = pool_array(memory, uint32_t *, reduced->variables);
-    graph->listed = pool_array(memory, uint32_t, reduced->variables);
-    graph->degree = pool_array(memory, uint32_t, reduced->variables);
-    graph->gone = pool_array(memory, bool, reduced->variables);
-    heap_init(&graph->queue, memory, reduced->variables);
-    if (!pool_ok(owner, error) || !pool_ok(memory, error))
+    graph->neighbours = pool_array(memory, uint32_t *, shape->variables);
+    graph->listed = pool_array(memory, uint32_t, shape->variables);
+    graph->degree = pool_array(memory, uint32_t, shape->variables);
+    graph->touches = pool_array(memory, uint32_t, shape->variables);
+    graph->bits = pool_array(memory, float, shape->variables);
+    graph->gone = pool_array(memory, bool, shape->variables);
+    if (!heap_init(&graph->queue, memory, shape->variables) || memory->refused)
         return false;
-    for (uint32_t v = 0; v < reduced->variables; v++) {
-        for (uint32_t state = reduced->first_state[v]; state < reduced->first_state[v + 1]; state++)
-            order->live_states[v] += !isinf(reduced->unary[state]);
-        graph->gone[v] = order->live_states[v] <= 1;
+    for (uint32_t v = 0; v < shape->variables; v++) {
+        graph->bits[v] = log2f((float)shape->states[v]);
+        graph->gone[v] = shape->states[v] == 1;
     }
-    for (uint32_t factor = 0; factor < reduced->factors; factor++)
-        join_all(graph, reduced_scope(reduced, factor), reduced_arity(reduced, factor));
-    return pool_ok(memory, error);
+    for (uint32_t leaf = 0; leaf < shape->leaves; leaf++)
+        join_all(graph, leaf_axes(shape, leaf), leaf_rank(shape, leaf));
+    return !memory->refused;
 }
 
-/* Records the step, and returns its separator. */
-static const uint32_t *take_step(moral_graph *graph, elimination *order, pool *owner,
-                                 uint32_t variable) {
-    const uint32_t *list = neighbours_of(graph, variable), degree = graph->degree[variable];
-    const size_t start = order->first_member[order->steps];
-    if (!pool_grow(owner, order->members, start + degree))
-        return NULL;
-    double size = 1;
-    for (uint32_t i = 0; i < degree; i++) {
-        order->members[start + i] = list[i];
-        graph->degree[list[i]]--;
-        size *= order->live_states[list[i]];
-    }
-    graph->gone[variable] = true;
-    order->variable[order->steps] = variable;
-    order->first_member[++order->steps] = start + degree;
-    order->width = (uint32_t)size_max(order->width, degree);
-    order->stored += size;
-    order->work += size * order->live_states[variable];
-    return order->members + start;
+/* Appends the component of `root` to the first `count` of `queue`, and returns the new count. */
+static uint32_t spread_from(const moral_graph *graph, uint32_t root, bool *seen, uint32_t *queue,
+                            uint32_t count) {
+    uint32_t next = count;
+    for (seen[queue[count++] = root] = true; next < count; next++)
+        for (uint32_t i = 0; i < graph->listed[queue[next]]; i++)
+            if (!seen[graph->neighbours[queue[next]][i]])
+                seen[queue[count++] = graph->neighbours[queue[next]][i]] = true;
+    return count;
 }
 
-/* Follows `sequence` if there is one, else the least fill. */
-static bool eliminate(moral_graph *graph, elimination *order, pool *owner, const uint32_t *sequence,
-                      elimination_budget budget, size_t spare_effort, settle_error *error) {
-    const uint32_t variables = graph->reduced->variables;
-    uint32_t *touches = pool_array(&graph->memory, uint32_t, variables);
-    if (!begin(graph, order, owner, error))
-        return false;
-    for (uint32_t v = 0; !sequence && v < variables; v++)
-        if (!graph->gone[v])
-            rank(graph, order->live_states, v);
-
-    size_t effort_limit = SIZE_MAX;
-    for (uint32_t i = 0; i < variables; i++) {
-        if (!monitor_work_on(budget.watch))
-            return true;
-        const uint32_t variable = sequence ? sequence[i] : graph->queue.item[0],
-                       degree = graph->degree[variable];
-        if (!sequence)
-            heap_set(&graph->queue, variable, -INFINITY);
-        if (graph->gone[variable])
+/* Each component is swept from a far corner, where a first sweep of it ends. */
+static void list_breadth_first(moral_graph *graph, uint32_t *sequence) {
+    const uint32_t variables = graph->shape->variables, noise = graph->terms.noise,
+                   start = noise ? random_below(noise, 0, variables) : 0;
+    bool *seen = pool_array(&graph->memory, bool, 2 * (size_t)variables);
+    for (uint32_t i = 0, count = 0; seen && count < variables; i++) {
+        const uint32_t root = (start + i) % variables;
+        if (seen[root])
             continue;
-        const uint32_t *separator = take_step(graph, order, owner, variable);
-        if (!separator)
-            return pool_ok(owner, error);
-        if (order->fits && (order->stored > budget.stored || order->work > budget.work)) {
-            order->fits = false;
-            effort_limit = graph->effort + spare_effort;
+        const uint32_t corner = sequence[spread_from(graph, root, seen, sequence, count) - 1];
+        count = spread_from(graph, corner, seen + variables, sequence, count);
+    }
+}
+
+static void rank_all(moral_graph *graph, bool greedy, uint32_t *sequence) {
+    const network_shape *shape = graph->shape;
+    for (uint32_t v = 0; v < shape->variables; v++)
+        sequence[v] = v;
+    if (graph->terms.rule == BREADTH_FIRST)
+        list_breadth_first(graph, sequence);
+    for (uint32_t i = 0; i < shape->variables; i++)
+        if (greedy)
+            rank(graph, i);
+        else
+            heap_set(&graph->queue, sequence[i],
+                     -(i + (double)shape->variables * shape->fates[sequence[i]]));
+}
+
+static void eliminate(moral_graph *graph, elimination *order) {
+    const network_shape *shape = graph->shape;
+    const bool greedy = graph->terms.rule <= LEAST_WEIGHTED_FILL;
+    rank_all(graph, greedy, order->variable);
+    for (uint32_t i = 0; i < shape->variables; i++) {
+        const uint32_t variable = graph->queue.item[0], degree = graph->degree[variable];
+        heap_set(&graph->queue, variable, -INFINITY);
+        if (shape->states[variable] == 1)
+            continue;
+        const uint32_t *clique = neighbours_of(graph, variable);
+        double entries = shape->states[variable];
+        for (uint32_t j = 0; j < degree; j++) {
+            graph->degree[clique[j]]--;
+            entries *= shape->states[clique[j]];
         }
-        if (graph->effort + (size_t)degree * degree >= effort_limit)
-            return true;
-        const bool filled = join_all(graph, separator, degree);
-        if (!pool_ok(&graph->memory, error))
-            return false;
-        if (!sequence)
-            rerank(graph, order->live_states, separator, degree, filled, touches);
+        order->work += entries;
+        if (order->work > graph->terms.most_work || graph->memory.refused ||
+            (i % 64 == 0 && !team_go_on(graph->terms.workers)))
+            return;
+        graph->gone[variable] = true;
+        if (shape->fates[variable] != KEPT)
+            order->variable[order->steps++] = variable;
+        const bool filled = join_all(graph, clique, degree);
+        if (greedy)
+            rerank(graph, clique, degree, filled);
     }
     order->complete = true;
-    return true;
 }
 
-bool elimination_greedy(elimination *order, pool *owner, const reduced_graph *reduced,
-                        elimination_budget budget, settle_error *error) {
-    moral_graph graph = {.reduced = reduced};
-    const bool ok = eliminate(&graph, order, owner, NULL, budget, 0, error);
+bool elimination_find(elimination *out, pool *owner, const network_shape *shape,
+                      elimination_terms terms, settle_error *error) {
+    moral_graph graph = {.shape = shape, .terms = terms};
+    *out = (elimination){.variable = pool_array(owner, uint32_t, shape->variables)};
+    if (out->variable && begin(&graph))
+        eliminate(&graph, out);
+    out->effort = PAIR_EFFORT * ((double)graph.effort + 20.0 * shape->leaves);
+    const bool ok = pool_ok(owner, error) && pool_ok(&graph.memory, error);
     pool_free(&graph.memory);
-    return ok;
-}
-
-static void discard(elimination *order, pool *owner) {
-    pool_release(owner, order->live_states);
-    pool_release(owner, order->variable);
-    pool_release(owner, order->first_member);
-    pool_release(owner, order->members);
-}
-
-/* Try 1 follows the variables' numbers; try 2 goes breadth first from a far corner. */
-static bool sweep_sequence(const reduced_graph *reduced, uint32_t attempt, uint32_t *sequence,
-                           settle_error *error) {
-    for (uint32_t v = 0; v < reduced->variables; v++)
-        sequence[v] = v;
-    return attempt == 1 ||
-           (reduced_breadth_first(reduced, 0, sequence, error) &&
-            reduced_breadth_first(reduced, sequence[reduced->variables - 1], sequence, error));
-}
-
-bool elimination_best(elimination *order, pool *owner, const reduced_graph *reduced,
-                      elimination_budget budget, settle_error *error) {
-    bool ok = true;
-    size_t effort = 0;
-    for (uint32_t attempt = 0; ok && (attempt < 3 || effort < RETRY_EFFORT); attempt++) {
-        /* Looking further must cost less than it could save. */
-        if (attempt > 0 && (!monitor_work_on(budget.watch) ||
-                            (order->fits && order->work < 4.0 * (double)effort + 1e5)))
-            break;
-        moral_graph graph = {.reduced = reduced, .ties = attempt < 3 ? 0 : attempt};
-        uint32_t *sequence = attempt == 1 || attempt == 2
-                                 ? pool_array(&graph.memory, uint32_t, reduced->variables)
-                                 : NULL;
-        elimination found;
-        ok = pool_ok(&graph.memory, error) &&
-             (!sequence || sweep_sequence(reduced, attempt, sequence, error)) &&
-             eliminate(&graph, &found, owner, sequence, budget, attempt == 0 ? SPARE_EFFORT : 0,
-                       error);
-        if (ok && (attempt == 0 || (found.fits && (!order->fits || found.work < order->work)))) {
-            if (attempt > 0)
-                discard(order, owner);
-            *order = found;
-        } else if (ok) {
-            discard(&found, owner);
-        }
-        effort += graph.effort + 20 * (size_t)reduced->variables;
-        pool_free(&graph.memory);
-    }
     return ok;
 }

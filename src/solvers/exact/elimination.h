@@ -1,36 +1,33 @@
-/* An order in which to sum variables out, and the cliques that it makes. Variables with only one
- * state left take no part. */
+/* Orders in which to eliminate a network's variables, from which trees start. */
 #ifndef SETTLE_SOLVERS_EXACT_ELIMINATION_H
 #define SETTLE_SOLVERS_EXACT_ELIMINATION_H
 
-#include "model/reduced_graph.h"
-#include "solve/monitor.h"
+#include "solvers/exact/network.h"
+#include "solvers/exact/team.h"
 
-/* In table entries: those of the separators, which are stored, and of the cliques, which are
- * visited. */
-typedef struct {
-    double stored, work;
-    monitor *watch; /* may be NULL; once it halts, the order is of no use */
-} elimination_budget;
+typedef enum {
+    LEAST_FILL,          /* next, the variable that adds the fewest edges among its neighbours */
+    LEAST_WEIGHTED_FILL, /* the same, where an edge counts for its variables' states */
+    BY_NUMBER,           /* these two sweep across the graph, which suits lattices */
+    BREADTH_FIRST,
+} elimination_rule;
 
 typedef struct {
-    uint32_t *live_states; /* by variable */
-    uint32_t steps;
-    uint32_t *variable;   /* by step */
-    size_t *first_member; /* steps + 1 offsets into members */
-    uint32_t *members;    /* each step's separator: the neighbours left to its variable */
-    uint32_t width;       /* the most variables in a separator */
-    double stored, work;
-    bool fits;
-    bool complete; /* if not, the search was cut short, and the figures are lower bounds */
+    elimination_rule rule;
+    uint32_t noise;   /* a key for random numbers that vary the order; 0 for none */
+    double most_work; /* past this it gives up */
+    team *workers;    /* may be NULL; it gives up when they are told to stop */
+} elimination_terms;
+
+typedef struct {
+    uint32_t steps, *variable;
+    double work;   /* the entries of all cliques */
+    double effort; /* roughly the instructions that finding the order took */
+    bool complete; /* if not, `work` is a lower bound */
 } elimination;
 
-/* By least fill. */
-bool elimination_greedy(elimination *order, pool *owner, const reduced_graph *reduced,
-                        elimination_budget budget, settle_error *error);
-/* The cheapest of several orders: least fill with different ties, and sweeps across the graph,
- * which suit lattices. */
-bool elimination_best(elimination *order, pool *owner, const reduced_graph *reduced,
-                      elimination_budget budget, settle_error *error);
+/* Variables that are summed come first, then those that are maximised. Others take no part. */
+bool elimination_find(elimination *out, pool *owner, const network_shape *shape,
+                      elimination_terms terms, settle_error *error);
 
 #endif

@@ -4,7 +4,7 @@
 #define SETTLE_SOLVERS_EXACT_JUNCTION_H
 
 #include "solve/answer.h"
-#include "solvers/exact/elimination.h"
+#include "solvers/exact/junction_order.h"
 
 /* `watch` may be NULL. If it halts the work, or Z is 0, the outputs are not meaningful. */
 bool junction_map(const reduced_graph *reduced, const elimination *order, int32_t *labels,

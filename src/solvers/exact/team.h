@@ -1,0 +1,18 @@
+/* Tasks shared among all cores, under the eye of a monitor that only the caller's thread may ask.
+ */
+#ifndef SETTLE_SOLVERS_EXACT_TEAM_H
+#define SETTLE_SOLVERS_EXACT_TEAM_H
+
+#include "solve/monitor.h"
+
+typedef struct team team;
+
+/* Calls task(context, index, workers) for each index below `count`, in any order and on any thread,
+ * and returns when all are done. `watch` may be NULL. */
+void team_run(size_t count, void (*task)(void *context, size_t index, team *workers), void *context,
+              monitor *watch);
+
+/* A long task asks this often, and ends early if it is false. `workers` may be NULL. */
+bool team_go_on(team *workers);
+
+#endif
