@@ -1,0 +1,24 @@
+/* Looks for a cheap contraction tree, for about as long as the best so far would take to run. It
+ * counts its work and not the time, so its result does not depend on the machine. */
+#ifndef SETTLE_SOLVERS_EXACT_SEARCH_H
+#define SETTLE_SOLVERS_EXACT_SEARCH_H
+
+#include "solvers/exact/tree.h"
+
+typedef struct {
+    double passes;    /* what a solve costs, in passes up the tree */
+    double most_cost; /* of a solve; a dearer tree is of use only to say so */
+    uint32_t seed;
+    monitor *watch; /* may be NULL */
+} search_terms;
+
+typedef struct {
+    tree best;         /* {0} if it found none, or was halted */
+    double least_work; /* a floor under the multiply-adds of each order that it tried */
+    size_t tried;      /* trees */
+} search_result;
+
+bool tree_search(search_result *out, const network_shape *shape, search_terms terms,
+                 settle_error *error);
+
+#endif
