@@ -13,6 +13,7 @@ typedef enum {
     FAMILY_GRAPH,
     FAMILY_CODE,
     FAMILY_CLM,
+    FAMILY_EXACT,
     FAMILY_COUNT
 } family;
 

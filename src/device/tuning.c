@@ -27,6 +27,9 @@ static const key tuning_keys[] = {
     {"clm.width", WIDTH},
     {"clm.group", GROUP},
     {"clm.groups", GROUPS},
+    {"exact.width", WIDTH},
+    {"exact.group", GROUP},
+    {"exact.groups", GROUPS},
     {"clblast_columns", KEY_INTEGER, "0", "the columns from which CLBlast is faster; 0 for never",
      .max = 1 << 20},
     {"half_features", KEY_INTEGER, "0",
@@ -46,7 +49,8 @@ static const struct {
 };
 
 const char *family_name(family kernels) {
-    static const char *const names[FAMILY_COUNT] = {"grid", "states", "graph", "code", "clm"};
+    static const char *const names[FAMILY_COUNT] = {"grid", "states", "graph",
+                                                    "code", "clm",    "exact"};
     return names[kernels];
 }
 

@@ -63,25 +63,60 @@ bool time_iterations(settle_device *device, const settle_model *model, const cha
     return result != NULL;
 }
 
-bool time_copy(settle_device *device, timing *out, settle_error *error) {
-    enum { ROUNDS = 9, COPIES = 4 };
-    workspace *work = workspace_new(device, NULL, error);
-    if (!work)
-        return false;
+bool time_exact_solves(settle_device *device, const settle_model *model, const char *settings,
+                       double seconds, timing *out, settle_error *error) {
+    double samples[MOST_SAMPLES], spent = 0;
+    size_t count = 0;
+    settle_solver *solver = solver_with(
+        device, model, solver_exact_for(solvers, model->kind, TASK_MAR)->name, settings, error);
+    const settle_result *result = solver ? settle_solve(solver, error) : NULL;
+    while (result && count < MOST_SAMPLES && (spent < seconds || count < FEWEST_SAMPLES)) {
+        result = settle_solve_again(solver, error);
+        if (result)
+            spent += samples[count++] = settle_result_number(result, "seconds.solve");
+    }
+    if (result)
+        *out = timing_of(samples, count);
+    settle_solver_free(solver);
+    return result != NULL;
+}
+
+/* With no `code`, by the driver. */
+static bool time_copies(workspace *work, kernel *code, timing *out, settle_error *error) {
+    enum { ROUNDS = 9, COPIES = 4, ITEMS = COPY_BYTES / 4 };
     buffer from, to;
     double samples[ROUNDS];
-    buffer_plan(work, &from, "a copy", COPY_BYTES / 4, NULL);
-    buffer_plan(work, &to, "a copy", COPY_BYTES / 4, NULL);
+    buffer_plan(work, &from, "a copy", ITEMS, NULL);
+    buffer_plan(work, &to, "a copy", ITEMS, NULL);
     bool ok = workspace_allocate(work, error) && workspace_finish(work, error);
     for (size_t round = 0; ok && round < ROUNDS; round++) {
         const double began = clock_now();
         for (size_t i = 0; i < COPIES; i++)
-            buffer_copy(work, to, from);
+            if (code)
+                launch(code, ITEMS, BUF(from), BUF(to), U32(ITEMS));
+            else
+                buffer_copy(work, to, from);
         ok = workspace_finish(work, error);
         samples[round] = (clock_now() - began) / COPIES;
     }
     if (ok)
         *out = timing_of(samples, ROUNDS);
+    return ok;
+}
+
+bool time_copy(settle_device *device, timing *out, settle_error *error) {
+    workspace *work = workspace_new(device, NULL, error);
+    const bool ok = work && time_copies(work, NULL, out, error);
+    workspace_free(work);
+    return ok;
+}
+
+bool time_stream(settle_device *device, timing *out, settle_error *error) {
+    workspace *work = workspace_new(device, NULL, error);
+    program *built = work ? program_build(work, device_shape(device, FAMILY_EXACT),
+                                          (const char *const[]){"stream.cl", NULL}, NULL)
+                          : NULL;
+    const bool ok = work && time_copies(work, program_kernel(built, "stream_copy"), out, error);
     workspace_free(work);
     return ok;
 }

@@ -21,7 +21,11 @@ timing timing_of(double *samples, size_t count);
 /* Of one iteration, or of one LDPC frame, over batches that take about `seconds` in all. */
 bool time_iterations(settle_device *device, const settle_model *model, const char *settings,
                      double seconds, timing *out, settle_error *error);
-/* Of copying COPY_BYTES on the device. */
+/* Of a solve by the exact solver, after the first, which finds its tree. */
+bool time_exact_solves(settle_device *device, const settle_model *model, const char *settings,
+                       double seconds, timing *out, settle_error *error);
+/* Of copying COPY_BYTES on the device: by the driver, which may use one core, and by a kernel. */
 bool time_copy(settle_device *device, timing *out, settle_error *error);
+bool time_stream(settle_device *device, timing *out, settle_error *error);
 
 #endif

@@ -26,6 +26,7 @@ static const struct {
                      "max_iterations=20"},
     [FAMILY_CLM] = {{SYNTHETIC_GROUPS, 4096, 0, 5, .strength = 0.4},
                     "method=sclm,product=kernel,tolerance=0"},
+    [FAMILY_EXACT] = {{SYNTHETIC_ISING, 22, 22, .strength = 1}, "task=mar"},
 };
 
 typedef struct {
@@ -64,9 +65,9 @@ static bool try_shape(const tuner *self, family kernels, const settle_model *mod
     char what[80];
     if (!set_shape(self, kernels, form))
         return false;
-    if (!time_iterations(self->device, model, workloads[kernels].solver, TRIAL_SECONDS, &took,
-                         &refusal) &&
-        isinf(*fastest))
+    const bool ran = (kernels == FAMILY_EXACT ? time_exact_solves : time_iterations)(
+        self->device, model, workloads[kernels].solver, TRIAL_SECONDS, &took, &refusal);
+    if (!ran && isinf(*fastest))
         return fail(self->error, refusal.code, "%s", refusal.message);
     if (took.median < CLEAR_GAIN * *fastest) {
         *best = form;

@@ -1,0 +1,139 @@
+/* The two kinds of number that tensors hold. The host defines:
+ *
+ *   WIDE      0 for floats under one scale for each tensor; 1 for an exponent beside each float
+ *   MAXIMISE  whether plus() takes the larger in place of the sum
+ *
+ * A float that would fall below the floor is raised to it, and the tensor's scale says so. Results
+ * can then only be too large, by an amount that the host can bound; and only a true 0 is ever 0. */
+/* Interface 2 */
+
+INLINE floatv power_of_two(intv exponent) {
+    return as_floatv(max(exponent + 127, 0) << 23);
+}
+
+INLINE floatv add_or_max(floatv x, floatv y) {
+    return MAXIMISE ? larger(x, y) : x + y;
+}
+
+#if WIDE
+
+typedef struct {
+    floatv mantissa; /* from 1 to 2 in memory, or 0 */
+    intv exponent;
+} number;
+
+/* Wide numbers need no watching. */
+typedef int ledger;
+
+#define ZERO ((number){(floatv)0, (intv)(2 * ZERO_EXPONENT)})
+
+INLINE number read_lanes(global const float *from, uint plane) {
+    return (number){load(from), load((global const int *)from + plane)};
+}
+INLINE number read_one(global const float *from, uint plane) {
+    return (number){(floatv)(*from), (intv)(((global const int *)from)[plane])};
+}
+INLINE number read_scattered(global const float *from, uint plane, global const uint *index) {
+    return (number){gather(from, index), as_intv(gather(from + plane, index))};
+}
+
+INLINE number plus(number x, number y) {
+    const intv top = max(x.exponent, y.exponent);
+    return (number){add_or_max(x.mantissa * power_of_two(x.exponent - top),
+                               y.mantissa * power_of_two(y.exponent - top)),
+                    top};
+}
+INLINE number add_product(number sum, number x, number y) {
+    return plus(sum, (number){x.mantissa * y.mantissa, x.exponent + y.exponent});
+}
+INLINE number only_where(maskv kept, number x) {
+    return (number){kept ? x.mantissa : 0, x.exponent};
+}
+
+INLINE void write_lanes(number x, global float *to, uint plane, ledger *book) {
+    const intv bits = as_intv(x.mantissa);
+    store(bits > 0 ? as_floatv((bits & 0x7fffff) | 0x3f800000) : 0, to);
+    store(bits > 0 ? x.exponent + (bits >> 23) - 127 : (intv)ZERO_EXPONENT,
+          (global int *)to + plane);
+}
+
+INLINE ledger ledger_for_product(global const tensor_scale *scales, exact_job job) {
+    return 0;
+}
+INLINE ledger ledger_for_copy(global const tensor_scale *scales, exact_job job) {
+    return 0;
+}
+INLINE void ledger_close(ledger book, global tensor_scale *scale, local uint *room) {}
+
+#else
+
+typedef floatv number;
+
+/* Scales what a work-item writes, and keeps track of it. */
+typedef struct {
+    floatv top;
+    maskv raised;
+    float factor;
+    int exponent;
+} ledger;
+
+#define ZERO ((floatv)0)
+
+INLINE number read_lanes(global const float *from, uint plane) {
+    return load(from);
+}
+INLINE number read_one(global const float *from, uint plane) {
+    return (floatv)(*from);
+}
+INLINE number read_scattered(global const float *from, uint plane, global const uint *index) {
+    return gather(from, index);
+}
+
+INLINE number plus(number x, number y) {
+    return add_or_max(x, y);
+}
+INLINE number add_product(number sum, number x, number y) {
+    return MAXIMISE ? larger(sum, x * y) : sum + x * y;
+}
+INLINE number only_where(maskv kept, number x) {
+    return kept ? x : 0;
+}
+
+INLINE void write_lanes(number x, global float *to, uint plane, ledger *book) {
+    const floatv scaled = x * book->factor, least = x > 0 ? power_of_two(FLOOR_BITS) : 0;
+    book->raised |= scaled < least;
+    x = larger(scaled, least);
+    book->top = larger(book->top, x);
+    store(x, to);
+}
+
+/* The least power of two above a tensor's entries. */
+INLINE int bits_above(tensor_scale scale) {
+    return (int)(scale.top >> 23) - 126;
+}
+
+/* Scales the largest that the result could be to the ceiling. */
+INLINE ledger ledger_for_product(global const tensor_scale *scales, exact_job job) {
+    const tensor_scale a = scales[job.a.scale], b = scales[job.b.scale];
+    const int shift = min(CEILING_BITS - bits_above(a) - bits_above(b) - job.headroom, 127);
+    return (ledger){0, NONE, as_float((shift + 127) << 23), a.exponent + b.exponent - shift};
+}
+
+INLINE ledger ledger_for_copy(global const tensor_scale *scales, exact_job job) {
+    const tensor_scale a = scales[job.a.scale];
+    return (ledger){0, (intv)(a.raised) > 0, 1, a.exponent};
+}
+
+/* All items of the work-group must call this. Positive floats are in the order of their bits. */
+INLINE void ledger_close(ledger book, global tensor_scale *scale, local uint *room) {
+    const float top = group_max(lanes_max(book.top), room);
+    const uint raised = group_count(some(book.raised), room);
+    if (get_local_id(0) == 0) {
+        atomic_max(&scale->top, as_uint(top));
+        atomic_or(&scale->raised, raised > 0);
+    }
+    if (get_global_id(0) == 0)
+        scale->exponent = book.exponent;
+}
+
+#endif
