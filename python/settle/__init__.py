@@ -7,7 +7,7 @@ Further keywords are the solver's keys, as in a config, and `device`. A nested k
 import json
 import os
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,7 @@ from ._solver import Result, Solver, interruptible, observe
 
 __all__ = [
     "DeviceError", "InputError", "Model", "Result", "SettleError", "Solver",
-    "group", "map", "marginals", "run", "segment", "smooth",
+    "group", "joint", "map", "marginal_map", "marginals", "run", "sample", "segment", "smooth",
 ]  # fmt: skip
 __version__: str = call("version").decode()
 
@@ -28,7 +28,7 @@ File = str | os.PathLike[str]
 Evidence = Mapping[int, int] | None
 
 
-def _answer(model: Model, name: str, evidence: Evidence = None, **keys: Any) -> npt.NDArray[Any]:
+def _solve(model: Model, name: str, evidence: Evidence, keys: Mapping[str, Any]) -> Result:
     solver = Solver(model, **keys)
     if evidence is not None:
         observe(solver, evidence)
@@ -37,7 +37,17 @@ def _answer(model: Model, name: str, evidence: Evidence = None, **keys: Any) -> 
         raise InputError(f"there is no answer: the status is {result.status}")
     if result.status != "converged":
         warn(f"the solve ended with the status {result.status}")
-    return np.asarray(result.values[name])
+    return result
+
+
+def _answer(model: Model, name: str, evidence: Evidence = None, **keys: Any) -> npt.NDArray[Any]:
+    return np.asarray(_solve(model, name, evidence, keys).values[name])
+
+
+def _best_kind(keys: Mapping[str, Any]) -> dict[str, Any]:
+    """`auto` itself gives way to BP's own keys, but not to these two, which all solvers have."""
+    iterates = keys.get("tolerance") is not None or keys.get("max_iterations") is not None
+    return {**keys, "kind": keys.get("kind") or (None if iterates else "auto")}
 
 
 def _picture(image: npt.ArrayLike | File | None) -> Any:
@@ -53,16 +63,43 @@ def _picture(image: npt.ArrayLike | File | None) -> Any:
 def marginals(
     model: Model | File, evidence: Evidence = None, **keys: Any
 ) -> npt.NDArray[np.float32]:
-    """The marginals of a model or a .uai or .fg file, by BP, or with kind="exact" or "auto".
+    """The marginals of a model or a .uai or .fg file: exact if `effort` allows, else by BP.
 
-    `evidence` holds for this call alone, in place of the model's.
+    Any of BP's keys asks for BP. `evidence` holds for this call alone, in place of the model's.
     """
-    return _answer(as_model(model), "marginals", evidence, task="mar", **keys)
+    return _answer(as_model(model), "marginals", evidence, task="mar", **_best_kind(keys))
 
 
 def map(model: Model | File, evidence: Evidence = None, **keys: Any) -> npt.NDArray[np.int32]:
-    """The best assignment found."""
-    return _answer(as_model(model), "labels", evidence, task="map", **keys)
+    """The best assignment if `effort` allows, else the best that BP finds."""
+    return _answer(as_model(model), "labels", evidence, task="map", **_best_kind(keys))
+
+
+def marginal_map(
+    model: Model | File, query: Iterable[int], evidence: Evidence = None, **keys: Any
+) -> npt.NDArray[np.int32]:
+    """The likeliest states of the query's variables, with all others summed out."""
+    keys = {"kind": "auto", "task": "mmap", "query": list(query), **keys}
+    return _answer(as_model(model), "query_labels", evidence, **keys)
+
+
+def joint(
+    model: Model | File, query: Iterable[int], evidence: Evidence = None, **keys: Any
+) -> npt.NDArray[np.float32]:
+    """The joint marginal of the query's variables, with an axis for each."""
+    keys = {"kind": "auto", "task": "joint", "query": list(query), **keys}
+    result = _solve(as_model(model), "joint", evidence, keys)
+    table: npt.NDArray[np.float32] = result.joint
+    shape = np.atleast_2d(result.joint_shape).max(axis=0)  # a row for each sample of evidence
+    return table.reshape(*table.shape[:-1], *shape)
+
+
+def sample(
+    model: Model | File, samples: int, evidence: Evidence = None, **keys: Any
+) -> npt.NDArray[np.int32]:
+    """Independent draws from the model: samples x variables. `seed` picks them."""
+    keys = {"kind": "auto", "task": "sample", "samples": samples, **keys}
+    return _answer(as_model(model), "samples", evidence, **keys)
 
 
 def smooth(

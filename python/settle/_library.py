@@ -25,6 +25,9 @@ class DeviceError(SettleError):
     """There is no such device, or it failed."""
 
 
+_KINDS = {1: SettleError, 2: InputError, 3: DeviceError}
+
+
 class Error(c.Structure):
     _fields_ = (("code", c.c_int), ("message", c.c_char * 2044))
 
@@ -59,12 +62,13 @@ class Progress(c.Structure):
 
 
 Callback = c.CFUNCTYPE(c.c_bool, c.c_void_p, c.c_void_p)
+DeviceSource = c.CFUNCTYPE(c.c_void_p, c.c_void_p, c.POINTER(Error))
 
 # The result and arguments of each call: pointer, text, size, bool, int, double, void; the error.
 _TYPES: dict[str, Any] = {
     "p": c.c_void_p, "t": c.c_char_p, "z": c.c_size_t, "b": c.c_bool, "i": c.c_int,
     "d": c.c_double, "v": None, "a": c.POINTER(Array), "c": Callback, "!": c.POINTER(Error),
-    "T": c.POINTER(Table),
+    "T": c.POINTER(Table), "D": DeviceSource,
 }  # fmt: skip
 _SIGNATURES = {
     "version": "t", "status_name": "ti", "device_open": "pt!", "device_close": "vp",
@@ -72,7 +76,7 @@ _SIGNATURES = {
     "options_free": "vp", "model_new": "pp!", "model_new_graph": "pzp!",
     "model_add_factor": "bppzpz!", "model_set_evidence": "bppz!", "model_set_unaries": "bpa!",
     "model_size": "zp", "model_free": "vp", "solver_options": "ppt!", "solver_needs_device": "bp",
-    "solver_new": "pppp!", "solver_set_callback": "vpcp", "solver_request": "bpt!",
+    "solver_new_lazy": "pDppp!", "solver_set_callback": "vpcp", "solver_request": "bpt!",
     "solve": "pp!", "solve_again": "pp!", "solver_free": "vp", "result_status": "ip",
     "result_number": "dpt", "result_number_name": "tpz", "result_array_at": "apz",
     "result_warning": "tpz", "experiment_open": "pt!", "experiment_parse": "pt!",
@@ -99,9 +103,13 @@ def call(name: str, *arguments: Any) -> Any:
     error = Error()
     result = function(*encoded, error)
     if not result:
-        kind = {2: InputError, 3: DeviceError}.get(error.code, SettleError)
-        raise kind(error.message.decode(errors="replace"))
+        raise _KINDS.get(error.code, SettleError)(error.message.decode(errors="replace"))
     return result
+
+
+def fill_error(error: Error, cause: SettleError) -> None:
+    error.code = next(code for code, kind in _KINDS.items() if kind is type(cause))
+    error.message = str(cause).encode()[: Error.message.size - 1]
 
 
 def warn(message: str) -> None:

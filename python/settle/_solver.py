@@ -13,7 +13,17 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
-from ._library import Callback, DeviceError, Progress, Table, call, from_c, warn
+from ._library import (
+    Callback,
+    DeviceSource,
+    Progress,
+    SettleError,
+    Table,
+    call,
+    fill_error,
+    from_c,
+    warn,
+)
 from ._model import Model, states_of
 from ._options import options
 
@@ -26,13 +36,17 @@ def _device(spec: str | None) -> int:
     return int(call("device_open", spec))
 
 
-def _device_for(keys: int, kind: str | None, spec: str | None) -> int | None:
-    try:
-        return _device(spec) if call("solver_needs_device", keys) else None
-    except DeviceError:
-        if kind != "auto" or spec:
-            raise
-        return None  # an exact answer may yet be quick
+def _source(spec: str | None) -> Any:
+    """A C callback that opens the device, which a small model never calls."""
+
+    def get(_context: int, error: Any) -> int | None:
+        try:
+            return _device(spec)
+        except SettleError as cause:
+            fill_error(error.contents, cause)
+            return None
+
+    return DeviceSource(get)
 
 
 @contextmanager
@@ -121,9 +135,12 @@ class Solver:
     ) -> None:
         self.model = model
         self._lock = threading.Lock()
+        self._source = _source(device)
         self._arguments = model, kind, {"device": device, "save": tuple(save), **keys}
         with options(call("solver_options", model.handle, kind), keys) as given:
-            self._handle = call("solver_new", _device_for(given, kind, device), model.handle, given)
+            if device and call("solver_needs_device", given):
+                _device(device)  # a wrong name is an error, whether or not the device is used
+            self._handle = call("solver_new_lazy", self._source, None, model.handle, given)
         weakref.finalize(self, _free_solver, self._handle, model)
         for extra in self._arguments[2]["save"]:
             call("solver_request", self._handle, extra)

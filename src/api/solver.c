@@ -64,8 +64,9 @@ static bool adopt_options(settle_solver *solver, const settle_options *given, se
     return class != NULL;
 }
 
-settle_solver *solver_new(device_source devices, const settle_model *model,
-                          const settle_options *options, settle_error *error) {
+settle_solver *settle_solver_new_lazy(settle_device_callback get, void *context,
+                                      const settle_model *model, const settle_options *options,
+                                      settle_error *error) {
     if (!model)
         error_set(error, SETTLE_ERROR_INPUT, "settle_solver_new needs a model");
     pool memory = {0};
@@ -73,7 +74,7 @@ settle_solver *solver_new(device_source devices, const settle_model *model,
     if (!pool_ok(&memory, error) || !solver)
         return NULL;
     *solver = (settle_solver){
-        .memory = memory, .shared = {.table = solvers, .devices = devices}, .model = model};
+        .memory = memory, .shared = {.table = solvers, .devices = {get, context}}, .model = model};
     if (model->kind == MODEL_GRAPH)
         solver->observed = pool_array(&solver->memory, int32_t, model->graph.variables);
     refresh_view(solver);
@@ -86,13 +87,13 @@ settle_solver *solver_new(device_source devices, const settle_model *model,
 
 static settle_device *the_given_device(void *device, settle_error *error) {
     if (!device)
-        error_set(error, SETTLE_ERROR_INPUT, "this solver needs a device");
+        error_set(error, SETTLE_ERROR_INPUT, "this solver needs a device, and was given none");
     return device;
 }
 
 settle_solver *settle_solver_new(settle_device *device, const settle_model *model,
                                  const settle_options *options, settle_error *error) {
-    return solver_new((device_source){the_given_device, device}, model, options, error);
+    return settle_solver_new_lazy(the_given_device, device, model, options, error);
 }
 
 bool settle_solver_set_evidence(settle_solver *solver, const int32_t *states, size_t count,
@@ -199,12 +200,8 @@ const workspace *solver_workspace(const settle_solver *solver) {
                                   : solver->root.context.work;
 }
 
-bool solver_cost(const settle_solver *solver, double limit, double *operations,
-                 settle_error *error) {
-    const instance *working = solver->shared.working;
-    *operations = INFINITY;
-    return !working->class->cost ||
-           working->class->cost(&working->context, limit, operations, error);
+bool solver_cost(settle_solver *solver, double *operations, settle_error *error) {
+    return instance_cost(&solver->root, operations, error);
 }
 
 settle_result *solver_take_result(settle_solver *solver) {

@@ -6,16 +6,13 @@
 #include "settle/solver.h"
 #include "solve/instance.h"
 
-settle_solver *solver_new(device_source devices, const settle_model *model,
-                          const settle_options *options, settle_error *error);
 /* Catches up with the model and the evidence. A solve starts with this. */
 bool solver_prepare(settle_solver *solver, settle_error *error);
 
 /* These two tell of the solver that does the work, once it is prepared. The first is NULL on the
  * host. */
 const workspace *solver_workspace(const settle_solver *solver);
-bool solver_cost(const settle_solver *solver, double limit, double *operations,
-                 settle_error *error);
+bool solver_cost(settle_solver *solver, double *operations, settle_error *error);
 
 /* The last result, which is then the caller's to free. */
 settle_result *solver_take_result(settle_solver *solver);

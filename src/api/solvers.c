@@ -58,8 +58,12 @@ settle_options *solver_options_new(const solver_class *class, model_kind model,
         return NULL;
     const solver_class *keyed = class->keys ? class : solver_find(solvers, model, NULL);
     settle_options *options = options_new(class->name, keyed->keys, error);
-    if (!options || (options_default(options, keyed->defaults, error) &&
-                     options_default(options, problem ? problem->solver_defaults : NULL, error)))
+    bool ok = options != NULL;
+    for (solver_table row = solvers; ok && !class->keys && *row; row++)
+        ok = !(*row)->keys || !((*row)->models & BIT(model)) ||
+             options_extend(options, (*row)->keys, error);
+    if (ok && (options_default(options, keyed->defaults, error) &&
+               options_default(options, problem ? problem->solver_defaults : NULL, error)))
         return options;
     settle_options_free(options);
     return NULL;
@@ -68,8 +72,8 @@ settle_options *solver_options_new(const solver_class *class, model_kind model,
 const solver_class *solver_options_finish(settle_options *options, model_kind model,
                                           settle_error *error) {
     const solver_class *class = solver_find(solvers, model, options->kind);
-    if (class->narrow)
-        class->narrow(solvers, model, options);
+    if (class->narrow && !class->narrow(solvers, model, options, error))
+        return NULL;
     class = solver_find(solvers, model, options->kind);
     if (!options_find(options, "task") || class->tasks & BIT(option_task(options)))
         return class;

@@ -53,8 +53,10 @@ static bool on_event(void *context, const settle_event *event) {
 static bool apply_flag(settle_experiment *experiment, flag one, settle_error *error) {
     static const struct {
         const char *flag, *key;
-    } shortcuts[] = {
-        {"--evidence", "problem.evidence"}, {"--task", "solver.task"}, {"--solver", "solver.kind"}};
+    } shortcuts[] = {{"--evidence", "problem.evidence"},
+                     {"--query", "problem.query"},
+                     {"--task", "solver.task"},
+                     {"--solver", "solver.kind"}};
     static const char *const passed[] = {"--out", "--device", "--profile", "--shard", "--resume"};
     for (size_t i = 0; i < sizeof shortcuts / sizeof shortcuts[0]; i++)
         if (strcmp(one.name, shortcuts[i].flag) == 0)

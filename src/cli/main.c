@@ -11,7 +11,9 @@
 static const command commands[] = {
     {"run", "CONFIG", "[--resume] [--shard I/N] [--dry-run] " SOLVING,
      "Runs an experiment, into results/<config name> or DIR", command_run},
-    {"infer", "MODEL", "[--evidence FILE] [--task mar|map|pr] [--solver KIND] " SOLVING,
+    {"infer", "MODEL",
+     "[--evidence FILE] [--task mar|map|pr|mmap|sample|joint] [--query FILE] [--solver "
+     "KIND] " SOLVING,
      "Prints the answer for a .uai or .fg model, in the UAI format", command_infer},
     {"segment", "IMAGE", "[-o OUT.png] [--layers L] " SOLVING, "Segments an image",
      command_segment},

@@ -31,9 +31,14 @@ static void list_keys(const key *const *tables, bool markdown, bool solver, text
 
 static void note_missing_tasks(const solver_class *class, bool markdown, text *out) {
     char task[32];
+    bool first = true;
     for (size_t i = 0; class->tasks && key_choice(task_keys, i, task); i++)
-        if (!(class->tasks & BIT(i)))
-            text_add(out, "%s  It does not do the task %s.\n", markdown ? "\n" : "", task);
+        if (!(class->tasks & BIT(i))) {
+            text_add(out, "%s%s%s", first && markdown ? "\n" : "",
+                     first ? "  Tasks that it does not do: " : ", ", task);
+            first = false;
+        }
+    text_add(out, "%s", first ? "" : "\n");
 }
 
 static void write_list(bool markdown, text *out) {
@@ -115,6 +120,8 @@ static void add_keys(pool *memory, cJSON *object, const char *kind, const key *c
             if (*tables == solver_keys && same(entry->name, "seed"))
                 continue;
             cJSON *property = property_of(memory, object, entry->name);
+            if (json_find(property, "description")) /* from another solver that has the key */
+                continue;
             json_put_text(memory, property, "description", entry->help);
             add_scalar_forms(memory, property, entry);
             if (entry->type & KEY_LIST)
@@ -123,6 +130,13 @@ static void add_keys(pool *memory, cJSON *object, const char *kind, const key *c
                                           cJSON_CreateObject()),
                                  entry);
         }
+}
+
+static void add_solver(pool *memory, cJSON *object, const solver_class *class) {
+    json_put_text(memory, property_of(memory, object, "kind"), "const", class->name);
+    for (solver_table row = solvers; *row; row++)
+        if ((*row)->keys && (class->keys ? *row == class : (*row)->models & BIT(MODEL_GRAPH)))
+            add_keys(memory, object, NULL, (*row)->keys);
 }
 
 static void write_schema(pool *memory, text *out) {
@@ -139,9 +153,7 @@ static void write_schema(pool *memory, text *out) {
         add_keys(memory, add_form(memory, property_of(memory, schema, "problem"), "object"),
                  problem_at(i)->name, problem_at(i)->keys);
     for (solver_table row = solvers; *row; row++)
-        add_keys(memory, add_form(memory, property_of(memory, schema, "solver"), "object"),
-                 (*row)->name,
-                 (*row)->keys ? (*row)->keys : solver_find(solvers, MODEL_GRAPH, NULL)->keys);
+        add_solver(memory, add_form(memory, property_of(memory, schema, "solver"), "object"), *row);
     json_write(schema, -1, out);
     text_add(out, "\n");
 }

@@ -102,7 +102,7 @@ static settle_device *device_of_job(void *context, settle_error *error) {
 static settle_solver *solver_for(runner *self, job *run, settle_error *error) {
     self->current = run;
     return load_model(self, run, error)
-               ? solver_new((device_source){device_of_job, self}, self->model, run->solver, error)
+               ? settle_solver_new_lazy(device_of_job, self, self->model, run->solver, error)
                : NULL;
 }
 
@@ -246,9 +246,6 @@ bool settle_experiment_run(settle_experiment *experiment, settle_event_callback 
     return ok;
 }
 
-/* Operations past which a dry run gives up on an estimate. */
-static const double WORTH_COUNTING = 1e10;
-
 static bool plan_job(runner *self, job *run, settle_error *error) {
     cJSON *runs = self->context, *entry = json_put(&self->memory, runs, NULL, cJSON_CreateObject());
     json_put_text(&self->memory, entry, "label", run->label);
@@ -259,8 +256,8 @@ static bool plan_job(runner *self, job *run, settle_error *error) {
     settle_solver *solver =
         check_inputs(run, error) && check_extras(run, error) ? solver_for(self, run, error) : NULL;
     double operations = 0;
-    const bool ok = solver && solver_prepare(solver, error) &&
-                    solver_cost(solver, WORTH_COUNTING, &operations, error);
+    const bool ok =
+        solver && solver_prepare(solver, error) && solver_cost(solver, &operations, error);
     const size_t bytes =
         ok && solver_workspace(solver) ? workspace_planned_bytes(solver_workspace(solver)) : 0;
     json_put_number(&self->memory, entry, "device_bytes", bytes);

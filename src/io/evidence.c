@@ -87,6 +87,29 @@ bool evidence_read(const char *path, const factor_graph *graph, evidence *out, p
     return ok;
 }
 
+bool query_file_read(const char *path, const factor_graph *graph, uint32_t **variables,
+                     size_t *count, pool *owner, settle_error *error) {
+    pool scratch = {0};
+    scanner in;
+    uint32_t listed = 0;
+    bool ok = scanner_open(&in, &scratch, path, error) &&
+              scan_count(&in, "the number of variables", 0, graph->variables, &listed);
+    bool *seen = pool_array(&scratch, bool, graph->variables);
+    uint32_t *list = *variables = pool_array(owner, uint32_t, listed);
+    ok = ok && pool_ok(&scratch, error) && pool_ok(owner, error);
+    for (uint32_t i = 0; ok && i < listed; i++) {
+        ok = scan_variable(&in, graph, &list[i]) &&
+             (!seen[list[i]] || scanner_fail(&in, REPEATED_IN_QUERY,
+                                             graph->labels ? graph->labels[list[i]] : list[i]));
+        if (ok)
+            seen[list[i]] = true;
+    }
+    *count = listed;
+    ok = ok && scanner_finish(&in, "the last variable");
+    pool_free(&scratch);
+    return ok;
+}
+
 static bool scan_cardinality(scanner *in, const factor_graph *graph, uint32_t variable) {
     uint32_t given = 0;
     return scan_count(in, "a cardinality", 1, MAX_CARDINALITY, &given) &&

@@ -14,6 +14,9 @@ bool uai_write(const factor_graph *graph, double beta, text *out, settle_error *
 
 bool evidence_read(const char *path, const factor_graph *graph, evidence *out, pool *owner,
                    warning_list *warnings, settle_error *error);
+/* A count, and then that many variables. */
+bool query_file_read(const char *path, const factor_graph *graph, uint32_t **variables,
+                     size_t *count, pool *owner, settle_error *error);
 /* Soft evidence: a count, then `variable cardinality likelihood ...`. Adds their logs to the
  * unaries. */
 bool likelihoods_read(const char *path, factor_graph *graph, settle_error *error);

@@ -32,6 +32,8 @@ bool graph_init(factor_graph *graph, pool *owner, size_t variables, const uint32
 bool graph_find_label(const factor_graph *graph, size_t label, uint32_t *variable,
                       settle_error *error);
 
+#define REPEATED_IN_QUERY "variable %u is asked about twice"
+
 /* Checks a scope, and gives the size of its table. */
 bool graph_table_size(const factor_graph *graph, const uint32_t *scope, size_t arity, size_t *size,
                       settle_error *error);

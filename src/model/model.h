@@ -23,6 +23,8 @@ struct settle_model {
     void *details;
     evidence
         seen; /* a file's; if it has several samples, each is solved in place of graph.observed */
+    uint32_t *query; /* the variables of a query file, or NULL */
+    size_t query_count;
 
     union {
         factor_graph graph;

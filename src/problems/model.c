@@ -2,6 +2,8 @@
 #include "io/fg.h"
 #include "io/uai.h"
 #include "problems/problem.h"
+#include "problems/uai_answer.h"
+#include "solve/query.h"
 
 #include <math.h>
 
@@ -10,6 +12,8 @@ static const key keys[] = {
     {"evidence", KEY_PATH, .help = "a UAI evidence file, of one sample or several"},
     {"likelihoods", KEY_PATH,
      .help = "soft evidence: a count, then `variable cardinality likelihood ...`"},
+    {"query", KEY_PATH,
+     .help = "a UAI query file, for the tasks mmap and joint: a count, then the variables"},
     {"truth", KEY_PATH, .help = "a .MAR file, against which the error is measured"},
     {0},
 };
@@ -23,11 +27,13 @@ static bool load(settle_model *model, pool *scratch, settle_error *error) {
     const char *path = option_text(options, "file"),
                *observations = option_text(options, "evidence");
     const char *likelihoods = option_text(options, "likelihoods"),
-               *truth = option_text(options, "truth");
+               *query = option_text(options, "query"), *truth = option_text(options, "truth");
     factor_graph *graph = &model->graph;
     if (!(ends_with_any_case(path, ".fg") ? fg_read : uai_read)(path, graph, &model->memory,
                                                                 &model->warnings, error) ||
-        (likelihoods && !likelihoods_read(likelihoods, graph, error)))
+        (likelihoods && !likelihoods_read(likelihoods, graph, error)) ||
+        (query &&
+         !query_file_read(query, graph, &model->query, &model->query_count, &model->memory, error)))
         return false;
     if (observations) {
         if (!evidence_read(observations, graph, &model->seen, &model->memory, &model->warnings,
@@ -62,30 +68,17 @@ static void add_error(const factor_graph *graph, const double *truth, const floa
 
 static bool finish(const settle_model *model, const settle_options *solver, settle_result *result,
                    settle_error *error) {
-    const factor_graph *graph = &model->graph;
-    const double *truth = model->details;
     const float *marginals = result_data(result, "marginals");
-    const int32_t *labels = result_data(result, "labels");
-    const double log10_z = settle_result_number(result, "log10_z");
-    if (truth && marginals)
-        add_error(graph, truth, marginals, result);
-
-    const bool pr = option_is(solver, "task", "pr"), mar = !pr && marginals;
-    if (pr && !isfinite(log10_z) && result->status == SETTLE_CONVERGED)
+    const inference_task task = option_task(solver);
+    if (model->details && marginals)
+        add_error(&model->graph, model->details, marginals, result);
+    if (model->query && !task_has_query(task))
+        result_warn(result, "the task \"%s\" has no use for a query, which is for mmap and joint",
+                    option_text(solver, "task"));
+    if (task == TASK_PR && !isfinite(settle_result_number(result, "log10_z")) &&
+        result->status == SETTLE_CONVERGED)
         result_warn(result, "this solver has no finite estimate of log Z for this model");
-    if (pr ? !isfinite(log10_z) : !labels)
-        return true;
-    text *out = result_add_file(result, "answer.txt");
-    if (pr)
-        text_add(out, "PR\n%.12g", log10_z);
-    else
-        text_add(out, "%s\n%u", mar ? "MAR" : "MAP", graph->variables);
-    for (size_t v = 0; !pr && v < graph->variables; v++) {
-        text_add(out, " %u", mar ? graph->cardinality[v] : (uint32_t)labels[v]);
-        for (size_t k = 0; mar && k < graph->cardinality[v]; k++)
-            text_add(out, " %.8g", (double)marginals[v * graph->widest + k]);
-    }
-    text_add(out, "\n");
+    add_uai_answer(&model->graph, task, result);
     return pool_ok(&result->memory, error);
 }
 

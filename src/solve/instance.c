@@ -7,7 +7,8 @@
 
 void instance_init(instance *self, const solver_class *class, const settle_options *options,
                    const settle_model *model, solver_shared *shared) {
-    *self = (instance){class, {&self->plan_memory, model, options, NULL, shared}, .state = NULL};
+    *self = (instance){
+        class, {&self->plan_memory, model, options, NULL, shared, self, false}, .state = NULL};
 }
 
 void instance_forget(instance *self) {
@@ -32,6 +33,14 @@ static bool open_workspace(instance *self, settle_error *error) {
         self->context.work =
             workspace_new(device, option_text(self->context.options, "kernels"), error);
     return self->context.work != NULL;
+}
+
+workspace *instance_workspace(instance *self, monitor *watch, settle_error *error) {
+    if (self->context.work || !open_workspace(self, error) || !watch)
+        return self->context.work;
+    watch->compile_seconds = workspace_compile_seconds(self->context.work);
+    kernel_overrides_check(self->context.options, &watch->result->warnings);
+    return self->context.work;
 }
 
 bool instance_plan(instance *self, settle_error *error) {
@@ -60,6 +69,11 @@ bool instance_prepare(instance *self, settle_error *error) {
     return ok;
 }
 
+bool instance_cost(instance *self, double *operations, settle_error *error) {
+    *operations = INFINITY;
+    return !self->class->cost || self->class->cost(self->state, &self->context, operations, error);
+}
+
 static bool solve_from(instance *self, monitor *watch, double spent, bool warm,
                        settle_error *error) {
     const workspace *work = self->context.work;
@@ -69,6 +83,7 @@ static bool solve_from(instance *self, monitor *watch, double spent, bool warm,
     const uint32_t limit = option_count(self->context.options, "max_iterations");
     watch->max_iterations = limit ? limit : UINT32_MAX;
     watch->compile_seconds = work ? workspace_compile_seconds(work) : NULL;
+    watch->opening_seconds = &self->context.shared->opening_seconds;
     const double compiled = monitor_compile_seconds(watch);
     monitor_start(watch, spent);
     self->plan_seconds = 0;

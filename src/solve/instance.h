@@ -41,6 +41,11 @@ bool instance_plan(instance *self, settle_error *error);
 /* The same, and takes up the evidence. A solve must come after this. */
 bool instance_prepare(instance *self, settle_error *error);
 
+/* It must be prepared. */
+bool instance_cost(instance *self, double *operations, settle_error *error);
+/* For a solver that finds out late whether it wants a device; `watch` is its solve's, or NULL. */
+workspace *instance_workspace(instance *self, monitor *watch, settle_error *error);
+
 /* The caller sets the monitor's result, its max_seconds and its callback. */
 bool instance_solve(instance *self, monitor *watch, bool warm, settle_error *error);
 /* Solves into `result` with a `share` of the time that another solver has left. Progress goes to

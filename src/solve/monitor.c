@@ -14,7 +14,8 @@ double monitor_compile_seconds(const monitor *watch) {
 }
 
 static double working_clock(const monitor *watch) {
-    return clock_now() - monitor_compile_seconds(watch);
+    return clock_now() - monitor_compile_seconds(watch) -
+           (watch->opening_seconds ? *watch->opening_seconds : 0);
 }
 
 void monitor_start(monitor *watch, double spent) {

@@ -11,6 +11,7 @@ typedef struct {
     settle_progress_callback callback;
     void *context;
     const double *compile_seconds; /* the workspace's running total, or NULL */
+    const double *opening_seconds; /* the running total for opening devices, or NULL */
     double inner_compile_seconds;  /* of the solvers that this one has run */
 
     double origin;      /* the clock at the start, less the compilation before it */
@@ -25,7 +26,7 @@ typedef struct {
 /* `spent` seconds count as already gone. */
 void monitor_start(monitor *watch, double spent);
 double monitor_compile_seconds(const monitor *watch);
-/* Wall time since the start, less compilation. */
+/* Wall time since the start, less compilation and the opening of devices. */
 double monitor_seconds(const monitor *watch);
 
 /* How many iterations to queue next: about 50 ms of them, and from 1 to `most`. */

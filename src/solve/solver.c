@@ -13,8 +13,11 @@ const key solver_keys[] = {
 };
 
 const key task_keys[] = {
-    {"task", KEY_CHOICE, "mar", "marginals, the best assignment, or log Z",
-     .choices = "mar|map|pr"},
+    {"task", KEY_CHOICE, "mar",
+     "marginals; the best assignment; log Z; the best states of a query's variables, with the "
+     "others "
+     "summed out; assignments drawn from the model; or the joint marginal of a query's variables",
+     .choices = "mar|map|pr|mmap|sample|joint"},
     {0},
 };
 

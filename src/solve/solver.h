@@ -22,11 +22,15 @@ typedef struct {
     const settle_options *options;
     struct workspace *work;       /* NULL for a solver that runs on the host */
     struct solver_shared *shared; /* for running other solvers; see instance.h */
+    struct instance *owner;
+    /* Another solver stands by. One that cannot afford the model then ends with SETTLE_NONE_FOUND,
+     * and soon, in place of an error. */
+    bool may_decline;
 } solver_context;
 
 struct solver_class {
     const char *name, *help;
-    const key *const *keys; /* NULL for those of the model's usual solver */
+    const key *const *keys; /* NULL for those of all the model's solvers */
     const char *defaults;   /* "key=value,key=value", where they differ from the tables'; or NULL */
     unsigned models, tasks; /* a BIT for each model_kind and inference_task that it takes */
     unsigned extras;        /* the WANT_ bits that it can fill */
@@ -35,13 +39,14 @@ struct solver_class {
      * conformance tests try each. */
     const char *const *variants;
 
-    /* Roughly how many multiply-adds a solve takes. It may give INFINITY for more than `limit`. */
-    bool (*cost)(const solver_context *context, double limit, double *operations,
+    /* Roughly how many multiply-adds a solve takes; INFINITY if it would refuse the model. */
+    bool (*cost)(void *state, const solver_context *context, double *operations,
                  settle_error *error);
-    /* NULL if it never does. */
+    /* NULL if it never does. One that only sometimes gains by a device asks for it when it does. */
     bool (*needs_device)(const settle_options *options);
     /* Optional: brings complete options to their plainest form, which may be of another kind. */
-    void (*narrow)(solver_table table, model_kind model, settle_options *options);
+    bool (*narrow)(solver_table table, model_kind model, settle_options *options,
+                   settle_error *error);
 
     /* Lays the model out and plans its buffers; returns the solver's state. */
     void *(*plan)(const solver_context *context, settle_error *error);

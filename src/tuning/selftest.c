@@ -17,7 +17,8 @@ struct check {
     bool (*compare)(const check *self, const settle_model *model, const settle_result *result,
                     double *gap, settle_error *error);
     double allowed;
-    bool half; /* read half of f, as otherwise only a large model does */
+    bool exact; /* by the exact solver, and not the model's usual one */
+    bool half;  /* read half of f, as otherwise only a large model does */
 };
 
 static double relative_gap(double a, double b) {
@@ -29,36 +30,47 @@ static double worse(double a, double b) {
     return isnan(a) || a > b ? a : b;
 }
 
+/* In the marginals, and in log Z or the score, from a solver on the host. */
+static bool against_host(const char *kind, const char *settings, const settle_model *model,
+                         const settle_result *result, double *gap, settle_error *error) {
+    settle_solver *solver = solver_with(NULL, model, kind, settings, error);
+    const settle_result *expected = solver ? settle_solve(solver, error) : NULL;
+    const settle_array *theirs = expected ? settle_result_array(expected, "marginals") : NULL;
+    const float *ours = result_data(result, "marginals");
+    const char *figure = theirs ? "log10_z" : "log10_score";
+    *gap = expected && (!theirs || (ours && result->status == SETTLE_CONVERGED))
+               ? relative_gap(settle_result_number(result, figure),
+                              settle_result_number(expected, figure))
+               : INFINITY;
+    for (size_t i = 0; theirs && ours && i < array_items(theirs); i++)
+        *gap = worse(*gap, fabsf(ours[i] - ((const float *)theirs->data)[i]));
+    settle_solver_free(solver);
+    return expected != NULL;
+}
+
+static const char *exact_kind(const settle_model *model) {
+    return solver_exact_for(solvers, model->kind, TASK_MAP)->name;
+}
+
 /* The couplings are weak, so BP has one fixed point, which the host's serial schedule finds too. */
 static bool against_serial(const check *self, const settle_model *model,
                            const settle_result *result, double *gap, settle_error *error) {
     (void)self;
-    settle_solver *solver =
-        solver_with(NULL, model, NULL, "schedule=residual,tolerance=1e-7", error);
-    const settle_result *expected = solver ? settle_solve(solver, error) : NULL;
-    const settle_array *ours = settle_result_array(result, "marginals");
-    *gap = expected && ours && result->status == SETTLE_CONVERGED
-               ? relative_gap(settle_result_number(result, "log10_z"),
-                              settle_result_number(expected, "log10_z"))
-               : INFINITY;
-    for (size_t i = 0; expected && ours && i < array_items(ours); i++)
-        *gap = worse(*gap, fabsf(((const float *)ours->data)[i] -
-                                 ((const float *)result_data(expected, "marginals"))[i]));
-    settle_solver_free(solver);
-    return expected != NULL;
+    return against_host(NULL, "schedule=residual,tolerance=1e-7", model, result, gap, error);
 }
 
 static bool against_exact_map(const check *self, const settle_model *model,
                               const settle_result *result, double *gap, settle_error *error) {
     (void)self;
-    settle_solver *solver = solver_with(
-        NULL, model, solver_exact_for(solvers, model->kind, TASK_MAP)->name, "task=map", error);
-    const settle_result *expected = solver ? settle_solve(solver, error) : NULL;
-    if (expected)
-        *gap = relative_gap(settle_result_number(result, "log10_score"),
-                            settle_result_number(expected, "log10_score"));
-    settle_solver_free(solver);
-    return expected != NULL;
+    return against_host(exact_kind(model), "task=map,arithmetic=float64", model, result, gap,
+                        error);
+}
+
+static bool against_doubles(const check *self, const settle_model *model,
+                            const settle_result *result, double *gap, settle_error *error) {
+    char settings[128];
+    snprintf(settings, sizeof settings, "%s,arithmetic=float64", self->solver);
+    return against_host(exact_kind(model), settings, model, result, gap, error);
 }
 
 /* One iteration of the first frame, by the textbook's formulas. */
@@ -127,6 +139,8 @@ static bool against_planted(const check *self, const settle_model *model,
     { SYNTHETIC_GRAPH, 90, 70, 2, 0.4, .hub = true }
 #define COSTS(rows, cols, states, smoothness)                                                      \
     { SYNTHETIC_COSTS, rows, cols, states, 3, .settings = (smoothness) }
+#define TANGLE(strength)                                                                           \
+    { SYNTHETIC_GRAPH, 8, 11, 3, strength, .arity = 3 }
 #define CODE                                                                                       \
     { SYNTHETIC_CODE, 54, 11, .strength = 7 }
 
@@ -150,6 +164,12 @@ static const check checks[] = {
     {"factor graph, auto", HUB, "tolerance=1e-5", against_serial, .allowed = 1e-3},
     {"factor graph, splash", MIXED, "schedule=splash,splash.share=0.3", against_serial,
      .allowed = 1e-3},
+    {"contraction, float32", TANGLE(1), "arithmetic=float32", against_doubles, 1e-5, .exact = true},
+    {"contraction, wide", TANGLE(100), "arithmetic=wide", against_doubles, 1e-5, .exact = true},
+    {"contraction, MAP", TANGLE(1), "arithmetic=wide,task=map", against_doubles, 1e-9,
+     .exact = true},
+    {"contraction, marginal MAP", TANGLE(1), "arithmetic=float32,task=mmap,query=4",
+     against_doubles, 1e-5, .exact = true},
     {"LDPC, sum-product", CODE, "schedule=flood,max_iterations=1", against_one_iteration,
      .allowed = 1e-4},
     {"LDPC, min-sum", CODE, "schedule=layered,task=map,max_iterations=1", against_one_iteration,
@@ -183,7 +203,8 @@ static settle_solver *solver_for(settle_device *device, const check *self,
     const option_value tuned = *option_get(tuning, "half_features");
     if (self->half && !settle_options_set(tuning, "half_features", "1", error))
         return NULL;
-    settle_solver *solver = solver_with(device, model, NULL, self->solver, error);
+    settle_solver *solver = solver_with(
+        device, model, self->exact && model ? exact_kind(model) : NULL, self->solver, error);
     options_assign(tuning, "half_features", tuned, NULL);
     return solver;
 }

@@ -37,6 +37,7 @@ static void observations(const char *path, pool *memory, settle_error *error) {
     evidence_read(path, &graph, &(evidence){0}, memory, NULL, error);
     graph.labels = (uint32_t[]){0, 1, 5, 9};
     likelihoods_read(path, &graph, error);
+    query_file_read(path, &graph, &(uint32_t *){NULL}, &(size_t){0}, memory, error);
     marginals_read(path, &graph, marginals, error);
 }
 

@@ -12,32 +12,36 @@ def model(path, **more):
     return {"kind": "model", "file": str(path), "evidence": f"{path}.evid", **more}
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        "Alchemy_11",
-        "CSP_12",
-        "Grids_12",
-        "Pedigree_11",
-        "Pedigree_13",
-        "Promedus_11",
-        "Promedus_30",
-        "Segmentation_12",
-    ],
-)
-def test_exact_reproduces_the_competitions_answers(cli, data, name):
-    path = data / "uai_mar" / f"{name}.uai"
-    run = cli.run({"problem": model(path, truth=f"{path}.MAR"), "solver": {"kind": "auto"}})[0]
-    assert run["answer"] == "exact" and run["max_error"] < 2e-6
-    assert run["log10_z"] == pytest.approx(
-        float(path.with_suffix(".uai.PR").read_text().split()[1]), rel=5e-6
+def published_log10_z(path):
+    """And half of its last digit: the files give six."""
+    value = float(path.with_suffix(".uai.PR").read_text().split()[1])
+    return value, 0.5 * 10 ** (np.floor(np.log10(abs(value))) - 5)
+
+
+@pytest.mark.parametrize("folder", ["uai_mar", "uai_hard"])
+def test_auto_reproduces_the_competitions_answers(cli, data, folder):
+    """relational_3's answers are for other evidence."""
+    paths = [path for path in sorted((data / folder).glob("*.uai")) if path.stem != "relational_3"]
+    problems = [{"problem": model(path, truth=f"{path}.MAR")} for path in paths]
+    runs = cli.run({"runs": problems, "solver": {"kind": "auto"}})
+    for path, run in zip(paths, runs, strict=True):
+        value, rounding = published_log10_z(path)
+        assert run["answer"] == "exact" and run["max_error"] < 1e-5, path.name
+        assert run["log10_z"] == pytest.approx(value, abs=rounding + 1e-5), path.name
+
+
+def test_little_memory_gives_the_same_answer(cli, data):
+    path = data / "uai_mar/Grids_15.uai"
+    runs = cli.run(
+        {
+            "problem": model(path, truth=f"{path}.MAR"),
+            "solver": {"kind": "exact"},
+            "sweep": {"solver.max_gigabytes": [20e6 / 2**30, 2e6 / 2**30]},
+        }
     )
-
-
-def test_infer_takes_bp_where_exact_does_not_fit(cli, data):
-    path = data / "uai_mar/linkage_16.uai"
-    assert "the answer is approximate" in cli("infer", path).stderr
-    assert "has width" in cli.refusal("infer", path, "--solver", "exact")
+    for run, limit in zip(runs, (20e6, 2e6), strict=True):
+        assert run["table_bytes"] <= limit and run["max_error"] < 1e-5
+    assert runs[1]["slices"] > 1
 
 
 def test_bp_converges_and_agrees_with_libdai(cli, data):

@@ -46,7 +46,7 @@ def test_a_solver_serves_many_inputs():
     solver = settle.Solver(settle.Model("ising", **couplings))
     for strength in (1, 100, 1):  # the strong field outgrows the grid engine
         field = rng.normal(0, strength, (5, 6))
-        fresh = settle.marginals(settle.Model("ising", field=field, **couplings))
+        fresh = settle.marginals(settle.Model("ising", field=field, **couplings), kind="bp")
         assert solver.solve(unaries=field, warm=True).marginals == pytest.approx(fresh, abs=1e-3)
 
 

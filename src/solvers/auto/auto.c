@@ -1,26 +1,39 @@
-/* The solver `auto`: an exact solver where that is quick, else the model's usual one. */
-#include "base/numbers.h"
+/* The solver `auto`: an exact solver where that fits the effort, else the model's usual one. */
 #include "solve/instance.h"
 
-/* Operations that take a second or two. */
-static const double QUICK = 1 << 25;
+#include <math.h>
+
+/* Of max_seconds. An exact solver that is cut short has no answer, so the other needs some time. */
+static const double EXACT_SHARE = 0.75;
 
 typedef struct {
-    const settle_model *model;
     instance exact, usual;
-    instance *chosen;
 } chooser;
 
-/* A key that only the usual solver has asks for that one. Otherwise those keys say nothing. */
-static void narrow(solver_table table, model_kind model, settle_options *options) {
-    const solver_class *exact = solver_exact_for(table, model, option_task(options));
-    bool open = exact != NULL;
-    for (size_t i = 0; open && i < options->count; i++)
-        open = !options->entries[i].given || solver_has_key(exact, options->entries[i].key->name);
+/* The first key that was given, and that a solver lacks; else NULL. */
+static const char *key_beyond(const solver_class *class, const settle_options *options) {
+    for (const option *entry = options->entries; entry < options->entries + options->count; entry++)
+        if (entry->given && !solver_has_key(class, entry->key->name))
+            return entry->key->name;
+    return NULL;
+}
+
+/* A key that only the usual solver has asks for that one. The defaults of keys that only one of the
+ * two has say nothing while the choice is open. */
+static bool narrow(solver_table table, model_kind model, settle_options *options,
+                   settle_error *error) {
+    const solver_class *exact = solver_exact_for(table, model, option_task(options)),
+                       *usual = solver_find(table, model, NULL);
+    const bool open = exact && !key_beyond(exact, options);
+    if (!open && exact && key_beyond(usual, options))
+        return fail_input(error, "solver.%s asks for solver.kind \"%s\", which has no key \"%s\"",
+                          key_beyond(exact, options), usual->name, key_beyond(usual, options));
     if (!open)
-        options->kind = solver_find(table, model, NULL)->name;
-    for (size_t i = 0; open && i < options->count; i++)
-        options->entries[i].hidden = !solver_has_key(exact, options->entries[i].key->name);
+        options->kind = usual->name;
+    for (option *entry = options->entries; entry < options->entries + options->count; entry++)
+        entry->hidden = !entry->given && (!solver_has_key(usual, entry->key->name) ||
+                                          (open && !solver_has_key(exact, entry->key->name)));
+    return true;
 }
 
 /* The defaults of another solver, with whatever keys it shares with these options. */
@@ -48,47 +61,32 @@ static void *plan(const solver_context *context, settle_error *error) {
     solver_shared *shared = context->shared;
     const solver_class *exact =
         solver_exact_for(shared->table, model->kind, option_task(context->options));
-    const settle_options *exact_options = options_for(exact, context, error);
+    settle_options *exact_options = options_for(exact, context, error);
     chooser *self = pool_array(context->memory, chooser, 1);
-    if (!exact_options || !pool_ok(context->memory, error))
+    if (!exact_options || !options_default(exact_options, "effort=1", error) ||
+        !pool_ok(context->memory, error))
         return NULL;
-    self->model = model;
     instance_init(&self->exact, exact, exact_options, model, shared);
     instance_init(&self->usual, solver_find(shared->table, model->kind, NULL), context->options,
                   model, shared);
+    self->exact.context.may_decline = self->usual.class->tasks & BIT(option_task(context->options));
     pool_defer(context->memory, forget_both, self);
-    return pool_ok(context->memory, error) ? self : NULL;
-}
-
-/* With several samples of evidence, every one must be quick. */
-static bool exact_is_quick(const chooser *self, bool *quick, settle_error *error) {
-    settle_model sample = *self->model;
-    solver_context context = self->exact.context;
-    pool scratch = {0};
-    const bool several = sample.seen.samples > 1;
-    if (several)
-        sample.graph.observed = pool_array(&scratch, int32_t, sample.graph.variables);
-    context.model = &sample;
-    bool ok = pool_ok(&scratch, error);
-    *quick = true;
-    for (size_t i = 0; ok && *quick && i < size_max(sample.seen.samples, 1); i++) {
-        double operations = 0;
-        if (several)
-            evidence_observe(&sample.seen, i, &sample.graph);
-        ok = self->exact.class->cost(&context, QUICK, &operations, error);
-        *quick = operations <= QUICK;
-    }
-    pool_free(&scratch);
-    return ok;
+    return pool_ok(context->memory, error) && instance_plan(&self->exact, error) ? self : NULL;
 }
 
 static bool refresh(void *state, settle_error *error) {
     chooser *self = state;
-    bool quick = false;
-    if (!exact_is_quick(self, &quick, error))
-        return false;
-    self->chosen = quick ? &self->exact : &self->usual;
-    return instance_prepare(self->chosen, error);
+    return instance_prepare(&self->exact, error);
+}
+
+static bool cost(void *state, const solver_context *context, double *operations,
+                 settle_error *error) {
+    (void)context;
+    chooser *self = state;
+    return instance_cost(&self->exact, operations, error) &&
+           (isfinite(*operations) || !self->exact.context.may_decline ||
+            (instance_prepare(&self->usual, error) &&
+             instance_cost(&self->usual, operations, error)));
 }
 
 /* An exact solver passes no messages, so where they are wanted the usual one runs too. */
@@ -114,18 +112,27 @@ static bool add_messages(chooser *self, monitor *watch, settle_error *error) {
 
 static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
     chooser *self = state;
-    const unsigned missing = watch->result->wanted & ~self->chosen->class->extras;
-    return instance_solve_within(self->chosen, watch, 1, watch->result, warm, error) &&
-           (!(missing & WANT_MESSAGES) || watch->halted || add_messages(self, watch, error));
+    settle_result *result = watch->result;
+    const bool has_second = self->exact.context.may_decline;
+    if (!instance_prepare(&self->exact, error) ||
+        !instance_solve_within(&self->exact, watch, has_second ? EXACT_SHARE : 1, result, warm,
+                               error))
+        return false;
+    if (has_second && (result->status == SETTLE_NONE_FOUND || result->status == SETTLE_TIME_LIMIT))
+        return instance_prepare(&self->usual, error) &&
+               instance_solve_within(&self->usual, watch, 1, result, warm, error);
+    return !(result->wanted & WANT_MESSAGES) || watch->halted || add_messages(self, watch, error);
 }
 
 const solver_class auto_solver = {
     .name = "auto",
-    .help = "exact where that is quick, else the problem's usual solver, whose keys it takes",
+    .help = "exact where that fits the effort, else the problem's usual solver; it takes the keys "
+            "of both",
     .models = ~0U,
     .tasks = ~0U,
     .extras = WANT_MESSAGES | WANT_FACTOR_MARGINALS,
     .accuracy = EXACT_ON_TREES,
+    .cost = cost,
     .narrow = narrow,
     .plan = plan,
     .refresh = refresh,

@@ -179,9 +179,9 @@ static bool outgrown(const void *state) {
 }
 
 /* A sweep reads each table once for each of its variables. How many it takes cannot be known. */
-static bool cost(const solver_context *context, double limit, double *operations,
+static bool cost(void *state, const solver_context *context, double *operations,
                  settle_error *error) {
-    (void)limit;
+    (void)state;
     (void)error;
     const double typical_sweeps = 100;
     const settle_model *model = context->model;

@@ -253,9 +253,9 @@ static bool needs_device(const settle_options *options) {
 }
 
 /* Products of f with every layer. An image's f is of low rank, and never written out. */
-static bool cost(const solver_context *context, double limit, double *operations,
+static bool cost(void *state, const solver_context *context, double *operations,
                  settle_error *error) {
-    (void)limit;
+    (void)state;
     (void)error;
     const double typical_products = 200, image_rank = 256;
     const interaction *f = &context->model->affinity;

@@ -238,9 +238,9 @@ static void *plan(const solver_context *context, settle_error *error) {
 }
 
 /* A frame near the code's threshold takes about ten iterations, each a few operations an edge. */
-static bool cost(const solver_context *context, double limit, double *operations,
+static bool cost(void *state, const solver_context *context, double *operations,
                  settle_error *error) {
-    (void)limit;
+    (void)state;
     (void)error;
     const code_model *code = &context->model->code;
     *operations = 50.0 * code->first_bit[code->checks] * (double)code->frames *

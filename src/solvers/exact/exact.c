@@ -1,131 +1,237 @@
-/* The `exact` solver: a junction tree, if it fits. */
-
+/* The `exact` solver: tensor contraction, if it fits the effort and the memory allowed. */
 #include "base/numbers.h"
-#include "model/factor.h"
+#include "base/random.h"
 #include "model/reduction.h"
-#include "solve/solver.h"
-#include "solvers/exact/junction.h"
+#include "solve/query.h"
+#include "solvers/exact/answers.h"
+#include "solvers/exact/contractor.h"
 
 #include <math.h>
 
-/* Above this, even ordering the variables takes seconds, which is too long for an estimate. */
-static const uint32_t MOST_EDGES_COSTED = 1U << 20;
+/* A user who asks for this solver by name will wait longer than one who leaves the choice open. */
+static const double NAMED_EFFORT = 100;
 
 static const key exact_keys[] = {
-    {"max_gigabytes", KEY_NUMBER, "4", "the most memory for the junction tree's tables, in GiB",
+    {"effort", KEY_NUMBER,
+     .help = "the most work, where 1 is up to about 10 s on two CPU cores; if absent, 1 under auto "
+             "and 100 under exact",
+     .min = 1e-9, .max = 1e12},
+    {"max_gigabytes", KEY_NUMBER, "4", "the most memory for tables, in GiB; less costs time",
      .min = 1e-9, .max = 30},
+    {"arithmetic", KEY_CHOICE,
+     .help = "insists on doubles on the host, or on the device's float32 or wide numbers for every "
+             "step; if absent, the fastest that is safe",
+     .choices = "float64|float32|wide"},
+    {"query", KEY_LIST | KEY_INTEGER,
+     .help = "the variables asked about, in place of problem.query", .max = UINT32_MAX,
+     .when = "task=mmap|joint"},
+    {"samples", KEY_INTEGER, "1000", "how many assignments to draw", .min = 1, .max = 1e9,
+     .when = "task=sample"},
     {0},
 };
 
 typedef struct {
-    reduced_graph reduced;
-    inference_task task;
-    double max_bytes;
+    const solver_context *context;
+    reduced_graph reduced; /* built when first needed */
+    question asked;
+    inference_task posed; /* to the contractor: the task asked, or one that answers it too */
+    contractor engine;
 } exact;
 
-/* The entries of all cliques. */
-static bool cost(const solver_context *context, double limit, double *operations,
+/* Models that are plainly out of reach, told before anything is built for them. */
+static bool plainly_too_large(const exact *self) {
+    const settle_model *model = self->context->model;
+    const double tensors = model->kind == MODEL_GRID
+                               ? 3.0 * (double)grid_sites(&model->grid)
+                               : (double)model->graph.variables + model->graph.factors;
+    return 3 * STEP_COST * tensors > self->engine.most_cost;
+}
+
+static question posed(const exact *self) {
+    question out = self->asked;
+    out.task = self->posed;
+    return out;
+}
+
+/* A maximum keeps the variables that are summed beneath it from being sliced. Where that leaves too
+ * little to slice, the query's joint marginal serves instead. */
+static bool needs_joint(const exact *self) {
+    const contraction_plan *plan = self->engine.plan;
+    return self->posed == TASK_MMAP && plan && !plan->fits &&
+           query_cells(self->context->model, self->asked.variables, self->asked.count) <= MAX_TABLE;
+}
+
+static bool prepare(exact *self, bool warm, monitor *watch, bool *feasible, settle_error *error) {
+    const solver_context *context = self->context;
+    *feasible = true;
+    if (context->may_decline && plainly_too_large(self))
+        return true;
+    if ((!self->reduced.graph &&
+         !reduction_start(&self->reduced, context->memory, context->model, false, error)) ||
+        !reduction_observe(&self->reduced, feasible, error) ||
+        (*feasible &&
+         !contractor_prepare(&self->engine, &self->reduced, posed(self), warm, watch, error)))
+        return false;
+    if (!*feasible || !needs_joint(self))
+        return true;
+    self->posed = TASK_JOINT;
+    return contractor_prepare(&self->engine, &self->reduced, posed(self), warm, watch, error);
+}
+
+static bool cost(void *state, const solver_context *context, double *operations,
                  settle_error *error) {
-    pool scratch = {0};
-    reduced_graph reduced;
-    elimination order = {.fits = true};
+    (void)context;
+    exact *self = state;
     bool feasible = false;
-    bool ok = reduction_start(&reduced, &scratch, context->model, false, error) &&
-              reduction_observe(&reduced, &feasible, error);
-    if (ok && feasible && reduced.edges > MOST_EDGES_COSTED)
-        order.fits = false;
-    else if (ok && feasible)
-        ok = elimination_best(&order, &scratch, &reduced, (elimination_budget){limit, limit, NULL},
-                              error);
-    *operations = order.fits ? order.work : INFINITY;
+    if (!prepare(self, false, NULL, &feasible, error))
+        return false;
+    *operations = !feasible                        ? 0
+                  : contractor_fits(&self->engine) ? self->engine.plan->products
+                                                   : INFINITY;
+    return true;
+}
+
+/* Rounded up to one significant figure. */
+static double effort_for(double cost) {
+    const double effort = cost / COST_OF_EFFORT, unit = pow(10, floor(log10(effort)));
+    return ceil(effort / unit) * unit;
+}
+
+static bool refuse(const exact *self, settle_error *error) {
+    const contractor *engine = &self->engine;
+    const contraction_plan *plan = engine->plan;
+    const char *otherwise = self->asked.task <= TASK_PR ? ", or use solver.kind \"bp\"" : "";
+    if (!plan)
+        return fail_input(error,
+                          "the model is too wide to solve exactly: every order tried takes over "
+                          "%.0e multiply-adds. Observe more variables%s",
+                          engine->search.least_work, otherwise);
+    if (!plan->fits)
+        return fail_input(error,
+                          "the model is too wide to solve exactly in %s: however it is sliced, its "
+                          "tables need %s. Raise solver.max_gigabytes%s",
+                          bytes_text(engine->most_bytes).text, bytes_text(plan->bytes).text,
+                          otherwise);
+    return fail_input(error,
+                      "the model is too wide to solve exactly with an effort of %g: it takes %.2g "
+                      "multiply-adds%s, in %s of tables. Set solver.effort to %g%s",
+                      engine->most_cost / COST_OF_EFFORT, plan->products,
+                      plan->kind == LOGS ? " on the host" : "", bytes_text(plan->bytes).text,
+                      effort_for(plan->cost), otherwise);
+}
+
+static void describe_plan(const exact *self, settle_result *result) {
+    const contractor *engine = &self->engine;
+    const contraction_plan *plan = engine->plan;
+    char word[32];
+    uint32_t width = 0;
+    for (uint32_t node = engine->net.shape.leaves; node < engine->search.best.count; node++)
+        width = (uint32_t)size_max(width, engine->search.best.nodes[node].rank);
+    key_choice(options_find(self->context->options, "arithmetic")->key,
+               plan->steps.count > 0 ? plan->kind : LOGS, word);
+    result_set(result, "width", width);
+    result_set(result, "operations", plan->products);
+    result_set(result, "table_bytes", plan->bytes);
+    result_set(result, "trees_tried", (double)engine->search.tried);
+    result_set(result, "slices", plan->order.slices);
+    result_set_text(result, "arithmetic", word);
+}
+
+static void warn_of_host(const contractor *engine, settle_result *result) {
+    if (engine->no_device.code)
+        result_warn(result, "this was solved on the host, which is far slower than a device: %s",
+                    engine->no_device.message);
+}
+
+static bool contract_and_answer(exact *self, monitor *watch, settle_error *error) {
+    const settle_options *options = self->context->options;
+    const network *net = &self->engine.net;
+    settle_result *result = watch->result;
+    const double searched = monitor_seconds(watch);
+    pool scratch = {0};
+    findings found;
+    bool ok =
+        findings_start(&found, &scratch, net, posed(self), option_count(options, "samples"), error);
+    found.seed = (uint64_t)option_number(options, "seed");
+    ok = ok && contractor_run(&self->engine, &found, watch, error);
+    if (ok && !watch->halted && found.out_of_range) {
+        result->status = SETTLE_NONE_FOUND;
+    } else if (ok && !watch->halted) {
+        result_set(result, "seconds.search", searched);
+        describe_plan(self, result);
+        warn_of_host(&self->engine, result);
+        result->status = isinf(found.log_z) ? SETTLE_CONTRADICTION : SETTLE_CONVERGED;
+        ok = isinf(found.log_z) || findings_answer(&found, net, self->asked, result, error);
+    }
     pool_free(&scratch);
     return ok;
-}
-
-static bool refuse(const exact *self, const elimination *order, settle_error *error) {
-    const char *bound = order->complete ? "" : "at least ";
-    return fail_input(error,
-                      "the model is too wide to solve exactly: its junction tree has width %s%u "
-                      "and needs %s%s of memory, "
-                      "and solver.max_gigabytes allows %s; use solver.kind \"bp\"",
-                      bound, order->width, bound, bytes_text(order->stored * sizeof(double)).text,
-                      bytes_text(self->max_bytes).text);
-}
-
-static bool infer(exact *self, const elimination *order, pool *scratch, monitor *watch,
-                  settle_error *error) {
-    const reduced_graph *reduced = &self->reduced;
-    int32_t *best = NULL;
-    settle_result *result = watch->result;
-    marginal_set found;
-    if (self->task == TASK_MAP) {
-        best = pool_array(scratch, int32_t, reduced->variables);
-        if (!pool_ok(scratch, error) || !junction_map(reduced, order, best, watch, error))
-            return false;
-        found.log_z = watch->halted ? -INFINITY : assignment_score(reduced, best);
-    } else if (!marginal_set_init(&found, scratch, reduced, result, error) ||
-               !junction_marginals(reduced, order, self->task == TASK_PR, &found, watch, error)) {
-        return false;
-    }
-    result->status = watch->halted        ? watch->cause
-                     : isinf(found.log_z) ? SETTLE_CONTRADICTION
-                                          : SETTLE_CONVERGED;
-    if (result->status != SETTLE_CONVERGED)
-        return true;
-    if (self->task == TASK_MAP)
-        return answer_assignment(reduced, best, found.log_z, result, error);
-    result_set(result, "log10_z", found.log_z / M_LN10);
-    return self->task == TASK_PR || answer_marginals(reduced, &found, result, error);
 }
 
 static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
-    (void)warm;
     exact *self = state;
     settle_result *result = watch->result;
+    const bool scores = self->asked.task == TASK_MAP || self->asked.task == TASK_MMAP;
     bool feasible = false;
-    if (!reduction_observe(&self->reduced, &feasible, error))
+    self->asked.whole_scopes = result->wanted & WANT_FACTOR_MARGINALS;
+    if (!prepare(self, warm, watch, &feasible, error))
         return false;
-    result->status = SETTLE_CONTRADICTION;
-    result_set(result, "iterations", 0);
-    result_set(result, self->task == TASK_MAP ? "log10_score" : "log10_z", -INFINITY);
-    result_set_text(result, "answer", "exact");
-    if (!feasible)
-        return true;
-
-    pool scratch = {0};
-    elimination order;
-    const elimination_budget budget = {self->max_bytes / sizeof(double), INFINITY, watch};
-    bool ok = elimination_best(&order, &scratch, &self->reduced, budget, error) &&
-              (watch->halted || order.fits || refuse(self, &order, error));
-    if (watch->halted) {
+    result->status = feasible ? SETTLE_NONE_FOUND : SETTLE_CONTRADICTION;
+    if (feasible && contractor_fits(&self->engine) && !contract_and_answer(self, watch, error))
+        return false;
+    if (watch->halted)
         result->status = watch->cause;
-    } else if (ok) {
-        result_set(result, "width", order.width);
-        ok = infer(self, &order, &scratch, watch, error);
-    }
-    pool_free(&scratch);
-    return ok;
+    if (result->status == SETTLE_NONE_FOUND)
+        return self->context->may_decline || refuse(self, error);
+    result_set(result, "iterations", 0);
+    result_set_text(result, "answer", "exact");
+    if (result->status != SETTLE_CONVERGED)
+        result_set(result, scores ? "log10_score" : "log10_z", -INFINITY);
+    return true;
+}
+
+static void free_engine(void *engine) {
+    contractor_free(engine);
 }
 
 static void *plan(const solver_context *context, settle_error *error) {
+    const settle_options *options = context->options;
     exact *self = pool_array(context->memory, exact, 1);
     if (!pool_ok(context->memory, error))
         return NULL;
-    self->task = option_task(context->options);
-    self->max_bytes = option_number(context->options, "max_gigabytes") * 0x1p30;
-    return reduction_start(&self->reduced, context->memory, context->model, false, error) ? self
-                                                                                          : NULL;
+    const double effort =
+        option_get(options, "effort")->type ? option_number(options, "effort") : NAMED_EFFORT;
+    self->context = context;
+    self->asked.task = self->posed = option_task(options);
+    self->engine = (contractor){.most_cost = effort * COST_OF_EFFORT,
+                                .most_bytes = option_number(options, "max_gigabytes") * 0x1p30,
+                                .persistent = !context->may_decline,
+                                .insists = option_get(options, "arithmetic")->type != 0,
+                                .wanted = (arithmetic)option_count(options, "arithmetic"),
+                                .seed = seed_bits(option_number(options, "seed")),
+                                .owner = context->owner};
+    pool_defer(context->memory, free_engine, &self->engine);
+    return pool_ok(context->memory, error) &&
+                   query_read(context, &self->asked.variables, &self->asked.count, error)
+               ? self
+               : NULL;
+}
+
+static bool insists_on_device(const settle_options *options) {
+    return option_count(options, "arithmetic") != LOGS;
 }
 
 const solver_class exact_solver = {
     .name = "exact",
-    .help = "a junction tree",
+    .help = "tensor contraction",
     .keys = (const key *const[]){solver_keys, task_keys, exact_keys, NULL},
     .models = BIT(MODEL_GRAPH) | BIT(MODEL_GRID),
-    .tasks = BIT(TASK_MAR) | BIT(TASK_MAP) | BIT(TASK_PR),
+    .tasks = ~0U,
     .extras = WANT_FACTOR_MARGINALS,
     .accuracy = EXACT,
+    .variants =
+        (const char *const[]){"arithmetic=float64", "arithmetic=float32", "arithmetic=wide", NULL},
     .cost = cost,
+    .needs_device = insists_on_device,
     .plan = plan,
     .solve = solve,
 };

@@ -5,21 +5,25 @@
 #include "base/random.h"
 #include "model/factor.h"
 #include "model/reduction.h"
-#include "solvers/exact/junction.h"
+#include "solvers/exact/answers.h"
+#include "solvers/exact/contractor.h"
+
+#include <math.h>
 
 enum {
-    FIRST_BLOCK = 32,        /* variables; the size then follows what the junction tree can take */
-    BLOCK_ENTRIES = 1 << 16, /* of one block's junction tree */
-    TOTAL_ENTRIES = 1 << 25, /* of all blocks: a fraction of a second */
-    FRUITLESS_COVERS = 8,    /* stop when the model has been covered this often in vain */
+    FIRST_BLOCK = 32,     /* variables; the size then follows what exact inference can take */
+    FRUITLESS_COVERS = 8, /* stop when the model has been covered this often in vain */
 };
+
+/* In the units of tree.h: a few milliseconds, and a fraction of a second. */
+static const double BLOCK_COST = 0x1p25, TOTAL_COST = 0x1p33;
 
 typedef struct {
     const reduced_graph *reduced;
     int32_t *labels;
     uint32_t *members, *place; /* place is by variable: its index in members, plus 1 */
     uint32_t count;
-    size_t spent;
+    double spent;
 } block;
 
 /* Grows breadth first from a random variable, passing over some neighbours for variety. */
@@ -75,7 +79,7 @@ static bool add_held_factor(block *self, factor_graph *part, uint32_t edge, sett
         if (agrees)
             *entry++ = reduced_table(reduced, factor)[i];
     }
-    self->spent += reduced_entries(reduced, factor) + 100;
+    self->spent += HOST_COST * (double)reduced_entries(reduced, factor);
     return entry && graph_add_factor(part, inside, count, part->tables - 1, error);
 }
 
@@ -100,33 +104,41 @@ static bool cut_out(block *self, factor_graph *part, pool *scratch, settle_error
     return true;
 }
 
-static bool solve_block(block *self, pool *scratch, bool *fitted, bool *improved,
-                        settle_error *error) {
-    factor_graph part;
-    reduced_graph reduced;
-    elimination order;
-    bool feasible = false;
-    int32_t *before = pool_array(scratch, int32_t, self->count),
-            *after = pool_array(scratch, int32_t, self->count);
-    if (!cut_out(self, &part, scratch, error) ||
-        !reduced_build(&reduced, scratch, &part, 1, false, error) ||
-        !reduction_observe(&reduced, &feasible, error) ||
-        !elimination_greedy(&order, scratch, &reduced,
-                            (elimination_budget){BLOCK_ENTRIES, BLOCK_ENTRIES, NULL}, error))
+static bool adopt_best(block *self, contractor *engine, question asked, pool *scratch,
+                       bool *improved, settle_error *error) {
+    const reduced_graph *part = engine->net.reduced;
+    int32_t *before = pool_array(scratch, int32_t, self->count);
+    findings best;
+    if (!findings_start(&best, scratch, &engine->net, asked, 0, error) ||
+        !contractor_run(engine, &best, NULL, error))
         return false;
-    *fitted = order.fits;
-    self->spent += 500 * (size_t)self->count;
-    if (!feasible || !order.fits)
-        return true;
-    self->spent += (size_t)order.work;
-    if (!junction_map(&reduced, &order, after, NULL, error))
-        return false;
+    findings_restore_states(&best, &engine->net);
     for (uint32_t i = 0; i < self->count; i++)
         before[i] = self->labels[self->members[i]];
-    *improved = assignment_score(&reduced, after) > assignment_score(&reduced, before) + 1e-9;
+    *improved = assignment_score(part, best.states) > assignment_score(part, before) + 1e-9;
     for (uint32_t i = 0; *improved && i < self->count; i++)
-        self->labels[self->members[i]] = after[i];
+        self->labels[self->members[i]] = best.states[i];
+    self->spent += engine->plan->cost;
     return true;
+}
+
+static bool solve_block(block *self, pool *scratch, bool *fitted, bool *improved,
+                        settle_error *error) {
+    const question asked = {.task = TASK_MAP};
+    contractor engine = {.most_cost = BLOCK_COST, .most_bytes = INFINITY};
+    factor_graph part;
+    reduced_graph reduced;
+    bool feasible = false;
+    bool ok = cut_out(self, &part, scratch, error) &&
+              reduced_build(&reduced, scratch, &part, 1, false, error) &&
+              reduction_observe(&reduced, &feasible, error) &&
+              (!feasible || contractor_prepare(&engine, &reduced, asked, false, NULL, error));
+    *fitted = !feasible || contractor_fits(&engine);
+    self->spent += (double)STEP_COST * (self->count + engine.net.shape.leaves);
+    if (ok && feasible && *fitted)
+        ok = adopt_best(self, &engine, asked, scratch, improved, error);
+    contractor_free(&engine);
+    return ok;
 }
 
 bool polish_by_blocks(const reduced_graph *reduced, int32_t *labels, monitor *watch,
@@ -140,9 +152,9 @@ bool polish_by_blocks(const reduced_graph *reduced, int32_t *labels, monitor *wa
                   0};
     bool ok = pool_ok(&memory, error);
     size_t size = FIRST_BLOCK, in_vain = 0;
-    for (uint32_t round = 0; ok && self.spent < TOTAL_ENTRIES &&
-                             in_vain < FRUITLESS_COVERS * (size_t)reduced->variables &&
-                             monitor_go_on(watch, round, "polishing", (double)size);
+    for (uint32_t round = 0;
+         ok && self.spent < TOTAL_COST && in_vain < FRUITLESS_COVERS * (size_t)reduced->variables &&
+         monitor_go_on(watch, round, "polishing", (double)size);
          round++) {
         pool scratch = {0};
         bool fitted = false, improved = false;

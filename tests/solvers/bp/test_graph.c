@@ -43,7 +43,7 @@ static void on_trees_every_schedule_is_exact(void **state) {
     }
 }
 
-static void the_junction_tree_is_exact_with_loops(void **state) {
+static void contraction_is_exact_with_loops(void **state) {
     for (uint32_t seed = 0; seed < 100; seed++) {
         settle_model *model = random_model(seed, 6, false);
         assert_enumerated(state, model, "exact", "seed=1", 1e-7);
@@ -219,7 +219,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(overdue_decoding_takes_each_variables_best_state),
         cmocka_unit_test(on_trees_every_schedule_is_exact),
-        cmocka_unit_test(the_junction_tree_is_exact_with_loops),
+        cmocka_unit_test(contraction_is_exact_with_loops),
         cmocka_unit_test(renumbering_and_reordering_change_nothing),
         cmocka_unit_test(contradictions_give_no_marginals),
         cmocka_unit_test(a_variable_in_10000_factors),

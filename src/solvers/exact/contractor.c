@@ -1,0 +1,163 @@
+#include "solvers/exact/contractor.h"
+
+#include "base/numbers.h"
+
+#include <math.h>
+
+/* Large steps that the host finishes in about the time that a device takes to start. */
+static const double FEW_PRODUCTS = 0x1p22;
+
+static const struct {
+    way_back back;
+    double passes; /* roughly, in passes of floats up the tree */
+} tasks[] = {
+    [TASK_MAR] = {ENVIRONMENTS, 3}, [TASK_MAP] = {MAXIMISERS, 3}, [TASK_PR] = {NO_WAY_BACK, 1},
+    [TASK_MMAP] = {MAXIMISERS, 1},  [TASK_SAMPLE] = {DRAWS, 1},   [TASK_JOINT] = {NO_WAY_BACK, 1},
+};
+
+static void forget_tree(contractor *self) {
+    for (size_t i = 0; i < COUNT_OF(self->plans); i++)
+        plan_free(&self->plans[i]);
+    plan_free(&self->frugal);
+    tree_free(&self->search.best);
+    self->plan = self->device.plan = NULL;
+    self->searched = false;
+}
+
+void contractor_free(contractor *self) {
+    forget_tree(self);
+    pool_free(&self->device.memory);
+    pool_free(&self->memory);
+}
+
+static bool worth_a_device(const contractor *self) {
+    double products = 0;
+    for (const tree_node *node = self->search.best.nodes;
+         node < self->search.best.nodes + self->search.best.count; node++)
+        products += node->products > SMALL_STEP ? node->products : 0;
+    return tasks[self->task].passes * products > FEW_PRODUCTS;
+}
+
+/* What wide numbers leave of their exponents for the logs, after counting assignments. */
+static double bits_for_logs(const network_shape *shape) {
+    double bits = WIDE_BITS;
+    for (uint32_t v = 0; v < shape->variables; v++)
+        bits -= log2(shape->states[v]);
+    return bits;
+}
+
+static bool device_can_hold(const network *net) {
+    for (uint32_t v = 0; v < net->shape.variables; v++)
+        if (net->shape.states[v] > MOST_TERMS)
+            return false;
+    return net->range * M_LOG2E < bits_for_logs(&net->shape);
+}
+
+/* A maximum has no use for floats: to tell near ties apart it needs more bits than they have. */
+static arithmetic first_arithmetic(contractor *self, monitor *watch) {
+    const bool on_host = self->insists ? self->wanted == LOGS : !worth_a_device(self);
+    self->no_device.code = SETTLE_OK;
+    if (on_host || !self->owner || !device_can_hold(&self->net))
+        return LOGS;
+    self->device.work = instance_workspace(self->owner, watch, &self->no_device);
+    if (!self->device.work)
+        return LOGS;
+    return self->task == TASK_MAP || (self->insists && self->wanted == WIDE) ? WIDE : FLOATS;
+}
+
+/* Makes a plan unless it is made already. It stays {0} if the work is halted. */
+static bool make_plan(contractor *self, contraction_plan *plan, plan_terms terms,
+                      settle_error *error) {
+    terms.back = tasks[self->task].back;
+    terms.most_cost = self->most_cost;
+    terms.most_bytes = self->most_bytes;
+    terms.seed = self->seed;
+    if (terms.kind != LOGS) {
+        terms.grain = device_grain(self->device.work);
+        terms.most_bytes = fmin(terms.most_bytes, device_room(self->device.work));
+    }
+    if (plan->order.count > 0)
+        return true;
+    const bool ok = plan_fit(plan, &self->search.best, terms, error);
+    if (!ok || (terms.watch && terms.watch->halted))
+        plan_free(plan);
+    return ok;
+}
+
+/* In a long and narrow model it is the many small tensors that fill memory, and slicing is no help.
+ */
+static bool take_plan(contractor *self, arithmetic kind, bool persistent, monitor *watch,
+                      settle_error *error) {
+    contraction_plan *plan = &self->plans[kind];
+    const bool on_device = self->insists && kind != LOGS;
+    self->plan = NULL;
+    if (!make_plan(self, plan,
+                   (plan_terms){.kind = kind,
+                                .small_step = on_device ? 0 : SMALL_STEP,
+                                .persistent = persistent,
+                                .watch = watch},
+                   error) ||
+        (!plan->fits && !on_device &&
+         !make_plan(self, &self->frugal, (plan_terms){.kind = LOGS, .watch = watch}, error)))
+        return false;
+    if (watch && watch->halted)
+        return true;
+    self->plan = !plan->fits && self->frugal.fits ? &self->frugal : plan;
+    return kind == LOGS || !plan->fits || self->device.plan == plan ||
+           device_adopt(&self->device, plan, error);
+}
+
+static bool find_tree(contractor *self, monitor *watch, settle_error *error) {
+    const uint64_t hash = network_shape_hash(&self->net.shape);
+    self->search.tried = 0;
+    if (self->searched && hash == self->shape_hash)
+        return true;
+    forget_tree(self);
+    const search_terms terms = {tasks[self->task].passes, self->most_cost, self->seed, watch};
+    if (!tree_search(&self->search, &self->net.shape, terms, error))
+        return false;
+    self->shape_hash = hash;
+    self->searched = !watch || !watch->halted;
+    return true;
+}
+
+bool contractor_prepare(contractor *self, const reduced_graph *reduced, question asked, bool warm,
+                        monitor *watch, settle_error *error) {
+    pool_free(&self->memory);
+    self->task = asked.task;
+    if (!network_build(&self->net, &self->memory, reduced, asked, error) ||
+        !find_tree(self, watch, error))
+        return false;
+    const bool was_wide = warm && self->plan && self->plan->kind == WIDE;
+    self->plan = NULL;
+    if (self->search.best.count == 0)
+        return true;
+    if (tasks[self->task].passes * self->search.best.cost > self->most_cost && !self->persistent)
+        return true;
+    const arithmetic kind = first_arithmetic(self, watch);
+    return take_plan(self, kind == FLOATS && was_wide ? WIDE : kind, self->persistent, watch,
+                     error);
+}
+
+bool contractor_fits(const contractor *self) {
+    return self->plan && self->plan->fits && self->plan->cost <= self->most_cost;
+}
+
+static bool run_plan(contractor *self, findings *out, monitor *watch, settle_error *error) {
+    const contraction_plan *plan = self->plan;
+    const bool on_device = plan->kind != LOGS && plan->steps.count > 0,
+               maxima = self->task == TASK_MAP;
+    const double gain = bits_for_logs(&self->net.shape) / (self->net.range * M_LOG2E + 1e-290);
+    self->device.only_maxima = maxima;
+    self->device.format = (number_format){plan->kind, maxima ? gain : 1};
+    return contract(&self->net, plan, on_device ? &self->device : NULL, watch, out, error);
+}
+
+bool contractor_run(contractor *self, findings *out, monitor *watch, settle_error *error) {
+    if (!run_plan(self, out, watch, error))
+        return false;
+    if (!out->out_of_range || (watch && watch->halted))
+        return true;
+    return take_plan(self, WIDE, true, watch, error) &&
+           (!self->plan || !self->plan->fits || run_plan(self, out, watch, error));
+}

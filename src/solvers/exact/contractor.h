@@ -1,0 +1,46 @@
+/* Exact inference from end to end: the network, a tree for it, a plan that fits, and the narrowest
+ * numbers that are safe. Trees and plans are kept for as long as the network keeps its shape. */
+#ifndef SETTLE_SOLVERS_EXACT_CONTRACTOR_H
+#define SETTLE_SOLVERS_EXACT_CONTRACTOR_H
+
+#include "solve/instance.h"
+#include "solvers/exact/contraction.h"
+#include "solvers/exact/search.h"
+
+/* What an effort of 1 buys, in the units of tree.h. */
+#define COST_OF_EFFORT 0x1p36
+
+/* It starts with its first fields set and the rest 0, and must not move. */
+typedef struct {
+    double most_cost, most_bytes; /* the cost is in the units of tree.h */
+    bool persistent;              /* if nothing fits, find what would */
+    bool insists;                 /* on `wanted`, even where another would be faster */
+    arithmetic wanted;
+    uint32_t seed;
+    instance *owner; /* through which it gets a device; NULL keeps it on the host */
+
+    pool memory;
+    network net;
+    inference_task task;
+    bool searched;
+    uint64_t shape_hash;
+    search_result search;             /* `tried` is 0 if the last one still held */
+    contraction_plan plans[WIDE + 1]; /* by arithmetic */
+    contraction_plan frugal;          /* on the host, keeping not even the small tensors */
+    const contraction_plan *plan;     /* the one to run; NULL if there is none */
+    device_tensors device;
+    settle_error no_device; /* why a device that it wanted could not be had */
+} contractor;
+
+/* The reduced graph must have taken up its evidence, and be feasible. With `warm`, it does not go
+ * back to floats where they have failed. `watch` may be NULL, here and below. */
+bool contractor_prepare(contractor *self, const reduced_graph *reduced, question asked, bool warm,
+                        monitor *watch, settle_error *error);
+/* Whether the plan is within both limits. */
+bool contractor_fits(const contractor *self);
+/* It must fit. If floats then fail, it takes wide numbers whatever they cost; should there be no
+ * room for those, the findings are left out of range. */
+bool contractor_run(contractor *self, findings *out, monitor *watch, settle_error *error);
+void contractor_free(contractor *self);
+
+#endif
