@@ -1,5 +1,5 @@
 test_headers = [private_headers, include_directories('.')]
-support = static_library('support', 'support/support.c', 'support/reference.c', include_directories: test_headers, dependencies: [libraries, cmocka])
+support = static_library('support', 'support/support.c', 'support/reference.c', 'support/queries.c', include_directories: test_headers, dependencies: [libraries, cmocka])
 
 wrapped = []
 foreach name : [
@@ -22,6 +22,7 @@ foreach name, folder : {
   'grid': 'solvers/bp',
   'clm': 'solvers/clm',
   'ldpc': 'solvers/codes',
+  'contraction': 'solvers/exact',
   'tuning': 'tuning',
 }
   program = executable(

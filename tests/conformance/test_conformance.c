@@ -1,8 +1,8 @@
 /* Every row of the table of solvers, in each of its variants, against enumeration. A solver is held
  * to what its row declares, and to what its result claims. SETTLE_SOLVER names the only kind to
  * try. */
+#include "support/queries.h"
 #include "support/reference.h"
-#include "support/support.h"
 
 enum { SEEDS = 3 };
 
@@ -123,6 +123,17 @@ static void check_assignment(const subject *one, specimen given, enumeration tru
     assert_near(score, truth.best_score, 10 * allowance(one, given, result), one->name);
 }
 
+static void check_queries(const subject *one, specimen given) {
+    const query_trial trial = {
+        one->device, given.model, one->class->name, one->variant, (uint32_t[]){5, 0, 3}, 3, 1e-6};
+    if (one->class->tasks & BIT(TASK_JOINT))
+        check_joint(trial);
+    if (one->class->tasks & BIT(TASK_MMAP))
+        check_marginal_map(trial);
+    if (one->class->tasks & BIT(TASK_SAMPLE))
+        check_samples(trial, 5000);
+}
+
 static void check_inference(const subject *one, specimen given) {
     static const char *const tasks[] = {
         "task=mar,max_iterations=500", "task=map,max_iterations=500", "task=pr,max_iterations=500"};
@@ -146,6 +157,7 @@ static void check_inference(const subject *one, specimen given) {
         result_free(result);
         result_free(again);
     }
+    check_queries(one, given);
     settle_model_free(given.model);
 }
 

@@ -75,6 +75,30 @@ enumeration enumerate(const settle_model *model, pool *owner) {
     return out;
 }
 
+uint32_t cardinality_of(const settle_model *model, size_t variable) {
+    return model->kind == MODEL_GRID ? model->grid.states : model->graph.cardinality[variable];
+}
+
+double *enumerate_joint(const settle_model *model, const uint32_t *variables, size_t count,
+                        pool *owner) {
+    const size_t n = settle_model_size(model);
+    const double log_z = enumerate(model, owner).log_z;
+    size_t cells = 1;
+    for (size_t i = 0; i < count; i++)
+        cells *= cardinality_of(model, variables[i]);
+    double *joint = pool_array(owner, double, cells);
+    int32_t *x = pool_array(owner, int32_t, n);
+    for (size_t carried = 0; carried < n;) {
+        size_t cell = 0;
+        for (size_t i = 0; i < count; i++)
+            cell = cell * cardinality_of(model, variables[i]) + (size_t)x[variables[i]];
+        joint[cell] += exp(assignment_log_weight(model, x) - log_z);
+        for (carried = 0; carried < n && (uint32_t)++x[carried] == cardinality_of(model, carried);)
+            x[carried++] = 0;
+    }
+    return joint;
+}
+
 ising_reference ising_start(const grid_model *grid, pool *owner) {
     const size_t count = 2 * (grid_rights(grid) + grid_downs(grid)), sites = grid_sites(grid);
     ising_reference bp = {grid,

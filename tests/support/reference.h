@@ -12,6 +12,10 @@ typedef struct {
 } enumeration;
 
 enumeration enumerate(const settle_model *model, pool *owner);
+/* The joint marginal of some variables, the last of them varying fastest. */
+double *enumerate_joint(const settle_model *model, const uint32_t *variables, size_t count,
+                        pool *owner);
+uint32_t cardinality_of(const settle_model *model, size_t variable);
 /* The log of one assignment's weight, with beta. */
 double assignment_log_weight(const settle_model *model, const int32_t *labels);
 
