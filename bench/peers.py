@@ -5,75 +5,33 @@ need SETTLE_TEST_DATA. A section whose peer or data is missing is skipped, and s
 """
 
 import json
-import os
 import re
 import subprocess
 import sys
 import tempfile
 import time
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import settle
-
-ROOT = Path(__file__).resolve().parent.parent
-SETTLE = ROOT / "build" / "settle"
-Row = dict[str, Any]
-
-
-def output_of(*command: Any) -> str:
-    return subprocess.run(
-        list(map(str, command)), capture_output=True, text=True, check=True
-    ).stdout
-
-
-def timed(work: Callable[[], object], count: int = 5) -> list[float]:
-    work()
-    samples = []
-    for _ in range(count):
-        began = time.perf_counter()
-        work()
-        samples.append(time.perf_counter() - began)
-    return samples
-
-
-def solve_times(model: settle.Model, count: int = 5, **keys: Any) -> list[float]:
-    return [settle.Solver(model, **keys).solve().values["seconds.solve"] for _ in range(count)]
-
-
-def fastest(ways: Mapping[str, Callable[[], object]], count: int = 5) -> tuple[str, list[float]]:
-    """A peer is given the best of its settings."""
-    times = {name: timed(work, count) for name, work in ways.items()}
-    return min(times.items(), key=lambda item: float(np.median(item[1])))
-
-
-def kernel_rows(*words: str) -> Iterator[Row]:
-    return map(
-        json.loads, output_of(ROOT / "build/bench/settle-bench", "--json", *words).splitlines()
-    )
-
-
-def kernel_times(name: str) -> list[float]:
-    row = next(kernel_rows(name))
-    return [row[key] / 1e3 for key in ("low", "low", "ms", "high", "high")]
-
-
-def versus(name: str, ours: Sequence[float], theirs: Sequence[float], **more: Any) -> Row:
-    row: Row = {"name": name}
-    for prefix, samples in (("", ours), ("peer_", theirs)):
-        quartiles = 1e3 * np.percentile(samples, [50, 25, 75])
-        row.update(zip((prefix + key for key in ("ms", "low", "high")), quartiles, strict=True))
-    return {**row, "times_faster": row["peer_ms"] / row["ms"], **more}
-
-
-def public(path: str) -> Path:
-    if "SETTLE_TEST_DATA" not in os.environ:
-        raise FileNotFoundError("SETTLE_TEST_DATA is not set")
-    return Path(os.environ["SETTLE_TEST_DATA"]) / path
+from contraction import contraction, public_models
+from measure import (
+    ROOT,
+    SETTLE,
+    Row,
+    fastest,
+    kernel_rows,
+    kernel_times,
+    output_of,
+    public,
+    solve_times,
+    timed,
+    versus,
+)
 
 
 def compiled(source: str, scratch: Path, *libraries: str) -> Path:
@@ -341,6 +299,8 @@ SECTIONS = [
     scaling,
     plain_c,
     openblas,
+    contraction,
+    public_models,
     pgmax,
     scikit_learn,
     planted,
