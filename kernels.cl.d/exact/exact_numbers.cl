@@ -71,8 +71,7 @@ typedef floatv number;
 
 /* Scales what a work-item writes, and keeps track of it. */
 typedef struct {
-    floatv top;
-    maskv raised;
+    floatv top, raised; /* the largest entry, and the most by which one was raised */
     float factor;
     int exponent;
 } ledger;
@@ -101,7 +100,7 @@ INLINE number only_where(maskv kept, number x) {
 
 INLINE void write_lanes(number x, global float *to, uint plane, ledger *book) {
     const floatv scaled = x * book->factor, least = x > 0 ? power_of_two(FLOOR_BITS) : 0;
-    book->raised |= scaled < least;
+    book->raised = larger(book->raised, least - scaled);
     x = larger(scaled, least);
     book->top = larger(book->top, x);
     store(x, to);
@@ -116,18 +115,18 @@ INLINE int bits_above(tensor_scale scale) {
 INLINE ledger ledger_for_product(global const tensor_scale *scales, exact_job job) {
     const tensor_scale a = scales[job.a.scale], b = scales[job.b.scale];
     const int shift = min(CEILING_BITS - bits_above(a) - bits_above(b) - job.headroom, 127);
-    return (ledger){0, NONE, as_float((shift + 127) << 23), a.exponent + b.exponent - shift};
+    return (ledger){0, 0, as_float((shift + 127) << 23), a.exponent + b.exponent - shift};
 }
 
 INLINE ledger ledger_for_copy(global const tensor_scale *scales, exact_job job) {
     const tensor_scale a = scales[job.a.scale];
-    return (ledger){0, (intv)(a.raised) > 0, 1, a.exponent};
+    return (ledger){0, (float)a.raised, 1, a.exponent};
 }
 
 /* All items of the work-group must call this. Positive floats are in the order of their bits. */
 INLINE void ledger_close(ledger book, global tensor_scale *scale, local uint *room) {
     const float top = group_max(lanes_max(book.top), room);
-    const uint raised = group_count(some(book.raised), room);
+    const uint raised = group_count(some(book.raised > 0), room);
     if (get_local_id(0) == 0) {
         atomic_max(&scale->top, as_uint(top));
         atomic_or(&scale->raised, raised > 0);

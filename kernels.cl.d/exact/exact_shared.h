@@ -25,7 +25,7 @@ typedef struct {
     offset_list high, low, terms, columns;
     offset_list gathered; /* for rearranging: a word for each lane of `out`, its offset in `a` */
     unsigned lanes;       /* of `out`, padding included */
-    unsigned b_has_lanes;
+    unsigned a_has_lanes, b_has_lanes;
     int headroom; /* log2 of the terms in an entry of the finished sum, rounded up */
 } exact_job;
 
@@ -42,6 +42,8 @@ enum {
     FLOOR_BITS = -63,
     CEILING_BITS = 57,
     MOST_TERMS = 1 << 12,
+
+    TILE_COLUMNS = 4, /* that a work-item sums at once, in floats */
 
     /* The exponents of wide numbers stay within the first, and 0 has the second. */
     WIDE_BITS = 1 << 26,

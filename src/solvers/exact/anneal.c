@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 /* Inverse temperatures, for a cost in bits. */
-static float HOT = 2, COOL = 6, COLD = 20;
+static const float HOT = 1.4F, WARM = 2.8F, COLD = 15;
 
 /* What a set of axes amounts to, as three sums in one word: log2 of its entries in 32 bits, 16 of
  * them after the point; and in 16 bits each, how many of them are summed, and maximised. */
@@ -32,19 +32,29 @@ typedef struct {
     uint32_t move;
 } annealer;
 
-static float bits_of(tally axes) {
-    return (float)(uint32_t)axes / ONE_BIT;
+/* A float's bits are its log2 to within 0.09, in fixed point, which is near enough here. */
+typedef union {
+    float value;
+    int32_t bits;
+} rough;
+
+static float entries_of(tally axes) {
+    return (rough){.bits = (int32_t)(((uint32_t)axes + 127 * ONE_BIT) << 7)}.value;
+}
+
+static float rough_log2(float value) {
+    return (float)(rough){value}.bits * 0x1p-23F - 127;
 }
 
 static float cost_of(tally inner_step, tally inner, tally outer_step) {
-    return exp2f(bits_of(inner_step)) + ENTRY_COST * exp2f(bits_of(inner)) +
-           exp2f(bits_of(outer_step));
+    return rough_log2(entries_of(inner_step) + ENTRY_COST * entries_of(inner) +
+                      entries_of(outer_step));
 }
 
 /* No step may be vast, nor take a maximum while there is an axis to sum. */
 static bool allowed(tally step, tally result) {
     const bool maximises = step - result >= ONE_MAXIMISED, sums = (uint16_t)(step / ONE_SUMMED);
-    return bits_of(step) < (float)log2(LARGEST_STEP) && !(maximises && sums);
+    return (uint32_t)step < ONE_BIT * (uint32_t)log2(LARGEST_STEP) && !(maximises && sums);
 }
 
 static void mark(uint32_t *marks, const knot *node, uint32_t move) {
@@ -92,9 +102,9 @@ static void try_move(annealer *self, knot *outer, uint32_t random, float beta) {
     const tally step = outer->step + (inner->step - inner->own) - (changed.step - changed.own);
     if (!allowed(changed.step, changed.own) || !allowed(step, outer->own))
         return;
-    const float ratio =
-        cost_of(changed.step, changed.own, step) / cost_of(inner->step, inner->own, outer->step);
-    if (ratio > 1 && (float)(random >> 8) * 0x1p-24F > expf(-beta * log2f(ratio)))
+    const float rise =
+        cost_of(changed.step, changed.own, step) - cost_of(inner->step, inner->own, outer->step);
+    if (beta * rise > 24 - rough_log2((float)(random >> 8)))
         return;
     inner->rank = changed.rank;
     inner->own = changed.own;
@@ -108,9 +118,9 @@ static void try_move(annealer *self, knot *outer, uint32_t random, float beta) {
 static void cool_down(annealer *self, annealing terms) {
     const uint32_t steps = self->count - self->leaves;
     const size_t sweeps = steps > 1 ? (size_t)(fmin(terms.moves, UINT32_MAX) / steps) : 0;
-    const float first = terms.gentle ? COOL : HOT;
+    const float first = terms.gentle ? WARM : HOT;
     for (size_t sweep = 0; sweep < sweeps && team_go_on(terms.workers); sweep++) {
-        const float beta = first + (COLD - first) * (float)sweep / (float)sweeps;
+        const float beta = first * powf(COLD / first, (float)sweep / (float)sweeps);
         const uint32_t key = random_key(terms.key, (uint32_t)sweep);
         for (uint32_t i = self->leaves; i < self->count; i++)
             try_move(self, &self->knots[i], random_bits(key, i), beta);

@@ -5,7 +5,7 @@
 
 #include "solvers/exact/tree.h"
 
-enum { MOVE_COST = 600 }; /* in the units of tree.h */
+enum { MOVE_COST = 1000 }; /* in the units of tree.h */
 
 typedef struct {
     double moves;

@@ -7,21 +7,29 @@
 #include <math.h>
 
 enum {
-    WIDEST = 64,      /* no clique this wide could be stored, so its fill is not worth counting */
     PAIR_EFFORT = 10, /* instructions to look a pair up */
+    ONE_BIT = 16,     /* the weight of a variable of two states */
 };
 
-/* The graph that is left. Lists keep eliminated variables until they are next walked. */
+typedef struct {
+    uint32_t *neighbours, listed; /* the list keeps eliminated ones until it is next walked */
+    uint32_t degree;
+    int64_t weight, around; /* its own, and the sum of its neighbours' */
+    int64_t fill;           /* the sum of weight x weight over its neighbours' pairs with no edge */
+    bool gone, stale;       /* the second, if its place in the queue is out of date */
+} vertex;
+
+/* The graph that is left. */
 typedef struct {
     pool memory;
     const network_shape *shape;
     elimination_terms terms;
-    uint32_t **neighbours, *listed, *degree, *touches;
-    float *bits; /* by variable: log2 of its states */
-    bool *gone;
+    bool greedy;
+    vertex *vertices;
     uint64_t *pairs; /* a hash set of the edges; 0 is empty */
     size_t pair_count, capacity, effort;
     heap queue;
+    uint32_t *stale, stale_count;
 } moral_graph;
 
 static uint64_t *pair_slot(const moral_graph *graph, uint64_t pair) {
@@ -51,114 +59,127 @@ static bool widen_pairs(moral_graph *graph) {
     return true;
 }
 
-static void list_neighbour(moral_graph *graph, uint32_t of, uint32_t neighbour) {
-    if (!pool_grow(&graph->memory, graph->neighbours[of], size_max(4, graph->listed[of] + 1)))
-        return;
-    graph->neighbours[of][graph->listed[of]++] = neighbour;
-    graph->degree[of]++;
+static const uint32_t *neighbours_of(moral_graph *graph, vertex *at) {
+    if (at->listed == at->degree)
+        return at->neighbours;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < at->listed; i++)
+        if (!graph->vertices[at->neighbours[i]].gone)
+            at->neighbours[kept++] = at->neighbours[i];
+    at->listed = kept;
+    return at->neighbours;
 }
 
-/* Joins all pairs among those of `members` that are left; returns whether any was new. */
-static bool join_all(moral_graph *graph, const uint32_t *members, size_t count) {
-    const size_t before = graph->pair_count;
+static void change_fill(moral_graph *graph, uint32_t variable, int64_t by) {
+    vertex *at = &graph->vertices[variable];
+    at->fill += by;
+    if (!at->stale)
+        graph->stale[graph->stale_count++] = variable;
+    at->stale = true;
+}
+
+/* An edge that is about to join a and b fills a gap around each neighbour that they share, and
+ * opens one between each of them and the other's own neighbours. */
+static void count_fill(moral_graph *graph, uint32_t a, uint32_t b) {
+    vertex *vertices = graph->vertices;
+    const uint32_t fewer = vertices[a].degree < vertices[b].degree ? a : b, more = a + b - fewer,
+                   *list = neighbours_of(graph, &vertices[fewer]);
+    int64_t shared = 0;
+    for (uint32_t i = 0; i < vertices[fewer].degree; i++)
+        if (*pair_slot(graph, pair_of(list[i], more))) {
+            shared += vertices[list[i]].weight;
+            change_fill(graph, list[i], -vertices[a].weight * vertices[b].weight);
+        }
+    change_fill(graph, a, vertices[b].weight * (vertices[a].around - shared));
+    change_fill(graph, b, vertices[a].weight * (vertices[b].around - shared));
+    graph->effort += vertices[fewer].degree;
+}
+
+static void list_neighbour(moral_graph *graph, vertex *of, uint32_t neighbour) {
+    if (!pool_grow(&graph->memory, of->neighbours, size_max(8, of->listed + 1)))
+        return;
+    of->neighbours[of->listed++] = neighbour;
+    of->degree++;
+    of->around += graph->vertices[neighbour].weight;
+}
+
+static void join_all(moral_graph *graph, const uint32_t *members, size_t count) {
     graph->effort += count * count / 2;
     for (size_t i = 0; i < count; i++)
-        for (size_t j = 0; j < i && !graph->gone[members[i]]; j++) {
-            if (graph->gone[members[j]])
-                continue;
+        for (size_t j = 0; j < i; j++) {
             if (2 * graph->pair_count >= graph->capacity && !widen_pairs(graph))
-                return false;
+                return;
             uint64_t *slot = pair_slot(graph, pair_of(members[i], members[j]));
             if (*slot)
                 continue;
+            if (graph->greedy)
+                count_fill(graph, members[i], members[j]);
             *slot = pair_of(members[i], members[j]);
             graph->pair_count++;
-            list_neighbour(graph, members[i], members[j]);
-            list_neighbour(graph, members[j], members[i]);
+            list_neighbour(graph, &graph->vertices[members[i]], members[j]);
+            list_neighbour(graph, &graph->vertices[members[j]], members[i]);
         }
-    return graph->pair_count > before;
 }
 
-static const uint32_t *neighbours_of(moral_graph *graph, uint32_t variable) {
-    uint32_t *list = graph->neighbours[variable], kept = 0;
-    for (uint32_t i = 0; i < graph->listed[variable]; i++)
-        if (!graph->gone[list[i]])
-            list[kept++] = list[i];
-    graph->listed[variable] = kept;
-    return list;
+/* Its neighbours are all joined by now. */
+static void take_out(moral_graph *graph, vertex *leaving) {
+    leaving->gone = true;
+    for (uint32_t i = 0; i < leaving->degree; i++) {
+        vertex *at = &graph->vertices[leaving->neighbours[i]];
+        at->degree--;
+        at->around -= leaving->weight;
+        if (graph->greedy)
+            change_fill(graph, leaving->neighbours[i],
+                        -leaving->weight * (at->around - (leaving->around - at->weight)));
+    }
 }
 
 /* Among equals, the smaller clique goes first, unless there is noise. */
-static double fill_of(moral_graph *graph, uint32_t variable) {
-    const uint32_t degree = graph->degree[variable];
-    if (degree > WIDEST)
-        return 1e9 + degree;
-    const uint32_t *list = neighbours_of(graph, variable), noise = graph->terms.noise;
-    const bool weighted = graph->terms.rule == LEAST_WEIGHTED_FILL;
-    double fill = 0, bits = 0;
-    for (uint32_t i = 0; i < degree; i++) {
-        bits += graph->bits[list[i]];
-        for (uint32_t j = 0; j < i; j++)
-            if (!*pair_slot(graph, pair_of(list[i], list[j])))
-                fill += weighted ? graph->bits[list[i]] * graph->bits[list[j]] : 1;
-    }
-    graph->effort += (size_t)degree * degree / 2 + 8;
-    return noise ? (fill + 1) * (1 + random_uniform(noise, variable) / 4)
-                 : fill + bits / (1 + bits);
-}
-
-static void rank(moral_graph *graph, uint32_t variable) {
-    const double later = 1e12 * graph->shape->fates[variable];
-    heap_set(&graph->queue, variable, -(fill_of(graph, variable) + later));
-}
-
-/* New edges change the fill of the clique's members, and of variables next to two of them. */
-static void rerank(moral_graph *graph, const uint32_t *clique, size_t count, bool filled) {
-    uint32_t *touches = graph->touches;
-    for (size_t i = 0; i < count; i++)
-        rank(graph, clique[i]);
-    for (int clearing = 0; filled && clearing < 2; clearing++) {
-        for (size_t i = 0; i < count; i++)
-            touches[clique[i]] = clearing ? 0 : 2;
-        for (size_t i = 0; i < count; i++)
-            for (uint32_t j = 0; graph->degree[clique[i]] <= WIDEST && j < graph->degree[clique[i]];
-                 j++) {
-                const uint32_t other = graph->neighbours[clique[i]][j];
-                touches[other] = clearing ? 0 : touches[other] + 1;
-                if (touches[other] == 2)
-                    rank(graph, other);
-            }
+static void rank_stale(moral_graph *graph) {
+    const uint32_t noise = graph->terms.noise;
+    while (graph->stale_count > 0) {
+        const uint32_t variable = graph->stale[--graph->stale_count];
+        vertex *at = &graph->vertices[variable];
+        const double fill = fmin((double)at->fill / (ONE_BIT * ONE_BIT), 1e8),
+                     rank = noise ? (fill + 1) * (1 + random_uniform(noise, variable) / 4)
+                                  : fill + (double)at->around / (double)(ONE_BIT + at->around);
+        at->stale = false;
+        if (!at->gone)
+            heap_set(&graph->queue, variable, -(rank + 1e9 * graph->shape->fates[variable]));
+        graph->effort += 4;
     }
 }
 
+/* False also if the graph is so dense that some clique must be too large for any tree. */
 static bool begin(moral_graph *graph) {
     const network_shape *shape = graph->shape;
     pool *memory = &graph->memory;
-    graph->neighbours = pool_array(memory, uint32_t *, shape->variables);
-    graph->listed = pool_array(memory, uint32_t, shape->variables);
-    graph->degree = pool_array(memory, uint32_t, shape->variables);
-    graph->touches = pool_array(memory, uint32_t, shape->variables);
-    graph->bits = pool_array(memory, float, shape->variables);
-    graph->gone = pool_array(memory, bool, shape->variables);
+    graph->vertices = pool_array(memory, vertex, shape->variables);
+    graph->stale = pool_array(memory, uint32_t, shape->variables);
     if (!heap_init(&graph->queue, memory, shape->variables) || memory->refused)
         return false;
     for (uint32_t v = 0; v < shape->variables; v++) {
-        graph->bits[v] = log2f((float)shape->states[v]);
-        graph->gone[v] = shape->states[v] == 1;
+        graph->vertices[v].weight =
+            graph->terms.rule == LEAST_FILL ? ONE_BIT : lround(ONE_BIT * log2(shape->states[v]));
+        if (graph->greedy)
+            change_fill(graph, v, 0);
     }
-    for (uint32_t leaf = 0; leaf < shape->leaves; leaf++)
+    const size_t most_pairs = (size_t)MAX_ARITY * shape->variables;
+    for (uint32_t leaf = 0; leaf < shape->leaves && graph->pair_count <= most_pairs; leaf++)
         join_all(graph, leaf_axes(shape, leaf), leaf_rank(shape, leaf));
-    return !memory->refused;
+    return !memory->refused && graph->pair_count <= most_pairs;
 }
 
 /* Appends the component of `root` to the first `count` of `queue`, and returns the new count. */
 static uint32_t spread_from(const moral_graph *graph, uint32_t root, bool *seen, uint32_t *queue,
                             uint32_t count) {
     uint32_t next = count;
-    for (seen[queue[count++] = root] = true; next < count; next++)
-        for (uint32_t i = 0; i < graph->listed[queue[next]]; i++)
-            if (!seen[graph->neighbours[queue[next]][i]])
-                seen[queue[count++] = graph->neighbours[queue[next]][i]] = true;
+    for (seen[queue[count++] = root] = true; next < count; next++) {
+        const vertex *at = &graph->vertices[queue[next]];
+        for (uint32_t i = 0; i < at->degree; i++)
+            if (!seen[at->neighbours[i]])
+                seen[queue[count++] = at->neighbours[i]] = true;
+    }
     return count;
 }
 
@@ -176,53 +197,48 @@ static void list_breadth_first(moral_graph *graph, uint32_t *sequence) {
     }
 }
 
-static void rank_all(moral_graph *graph, bool greedy, uint32_t *sequence) {
+static void rank_for_sweep(moral_graph *graph, uint32_t *sequence) {
     const network_shape *shape = graph->shape;
     for (uint32_t v = 0; v < shape->variables; v++)
         sequence[v] = v;
     if (graph->terms.rule == BREADTH_FIRST)
         list_breadth_first(graph, sequence);
     for (uint32_t i = 0; i < shape->variables; i++)
-        if (greedy)
-            rank(graph, i);
-        else
-            heap_set(&graph->queue, sequence[i],
-                     -(i + (double)shape->variables * shape->fates[sequence[i]]));
+        heap_set(&graph->queue, sequence[i],
+                 -(i + (double)shape->variables * shape->fates[sequence[i]]));
 }
 
 static void eliminate(moral_graph *graph, elimination *order) {
     const network_shape *shape = graph->shape;
-    const bool greedy = graph->terms.rule <= LEAST_WEIGHTED_FILL;
-    rank_all(graph, greedy, order->variable);
+    if (!graph->greedy)
+        rank_for_sweep(graph, order->variable);
+    order->work = 0;
     for (uint32_t i = 0; i < shape->variables; i++) {
-        const uint32_t variable = graph->queue.item[0], degree = graph->degree[variable];
+        rank_stale(graph);
+        const uint32_t variable = graph->queue.item[0];
+        vertex *leaving = &graph->vertices[variable];
         heap_set(&graph->queue, variable, -INFINITY);
-        if (shape->states[variable] == 1)
-            continue;
-        const uint32_t *clique = neighbours_of(graph, variable);
+        const uint32_t *clique = neighbours_of(graph, leaving);
         double entries = shape->states[variable];
-        for (uint32_t j = 0; j < degree; j++) {
-            graph->degree[clique[j]]--;
+        for (uint32_t j = 0; j < leaving->degree; j++)
             entries *= shape->states[clique[j]];
-        }
-        order->work += entries;
+        order->work += fmin(entries, 2 * LARGEST_STEP);
         if (order->work > graph->terms.most_work || graph->memory.refused ||
             (i % 64 == 0 && !team_go_on(graph->terms.workers)))
             return;
-        graph->gone[variable] = true;
-        if (shape->fates[variable] != KEPT)
+        if (shape->states[variable] > 1 && shape->fates[variable] != KEPT)
             order->variable[order->steps++] = variable;
-        const bool filled = join_all(graph, clique, degree);
-        if (greedy)
-            rerank(graph, clique, degree, filled);
+        join_all(graph, clique, leaving->degree);
+        take_out(graph, leaving);
     }
     order->complete = true;
 }
 
 bool elimination_find(elimination *out, pool *owner, const network_shape *shape,
                       elimination_terms terms, settle_error *error) {
-    moral_graph graph = {.shape = shape, .terms = terms};
-    *out = (elimination){.variable = pool_array(owner, uint32_t, shape->variables)};
+    moral_graph graph = {.shape = shape, .terms = terms, .greedy = terms.rule <= LEAST_FILL};
+    *out = (elimination){.variable = pool_array(owner, uint32_t, shape->variables),
+                         .work = LARGEST_STEP};
     if (out->variable && begin(&graph))
         eliminate(&graph, out);
     out->effort = PAIR_EFFORT * ((double)graph.effort + 20.0 * shape->leaves);

@@ -5,10 +5,15 @@
 #include "solvers/exact/network.h"
 #include "solvers/exact/team.h"
 
+/* No tree has a larger step, so that none has more than MAX_ARITY axes. */
+#define LARGEST_STEP 0x1p60
+
 typedef enum {
-    LEAST_FILL,          /* next, the variable that adds the fewest edges among its neighbours */
-    LEAST_WEIGHTED_FILL, /* the same, where an edge counts for its variables' states */
-    BY_NUMBER,           /* these two sweep across the graph, which suits lattices */
+    /* Next, the variable that adds the fewest edges among its neighbours, where an edge counts for
+     * its two variables' states, or for one. */
+    LEAST_WEIGHTED_FILL,
+    LEAST_FILL,
+    BY_NUMBER, /* these two sweep across the graph, which suits lattices */
     BREADTH_FIRST,
 } elimination_rule;
 

@@ -29,12 +29,28 @@ static double padded(const lane_rules *rules, double lanes) {
     return ceil(lanes / rules->grain) * rules->grain;
 }
 
+static bool outlives(const lane_rules *rules, uint32_t a, uint32_t b) {
+    return rules->life[a] != rules->life[b] ? rules->life[a] > rules->life[b] : a < b;
+}
+
+axis_list axes_by_life(const lane_rules *rules, const axis_list *axes) {
+    axis_list sorted = *axes;
+    for (uint32_t i = 1; i < axes->count; i++) {
+        uint32_t at = i;
+        for (; at > 0 && outlives(rules, axes->axis[i], sorted.axis[at - 1]); at--)
+            sorted.axis[at] = sorted.axis[at - 1];
+        sorted.axis[at] = axes->axis[i];
+    }
+    return sorted;
+}
+
 laned_layout lanes_lay_out(const lane_rules *rules, const axis_list *lanes, const axis_list *axes) {
     laned_layout out = {.lane_axes = lanes->count,
                         .size = padded(rules, axes_entries(lanes, rules->states))};
     out.lanes = (uint32_t)out.size;
     layout_pack(&out.form, lanes->axis, lanes->count, rules->states);
-    out.form.axes = axes_joined(lanes, axes);
+    const axis_list others = axes_by_life(rules, axes);
+    out.form.axes = axes_joined(lanes, &others);
     for (uint32_t i = lanes->count; i < out.form.axes.count; i++) {
         out.size += fmod(out.size, CACHE_PERIOD) == 0 ? rules->grain : 0;
         out.form.stride[i] = (uint32_t)fmin(out.size, UINT32_MAX);
@@ -43,23 +59,11 @@ laned_layout lanes_lay_out(const lane_rules *rules, const axis_list *lanes, cons
     return out;
 }
 
-static bool outlives(const lane_rules *rules, uint32_t a, uint32_t b) {
-    return rules->life[a] != rules->life[b] ? rules->life[a] > rules->life[b] : a < b;
-}
-
 axis_list lanes_from(const lane_rules *rules, const axis_list *axes) {
-    axis_list lanes = *axes;
+    axis_list lanes = axes_by_life(rules, axes);
     double entries = 1;
-    for (lanes.count = 0; lanes.count < axes->count && padded(rules, entries) > 1.15 * entries;) {
-        uint32_t *next = &lanes.axis[lanes.count++];
-        for (uint32_t *other = next + 1; other < lanes.axis + axes->count; other++)
-            if (outlives(rules, *other, *next)) {
-                const uint32_t shorter = *next;
-                *next = *other;
-                *other = shorter;
-            }
-        entries *= rules->states[*next];
-    }
+    for (lanes.count = 0; lanes.count < axes->count && padded(rules, entries) > 1.15 * entries;)
+        entries *= rules->states[lanes.axis[lanes.count++]];
     return lanes;
 }
 
@@ -82,16 +86,17 @@ static double traffic(const lane_rules *rules, const laned_layout *const inputs[
 }
 
 axis_list lanes_choose(const lane_rules *rules, const laned_layout *a, const laned_layout *b,
-                       const axis_list *out, const axis_list *favoured) {
+                       const axis_list *out, const lane_wishes *wishes) {
     const axis_list *of_a = &a->form.axes, *of_b = &b->form.axes, all = axes_joined(of_a, of_b),
                     both = axes_common(of_a, of_b), a_kept = axes_common(of_a, out),
                     b_kept = axes_common(of_b, out), a_only = axes_without(of_a, of_b),
                     b_only = axes_without(of_b, of_a), everywhere = axes_common(&both, out),
-                    known_to_step = axes_common(favoured, &all);
+                    known_to_step = axes_common(&wishes->favoured, &all);
     const axis_list candidates[] = {
         known_to_step,
         lanes_of(a),
         lanes_of(b),
+        axes_common(&wishes->next, out),
         lanes_from(rules, out),
         lanes_from(rules, &a_kept),
         lanes_from(rules, &b_kept),
@@ -101,13 +106,14 @@ axis_list lanes_choose(const lane_rules *rules, const laned_layout *a, const lan
         lanes_from(rules, &both),
         lanes_from(rules, &all),
     };
-    size_t best = 0;
+    size_t best = COUNT_OF(candidates) - 1; /* which is empty only if all are */
     double least = INFINITY;
     for (size_t i = 0; i < COUNT_OF(candidates); i++) {
         /* A newcomer must win clearly: those before it suit later steps better. */
         const double moved =
-            traffic(rules, (const laned_layout *const[]){a, b}, out, &candidates[i]);
-        if (moved < 0.8 * least) {
+            traffic(rules, (const laned_layout *const[]){a, b}, out, &candidates[i]) +
+            (same_axes(&candidates[i], &wishes->next) ? 0 : wishes->stake);
+        if (candidates[i].count > 0 && moved < 0.8 * least) {
             best = i;
             least = moved;
         }

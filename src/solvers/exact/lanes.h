@@ -23,12 +23,21 @@ axis_list lanes_of(const laned_layout *tensor);
 /* Whether a tensor has just these lanes. */
 bool lanes_are(const laned_layout *tensor, const axis_list *lanes);
 
-/* The other axes keep their order. */
+/* The longest-lived first. All tensors have their other axes in this order, so that a loop in it
+ * streams through each. */
+axis_list axes_by_life(const lane_rules *rules, const axis_list *axes);
 laned_layout lanes_lay_out(const lane_rules *rules, const axis_list *lanes, const axis_list *axes);
 /* Those of `axes` that will last longest, and enough of them to leave little padding. */
 axis_list lanes_from(const lane_rules *rules, const axis_list *axes);
-/* The lanes with which a x b -> out moves the least memory. It leans to `favoured`. */
+
+typedef struct {
+    axis_list favoured; /* wins a near tie */
+    axis_list next;     /* those that the result's next step would like, */
+    double stake;       /* and the entries that may have to be rearranged if it has others */
+} lane_wishes;
+
+/* The lanes with which a x b -> out moves the least memory. */
 axis_list lanes_choose(const lane_rules *rules, const laned_layout *a, const laned_layout *b,
-                       const axis_list *out, const axis_list *favoured);
+                       const axis_list *out, const lane_wishes *wishes);
 
 #endif

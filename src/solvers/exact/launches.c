@@ -7,6 +7,7 @@
 
 enum {
     COLUMNS = 32,     /* that share one reading of `a` */
+    SHARERS = 32,     /* rows that share one reading of `b` */
     FEW_TERMS = 128,  /* a longer sum is split, if the partial sums take little room */
     CACHED = 1 << 14, /* entries of a tensor that stays in cache, in whatever order it is read */
 };
@@ -20,6 +21,7 @@ typedef struct {
     arena stores[STORE_COUNT];
     device_tensor **current; /* by tensor; NULL if it is not on the device */
     axis_list **step_lanes;  /* by node: those of its step on the way up */
+    uint32_t *sibling;       /* by node */
     walk rows;
     device_tensor spare; /* stands in when memory has run out */
 } planner;
@@ -162,6 +164,24 @@ static device_tensor *finish_sum(planner *self, device_tensor *partial, const ax
     return partial;
 }
 
+/* Parts the result's other axes into columns and rows, and orders the rows for the caches: in
+ * blocks that share their parts of a large `b`, and then of `a`. */
+static axis_list order_rows(const planner *self, const device_tensor *a, const device_tensor *b,
+                            const axis_list *axes, double terms, axis_list *columns) {
+    const uint32_t *states = self->rules.states;
+    const axis_list lanes = lanes_of(&a->shape),
+                    of_a_only = axes_without(axes, &b->shape.form.axes),
+                    of_b_only = axes_without(axes, &a->shape.form.axes),
+                    block = axes_leading(&of_b_only, states, COLUMNS);
+    /* Long columns of whole vectors stay in the first cache only a tile at a time. */
+    const bool bulky = lanes_are(&b->shape, &lanes) && terms * COLUMNS * a->shape.lanes >= CACHED;
+    *columns = bulky ? axes_leading(&block, states, TILE_COLUMNS) : block;
+    const axis_list sharing = axes_leading(&of_a_only, states,
+                                           bulky || b->shape.size > CACHED ? SHARERS : 1),
+                    inner = axes_joined(&sharing, &block), all = axes_joined(&inner, axes);
+    return axes_without(&all, columns);
+}
+
 /* `a` has the lanes. The result has the axes of `kept`, and those of any part of the sum that is
  * left for later: `parts` entries for each. */
 static device_tensor *multiply(planner *self, const device_tensor *a, const device_tensor *b,
@@ -169,23 +189,22 @@ static device_tensor *multiply(planner *self, const device_tensor *a, const devi
     const uint32_t *states = self->rules.states;
     const axis_list *of_a = &a->shape.form.axes, *of_b = &b->shape.form.axes,
                     lanes = lanes_of(&a->shape), inputs = axes_joined(of_a, of_b),
-                    all = axes_joined(&inputs, kept), eliminated = axes_without(&all, kept),
+                    involved = axes_joined(&inputs, kept),
+                    all = axes_by_life(&self->rules, &involved),
+                    eliminated = axes_without(&all, kept),
                     summed = axes_without(&eliminated, &lanes);
-    const double room = fmax(a->shape.size, b->shape.size) / 8;
+    const double room = fmax(a->shape.size, b->shape.size) / 4;
     const axis_list terms =
         terms_among(self, &summed, fmax(FEW_TERMS, axes_entries(&all, states) / room));
-    const axis_list left = axes_without(&all, &terms), unlaned = axes_without(&left, &lanes),
-                    of_b_only = axes_without(&unlaned, of_a),
-                    columns = axes_leading(&of_b_only, states, COLUMNS),
-                    others = axes_without(&unlaned, &columns);
-    /* Rows that share their part of a large `b` go together. */
-    const axis_list sharing = b->shape.size > CACHED ? axes_without(&others, of_b) : others,
-                    rows = axes_joined(&sharing, &others), order = axes_joined(&columns, &rows);
+    const axis_list left = axes_without(&all, &terms), unlaned = axes_without(&left, &lanes);
+    axis_list columns;
+    const axis_list rows = order_rows(self, a, b, &unlaned, axes_entries(&terms, states), &columns);
 
-    device_tensor *out = place(self, lanes_lay_out(&self->rules, &lanes, &order),
+    device_tensor *out = place(self, lanes_lay_out(&self->rules, &lanes, &left),
                                left.count == kept->count ? where : WORKING);
     const exact_job job = {
         .columns = add_list(self, &columns, (layout_trio){NULL, &b->shape.form, &out->shape.form}),
+        .a_has_lanes = true,
         .b_has_lanes = lanes_are(&b->shape, &lanes),
         .headroom = (int)ceil(log2(axes_entries(&eliminated, states)))};
     add_launch(self, job, a, b, out, &rows, &terms);
@@ -214,13 +233,33 @@ static void release_inputs(planner *self, const step *done) {
         release(self, self->current[done->b]);
 }
 
+/* The three products of a node go best with the same lanes. A value will next meet its sibling, and
+ * an environment the values of the node's children. */
+static lane_wishes wishes_for(const planner *self, const step *product) {
+    const uint32_t node = node_of(product->out);
+    const double entries = self->steps->order->nodes[node].entries;
+    const device_tensor *sibling = self->current[value_of(self->sibling[node])];
+    lane_wishes wishes = {0};
+    if (self->step_lanes[product->node])
+        wishes.favoured = *self->step_lanes[product->node];
+    if (self->step_lanes[node]) {
+        wishes.next = *self->step_lanes[node];
+        wishes.stake = entries;
+    } else if (product->out == value_of(node) && sibling) {
+        wishes.next = lanes_of(&sibling->shape);
+        wishes.stake = fmin(entries, sibling->shape.size);
+    }
+    return wishes;
+}
+
 static void plan_product(planner *self, const step *product) {
     const device_tensor *first = input(self, product->a), *second = input(self, product->b);
     axis_list **favoured = &self->step_lanes[product->node];
     layout kept;
     tree_layout(self->steps->order, node_of(product->out), &kept);
-    const axis_list lanes = lanes_choose(&self->rules, &first->shape, &second->shape, &kept.axes,
-                                         *favoured ? *favoured : &(axis_list){0});
+    const lane_wishes wishes = wishes_for(self, product);
+    const axis_list lanes =
+        lanes_choose(&self->rules, &first->shape, &second->shape, &kept.axes, &wishes);
     if (!*favoured)
         *favoured = pool_copy(&self->scratch, &lanes, 1, sizeof lanes);
 
@@ -250,12 +289,14 @@ static void plan_choice(planner *self, const step *choice, step_plan *out) {
     release_inputs(self, choice);
 }
 
-static void find_lives(const schedule *steps, uint32_t *life) {
+static void survey(const schedule *steps, uint32_t *life, uint32_t *sibling) {
     memset(life, 0xFF, steps->order->shape->variables * sizeof *life);
     for (uint32_t i = 0; i < steps->upward; i++) {
         const axis_list eliminated = tree_eliminated(steps->order, steps->steps[i].node);
         for (uint32_t j = 0; j < eliminated.count; j++)
             life[eliminated.axis[j]] = i;
+        sibling[node_of(steps->steps[i].a)] = node_of(steps->steps[i].b);
+        sibling[node_of(steps->steps[i].b)] = node_of(steps->steps[i].a);
     }
 }
 
@@ -274,9 +315,10 @@ bool launches_build(launch_list *out, const schedule *steps, arithmetic kind, ui
     self.rules = (lane_rules){order->shape->states, life, grain};
     self.current = pool_array(&self.scratch, device_tensor *, 2 * (size_t)order->count);
     self.step_lanes = pool_array(&self.scratch, axis_list *, order->count);
+    self.sibling = pool_array(&self.scratch, uint32_t, order->count);
     self.stores[WORKING].owner = &self.scratch;
     if (planner_ok(&self, NULL))
-        find_lives(steps, life);
+        survey(steps, life, self.sibling);
     for (size_t i = 0; i < steps->count && planner_ok(&self, NULL); i++) {
         if (steps->steps[i].chooses)
             plan_choice(&self, &steps->steps[i], &out->steps[i]);

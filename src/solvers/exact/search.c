@@ -8,12 +8,14 @@
 
 enum {
     MOST_CHAINS = 16,
-    FIRST_SWEEPS = 32,     /* each round has twice those of the last */
+    FIRST_SWEEPS = 16,     /* each round has twice those of the last */
     LONG_CHAIN = 1 << 12,  /* sweeps from which more chains are better than longer ones */
     MOST_LEAVES = 1 << 17, /* past which a tree is too large to anneal */
     INSTRUCTION_COST = 4,
 };
 
+/* Of a solve's cost. Twice the search gains about a fifth, so more than this would not pay. */
+static const double SEARCH_SHARE = 0.5;
 /* Annealing has been seen to gain this many bits on the best order, and no more. */
 static const double MOST_GAIN = 20;
 
@@ -59,15 +61,15 @@ static void run_chain(void *context, size_t index, team *workers) {
     chain *own = &self->chains[index];
     const uint32_t key = random_key(self->terms.seed, self->round * MOST_CHAINS + (uint32_t)index);
     const bool fresh = self->round < 2 || index % 2 || !self->best->count;
-    const elimination_terms rule = {.rule = self->round < 2 ? self->round + index
-                                                            : (self->round + index / 2) % 2,
+    const elimination_terms rule = {.rule =
+                                        self->round < 2 ? self->round + index : LEAST_WEIGHTED_FILL,
                                     .noise = self->round < 2 ? 0 : key | 1,
                                     .workers = workers};
     if ((fresh && !start_from(self, rule, own)) || self->moves == 0)
         return;
     tree start = own->found;
     tree_anneal(&own->found, fresh ? &start : self->best,
-                (annealing){self->moves, false, key, workers}, &own->error);
+                (annealing){self->moves, !fresh, key, workers}, &own->error);
     own->spent += MOVE_COST * self->moves;
     tree_free(&start);
 }
@@ -102,7 +104,7 @@ static bool worth(const search *self, double round_cost, double gain) {
     if (!monitor_work_on(terms->watch))
         return false;
     if (cost <= terms->most_cost)
-        return spent < cost - unavoidable;
+        return spent < SEARCH_SHARE * (cost - unavoidable);
     /* It must be on course to fit within a few more rounds. */
     return spent < terms->most_cost / 2 && cost / pow(gain, 3) <= terms->most_cost;
 }

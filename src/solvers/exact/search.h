@@ -1,5 +1,5 @@
-/* Looks for a cheap contraction tree, for about as long as the best so far would take to run. It
- * counts its work and not the time, so its result does not depend on the machine. */
+/* Looks for a cheap contraction tree, for a part of the time that the best so far would take to
+ * run. It counts its work and not the time, so its result does not depend on the machine. */
 #ifndef SETTLE_SOLVERS_EXACT_SEARCH_H
 #define SETTLE_SOLVERS_EXACT_SEARCH_H
 

@@ -17,9 +17,6 @@ enum {
     HOST_COST = 96,       /* of a multiply-add on the host */
 };
 
-/* No tree has a larger step, so that none has more than MAX_ARITY axes. */
-#define LARGEST_STEP 0x1p60
-
 typedef struct {
     uint32_t child[2];
     uint32_t rank;
