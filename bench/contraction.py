@@ -3,13 +3,12 @@
 import json
 import os
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 from string import ascii_letters
 from typing import Any
 
 import numpy as np
-from measure import ROOT, SETTLE, Row, fastest, output_of, public, timed, versus
+from measure import ROOT, SETTLE, Row, output_of, public, timed, versus
 
 MODELS = [
     "uai_mar/Grids_15", "uai_hard/DBN_15", "uai_hard/linkage_11", "uai_hard/linkage_25",
@@ -18,7 +17,7 @@ MODELS = [
 LARGE_STEP = 2**20  # multiply-adds
 
 
-def einsum_log_z(nodes: list[dict[str, Any]], leaves: list[Any], optimize: bool) -> float:
+def einsum_log_z(nodes: list[dict[str, Any]], leaves: list[Any]) -> float:
     """Goes up the tree and back down for every leaf's marginal, in float32."""
     axes = [[axis for axis, _ in node["axes"]] for node in nodes]
 
@@ -27,7 +26,7 @@ def einsum_log_z(nodes: list[dict[str, Any]], leaves: list[Any], optimize: bool)
         first, second, out = (
             "".join(letter.get(axis, "") for axis in axes[node]) for node in (of_a, of_b, of_out)
         )
-        large = optimize and max(a.size, b.size) > 256
+        large = max(a.size, b.size) > 256  # BLAS pays from about here
         result = np.asarray(np.einsum(f"{first},{second}->{out}", a, b, optimize=large))
         top = result.max()
         return result / top if result.base is not None else np.divide(result, top, out=result), top
@@ -70,13 +69,9 @@ def against_einsum(name: str, ours: list[float], plan: dict[str, Any]) -> Row:
         if "logs" in node
     ]
     leaves = [np.asarray(np.exp(table - table.max()), np.float32) for table in logs]
-    ways = {
-        "BLAS": partial(einsum_log_z, nodes, leaves, True),
-        "loops": partial(einsum_log_z, nodes, leaves, False),
-    }
-    way, theirs = fastest(ways, 3)
-    log_z = ways[way]() + sum(table.max() for table in logs)
-    return versus(f"{name} / einsum, {way}", ours, theirs, log_z_gap=abs(log_z - plan["log_z"]))
+    theirs = timed(lambda: einsum_log_z(nodes, leaves))
+    log_z = einsum_log_z(nodes, leaves) + sum(table.max() for table in logs)
+    return versus(f"{name} / einsum", ours, theirs, log_z_gap=abs(log_z - plan["log_z"]))
 
 
 def against_limits(name: str, plan: dict[str, Any], products_a_second: float) -> Row:
