@@ -113,7 +113,8 @@ static bool find_tree(contractor *self, monitor *watch, settle_error *error) {
     if (self->searched && hash == self->shape_hash)
         return true;
     forget_tree(self);
-    const search_terms terms = {tasks[self->task].passes, self->most_cost, self->seed, watch};
+    const search_terms terms = {tasks[self->task].passes, self->most_cost, self->persistent,
+                                self->seed, watch};
     if (!tree_search(&self->search, &self->net.shape, terms, error))
         return false;
     self->shape_hash = hash;

@@ -5,6 +5,7 @@
 #include "solve/query.h"
 #include "solvers/exact/answers.h"
 #include "solvers/exact/contractor.h"
+#include "solvers/exact/glance.h"
 
 #include <math.h>
 
@@ -38,15 +39,6 @@ typedef struct {
     contractor engine;
 } exact;
 
-/* Models that are plainly out of reach, told before anything is built for them. */
-static bool plainly_too_large(const exact *self) {
-    const settle_model *model = self->context->model;
-    const double tensors = model->kind == MODEL_GRID
-                               ? 3.0 * (double)grid_sites(&model->grid)
-                               : (double)model->graph.variables + model->graph.factors;
-    return 3 * STEP_COST * tensors > self->engine.most_cost;
-}
-
 static question posed(const exact *self) {
     question out = self->asked;
     out.task = self->posed;
@@ -64,7 +56,7 @@ static bool needs_joint(const exact *self) {
 static bool prepare(exact *self, bool warm, monitor *watch, bool *feasible, settle_error *error) {
     const solver_context *context = self->context;
     *feasible = true;
-    if (context->may_decline && plainly_too_large(self))
+    if (context->may_decline && glance_at_model(context->model, self->engine.most_cost))
         return true;
     if ((!self->reduced.graph &&
          !reduction_start(&self->reduced, context->memory, context->model, false, error)) ||

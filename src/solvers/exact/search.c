@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "base/random.h"
 #include "solvers/exact/anneal.h"
+#include "solvers/exact/glance.h"
 
 #include <math.h>
 
@@ -105,8 +106,10 @@ static bool worth(const search *self, double round_cost, double gain) {
         return false;
     if (cost <= terms->most_cost)
         return spent < SEARCH_SHARE * (cost - unavoidable);
-    /* It must be on course to fit within a few more rounds. */
-    return spent < terms->most_cost / 2 && cost / pow(gain, 3) <= terms->most_cost;
+    /* A near miss gets some time in any case, and a far one only while it is on course to fit. */
+    const double bits_short = log2(cost / terms->most_cost);
+    return spent < terms->most_cost / (8 + 8 * bits_short * bits_short) ||
+           (spent < terms->most_cost / 2 && cost / pow(gain, 3) <= terms->most_cost);
 }
 
 bool tree_search(search_result *out, const network_shape *shape, search_terms terms,
@@ -114,8 +117,11 @@ bool tree_search(search_result *out, const network_shape *shape, search_terms te
     tree *best = &out->best;
     search self = {shape, terms, best, .least = INFINITY};
     *best = (tree){0};
-    bool ok = run_round(&self, 1, 0, error);
-    if (ok && (!best->count || worth(&self, 3 * self.spent, INFINITY)))
+    bool too_wide = false;
+    bool ok = glance_at_network(shape, terms.most_cost, &too_wide, error) &&
+              (too_wide || run_round(&self, 1, 0, error));
+    if (ok && !too_wide &&
+        (best->count ? worth(&self, 3 * self.spent, INFINITY) : terms.persistent))
         ok = run_round(&self, 3, 0, error);
 
     double costs[2] = {INFINITY, INFINITY}; /* before each of the last two rounds */
@@ -131,7 +137,7 @@ bool tree_search(search_result *out, const network_shape *shape, search_terms te
         else
             sweeps *= 2;
     }
-    out->least_work = self.least;
+    out->least_work = too_wide ? terms.most_cost : self.least;
     out->tried = self.tried;
     if (!ok || (terms.watch && terms.watch->halted))
         tree_free(best);

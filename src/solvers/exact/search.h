@@ -8,6 +8,7 @@
 typedef struct {
     double passes;    /* what a solve costs, in passes up the tree */
     double most_cost; /* of a solve; a dearer tree is of use only to say so */
+    bool persistent;  /* try every rule, even if the first fails by far */
     uint32_t seed;
     monitor *watch; /* may be NULL */
 } search_terms;
