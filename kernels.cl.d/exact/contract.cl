@@ -11,7 +11,8 @@
 
 #define JOB_ARGUMENTS                                                                              \
     global const float *a, global const float *b, global float *out, global const offsets *table,  \
-        global tensor_scale *scales, exact_job job, uint first_row, uint rows
+        global const uint *lane_table, global tensor_scale *scales, exact_job job, uint first_row, \
+        uint rows
 
 /* Where item `i` of a launch lies in each tensor, given as words of their buffers. */
 INLINE offsets locate(global const offsets *table, exact_job job, uint first_row, uint i) {
@@ -89,7 +90,7 @@ KERNEL exact_rearrange(JOB_ARGUMENTS) {
     local uint room[GROUP];
     ledger book = ledger_for_copy(scales, job);
     global const offsets *terms = table + job.terms.first;
-    global const uint *gathered = (global const uint *)(table + job.gathered.first);
+    global const uint *gathered = lane_table + job.gathered.first;
     const span share = share_of(rows * job.lanes);
     for (uint i = share.first; i < share.end; i += STRIDE) {
         const offsets at = locate(table, job, first_row, i);

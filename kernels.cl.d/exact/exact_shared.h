@@ -14,7 +14,7 @@ typedef struct {
     unsigned scale; /* its place in the array of scales */
 } operand;
 
-/* A list in the table of offsets. */
+/* A list in the table of offsets, or in that of lanes. */
 typedef struct {
     unsigned first, count;
 } offset_list;
@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
     operand a, b, out;
     offset_list high, low, terms, columns;
-    offset_list gathered; /* for rearranging: a word for each lane of `out`, its offset in `a` */
+    offset_list gathered; /* for rearranging: where each lane of `out` lies in `a` */
     unsigned lanes;       /* of `out`, padding included */
     unsigned a_has_lanes, b_has_lanes;
     int headroom; /* log2 of the terms in an entry of the finished sum, rounded up */

@@ -139,14 +139,14 @@ static void a_whole_experiment_survives_each_allocation_failing(void **state) {
 typedef struct {
     settle_device *device;
     recipe model;
-    const char *settings;
+    const char *settings, *kind;
 } small_solve;
 
 static bool run_solve(const void *context, settle_error *error) {
     const small_solve *plan = context;
     settle_device *device = plan->device ? plan->device : settle_device_open(NULL, error);
     settle_model *model = device ? synthetic_model(plan->model, error) : NULL;
-    settle_solver *solver = solver_with(device, model, NULL, plan->settings, error);
+    settle_solver *solver = solver_with(device, model, plan->kind, plan->settings, error);
     const bool ok = solver && settle_solve(solver, error);
     settle_solver_free(solver);
     settle_model_free(model);
@@ -157,24 +157,36 @@ static bool run_solve(const void *context, settle_error *error) {
 
 static void each_solver_survives_each_call_failing(void **state) {
     const small_solve plans[] = {
-        {*state, {SYNTHETIC_ISING, 3, 4, .strength = 1}, "max_iterations=1"},
-        {*state, {SYNTHETIC_GRAPH, 3, 3, 3, .strength = 1}, "max_iterations=1,schedule=flood"},
-        {*state, {SYNTHETIC_GRAPH, 2, 2, 3, .strength = 1}, "max_iterations=1,task=map"},
-        {*state, {SYNTHETIC_CODE, 12, .settings = "ebn0_db=3,frames=2"}, "max_iterations=1"},
-        {*state, {SYNTHETIC_GROUPS, 2, 2, 2, .strength = 0}, "max_iterations=1"},
+        {*state, {SYNTHETIC_ISING, 3, 4, .strength = 1}, .settings = "max_iterations=1"},
+        {*state,
+         {SYNTHETIC_GRAPH, 3, 3, 3, .strength = 1},
+         .settings = "max_iterations=1,schedule=flood"},
+        {*state,
+         {SYNTHETIC_GRAPH, 2, 2, 3, .strength = 1},
+         .settings = "max_iterations=1,task=map"},
+        {*state,
+         {SYNTHETIC_CODE, 12, .settings = "ebn0_db=3,frames=2"},
+         .settings = "max_iterations=1"},
+        {*state, {SYNTHETIC_GROUPS, 2, 2, 2, .strength = 0}, .settings = "max_iterations=1"},
         {*state,
          {SYNTHETIC_IMAGE, 1, 2, 2, .strength = 0},
-         "max_iterations=1,operator=matrix_free"},
-        {NULL, {SYNTHETIC_CODE, 12, .settings = "ebn0_db=3,frames=2"}, "max_iterations=1"},
+         .settings = "max_iterations=1,operator=matrix_free"},
+        {*state, {SYNTHETIC_ISING, 2, 2, .strength = 1}, "arithmetic=float32", "exact"},
+        {*state, {SYNTHETIC_ISING, 2, 2, .strength = 1}, "arithmetic=wide,task=sample", "exact"},
+        {NULL,
+         {SYNTHETIC_CODE, 12, .settings = "ebn0_db=3,frames=2"},
+         .settings = "max_iterations=1"},
     };
     for (size_t i = 0; i < 2 * COUNT_OF(plans); i++)
         fail_each_call(run_solve, &plans[i / 2], i % 2);
-    const small_solve tree = {*state, {SYNTHETIC_ISING, 1, 4, .strength = 1}, "schedule=auto"};
+    const small_solve tree = {
+        *state, {SYNTHETIC_ISING, 1, 4, .strength = 1}, .settings = "schedule=auto"};
     fail_each_call(run_solve, &tree, false); /* on the host */
 }
 
 static void a_thousand_solves_leave_memory_flat(void **state) {
-    const small_solve plan = {*state, {SYNTHETIC_ISING, 10, 10, .strength = 1}, "seed=1"};
+    const small_solve plan = {
+        *state, {SYNTHETIC_ISING, 10, 10, .strength = 1}, .settings = "seed=1"};
     size_t before = 0;
     for (int i = 0; i < 1100; i++) {
         if (i == 100)

@@ -30,6 +30,8 @@ bool device_adopt(device_tensors *self, const contraction_plan *plan, settle_err
         buffer_plan_anew(self->work, &self->stores[each], names[each], list->words[each], NULL);
     buffer_plan_anew(self->work, &self->table, "offsets", list->table_size * sizeof(offsets) / 4,
                      list->table);
+    buffer_plan_anew(self->work, &self->lane_table, "lanes", list->lane_table_size,
+                     list->lane_table);
     buffer_plan_anew(self->work, &self->scales, "scales", list->scales * sizeof(tensor_scale) / 4,
                      NULL);
     pool_free(&self->memory);
@@ -95,7 +97,7 @@ static void run_launch(device_tensors *self, const launch_plan *next, bool maxim
         const size_t count = size_min(most, rows - first), items = count * job.lanes;
         launch(code, groups_for(form, items / form.width, effort), BUF(self->stores[next->a]),
                BUF(self->stores[next->b]), BUF(self->stores[next->out]), BUF(self->table),
-               BUF(self->scales), STRUCT(job), U32(first), U32(count));
+               BUF(self->lane_table), BUF(self->scales), STRUCT(job), U32(first), U32(count));
         if (gauge_add(progress, products * (double)count / (double)rows,
                       (double)(items * effort) + HOST_COST * SMALL_STEP) &&
             workspace_finish(self->work, NULL))

@@ -12,7 +12,7 @@ typedef struct {
     const contraction_plan *plan;
     number_format format;
     bool only_maxima; /* no step has a sum */
-    buffer stores[STORE_COUNT], table, scales;
+    buffer stores[STORE_COUNT], table, lane_table, scales;
     struct {
         kernel *multiply, *rearrange;
     } kernels[2][2]; /* by whether they are wide, and maximise; built when first needed */

@@ -70,7 +70,7 @@ static offset_list add_offsets(planner *self, const offsets *list, size_t count)
 /* The list lasts until the next, or until rows are laid. */
 static offsets *list_in_scratch(planner *self, const axis_list *axes, layout_trio tensors) {
     const size_t count = (size_t)axes_entries(axes, self->rules.states);
-    if (!pool_grow(&self->scratch, self->rows.low, count + self->rules.grain))
+    if (!pool_grow(&self->scratch, self->rows.low, count))
         return NULL;
     offsets_list(axes, self->rules.states, tensors, self->rows.low);
     return self->rows.low;
@@ -81,14 +81,17 @@ static offset_list add_list(planner *self, const axis_list *axes, layout_trio te
                        (size_t)axes_entries(axes, self->rules.states));
 }
 
-/* The offsets of lanes in `from`, packed a word each. Padding gets the offset 0. */
+/* The offsets of lanes in `from`. Padding gets the offset 0. */
 static offset_list add_gather(planner *self, const axis_list *lanes, size_t padded,
                               const layout *from) {
     const size_t live = (size_t)axes_entries(lanes, self->rules.states);
-    offsets *list = list_in_scratch(self, lanes, (layout_trio){from, NULL, NULL});
-    for (size_t i = 0; list && i < padded; i++)
-        ((unsigned *)list)[i] = i < live ? list[i].a : 0;
-    return (offset_list){add_offsets(self, list, divide_up(padded, 3)).first, (uint32_t)live};
+    const offsets *list = list_in_scratch(self, lanes, (layout_trio){from, NULL, NULL});
+    launch_list *out = self->out;
+    const size_t first = out->lane_table_size;
+    if (list && pool_grow(&out->memory, out->lane_table, first + padded))
+        for (size_t i = 0; i < padded; i++)
+            out->lane_table[out->lane_table_size++] = i < live ? list[i].a : 0;
+    return (offset_list){(uint32_t)first, (uint32_t)live};
 }
 
 /* `job` comes with what is particular to its kernel. */
@@ -334,6 +337,7 @@ bool launches_build(launch_list *out, const schedule *steps, arithmetic kind, ui
 }
 
 double launches_bytes(const launch_list *self) {
-    return 4.0 * (double)(self->words[SENT] + self->words[WORKING] + self->words[FETCHED]) +
+    return 4.0 * (double)(self->words[SENT] + self->words[WORKING] + self->words[FETCHED] +
+                          self->lane_table_size) +
            (double)(self->table_size * sizeof(offsets) + self->scales * sizeof(tensor_scale));
 }

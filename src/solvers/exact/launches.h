@@ -38,7 +38,8 @@ typedef struct {
     step_plan *steps;
     tensor_plan *tensors;
     offsets *table;
-    size_t launch_count, table_size;
+    uint32_t *lane_table;
+    size_t launch_count, table_size, lane_table_size;
     uint32_t scales;
     size_t words[STORE_COUNT];
 } launch_list;

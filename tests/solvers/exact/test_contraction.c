@@ -112,6 +112,23 @@ static void slices_add_up_to_the_same_answers(void **state) {
     }
 }
 
+static void other_shapes_give_the_same_answers(void **state) {
+    static const char *const shapes[] = {"exact.width=1,exact.group=64",
+                                         "exact.width=4,exact.group=1"};
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(shapes); i++) {
+        void *device = settle_device_open(NULL, NULL);
+        assert_true(device && device_force_tuning(device, shapes[i], NULL));
+        for (uint32_t seed = 0; seed < 8; seed++) {
+            const double strength = seed % 2 ? 100 : 1;
+            settle_model *model = seed < 2 ? clique(seed, strength) : tangle(seed, strength);
+            check_marginals(&device, model, "arithmetic=float32");
+            settle_model_free(model);
+        }
+        settle_device_close(device);
+    }
+}
+
 /* Of an Ising grid, by adding one site at a time to a table over the last `cols` sites. */
 static double transfer_log_z(const grid_model *grid, pool *memory) {
     const size_t cols = grid->cols, size = (size_t)1 << cols;
@@ -228,6 +245,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_task_matches_enumeration_at_every_range),
         cmocka_unit_test(slices_add_up_to_the_same_answers),
+        cmocka_unit_test(other_shapes_give_the_same_answers),
         cmocka_unit_test(wide_grids_match_a_transfer_matrix),
         cmocka_unit_test(late_evidence_revives_what_floats_would_lose),
         cmocka_unit_test(the_best_assignment_does_not_depend_on_the_scale),
