@@ -34,10 +34,23 @@ static bool answer_all_marginals(const findings *found, const network *net, sett
                                  settle_error *error) {
     pool scratch = {0};
     marginal_set all;
-    bool ok = marginal_set_init(&all, &scratch, net->reduced, result, error) &&
-              network_marginals(net, found->of_leaves, &all, error);
+    bool ok =
+        marginal_set_init(&all, &scratch, net->reduced, net->narrowed ? NULL : result, error) &&
+        network_marginals(net, found->of_leaves, &all, error);
     all.log_z = found->log_z;
     ok = ok && answer_marginals(net->reduced, &all, result, error);
+    pool_free(&scratch);
+    return ok;
+}
+
+bool findings_answer_factors(const findings *found, const network *net, settle_result *result,
+                             settle_error *error) {
+    pool scratch = {0};
+    marginal_set all;
+    const bool ok = marginal_set_init(&all, &scratch, net->reduced, result, error) &&
+                    network_marginals(net, found->of_leaves, &all, error);
+    if (ok)
+        answer_factor_marginals(net->reduced, &all, result);
     pool_free(&scratch);
     return ok;
 }

@@ -9,8 +9,11 @@ bool findings_start(findings *out, pool *owner, const network *net, question ask
                     settle_error *error);
 /* Numbers the states of the assignments as the model does. */
 void findings_restore_states(findings *found, const network *net);
-/* Z must not be 0. */
+/* Z must not be 0. It leaves out the factor marginals of a narrowed network, which the second adds
+ * from a whole one. */
 bool findings_answer(findings *found, const network *net, question asked, settle_result *result,
                      settle_error *error);
+bool findings_answer_factors(const findings *found, const network *net, settle_result *result,
+                             settle_error *error);
 
 #endif

@@ -35,8 +35,8 @@ typedef struct {
     const solver_context *context;
     reduced_graph reduced; /* built when first needed */
     question asked;
-    inference_task posed; /* to the contractor: the task asked, or one that answers it too */
-    contractor engine;
+    inference_task posed;     /* to the contractor: the task asked, or one that answers it too */
+    contractor engine, whole; /* the second, for factor marginals, where tables were narrowed */
 } exact;
 
 static question posed(const exact *self) {
@@ -159,12 +159,29 @@ static bool contract_and_answer(exact *self, monitor *watch, settle_error *error
     return ok;
 }
 
+/* This is a contraction of its own, so that saving them cannot change the answer. */
+static bool add_factor_marginals(exact *self, monitor *watch, settle_error *error) {
+    const question asked = {.task = TASK_MAR, .whole_scopes = true};
+    pool scratch = {0};
+    findings found = {.out_of_range = true};
+    bool ok = contractor_prepare(&self->whole, &self->reduced, asked, false, watch, error) &&
+              (!contractor_fits(&self->whole) ||
+               (findings_start(&found, &scratch, &self->whole.net, asked, 0, error) &&
+                contractor_run(&self->whole, &found, watch, error)));
+    if (ok && (watch->halted || found.out_of_range))
+        result_warn(watch->result, "there are no factor marginals: they need more effort or time "
+                                   "than the variables' marginals did");
+    else if (ok)
+        ok = findings_answer_factors(&found, &self->whole.net, watch->result, error);
+    pool_free(&scratch);
+    return ok;
+}
+
 static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
     exact *self = state;
     settle_result *result = watch->result;
     const bool scores = self->asked.task == TASK_MAP || self->asked.task == TASK_MMAP;
     bool feasible = false;
-    self->asked.whole_scopes = result->wanted & WANT_FACTOR_MARGINALS;
     if (!prepare(self, warm, watch, &feasible, error))
         return false;
     result->status = feasible ? SETTLE_NONE_FOUND : SETTLE_CONTRADICTION;
@@ -178,7 +195,8 @@ static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
     result_set_text(result, "answer", "exact");
     if (result->status != SETTLE_CONVERGED)
         result_set(result, scores ? "log10_score" : "log10_z", -INFINITY);
-    return true;
+    return result->status != SETTLE_CONVERGED || !(result->wanted & WANT_FACTOR_MARGINALS) ||
+           !self->engine.net.narrowed || add_factor_marginals(self, watch, error);
 }
 
 static void free_engine(void *engine) {
@@ -201,7 +219,9 @@ static void *plan(const solver_context *context, settle_error *error) {
                                 .wanted = (arithmetic)option_count(options, "arithmetic"),
                                 .seed = seed_bits(option_number(options, "seed")),
                                 .owner = context->owner};
+    self->whole = self->engine;
     pool_defer(context->memory, free_engine, &self->engine);
+    pool_defer(context->memory, free_engine, &self->whole);
     return pool_ok(context->memory, error) &&
                    query_read(context, &self->asked.variables, &self->asked.count, error)
                ? self

@@ -25,7 +25,7 @@ typedef struct {
     inference_task task;
     const uint32_t *variables; /* those asked about, for TASK_MMAP and TASK_JOINT */
     size_t count;
-    bool whole_scopes; /* factor marginals are wanted, so no table may lose a variable */
+    bool whole_scopes; /* no table may lose a variable, as factor marginals need */
 } question;
 
 typedef struct {
@@ -36,6 +36,7 @@ typedef struct {
     double *logs;
     uint32_t *unary_leaf;  /* by variable; 0 if it has no choice */
     uint32_t *factor_leaf; /* by factor: its own leaf, or the one that it is folded into */
+    bool narrowed;         /* a table has lost a variable that has a choice */
     double range;          /* the sum over the leaves of their finite logs' ranges */
 } network;
 

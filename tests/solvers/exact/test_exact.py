@@ -60,6 +60,7 @@ def test_factor_marginals_keep_a_variable_that_a_table_ignores():
         assert result.factor_marginals == pytest.approx(
             np.r_[table.sum(2).ravel(), table.ravel()], abs=1e-6
         )
+        assert result.operations == solve(model, "exact", arithmetic=arithmetic).operations
 
 
 def test_samples_follow_the_seed():
