@@ -91,7 +91,7 @@ def joint(
     result = _solve(as_model(model), "joint", evidence, keys)
     table: npt.NDArray[np.float32] = result.joint
     shape = np.atleast_2d(result.joint_shape).max(axis=0)  # a row for each sample of evidence
-    return table.reshape(*table.shape[:-1], *shape)
+    return table.reshape((*table.shape[:-1], *shape))
 
 
 def sample(

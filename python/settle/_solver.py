@@ -115,6 +115,8 @@ def _result(handle: int) -> Result:
         values[table.contents.name.decode()] = _rows(table.contents)
     for view in _listed("result_array_at", handle):
         name = view.contents.name.decode()
+        if name == "samples" and name in values:  # draws, under several samples of evidence
+            values["evidence_samples"] = values.pop(name)
         values[name + "_by_site" if name in values else name] = from_c(view.contents)
     for warning in _listed("result_warning", handle):
         warn(warning.decode(errors="replace"))

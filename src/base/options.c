@@ -176,20 +176,24 @@ static bool store_text(settle_options *options, option *entry, const char *sourc
     if (!(entry->key->type & KEY_LIST))
         return store(options, entry, parse_item(entry->key, source), error);
     static const char separators[] = "[], \"";
-    double list[256];
+    double *list = pool_array(&options->memory, double, strlen(source) / 2 + 1);
     size_t count = 0;
+    if (!list)
+        return pool_ok(&options->memory, error);
     for (const char *at = source + strspn(source, separators); *at; at += strspn(at, separators)) {
         char word[64];
         const size_t length = strcspn(at, separators);
         snprintf(word, sizeof word, "%.*s", (int)size_min(length, sizeof word - 1), at);
         option_value item = parse_item(entry->key, word);
-        if (count == COUNT_OF(list) || !accept(entry->key, &item))
+        if (!accept(entry->key, &item))
             return refuse_value(entry->key, &item, error);
         list[count++] = item.number;
         at += length;
     }
-    return store(options, entry, (option_value){.type = KEY_LIST, .list = list, .count = count},
-                 error);
+    const bool ok = store(options, entry,
+                          (option_value){.type = KEY_LIST, .list = list, .count = count}, error);
+    pool_release(&options->memory, list);
+    return ok;
 }
 
 void options_open(settle_options *options, const char *name) {

@@ -150,13 +150,18 @@ static void answer_inference(session *self, const settle_result *result) {
                *answer = settle_result_text(result, "answer");
     const double iterations = settle_result_number(result, "iterations");
     print_text(result, "answer.txt");
+    const bool answered = settle_result_text(result, "answer.txt") != NULL;
+    self->unanswered |= !answered;
     if (self->line.quiet)
         return;
     fprintf(stderr, "settle: solver %s (%s)", kind, settle_solver_describe(kind));
     if (iterations > 0)
         fprintf(stderr, ", %s after %.0f iterations",
                 settle_status_name(settle_result_status(result)), iterations);
-    fprintf(stderr, ": the answer is %s\n", answer ? answer : "approximate");
+    if (answered)
+        fprintf(stderr, ": the answer is %s\n", answer ? answer : "approximate");
+    else
+        fputs(": there is no answer\n", stderr);
 }
 
 static void tell_groups(const session *self, const settle_result *result) {

@@ -97,7 +97,7 @@ void print_warnings(const settle_event *event, bool with_label) {
                                            "it reached solver.max_seconds",
                                            "it could get no further, and this is its best state",
                                            "the model and its evidence allow no assignment",
-                                           "this is its answer so far",
+                                           "any answer is the one that it had so far",
                                            ("it met no assignment that the model allows; the exact "
                                             "solver can tell whether there is one")};
     if (event->status != SETTLE_CONVERGED) {

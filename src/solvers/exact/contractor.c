@@ -4,9 +4,6 @@
 
 #include <math.h>
 
-/* Large steps that the host finishes in about the time that a device takes to start. */
-static const double FEW_PRODUCTS = 0x1p22;
-
 static const struct {
     way_back back;
     double passes; /* roughly, in passes of floats up the tree */
@@ -30,12 +27,26 @@ void contractor_free(contractor *self) {
     pool_free(&self->memory);
 }
 
-static bool worth_a_device(const contractor *self) {
-    double products = 0;
-    for (const tree_node *node = self->search.best.nodes;
-         node < self->search.best.nodes + self->search.best.count; node++)
-        products += node->products > SMALL_STEP ? node->products : 0;
-    return tasks[self->task].passes * products > FEW_PRODUCTS;
+/* Gives the multiply-adds of the large steps, or 0 if one has an axis too long for a launch. */
+static bool survey_large_steps(const contractor *self, double small_step, double *products,
+                               settle_error *error) {
+    const tree *best = &self->search.best;
+    pool scratch = {0};
+    bool *large = pool_array(&scratch, bool, best->count), too_long = false;
+    if (!pool_ok(&scratch, error))
+        return false;
+    tree_mark_large(best, small_step, large);
+    *products = 0;
+    for (uint32_t node = 0; node < best->count; node++)
+        for (size_t side = 0; large[node] && side < 2; side++) {
+            const uint32_t child = best->nodes[node].child[side];
+            for (uint32_t i = 0; i < best->nodes[child].rank; i++)
+                too_long |= best->shape->states[tree_axes(best, child)[i]] > MOST_TERMS;
+            *products += tasks[self->asked.task].passes * best->nodes[node].products / 2;
+        }
+    *products = too_long ? 0 : *products;
+    pool_free(&scratch);
+    return true;
 }
 
 /* What wide numbers leave of their exponents for the logs, after counting assignments. */
@@ -46,29 +57,36 @@ static double bits_for_logs(const network_shape *shape) {
     return bits;
 }
 
-static bool device_can_hold(const network *net) {
-    for (uint32_t v = 0; v < net->shape.variables; v++)
-        if (net->shape.states[v] > MOST_TERMS)
-            return false;
+static bool range_fits(const network *net) {
     return net->range * M_LOG2E < bits_for_logs(&net->shape);
 }
 
 /* A maximum has no use for floats: to tell near ties apart it needs more bits than they have. */
-static arithmetic first_arithmetic(contractor *self, monitor *watch) {
-    const bool on_host = self->insists ? self->wanted == LOGS : !worth_a_device(self);
+static bool first_arithmetic(contractor *self, monitor *watch, arithmetic *kind,
+                             settle_error *error) {
+    double products = 0;
+    *kind = LOGS;
     self->no_device.code = SETTLE_OK;
-    if (on_host || !self->owner || !device_can_hold(&self->net))
-        return LOGS;
-    self->device.work = instance_workspace(self->owner, watch, &self->no_device);
-    if (!self->device.work)
-        return LOGS;
-    return self->task == TASK_MAP || (self->insists && self->wanted == WIDE) ? WIDE : FLOATS;
+    if (!self->owner || (self->insists && self->wanted == LOGS))
+        return true;
+    if (!survey_large_steps(self, self->insists ? 0 : SMALL_STEP, &products, error))
+        return false;
+    if (products <= (self->insists ? 0 : FEW_PRODUCTS))
+        return true;
+    self->hardened =
+        !range_fits(&self->net) && !self->keeps_penalties && network_harden(&self->net);
+    if (range_fits(&self->net))
+        self->device.work = instance_workspace(self->owner, watch, &self->no_device);
+    if (range_fits(&self->net) && self->device.work)
+        *kind =
+            self->asked.task == TASK_MAP || (self->insists && self->wanted == WIDE) ? WIDE : FLOATS;
+    return true;
 }
 
 /* Makes a plan unless it is made already. It stays {0} if the work is halted. */
 static bool make_plan(contractor *self, contraction_plan *plan, plan_terms terms,
                       settle_error *error) {
-    terms.back = tasks[self->task].back;
+    terms.back = tasks[self->asked.task].back;
     terms.most_cost = self->most_cost;
     terms.most_bytes = self->most_bytes;
     terms.seed = self->seed;
@@ -113,7 +131,7 @@ static bool find_tree(contractor *self, monitor *watch, settle_error *error) {
     if (self->searched && hash == self->shape_hash)
         return true;
     forget_tree(self);
-    const search_terms terms = {tasks[self->task].passes, self->most_cost, self->persistent,
+    const search_terms terms = {tasks[self->asked.task].passes, self->most_cost, self->persistent,
                                 self->seed, watch};
     if (!tree_search(&self->search, &self->net.shape, terms, error))
         return false;
@@ -125,7 +143,8 @@ static bool find_tree(contractor *self, monitor *watch, settle_error *error) {
 bool contractor_prepare(contractor *self, const reduced_graph *reduced, question asked, bool warm,
                         monitor *watch, settle_error *error) {
     pool_free(&self->memory);
-    self->task = asked.task;
+    self->asked = asked;
+    self->hardened = false;
     if (!network_build(&self->net, &self->memory, reduced, asked, error) ||
         !find_tree(self, watch, error))
         return false;
@@ -133,10 +152,12 @@ bool contractor_prepare(contractor *self, const reduced_graph *reduced, question
     self->plan = NULL;
     if (self->search.best.count == 0)
         return true;
-    if (tasks[self->task].passes * self->search.best.cost > self->most_cost && !self->persistent)
+    if (tasks[self->asked.task].passes * self->search.best.cost > self->most_cost &&
+        !self->persistent)
         return true;
-    const arithmetic kind = first_arithmetic(self, watch);
-    return take_plan(self, kind == FLOATS && was_wide ? WIDE : kind, self->persistent, watch,
+    arithmetic kind = LOGS;
+    return first_arithmetic(self, watch, &kind, error) &&
+           take_plan(self, kind == FLOATS && was_wide ? WIDE : kind, self->persistent, watch,
                      error);
 }
 
@@ -147,18 +168,31 @@ bool contractor_fits(const contractor *self) {
 static bool run_plan(contractor *self, findings *out, monitor *watch, settle_error *error) {
     const contraction_plan *plan = self->plan;
     const bool on_device = plan->kind != LOGS && plan->steps.count > 0,
-               maxima = self->task == TASK_MAP;
+               maxima = self->asked.task == TASK_MAP;
     const double gain = bits_for_logs(&self->net.shape) / (self->net.range * M_LOG2E + 1e-290);
     self->device.only_maxima = maxima;
     self->device.format = (number_format){plan->kind, maxima ? gain : 1};
     return contract(&self->net, plan, on_device ? &self->device : NULL, watch, out, error);
 }
 
-bool contractor_run(contractor *self, findings *out, monitor *watch, settle_error *error) {
+static bool run_in_range(contractor *self, findings *out, monitor *watch, settle_error *error) {
     if (!run_plan(self, out, watch, error))
         return false;
     if (!out->out_of_range || (watch && watch->halted))
         return true;
     return take_plan(self, WIDE, true, watch, error) &&
            (!self->plan || !self->plan->fits || run_plan(self, out, watch, error));
+}
+
+/* If every assignment pays a vast penalty, then the penalties decide after all. */
+bool contractor_run(contractor *self, findings *out, monitor *watch, settle_error *error) {
+    if (!run_in_range(self, out, watch, error))
+        return false;
+    if (!self->hardened || !isinf(out->log_z) || (watch && watch->halted))
+        return true;
+    self->keeps_penalties = out->out_of_range = true;
+    const bool ok = contractor_prepare(self, self->net.reduced, self->asked, false, watch, error) &&
+                    (!contractor_fits(self) || run_in_range(self, out, watch, error));
+    self->keeps_penalties = false;
+    return ok;
 }

@@ -9,6 +9,8 @@
 
 /* What an effort of 1 buys, in the units of tree.h. */
 #define COST_OF_EFFORT 0x1p36
+/* Large steps that the host finishes in about the time that a device takes to start. */
+#define FEW_PRODUCTS 0x1p22
 
 /* It starts with its first fields set and the rest 0, and must not move. */
 typedef struct {
@@ -21,7 +23,8 @@ typedef struct {
 
     pool memory;
     network net;
-    inference_task task;
+    question asked;
+    bool hardened, keeps_penalties; /* see network_harden() */
     bool searched;
     uint64_t shape_hash;
     search_result search;             /* `tried` is 0 if the last one still held */

@@ -83,9 +83,11 @@ static bool cost(void *state, const solver_context *context, double *operations,
     return true;
 }
 
-/* Rounded up to one significant figure. */
+/* Rounded up to one significant figure. A longer search may find a tree so cheap that it is left to
+ * the host, where it costs more. */
 static double effort_for(double cost) {
-    const double effort = cost / COST_OF_EFFORT, unit = pow(10, floor(log10(effort)));
+    const double effort = (cost + HOST_COST * FEW_PRODUCTS) / COST_OF_EFFORT,
+                 unit = pow(10, floor(log10(effort)));
     return ceil(effort / unit) * unit;
 }
 
@@ -187,12 +189,14 @@ static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
     result->status = feasible ? SETTLE_NONE_FOUND : SETTLE_CONTRADICTION;
     if (feasible && contractor_fits(&self->engine) && !contract_and_answer(self, watch, error))
         return false;
-    if (watch->halted)
+    if (watch->halted ||
+        (result->status == SETTLE_NONE_FOUND && !monitor_go_on(watch, 0, "preparing", 0)))
         result->status = watch->cause;
     if (result->status == SETTLE_NONE_FOUND)
         return self->context->may_decline || refuse(self, error);
     result_set(result, "iterations", 0);
-    result_set_text(result, "answer", "exact");
+    if (!watch->halted)
+        result_set_text(result, "answer", "exact");
     if (result->status != SETTLE_CONVERGED)
         result_set(result, scores ? "log10_score" : "log10_z", -INFINITY);
     return result->status != SETTLE_CONVERGED || !(result->wanted & WANT_FACTOR_MARGINALS) ||

@@ -237,6 +237,38 @@ bool network_build(network *out, pool *owner, const reduced_graph *reduced, ques
     return ok;
 }
 
+/* With entries more than `gap` below their leaf's largest taken as zeros, which it may `write`:
+ * returns the network's range, and the least gap of those entries. */
+static double range_within(network *net, double gap, bool write, double *least_cut) {
+    double range = 0;
+    *least_cut = INFINITY;
+    for (uint32_t leaf = 0; leaf < net->shape.leaves; leaf++) {
+        double *logs = net->logs + net->first_entry[leaf], widest = 0;
+        const size_t count = net->first_entry[leaf + 1] - net->first_entry[leaf];
+        const double top = logs[largest_of(logs, count)];
+        for (size_t i = 0; i < count; i++) {
+            const double below = top - logs[i];
+            *(below > gap ? least_cut : &widest) =
+                below > gap ? fmin(*least_cut, below) : fmax(widest, below);
+            logs[i] = write && below > gap ? -INFINITY : logs[i];
+        }
+        range += widest;
+    }
+    return range;
+}
+
+bool network_harden(network *net) {
+    double spare = FLOOR_MARGIN, least_cut = 0; /* and the log of the count of assignments */
+    for (uint32_t v = 0; v < net->shape.variables; v++)
+        spare += log(net->shape.states[v]);
+    for (int power = 3; power <= 7; power++)
+        if (range_within(net, pow(10, power), false, &least_cut) + spare < least_cut) {
+            net->range = range_within(net, pow(10, power), true, &least_cut);
+            return true;
+        }
+    return false;
+}
+
 uint64_t network_shape_hash(const network_shape *shape) {
     uint64_t hash = hash_bytes(0, shape->states, shape->variables * sizeof *shape->states);
     hash = hash_bytes(hash, shape->fates, shape->variables);

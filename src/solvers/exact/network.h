@@ -45,6 +45,10 @@ bool network_build(network *out, pool *owner, const reduced_graph *reduced, ques
                    settle_error *error);
 uint64_t network_shape_hash(const network_shape *shape);
 
+/* Turns penalties into zeros if they are so vast, as a log of -1e9 is, that no assignment that pays
+ * one can count beside any that does not. Returns whether it did. */
+bool network_harden(network *net);
+
 static inline uint32_t leaf_rank(const network_shape *shape, size_t leaf) {
     return shape->first_axis[leaf + 1] - shape->first_axis[leaf];
 }

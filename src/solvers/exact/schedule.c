@@ -35,18 +35,15 @@ static void count_small(schedule *self, uint32_t node) {
     if (tree_is_leaf(self->order, node))
         self->leaf_entries += tensors * at->entries;
     else
-        self->cost += passes * step_cost(at);
+        self->cost += passes * (STEP_COST + HOST_COST * at->products);
 }
 
 /* `pile` is by node: the entries beneath it, down to the values that are kept. */
-static void survey(scheduler *self, double small_step, double stretch, double *pile) {
+static void survey(scheduler *self, double stretch, double *pile) {
     schedule *out = self->out;
     for (uint32_t i = 0; i < out->order->count; i++) {
         const tree_node *node = &self->nodes[i];
         const uint32_t *child = node->child;
-        out->large[i] =
-            !tree_is_leaf(out->order, i) &&
-            (node->products > small_step || out->large[child[0]] || out->large[child[1]]);
         if (!out->large[i]) {
             self->kept[i] = self->known[i] = true;
             count_small(out, i);
@@ -159,7 +156,8 @@ bool schedule_build(schedule *out, const tree *order, way_back back, double smal
     bool *needed = pool_array(&scratch, bool, 2 * (size_t)order->count);
     const bool ok = pool_ok(&scratch, error) && pool_ok(&out->memory, error);
     if (ok) {
-        survey(&self, small_step, stretch, pile);
+        tree_mark_large(order, small_step, out->large);
+        survey(&self, stretch, pile);
         compute(&self, tree_root(order));
         out->upward = out->count;
         go_back(&self);

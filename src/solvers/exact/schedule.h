@@ -1,8 +1,7 @@
 /* The order of a tree's large steps, up and back down, and how long each tensor is needed.
  *
  * A node has two tensors of the same axes: its value, the product of the leaves beneath it, and its
- * environment, the product of all others. Small nodes are left to the host, which keeps both. A
- * node is large if its step is, or if a child is large. */
+ * environment, the product of all others. Small nodes are left to the host, which keeps both. */
 #ifndef SETTLE_SOLVERS_EXACT_SCHEDULE_H
 #define SETTLE_SOLVERS_EXACT_SCHEDULE_H
 

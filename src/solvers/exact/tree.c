@@ -98,6 +98,15 @@ void tree_keep_cheaper(tree *best, tree *rival) {
     *rival = dearer;
 }
 
+void tree_mark_large(const tree *self, double small_step, bool *large) {
+    for (uint32_t i = self->shape->leaves; i < self->count; i++) {
+        const uint32_t *child = self->nodes[i].child;
+        const double inputs = self->nodes[child[0]].entries + self->nodes[child[1]].entries;
+        large[i] = small_step == 0 || self->nodes[i].products > inputs + small_step ||
+                   large[child[0]] || large[child[1]];
+    }
+}
+
 axis_list tree_eliminated(const tree *self, size_t node) {
     layout a, b, out;
     tree_layout(self, self->nodes[node].child[0], &a);

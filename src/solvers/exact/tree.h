@@ -71,5 +71,8 @@ static inline void tree_layout(const tree *self, size_t node, layout *out) {
 /* The axes that a node's step eliminates. */
 axis_list tree_eliminated(const tree *self, size_t node);
 double step_cost(const tree_node *node);
+/* Marks the nodes that are worth a device: those whose step takes `small_step` more multiply-adds
+ * than sending its inputs there would, and all above them. With 0, it marks every step. */
+void tree_mark_large(const tree *self, double small_step, bool *large);
 
 #endif

@@ -219,3 +219,51 @@ def test_long_chains_have_their_closed_forms(arithmetic):
         "ising", field=np.array(fields), right=np.full((1, 5), 100), down=np.zeros((0, 6))
     )
     assert solve(rigid, "exact", **keys).marginals[0, :, 0] == pytest.approx(1, abs=1e-6)
+
+
+def grid_factors(side):
+    rng, site = np.random.default_rng(side), np.arange(side * side).reshape(side, side)
+    pairs = [
+        *zip(site[:, :-1].flat, site[:, 1:].flat, strict=True),
+        *zip(site[:-1].flat, site[1:].flat, strict=True),
+    ]
+    return [(pair, rng.normal(size=(2, 2))) for pair in pairs]
+
+
+def logs_model(cli, states, factors):
+    scopes = [" ".join(map(str, [len(scope), *scope])) for scope, _ in factors]
+    tables = [" ".join(map(str, [np.size(logs), *np.ravel(logs)])) for _, logs in factors]
+    lines = ["MARKOV", len(states), " ".join(map(str, states)), len(factors), *scopes, *tables]
+    return settle.Model("model", file=cli.directory / cli.write("m.LG", "\n".join(map(str, lines))))
+
+
+@pytest.mark.parametrize(
+    "extra, arithmetic",
+    [
+        ([((0, 1), [0, -1e9, 0, 0])], "float32"),
+        ([((0, 1), [0, -1e9, -1e9, 0]), ((0, 1), [-2e9, 0, 0, -2e9])], "float64"),
+        ([((289,), np.linspace(0, 1, 5000))], "float32"),
+    ],
+)
+def test_an_odd_factor_keeps_a_model_on_the_device_if_it_can(cli, extra, arithmetic):
+    model = logs_model(cli, [2] * 289 + [5000], grid_factors(17) + extra)
+    ours, doubles = solve(model, "exact"), solve(model, "exact", arithmetic="float64")
+    assert ours.arithmetic == arithmetic
+    assert ours.marginals == pytest.approx(doubles.marginals, abs=1e-5)
+    assert ours.log10_z == pytest.approx(doubles.log10_z, abs=1e-4)
+
+
+def test_queries_of_any_length_and_several_samples_of_evidence(cli):
+    grid = settle.Model("ising", rows=17, cols=17)
+    assert (settle.marginal_map(grid, range(289)) == settle.map(grid).ravel()).all()
+    assert settle.joint(SPRINKLER, []) == 1
+    evidence = cli.directory / cli.write("e", "2\n1 0 1\n1 0 0\n")
+    model = settle.Model("model", file=SPRINKLER, evidence=evidence)
+    assert settle.sample(model, 3)[:, :, 0].tolist() == [[1, 1, 1], [0, 0, 0]]
+    assert settle.joint(model, [0, 1]).sum(2) == pytest.approx(np.array([[0, 1], [1, 0]]))
+
+
+def test_a_contraction_that_is_cut_short_claims_nothing(cli):
+    logs_model(cli, [2] * 676, grid_factors(26))
+    done = cli("infer", "m.LG", "--solver", "exact", "--set", "solver.max_seconds=0.05", code=4)
+    assert done.stdout == "" and "there is no answer" in done.stderr
