@@ -49,6 +49,16 @@ static void stack_numbers(settle_result *all, const settle_result *part, size_t 
                            fmax(settle_result_number(part, summed[i]), 0));
 }
 
+/* The worst sample's stand for all. */
+static void stack_estimates(settle_result *all, const settle_result *part) {
+    static const char *const names[] = {"error_estimate", "in_doubt"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (!isnan(settle_result_number(part, names[i])))
+            result_set(
+                all, names[i],
+                fmax(settle_result_number(all, names[i]), settle_result_number(part, names[i])));
+}
+
 static void stack_texts(sample_stack *stack, const settle_result *part) {
     settle_result *all = stack->all;
     for (size_t f = 0; f < part->field_count; f++) {
@@ -75,6 +85,7 @@ void sample_stack_add(sample_stack *stack, const settle_result *part) {
     warning_add_all(&all->warnings, &part->warnings);
     stack_texts(stack, part);
     stack_numbers(all, part, stack->done);
+    stack_estimates(all, part);
     for (size_t i = 0; i < part->array_count; i++)
         stack_array(all, part->arrays[i], stack->done, stack->samples);
     stack->done++;

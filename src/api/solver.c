@@ -1,6 +1,7 @@
 #include "api/solver.h"
 
 #include "api/samples.h"
+#include "base/numbers.h"
 #include "io/uai.h"
 #include "settle/settle.h"
 
@@ -147,10 +148,15 @@ static bool run(settle_solver *solver, bool warm, double max_seconds, settle_res
 }
 
 /* An approximate solver has an answer whenever it is stopped, so each sample gets an even part of
- * the time that is left. An exact one needs what it needs. */
+ * the time that is left. An exact one needs what it needs. One that may
+ * be either gets a quarter at a time while it is exact. */
 static double seconds_for_sample(const settle_solver *solver, double left, size_t samples_left) {
     const double planning = solver->root.plan_seconds;
-    const size_t sharers = solver->shared.working->class->accuracy == EXACT ? 1 : samples_left;
+    const instance *working = solver->shared.working;
+    const size_t sharers = solver->root.class->accuracy == EXACT ? 1
+                           : working && working->class->accuracy == EXACT
+                               ? size_min(samples_left, 4)
+                               : samples_left;
     return planning + fmax(left - planning, 1e-9) / (double)sharers;
 }
 
@@ -163,7 +169,8 @@ static bool run_samples(settle_solver *solver, bool warm, double max_seconds, se
             max_seconds ? seconds_for_sample(solver, left, stack.samples - stack.done) : 0;
         settle_result *part = result_new(error);
         evidence_observe(&view->seen, stack.done, &view->graph);
-        ok = part && run(solver, warm, limit, part, error);
+        ok = part && (stack.done == 0 || instance_prepare(&solver->root, error)) &&
+             run(solver, warm, limit, part, error);
         if (ok)
             sample_stack_add(&stack, part);
         result_free(part);

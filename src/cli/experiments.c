@@ -162,6 +162,11 @@ static void answer_inference(session *self, const settle_result *result) {
         fprintf(stderr, ": the answer is %s\n", answer ? answer : "approximate");
     else
         fputs(": there is no answer\n", stderr);
+    if (settle_result_array(result, "errors"))
+        fprintf(stderr, "settle: the mean error of the marginals is about %.1g\n",
+                settle_result_number(result, "error_estimate"));
+    if (answer && strcmp(answer, "exact") != 0 && settle_result_text(result, "reason"))
+        fprintf(stderr, "settle: %s\n", settle_result_text(result, "reason"));
 }
 
 static void tell_groups(const session *self, const settle_result *result) {

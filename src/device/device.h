@@ -14,6 +14,7 @@ typedef enum {
     FAMILY_CODE,
     FAMILY_CLM,
     FAMILY_EXACT,
+    FAMILY_SAMPLING,
     FAMILY_COUNT
 } family;
 

@@ -30,6 +30,9 @@ static const key tuning_keys[] = {
     {"exact.width", WIDTH},
     {"exact.group", GROUP},
     {"exact.groups", GROUPS},
+    {"sampling.width", WIDTH},
+    {"sampling.group", GROUP},
+    {"sampling.groups", GROUPS},
     {"clblast_columns", KEY_INTEGER, "0", "the columns from which CLBlast is faster; 0 for never",
      .max = 1 << 20},
     {"half_features", KEY_INTEGER, "0",
@@ -49,8 +52,8 @@ static const struct {
 };
 
 const char *family_name(family kernels) {
-    static const char *const names[FAMILY_COUNT] = {"grid", "states", "graph",
-                                                    "code", "clm",    "exact"};
+    static const char *const names[FAMILY_COUNT] = {"grid", "states", "graph",   "code",
+                                                    "clm",  "exact",  "sampling"};
     return names[kernels];
 }
 

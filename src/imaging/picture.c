@@ -59,8 +59,25 @@ void picture_of_labels(settle_result *result, size_t rows, size_t cols) {
         pixels[i] = label_colour(labels[i]);
 }
 
+enum { LONGEST = 400 }; /* side of a map */
+
+void picture_of_errors(settle_result *result, size_t rows, size_t cols) {
+    const float *errors = result_data(result, "errors");
+    const size_t block = divide_up(size_max(rows, cols), LONGEST);
+    rgb *pixel =
+        errors ? picture_new(result, "errors.png", divide_up(rows, block), divide_up(cols, block))
+               : NULL;
+    for (size_t top = 0; pixel && top < rows; top += block)
+        for (size_t left = 0; left < cols; left += block) {
+            double worst = 1e-3;
+            for (size_t r = top; r < size_min(top + block, rows); r++)
+                for (size_t c = left; c < size_min(left + block, cols); c++)
+                    worst = fmax(worst, errors[r * cols + c]);
+            *pixel++ = ramp_colour(fmin(log(worst / 1e-3) / log(300), 1));
+        }
+}
+
 void picture_of_unconverged(settle_result *result) {
-    enum { LONGEST = 400 };
     const settle_array *counts = settle_result_array(result, "unconverged");
     if (!counts)
         return;

@@ -24,5 +24,8 @@ void picture_of_image(settle_result *result, const char *name, const image *from
 void picture_of_labels(settle_result *result, size_t rows, size_t cols);
 /* "unconverged.png", if the result says where they are; a lone one stays visible at any size. */
 void picture_of_unconverged(settle_result *result);
+/* "errors.png", if the result estimates them. Where it is shrunk, a pixel has the worst of its
+ * sites. */
+void picture_of_errors(settle_result *result, size_t rows, size_t cols);
 
 #endif

@@ -19,6 +19,9 @@ void factor_project(const reduced_graph *reduced, uint32_t edge, const double *j
 void factor_support(const reduced_graph *reduced, uint32_t factor, const bool *alive,
                     bool *supported);
 
+/* Copies the entries that agree with `held`, which is by variable: a state, or -1 for any. */
+void factor_hold(const reduced_graph *reduced, uint32_t factor, const int32_t *held, double *out);
+
 double factor_score(const reduced_graph *reduced, size_t factor, const int32_t *labels);
 /* Of all factors and unaries: the log of an assignment's unnormalised probability. */
 double assignment_score(const reduced_graph *reduced, const int32_t *labels);

@@ -88,6 +88,7 @@ static bool finish(const settle_model *model, const settle_options *solver, sett
     if (result->wanted & WANT_PICTURES) {
         picture_of_labels(result, model->grid.rows, model->grid.cols);
         picture_of_unconverged(result);
+        picture_of_errors(result, model->grid.rows, model->grid.cols);
     }
     return pool_ok(&result->memory, error);
 }

@@ -115,7 +115,9 @@ const int32_t *finish_labelling(const settle_model *model, settle_result *result
     const int32_t *labels = result_data(result, "labels");
     if (labels)
         result_set(result, "energy", grid_energy(&model->grid, labels));
-    if (result->wanted & WANT_PICTURES)
+    if (result->wanted & WANT_PICTURES) {
         picture_of_unconverged(result);
+        picture_of_errors(result, model->grid.rows, model->grid.cols);
+    }
     return labels;
 }

@@ -166,8 +166,10 @@ static bool finish(const settle_model *model, const settle_options *solver, sett
     (void)solver;
     const option_value *shape = option_get(model->options, "shape");
     add_observables(result, model->graph.variables, model->graph.widest, model->beta, false);
-    if (shape->count == 2 && result->wanted & WANT_PICTURES)
+    if (shape->count == 2 && result->wanted & WANT_PICTURES) {
         picture_of_labels(result, (size_t)shape->list[0], (size_t)shape->list[1]);
+        picture_of_errors(result, (size_t)shape->list[0], (size_t)shape->list[1]);
+    }
     return pool_ok(&result->memory, error);
 }
 

@@ -3,14 +3,23 @@
 #include <math.h>
 
 const measure measures[MOST_MEASURES] = {
-    {"iterations", "iterations"},   {"seconds.solve", "solve, s"},
-    {"unconverged", "unconverged"}, {"log10_z", "log10 Z"},
-    {"log10_score", "log10 score"}, {"error", "error"},
-    {"bad_pixels", "bad pixels"},   {"psnr_db", "PSNR, dB"},
-    {"undecoded", "undecoded"},     {"objective", "objective Q"},
-    {"groups", "groups"},           {"energy", "energy"},
-    {"free_energy", "free energy"}, {"magnetization", "magnetization"},
-    {"overlap", "overlap"},         {0},
+    {"iterations", "iterations"},
+    {"seconds.solve", "solve, s"},
+    {"unconverged", "unconverged"},
+    {"log10_z", "log10 Z"},
+    {"log10_score", "log10 score"},
+    {"error", "error"},
+    {"error_estimate", "estimated error"},
+    {"bad_pixels", "bad pixels"},
+    {"psnr_db", "PSNR, dB"},
+    {"undecoded", "undecoded"},
+    {"objective", "objective Q"},
+    {"groups", "groups"},
+    {"energy", "energy"},
+    {"free_energy", "free energy"},
+    {"magnetization", "magnetization"},
+    {"overlap", "overlap"},
+    {0},
 };
 
 const char *value_text(report *page, const cJSON *value) {

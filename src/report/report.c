@@ -151,7 +151,8 @@ static bool add_pictures(report *page) {
         {"segments.png", "segments"},
         {"labels.png", "labels"},
         {"matrix.png", "the matrix by group; red attracts, blue repels"},
-        {"unconverged.png", "where messages are unconverged"}};
+        {"unconverged.png", "where messages are unconverged"},
+        {"errors.png", "the estimated error, from 0.001 or less (blue) to 0.3 or more (yellow)"}};
     size_t count = 0;
     for (size_t g = 0; g < size_min(page->group_count, PICTURED_RUNS); g++)
         for (size_t p = g > 0 && !page->sweep; p < COUNT_OF(pictures); p++) {

@@ -106,6 +106,21 @@ bool answer_marginals(const reduced_graph *reduced, const marginal_set *found,
     return true;
 }
 
+bool answer_errors(const reduced_graph *reduced, const double *errors, settle_result *result,
+                   settle_error *error) {
+    const grid_model *grid = reduced->grid;
+    float *out = grid ? result_add(result, "errors", SETTLE_FLOAT32, grid->rows, grid->cols)
+                      : result_add(result, "errors", SETTLE_FLOAT32, reduced->variables);
+    double sum = 0;
+    for (uint32_t v = 0; out && v < reduced->variables; v++) {
+        out[v] = (float)errors[v];
+        sum += errors[v];
+    }
+    result_set(result, "error_estimate", sum / reduced->variables);
+    result_set(result, "in_doubt", 0);
+    return pool_ok(&result->memory, error);
+}
+
 bool answer_assignment(const reduced_graph *reduced, const int32_t *best, double score,
                        settle_result *result, settle_error *error) {
     result_set(result, "log10_score", score / reduced->scale / M_LN10);

@@ -28,6 +28,14 @@ bool answer_marginals(const reduced_graph *reduced, const marginal_set *found,
                       settle_result *result, settle_error *error);
 void answer_factor_marginals(const reduced_graph *reduced, const marginal_set *found,
                              settle_result *result);
+/* Adds the estimated total-variation error of each variable's marginal, and their mean. */
+bool answer_errors(const reduced_graph *reduced, const double *errors, settle_result *result,
+                   settle_error *error);
+/* Warns that those estimates may be too low, for a reason that is a format. */
+#define answer_doubt(result, ...)                                                                  \
+    (result_set(result, "in_doubt", 1),                                                            \
+     result_warn(result, "the error estimate is in doubt: " __VA_ARGS__))
+
 /* Adds the score, and unless that is -inf, the labels. */
 bool answer_assignment(const reduced_graph *reduced, const int32_t *best, double score,
                        settle_result *result, settle_error *error);

@@ -8,7 +8,21 @@
 void instance_init(instance *self, const solver_class *class, const settle_options *options,
                    const settle_model *model, solver_shared *shared) {
     *self = (instance){
-        class, {&self->plan_memory, model, options, NULL, shared, self, false}, .state = NULL};
+        class, {&self->plan_memory, model, options, NULL, shared, self, .share = 1}, .state = NULL};
+}
+
+settle_options *options_for_inner(const solver_class *class, const solver_context *outer,
+                                  pool *owner, settle_error *error) {
+    const settle_options *given = outer->options;
+    settle_options *options =
+        options_own(owner, options_new(class->name, class->keys, error), error);
+    if (!options || !options_default(options, class->defaults, error))
+        return NULL;
+    for (const option *entry = given->entries; entry < given->entries + given->count; entry++)
+        if (entry->given && entry->value.type && options_find(options, entry->key->name) &&
+            !options_assign(options, entry->key->name, entry->value, error))
+            return NULL;
+    return options;
 }
 
 void instance_forget(instance *self) {
@@ -108,6 +122,8 @@ bool instance_solve_within(instance *self, monitor *outer, double share, settle_
     monitor inner = {.result = result, .callback = outer->callback, .context = outer->context};
     if (outer->max_seconds > 0)
         inner.max_seconds = fmin(outer->max_seconds, now + share * (outer->max_seconds - now));
+    if (outer->halted)
+        inner = (monitor){.result = result, .max_seconds = now + GRACE_SECONDS};
     if (!solve_from(self, &inner, now, warm, error))
         return false;
     outer->inner_compile_seconds += settle_result_number(result, "seconds.compile");

@@ -33,6 +33,9 @@ typedef struct instance {
 /* The options, the model and `shared` must outlast it, and it must not move. */
 void instance_init(instance *self, const solver_class *class, const settle_options *options,
                    const settle_model *model, solver_shared *shared);
+/* The defaults of another solver, with those of the outer one's given keys that it has. */
+settle_options *options_for_inner(const solver_class *class, const solver_context *outer,
+                                  pool *owner, settle_error *error);
 /* Frees its plan; it can be prepared again. */
 void instance_forget(instance *self);
 
@@ -49,7 +52,8 @@ workspace *instance_workspace(instance *self, monitor *watch, settle_error *erro
 /* The caller sets the monitor's result, its max_seconds and its callback. */
 bool instance_solve(instance *self, monitor *watch, bool warm, settle_error *error);
 /* Solves into `result` with a `share` of the time that another solver has left. Progress goes to
- * that one's caller, and cancelling halts both. */
+ * that one's caller, and cancelling halts both. If that one has halted already, this gets a moment
+ * in which to find some answer. */
 bool instance_solve_within(instance *self, monitor *outer, double share, settle_result *result,
                            bool warm, settle_error *error);
 

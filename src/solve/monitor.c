@@ -7,8 +7,6 @@
 /* Short enough for Ctrl-C and for a GPU's watchdog; long enough to hide the wait for counters. */
 static const double BATCH_SECONDS = 0.05;
 
-static const double GRACE_SECONDS = 0.3;
-
 double monitor_compile_seconds(const monitor *watch) {
     return watch->inner_compile_seconds + (watch->compile_seconds ? *watch->compile_seconds : 0);
 }

@@ -4,6 +4,9 @@
 
 #include "solve/result.h"
 
+/* For making an answer of a solve that has been halted. */
+#define GRACE_SECONDS 0.3
+
 typedef struct {
     settle_result *result;
     uint32_t max_iterations; /* UINT32_MAX for no limit */

@@ -72,6 +72,26 @@ void *result_data(const settle_result *result, const char *name) {
     return array ? array->data : NULL;
 }
 
+void result_copy_array(settle_result *result, const settle_array *array) {
+    void *copy =
+        array ? result_array(result, array->name, array->type, array->rank, array->shape) : NULL;
+    if (copy)
+        memcpy(copy, array->data, array_bytes(array));
+}
+
+void result_absorb(settle_result *result, const settle_result *other) {
+    result->status = other->status;
+    for (const result_field *field = other->fields; field < other->fields + other->field_count;
+         field++)
+        if (field->text)
+            result_set_text(result, field->name, field->text);
+        else
+            set_field(result, *field);
+    for (size_t i = 0; i < other->array_count; i++)
+        result_copy_array(result, other->arrays[i]);
+    warning_add_all(&result->warnings, &other->warnings);
+}
+
 settle_table *result_table_named(settle_result *result, const char *name,
                                  const char *const *columns) {
     for (size_t i = 0; i < result->table_count; i++)

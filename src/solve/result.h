@@ -56,6 +56,11 @@ size_t array_items(const settle_array *array);
 size_t array_item_bytes(const settle_array *array);
 size_t array_bytes(const settle_array *array);
 
+/* The array may be NULL. */
+void result_copy_array(settle_result *result, const settle_array *array);
+/* Copies the status, fields, arrays and warnings of another. */
+void result_absorb(settle_result *result, const settle_result *other);
+
 /* The one table that is too long for result.json. */
 #define TRACE "trace"
 

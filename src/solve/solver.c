@@ -37,9 +37,10 @@ const solver_class *solver_find(solver_table table, model_kind model, const char
     return NULL;
 }
 
-const solver_class *solver_exact_for(solver_table table, model_kind model, inference_task task) {
+const solver_class *solver_for_task(solver_table table, model_kind model, inference_task task,
+                                    solver_accuracy accuracy) {
     for (; *table; table++)
-        if ((*table)->accuracy == EXACT && (*table)->models & BIT(model) &&
+        if ((*table)->accuracy == accuracy && (*table)->models & BIT(model) &&
             (*table)->tasks & BIT(task))
             return *table;
     return NULL;

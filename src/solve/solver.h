@@ -8,7 +8,8 @@
 
 typedef enum { TASK_MAR, TASK_MAP, TASK_PR, TASK_MMAP, TASK_SAMPLE, TASK_JOINT } inference_task;
 
-typedef enum { APPROXIMATE, EXACT_ON_TREES, EXACT } solver_accuracy;
+/* An ESTIMATED answer comes with an estimate of its error; see answer_errors(). */
+typedef enum { APPROXIMATE, ESTIMATED, EXACT_ON_TREES, EXACT } solver_accuracy;
 
 #define BIT(number) (1U << (number))
 
@@ -26,6 +27,8 @@ typedef struct {
     /* Another solver stands by. One that cannot afford the model then ends with SETTLE_NONE_FOUND,
      * and soon, in place of an error. */
     bool may_decline;
+    bool is_part; /* its model is one of another's separate parts */
+    double share; /* of the effort that its options give */
 } solver_context;
 
 struct solver_class {
@@ -69,8 +72,9 @@ bool always_on_device(const settle_options *options);
 
 /* The solver of this name for a kind of model, or with no name the usual one; else NULL. */
 const solver_class *solver_find(solver_table table, model_kind model, const char *name);
-/* The first that is exact, else NULL. */
-const solver_class *solver_exact_for(solver_table table, model_kind model, inference_task task);
+/* The first of this accuracy that does the task, else NULL. */
+const solver_class *solver_for_task(solver_table table, model_kind model, inference_task task,
+                                    solver_accuracy accuracy);
 bool solver_has_key(const solver_class *class, const char *name);
 
 #endif

@@ -211,6 +211,15 @@ static bool next_slice(contraction *self) {
     return false;
 }
 
+/* With kept axes, marginals are wanted for each of their settings, however unlikely. */
+static double least_share(const contraction_plan *plan, const findings *found) {
+    const size_t count = (size_t)plan->order.nodes[tree_root(&plan->order)].entries;
+    double least = 1;
+    for (size_t i = 0; found->of_root && i < count; i++)
+        least = fmin(least, found->of_root[i]);
+    return least;
+}
+
 bool contract(const network *net, const contraction_plan *plan, device_tensors *device,
               monitor *watch, findings *out, settle_error *error) {
     contraction self = {plan,
@@ -232,7 +241,7 @@ bool contract(const network *net, const contraction_plan *plan, device_tensors *
     for (bool more = true; ok && more;
          more = going(&self) && !out->out_of_range && next_slice(&self))
         ok = run_slice(&self) && sound(&self);
-    out->out_of_range |= self.excess > out->log_z + log(HARMLESS);
+    out->out_of_range |= self.excess > out->log_z + log(HARMLESS * least_share(plan, out));
     pool_free(&self.host.memory);
     pool_free(&self.choices.memory);
     return ok;

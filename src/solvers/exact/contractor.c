@@ -71,7 +71,7 @@ static bool first_arithmetic(contractor *self, monitor *watch, arithmetic *kind,
         return true;
     if (!survey_large_steps(self, self->insists ? 0 : SMALL_STEP, &products, error))
         return false;
-    if (products <= (self->insists ? 0 : FEW_PRODUCTS))
+    if (products <= (self->insists ? 0 : self->eager ? FEW_PRODUCTS / 64 : FEW_PRODUCTS))
         return true;
     self->hardened =
         !range_fits(&self->net) && !self->keeps_penalties && network_harden(&self->net);
@@ -150,7 +150,8 @@ bool contractor_prepare(contractor *self, const reduced_graph *reduced, question
         return false;
     const bool was_wide = warm && self->plan && self->plan->kind == WIDE;
     self->plan = NULL;
-    if (self->search.best.count == 0)
+    if (self->search.best.count == 0 ||
+        (self->most_entries > 0 && tree_largest(&self->search.best) > self->most_entries))
         return true;
     if (tasks[self->asked.task].passes * self->search.best.cost > self->most_cost &&
         !self->persistent)
@@ -159,6 +160,16 @@ bool contractor_prepare(contractor *self, const reduced_graph *reduced, question
     return first_arithmetic(self, watch, &kind, error) &&
            take_plan(self, kind == FLOATS && was_wide ? WIDE : kind, self->persistent, watch,
                      error);
+}
+
+bool contractor_follow(contractor *self, const tree *pattern, inference_task task, monitor *watch,
+                       settle_error *error) {
+    arithmetic kind = LOGS;
+    forget_tree(self);
+    self->asked = (question){.task = task};
+    self->keeps_penalties = true;
+    return tree_follow(&self->search.best, &self->net.shape, pattern, NULL, error) &&
+           first_arithmetic(self, watch, &kind, error) && take_plan(self, kind, true, watch, error);
 }
 
 bool contractor_fits(const contractor *self) {

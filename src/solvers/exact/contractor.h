@@ -15,8 +15,10 @@
 /* It starts with its first fields set and the rest 0, and must not move. */
 typedef struct {
     double most_cost, most_bytes; /* the cost is in the units of tree.h */
-    bool persistent;              /* if nothing fits, find what would */
-    bool insists;                 /* on `wanted`, even where another would be faster */
+    double most_entries;          /* of a tensor; 0 for no limit */
+    bool eager;      /* its device is open, so even a little work is worth sending there */
+    bool persistent; /* if nothing fits, find what would */
+    bool insists;    /* on `wanted`, even where another would be faster */
     arithmetic wanted;
     uint32_t seed;
     instance *owner; /* through which it gets a device; NULL keeps it on the host */
@@ -39,6 +41,10 @@ typedef struct {
  * back to floats where they have failed. `watch` may be NULL, here and below. */
 bool contractor_prepare(contractor *self, const reduced_graph *reduced, question asked, bool warm,
                         monitor *watch, settle_error *error);
+/* The same for a network that the caller has put in `net`, along the steps of a tree for one with
+ * the same leaves. Its logs may then change from run to run. */
+bool contractor_follow(contractor *self, const tree *pattern, inference_task task, monitor *watch,
+                       settle_error *error);
 /* Whether the plan is within both limits. */
 bool contractor_fits(const contractor *self);
 /* It must fit. If floats then fail, it takes wide numbers whatever they cost; should there be no

@@ -222,6 +222,7 @@ static void eliminate(moral_graph *graph, elimination *order) {
         double entries = shape->states[variable];
         for (uint32_t j = 0; j < leaving->degree; j++)
             entries *= shape->states[clique[j]];
+        order->largest = fmax(order->largest, entries / shape->states[variable]);
         order->work += fmin(entries, 2 * LARGEST_STEP);
         if (order->work > graph->terms.most_work || graph->memory.refused ||
             (i % 64 == 0 && !team_go_on(graph->terms.workers)))

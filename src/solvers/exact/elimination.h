@@ -26,9 +26,10 @@ typedef struct {
 
 typedef struct {
     uint32_t steps, *variable;
-    double work;   /* the entries of all cliques */
-    double effort; /* roughly the instructions that finding the order took */
-    bool complete; /* if not, `work` is a lower bound */
+    double work;    /* the entries of all cliques */
+    double largest; /* the entries of a clique, once its own variable is out */
+    double effort;  /* roughly the instructions that finding the order took */
+    bool complete;  /* if not, `work` is a lower bound */
 } elimination;
 
 /* Variables that are summed come first, then those that are maximised. Others take no part. */

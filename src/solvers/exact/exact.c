@@ -2,6 +2,7 @@
 #include "base/numbers.h"
 #include "base/random.h"
 #include "model/reduction.h"
+#include "solve/effort.h"
 #include "solve/query.h"
 #include "solvers/exact/answers.h"
 #include "solvers/exact/contractor.h"
@@ -13,12 +14,6 @@
 static const double NAMED_EFFORT = 100;
 
 static const key exact_keys[] = {
-    {"effort", KEY_NUMBER,
-     .help = "the most work, where 1 is up to about 10 s on two CPU cores; if absent, 1 under auto "
-             "and 100 under exact",
-     .min = 1e-9, .max = 1e12},
-    {"max_gigabytes", KEY_NUMBER, "4", "the most memory for tables, in GiB; less costs time",
-     .min = 1e-9, .max = 30},
     {"arithmetic", KEY_CHOICE,
      .help = "insists on doubles on the host, or on the device's float32 or wide numbers for every "
              "step; if absent, the fastest that is safe",
@@ -26,8 +21,6 @@ static const key exact_keys[] = {
     {"query", KEY_LIST | KEY_INTEGER,
      .help = "the variables asked about, in place of problem.query", .max = UINT32_MAX,
      .when = "task=mmap|joint"},
-    {"samples", KEY_INTEGER, "1000", "how many assignments to draw", .min = 1, .max = 1e9,
-     .when = "task=sample"},
     {0},
 };
 
@@ -95,6 +88,10 @@ static bool refuse(const exact *self, settle_error *error) {
     const contractor *engine = &self->engine;
     const contraction_plan *plan = engine->plan;
     const char *otherwise = self->asked.task <= TASK_PR ? ", or use solver.kind \"bp\"" : "";
+    if (engine->search.best.count > 0 && tree_largest(&engine->search.best) > engine->most_entries)
+        return fail_input(error,
+                          "the model has a width of %.3g, which is more than solver.max_width%s",
+                          log2(tree_largest(&engine->search.best)), otherwise);
     if (!plan)
         return fail_input(error,
                           "the model is too wide to solve exactly: every order tried takes over "
@@ -212,11 +209,10 @@ static void *plan(const solver_context *context, settle_error *error) {
     exact *self = pool_array(context->memory, exact, 1);
     if (!pool_ok(context->memory, error))
         return NULL;
-    const double effort =
-        option_get(options, "effort")->type ? option_number(options, "effort") : NAMED_EFFORT;
     self->context = context;
     self->asked.task = self->posed = option_task(options);
-    self->engine = (contractor){.most_cost = effort * COST_OF_EFFORT,
+    self->engine = (contractor){.most_cost = effort_of(context, NAMED_EFFORT) * COST_OF_EFFORT,
+                                .most_entries = widest_tensor(options),
                                 .most_bytes = option_number(options, "max_gigabytes") * 0x1p30,
                                 .persistent = !context->may_decline,
                                 .insists = option_get(options, "arithmetic")->type != 0,
@@ -239,7 +235,8 @@ static bool insists_on_device(const settle_options *options) {
 const solver_class exact_solver = {
     .name = "exact",
     .help = "tensor contraction",
-    .keys = (const key *const[]){solver_keys, task_keys, exact_keys, NULL},
+    .keys = (const key *const[]){solver_keys, task_keys, effort_keys, tensor_keys, exact_keys,
+                                 sample_keys, NULL},
     .models = BIT(MODEL_GRAPH) | BIT(MODEL_GRID),
     .tasks = ~0U,
     .extras = WANT_FACTOR_MARGINALS,

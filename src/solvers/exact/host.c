@@ -14,7 +14,9 @@ bool host_start(host_tensors *out, const network *net, const schedule *steps, ga
                  stride = steps->back == ENVIRONMENTS ? 1 : 2;
     *out = (host_tensors){.net = net, .steps = steps, .progress = progress};
     out->logs = pool_array(&out->memory, double *, tensors);
-    double *room = pool_array(&out->memory, double, (size_t)steps->small_entries + 1);
+    const size_t root_entries =
+        stride == 1 ? entries_of(out, value_of(tree_root(steps->order))) : 0;
+    double *room = pool_array(&out->memory, double, (size_t)steps->small_entries + root_entries);
     for (uint32_t tensor = 0; out->logs && room && tensor < tensors; tensor += (uint32_t)stride)
         if (held_by_host(steps, tensor)) {
             out->logs[tensor] = room;

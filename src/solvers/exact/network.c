@@ -176,7 +176,8 @@ static bool add_factor(builder *self, uint32_t factor, bool whole_scope) {
     const double *table = reduced_table(net->reduced, factor);
     const axis_list all = free_axes(net, factor);
     size_t count = list_entries(net, factor, &all, &self->scratch, &self->entries);
-    const axis_list axes = whole_scope ? all : deciding_axes(self, table, &all, count);
+    const double *unscaled = graph_table(net->reduced->graph, net->reduced->original[factor]);
+    const axis_list axes = whole_scope ? all : deciding_axes(self, unscaled, &all, count);
     net->narrowed |= axes.count < all.count;
     if (axes.count < all.count)
         count = list_entries(net, factor, &axes, &self->scratch, &self->entries);

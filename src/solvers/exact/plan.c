@@ -140,7 +140,7 @@ static bool slice_once_more(contraction_plan *self, plan_terms terms, bool *slic
     if (*sliced) {
         tree whole = self->order;
         cuts[cut] = true;
-        ok = tree_slice(&self->order, &whole, cuts, error) &&
+        ok = tree_follow(&self->order, whole.shape, &whole, cuts, error) &&
              (self->cost > terms.most_cost ||
               anneal_again(&self->order, self->cost, terms, cut, error));
         tree_free(&whole);
@@ -151,7 +151,7 @@ static bool slice_once_more(contraction_plan *self, plan_terms terms, bool *slic
 
 bool plan_fit(contraction_plan *out, const tree *whole, plan_terms terms, settle_error *error) {
     *out = (contraction_plan){.kind = terms.kind};
-    bool ok = tree_slice(&out->order, whole, NULL, error), sliced = true;
+    bool ok = tree_follow(&out->order, whole->shape, whole, NULL, error), sliced = true;
     while (ok && sliced) {
         ok = try_stretches(out, terms, error);
         if (!ok || out->fits || (out->cost > terms.most_cost && !terms.persistent) ||

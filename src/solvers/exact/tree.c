@@ -116,12 +116,20 @@ axis_list tree_eliminated(const tree *self, size_t node) {
     return axes_without(&all, &out.axes);
 }
 
-bool tree_slice(tree *out, const tree *from, const bool *sliced, settle_error *error) {
-    if (!tree_begin(out, from->shape, sliced, error))
+bool tree_follow(tree *out, const network_shape *shape, const tree *pattern, const bool *sliced,
+                 settle_error *error) {
+    if (!tree_begin(out, shape, sliced, error))
         return false;
-    for (uint32_t node = from->shape->leaves; node < from->count; node++)
-        tree_join(out, from->nodes[node].child[0], from->nodes[node].child[1]);
+    for (uint32_t node = shape->leaves; node < pattern->count; node++)
+        tree_join(out, pattern->nodes[node].child[0], pattern->nodes[node].child[1]);
     return pool_ok(&out->memory, error);
+}
+
+double tree_largest(const tree *self) {
+    double largest = 1;
+    for (uint32_t node = 0; node < self->count; node++)
+        largest = fmax(largest, self->nodes[node].entries);
+    return largest;
 }
 
 /* Bucket elimination. Each turn has a list of the tensors that wait for it; a last turn, after

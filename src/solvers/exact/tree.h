@@ -53,8 +53,9 @@ void tree_keep_cheaper(tree *best, tree *rival);
 /* The tensors that have a variable are joined, smallest first, when its turn comes. */
 bool tree_from_order(tree *out, const network_shape *shape, const elimination *order,
                      settle_error *error);
-/* The same steps, with these variables sliced. */
-bool tree_slice(tree *out, const tree *from, const bool *sliced, settle_error *error);
+/* The steps of another tree, on a network with as many leaves. `sliced` may be NULL. */
+bool tree_follow(tree *out, const network_shape *shape, const tree *pattern, const bool *sliced,
+                 settle_error *error);
 
 static inline uint32_t tree_root(const tree *self) {
     return self->count - 1;
@@ -70,6 +71,8 @@ static inline void tree_layout(const tree *self, size_t node, layout *out) {
 }
 /* The axes that a node's step eliminates. */
 axis_list tree_eliminated(const tree *self, size_t node);
+/* The entries of its largest tensor. */
+double tree_largest(const tree *self);
 double step_cost(const tree_node *node);
 /* Marks the nodes that are worth a device: those whose step takes `small_step` more multiply-adds
  * than sending its inputs there would, and all above them. With 0, it marks every step. */

@@ -1,0 +1,56 @@
+#include "solve/effort.h"
+
+#include <math.h>
+
+/* About 5 s, which leaves room for a slower machine and for work that is not counted. */
+static const double BUDGET = 2e11;
+
+const key effort_keys[] = {
+    {"effort", KEY_NUMBER,
+     .help =
+         "the most work, where 1 is up to about 10 s on two CPU cores; if absent, 100 for exact "
+         "and 1 for the others",
+     .min = 1e-9, .max = 1e12},
+    {0},
+};
+
+const key tensor_keys[] = {
+    {"max_gigabytes", KEY_NUMBER, "4", "the most memory for tables, in GiB; less costs time",
+     .min = 1e-9, .max = 30},
+    {"max_width", KEY_NUMBER,
+     .help = "log2 of the entries of the largest table that may be made; if absent, effort decides",
+     .min = 1, .max = 60},
+    {0},
+};
+
+const key sample_keys[] = {
+    {"samples", KEY_INTEGER, "1000", "how many assignments to draw", .min = 1, .max = 1e9,
+     .when = "task=sample"},
+    {0},
+};
+
+double effort_of(const solver_context *context, double otherwise) {
+    const option_value *given = option_get(context->options, "effort");
+    return context->share * (given->type ? given->number : otherwise);
+}
+
+double effort_budget(const solver_context *context) {
+    const settle_model *model = context->model;
+    const double messages = model->kind == MODEL_GRID
+                                ? 4.0 * (double)grid_sites(&model->grid)
+                                : model->graph.first_slot[model->graph.factors];
+    return BUDGET * effort_of(context, 1) * fmax(1, messages / 1e6);
+}
+
+bool effort_cost(void *state, const solver_context *context, double *operations,
+                 settle_error *error) {
+    (void)state;
+    (void)error;
+    *operations = effort_budget(context);
+    return true;
+}
+
+double widest_tensor(const settle_options *options) {
+    const option_value *given = option_get(options, "max_width");
+    return given->type ? exp2(given->number) : INFINITY;
+}

@@ -1,0 +1,23 @@
+/* The keys that set a budget of counted work. Work is counted in the multiply-adds that a device
+ * does in the same time; two CPU cores do about 4e10 of them in a second. */
+#ifndef SETTLE_SOLVE_EFFORT_H
+#define SETTLE_SOLVE_EFFORT_H
+
+#include "solve/solver.h"
+
+extern const key effort_keys[], tensor_keys[], sample_keys[];
+
+/* The key `effort`, or `otherwise` if it is absent, times the share that this solver has been
+ * given. */
+double effort_of(const solver_context *context, double otherwise);
+/* For a solver that improves for as long as it runs. It grows with a model of over a million
+ * messages. */
+double effort_budget(const solver_context *context);
+/* The same, for solver_class.cost. */
+bool effort_cost(void *state, const solver_context *context, double *operations,
+                 settle_error *error);
+
+/* The most entries that `max_width` allows a tensor. */
+double widest_tensor(const settle_options *options);
+
+#endif
