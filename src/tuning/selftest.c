@@ -17,8 +17,8 @@ struct check {
     bool (*compare)(const check *self, const settle_model *model, const settle_result *result,
                     double *gap, settle_error *error);
     double allowed;
-    bool exact; /* by the exact solver, and not the model's usual one */
-    bool half;  /* read half of f, as otherwise only a large model does */
+    family kernels; /* given only where they are not those of the model's usual solver */
+    bool half;      /* read half of f, as otherwise only a large model does */
 };
 
 static double relative_gap(double a, double b) {
@@ -48,10 +48,6 @@ static bool against_host(const char *kind, const char *settings, const settle_mo
     return expected != NULL;
 }
 
-static const char *exact_kind(const settle_model *model) {
-    return solver_exact_for(solvers, model->kind, TASK_MAP)->name;
-}
-
 /* The couplings are weak, so BP has one fixed point, which the host's serial schedule finds too. */
 static bool against_serial(const check *self, const settle_model *model,
                            const settle_result *result, double *gap, settle_error *error) {
@@ -62,15 +58,15 @@ static bool against_serial(const check *self, const settle_model *model,
 static bool against_exact_map(const check *self, const settle_model *model,
                               const settle_result *result, double *gap, settle_error *error) {
     (void)self;
-    return against_host(exact_kind(model), "task=map,arithmetic=float64", model, result, gap,
-                        error);
+    return against_host(kind_of_family(FAMILY_EXACT), "task=map,arithmetic=float64", model, result,
+                        gap, error);
 }
 
 static bool against_doubles(const check *self, const settle_model *model,
                             const settle_result *result, double *gap, settle_error *error) {
     char settings[128];
     snprintf(settings, sizeof settings, "%s,arithmetic=float64", self->solver);
-    return against_host(exact_kind(model), settings, model, result, gap, error);
+    return against_host(kind_of_family(FAMILY_EXACT), settings, model, result, gap, error);
 }
 
 /* One iteration of the first frame, by the textbook's formulas. */
@@ -164,12 +160,26 @@ static const check checks[] = {
     {"factor graph, auto", HUB, "tolerance=1e-5", against_serial, .allowed = 1e-3},
     {"factor graph, splash", MIXED, "schedule=splash,splash.share=0.3", against_serial,
      .allowed = 1e-3},
-    {"contraction, float32", TANGLE(1), "arithmetic=float32", against_doubles, 1e-5, .exact = true},
-    {"contraction, wide", TANGLE(100), "arithmetic=wide", against_doubles, 1e-5, .exact = true},
+    {"contraction, float32", TANGLE(1), "arithmetic=float32", against_doubles, 1e-5,
+     .kernels = FAMILY_EXACT},
+    {"contraction, wide", TANGLE(100), "arithmetic=wide", against_doubles, 1e-5,
+     .kernels = FAMILY_EXACT},
     {"contraction, MAP", TANGLE(1), "arithmetic=wide,task=map", against_doubles, 1e-9,
-     .exact = true},
+     .kernels = FAMILY_EXACT},
     {"contraction, marginal MAP", TANGLE(1), "arithmetic=float32,task=mmap,query=4",
-     against_doubles, 1e-5, .exact = true},
+     against_doubles, 1e-5, .kernels = FAMILY_EXACT},
+    {"sampling, spins",
+     {SYNTHETIC_ISING, 2, 2, .strength = 2},
+     "effort=1.5e-3",
+     against_doubles,
+     0.03,
+     .kernels = FAMILY_SAMPLING},
+    {"sampling, tables",
+     {SYNTHETIC_GRAPH, 3, 2, 3, 0.5, .arity = 3},
+     "effort=3e-4",
+     against_doubles,
+     0.05,
+     .kernels = FAMILY_SAMPLING},
     {"LDPC, sum-product", CODE, "schedule=flood,max_iterations=1", against_one_iteration,
      .allowed = 1e-4},
     {"LDPC, min-sum", CODE, "schedule=layered,task=map,max_iterations=1", against_one_iteration,
@@ -203,8 +213,8 @@ static settle_solver *solver_for(settle_device *device, const check *self,
     const option_value tuned = *option_get(tuning, "half_features");
     if (self->half && !settle_options_set(tuning, "half_features", "1", error))
         return NULL;
-    settle_solver *solver = solver_with(
-        device, model, self->exact && model ? exact_kind(model) : NULL, self->solver, error);
+    settle_solver *solver =
+        solver_with(device, model, kind_of_family(self->kernels), self->solver, error);
     options_assign(tuning, "half_features", tuned, NULL);
     return solver;
 }

@@ -16,6 +16,14 @@ settle_solver *solver_with(settle_device *device, const settle_model *model, con
     return solver;
 }
 
+const char *kind_of_family(family kernels) {
+    if (kernels != FAMILY_EXACT && kernels != FAMILY_SAMPLING)
+        return NULL;
+    return solver_for_task(solvers, MODEL_GRAPH, TASK_SAMPLE,
+                           kernels == FAMILY_EXACT ? EXACT : ESTIMATED)
+        ->name;
+}
+
 timing timing_of(double *samples, size_t count) {
     qsort(samples, count, sizeof *samples, compare_numbers);
     return (timing){samples[count / 2], samples[count / 4], samples[3 * count / 4]};
@@ -63,12 +71,11 @@ bool time_iterations(settle_device *device, const settle_model *model, const cha
     return result != NULL;
 }
 
-bool time_exact_solves(settle_device *device, const settle_model *model, const char *settings,
-                       double seconds, timing *out, settle_error *error) {
+bool time_later_solves(settle_device *device, const settle_model *model, const char *kind,
+                       const char *settings, double seconds, timing *out, settle_error *error) {
     double samples[MOST_SAMPLES], spent = 0;
     size_t count = 0;
-    settle_solver *solver = solver_with(
-        device, model, solver_exact_for(solvers, model->kind, TASK_MAR)->name, settings, error);
+    settle_solver *solver = solver_with(device, model, kind, settings, error);
     const settle_result *result = solver ? settle_solve(solver, error) : NULL;
     while (result && count < MOST_SAMPLES && (spent < seconds || count < FEWEST_SAMPLES)) {
         result = settle_solve_again(solver, error);

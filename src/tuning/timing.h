@@ -11,6 +11,9 @@ enum { COPY_BYTES = 64 << 20 };
 settle_solver *solver_with(settle_device *device, const settle_model *model, const char *kind,
                            const char *settings, settle_error *error);
 
+/* The solver whose kernels a family is; NULL for a model's usual one. */
+const char *kind_of_family(family kernels);
+
 typedef struct {
     double median, low, high; /* seconds; the last two are the quartiles */
 } timing;
@@ -21,9 +24,9 @@ timing timing_of(double *samples, size_t count);
 /* Of one iteration, or of one LDPC frame, over batches that take about `seconds` in all. */
 bool time_iterations(settle_device *device, const settle_model *model, const char *settings,
                      double seconds, timing *out, settle_error *error);
-/* Of a solve by the exact solver, after the first, which finds its tree. */
-bool time_exact_solves(settle_device *device, const settle_model *model, const char *settings,
-                       double seconds, timing *out, settle_error *error);
+/* Of a whole solve, after the first, which may have more to prepare. */
+bool time_later_solves(settle_device *device, const settle_model *model, const char *kind,
+                       const char *settings, double seconds, timing *out, settle_error *error);
 /* Of copying COPY_BYTES on the device: by the driver, which may use one core, and by a kernel. */
 bool time_copy(settle_device *device, timing *out, settle_error *error);
 bool time_stream(settle_device *device, timing *out, settle_error *error);

@@ -27,6 +27,7 @@ static const struct {
     [FAMILY_CLM] = {{SYNTHETIC_GROUPS, 4096, 0, 5, .strength = 0.4},
                     "method=sclm,product=kernel,tolerance=0"},
     [FAMILY_EXACT] = {{SYNTHETIC_ISING, 22, 22, .strength = 1}, "task=mar"},
+    [FAMILY_SAMPLING] = {{SYNTHETIC_ISING, 128, 128, .strength = 3}, "effort=0.03"},
 };
 
 typedef struct {
@@ -65,8 +66,11 @@ static bool try_shape(const tuner *self, family kernels, const settle_model *mod
     char what[80];
     if (!set_shape(self, kernels, form))
         return false;
-    const bool ran = (kernels == FAMILY_EXACT ? time_exact_solves : time_iterations)(
-        self->device, model, workloads[kernels].solver, TRIAL_SECONDS, &took, &refusal);
+    const char *kind = kind_of_family(kernels), *settings = workloads[kernels].solver;
+    const bool ran =
+        kind
+            ? time_later_solves(self->device, model, kind, settings, TRIAL_SECONDS, &took, &refusal)
+            : time_iterations(self->device, model, settings, TRIAL_SECONDS, &took, &refusal);
     if (!ran && isinf(*fastest))
         return fail(self->error, refusal.code, "%s", refusal.message);
     if (took.median < CLEAR_GAIN * *fastest) {

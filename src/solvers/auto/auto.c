@@ -1,77 +1,88 @@
-/* The solver `auto`: an exact solver where that fits the effort, else the model's usual one. */
-#include "solve/instance.h"
+/* The solver `auto`: an exact solver where that fits the effort; else those that estimate their
+ * error, in a contest; else the model's usual one. */
+#include "solvers/auto/contest.h"
+#include "solvers/auto/parts.h"
 
 #include <math.h>
 
-/* Of max_seconds. An exact solver that is cut short has no answer, so the other needs some time. */
-static const double EXACT_SHARE = 0.75;
+/* Of max_seconds. An exact solver that is cut short has no answer, so the others need some time. */
+static const double EXACT_SHARE = 0.6;
 
 typedef struct {
+    const solver_context *context;
     instance exact, usual;
+    instance rivals[MOST_RIVALS];
+    size_t rival_count;
 } chooser;
 
-/* The first key that was given, and that a solver lacks; else NULL. */
-static const char *key_beyond(const solver_class *class, const settle_options *options) {
-    for (const option *entry = options->entries; entry < options->entries + options->count; entry++)
-        if (entry->given && !solver_has_key(class, entry->key->name))
-            return entry->key->name;
-    return NULL;
-}
-
-/* A key that only the usual solver has asks for that one. The defaults of keys that only one of the
- * two has say nothing while the choice is open. */
-static bool narrow(solver_table table, model_kind model, settle_options *options,
-                   settle_error *error) {
-    const solver_class *exact = solver_exact_for(table, model, option_task(options)),
-                       *usual = solver_find(table, model, NULL);
-    const bool open = exact && !key_beyond(exact, options);
-    if (!open && exact && key_beyond(usual, options))
-        return fail_input(error, "solver.%s asks for solver.kind \"%s\", which has no key \"%s\"",
-                          key_beyond(exact, options), usual->name, key_beyond(usual, options));
-    if (!open)
-        options->kind = usual->name;
-    for (option *entry = options->entries; entry < options->entries + options->count; entry++)
-        entry->hidden = !entry->given && (!solver_has_key(usual, entry->key->name) ||
-                                          (open && !solver_has_key(exact, entry->key->name)));
+static bool only_usual_has(solver_table table, model_kind model, const char *name) {
+    for (solver_table row = table; *row; row++)
+        if ((*row)->models & BIT(model) && *row != solver_find(table, model, NULL) &&
+            solver_has_key(*row, name))
+            return false;
     return true;
 }
 
-/* The defaults of another solver, with whatever keys it shares with these options. */
-static settle_options *options_for(const solver_class *class, const solver_context *context,
-                                   settle_error *error) {
-    const settle_options *given = context->options;
-    settle_options *options =
-        options_own(context->memory, options_new(class->name, class->keys, error), error);
-    for (const option *entry = given->entries; options && entry < given->entries + given->count;
-         entry++)
-        if (entry->value.type && options_find(options, entry->key->name) &&
-            !options_assign(options, entry->key->name, entry->value, error))
-            return NULL;
-    return options;
+/* A key that only the usual solver has asks for that one. While the choice is open, the defaults of
+ * keys that only some solvers have say nothing. */
+static bool narrow(solver_table table, model_kind model, settle_options *options,
+                   settle_error *error) {
+    const solver_class *usual = solver_find(table, model, NULL);
+    const option *end = options->entries + options->count;
+    const char *asking = NULL, *foreign = NULL;
+    for (const option *entry = options->entries; entry < end; entry++) {
+        if (entry->given && only_usual_has(table, model, entry->key->name))
+            asking = entry->key->name;
+        if (entry->given && !solver_has_key(usual, entry->key->name))
+            foreign = entry->key->name;
+    }
+    if (asking && foreign)
+        return fail_input(error, "solver.%s asks for solver.kind \"%s\", which has no key \"%s\"",
+                          asking, usual->name, foreign);
+    const bool open = !asking && solver_for_task(table, model, option_task(options), EXACT);
+    if (!open)
+        options->kind = usual->name;
+    for (option *entry = options->entries; entry < end; entry++)
+        entry->hidden = !entry->given && (!solver_has_key(usual, entry->key->name) ||
+                                          (open && only_usual_has(table, model, entry->key->name)));
+    return true;
 }
 
-static void forget_both(void *state) {
+static void forget_all(void *state) {
     chooser *self = state;
     instance_forget(&self->exact);
     instance_forget(&self->usual);
+    for (size_t i = 0; i < self->rival_count; i++)
+        instance_forget(&self->rivals[i]);
+}
+
+static bool engage(instance *inner, const solver_class *class, const solver_context *context,
+                   settle_error *error) {
+    settle_options *options = options_for_inner(class, context, context->memory, error);
+    instance_init(inner, class, options, context->model, context->shared);
+    inner->context.share = context->share;
+    return options && options_default(options, "effort=1", error);
 }
 
 static void *plan(const solver_context *context, settle_error *error) {
-    const settle_model *model = context->model;
-    solver_shared *shared = context->shared;
-    const solver_class *exact =
-        solver_exact_for(shared->table, model->kind, option_task(context->options));
-    settle_options *exact_options = options_for(exact, context, error);
+    const model_kind model = context->model->kind;
+    const inference_task task = option_task(context->options);
+    solver_table table = context->shared->table;
     chooser *self = pool_array(context->memory, chooser, 1);
-    if (!exact_options || !options_default(exact_options, "effort=1", error) ||
-        !pool_ok(context->memory, error))
+    if (!self || !pool_defer(context->memory, forget_all, self)) {
+        pool_ok(context->memory, error);
         return NULL;
-    instance_init(&self->exact, exact, exact_options, model, shared);
-    instance_init(&self->usual, solver_find(shared->table, model->kind, NULL), context->options,
-                  model, shared);
-    self->exact.context.may_decline = self->usual.class->tasks & BIT(option_task(context->options));
-    pool_defer(context->memory, forget_both, self);
-    return pool_ok(context->memory, error) && instance_plan(&self->exact, error) ? self : NULL;
+    }
+    self->context = context;
+    instance_init(&self->usual, solver_find(table, model, NULL), context->options, context->model,
+                  context->shared);
+    bool ok = engage(&self->exact, solver_for_task(table, model, task, EXACT), context, error);
+    for (solver_table row = table; ok && *row && self->rival_count < MOST_RIVALS; row++)
+        if ((*row)->accuracy == ESTIMATED && (*row)->models & BIT(model) &&
+            (*row)->tasks & BIT(task))
+            ok = engage(&self->rivals[self->rival_count++], *row, context, error);
+    self->exact.context.may_decline = self->rival_count > 0 || self->usual.class->tasks & BIT(task);
+    return ok && instance_plan(&self->exact, error) ? self : NULL;
 }
 
 static bool refresh(void *state, settle_error *error) {
@@ -81,28 +92,33 @@ static bool refresh(void *state, settle_error *error) {
 
 static bool cost(void *state, const solver_context *context, double *operations,
                  settle_error *error) {
-    (void)context;
     chooser *self = state;
+    instance *next = self->rival_count > 0 ? &self->rivals[0] : &self->usual;
+    (void)context;
     return instance_cost(&self->exact, operations, error) &&
            (isfinite(*operations) || !self->exact.context.may_decline ||
-            (instance_prepare(&self->usual, error) &&
-             instance_cost(&self->usual, operations, error)));
+            (instance_prepare(next, error) && instance_cost(next, operations, error)));
 }
 
-/* An exact solver passes no messages, so where they are wanted the usual one runs too. */
-static bool add_messages(chooser *self, monitor *watch, settle_error *error) {
-    settle_result *result = watch->result, *passed = result_new(error);
+/* Only the usual solver passes messages, and a sampler has no factor marginals. */
+static bool add_extras(chooser *self, monitor *watch, settle_error *error) {
+    settle_result *result = watch->result;
+    const bool factors = result->wanted & WANT_FACTOR_MARGINALS && result_data(result, "errors") &&
+                         !result_data(result, "factor_marginals"),
+               messages = result->wanted & WANT_MESSAGES && !result_data(result, "messages");
+    if (watch->halted || !(factors || messages) ||
+        !(self->usual.class->tasks & BIT(option_task(self->context->options))))
+        return true;
+    settle_result *passed = result_new(error);
     if (!passed)
         return false;
-    passed->wanted = WANT_MESSAGES;
+    passed->wanted = (messages ? WANT_MESSAGES : 0U) | (factors ? WANT_FACTOR_MARGINALS : 0U);
     const bool ok = instance_prepare(&self->usual, error) &&
                     instance_solve_within(&self->usual, watch, 1, passed, false, error);
-    const settle_array *messages = ok ? settle_result_array(passed, "messages") : NULL;
-    void *copy =
-        messages ? result_array(result, "messages", messages->type, messages->rank, messages->shape)
-                 : NULL;
-    if (copy)
-        memcpy(copy, messages->data, array_bytes(messages));
+    result_copy_array(result, settle_result_array(passed, "messages"));
+    result_copy_array(result, settle_result_array(passed, "factor_marginals"));
+    if (ok && factors)
+        result_warn(result, "the factor marginals are those of %s", self->usual.class->help);
     if (ok && passed->status != SETTLE_CONVERGED)
         result_warn(result, "the messages are those of %s, which ended with the status %s",
                     self->usual.class->help, settle_status_name(passed->status));
@@ -110,24 +126,42 @@ static bool add_messages(chooser *self, monitor *watch, settle_error *error) {
     return ok;
 }
 
+/* Once halted, the usual solver is the quickest to some answer. */
+static bool approximate(chooser *self, monitor *watch, bool warm, settle_error *error) {
+    settle_result *result = watch->result;
+    const bool usual_can = self->usual.class->tasks & BIT(option_task(self->context->options));
+    bool split = false;
+    if (usual_can && (watch->halted || self->rival_count == 0)) {
+        const bool ok = instance_prepare(&self->usual, error) &&
+                        instance_solve_within(&self->usual, watch, 1, result, warm, error);
+        result->status = watch->halted ? watch->cause : result->status;
+        result_set_text(result, "reason", "an exact answer was out of reach");
+        return ok;
+    }
+    return solve_by_parts(self->context, watch, &split, error) &&
+           (split ||
+            contest_run(self->rivals, self->rival_count, self->context->share, watch, error));
+}
+
 static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
     chooser *self = state;
     settle_result *result = watch->result;
-    const bool has_second = self->exact.context.may_decline;
+    const bool has_others = self->exact.context.may_decline;
     if (!instance_prepare(&self->exact, error) ||
-        !instance_solve_within(&self->exact, watch, has_second ? EXACT_SHARE : 1, result, warm,
+        !instance_solve_within(&self->exact, watch, has_others ? EXACT_SHARE : 1, result, warm,
                                error))
         return false;
-    if (has_second && (result->status == SETTLE_NONE_FOUND || result->status == SETTLE_TIME_LIMIT))
-        return instance_prepare(&self->usual, error) &&
-               instance_solve_within(&self->usual, watch, 1, result, warm, error);
-    return !(result->wanted & WANT_MESSAGES) || watch->halted || add_messages(self, watch, error);
+    if (result->status == SETTLE_CONVERGED || result->status == SETTLE_CONTRADICTION || !has_others)
+        result_set_text(result, "reason", "the model is narrow enough to solve exactly");
+    else if (!approximate(self, watch, warm, error))
+        return false;
+    return add_extras(self, watch, error);
 }
 
 const solver_class auto_solver = {
     .name = "auto",
-    .help = "exact where that fits the effort, else the problem's usual solver; it takes the keys "
-            "of both",
+    .help =
+        "the best answer that the effort allows; it takes the keys of all the problem's solvers",
     .models = ~0U,
     .tasks = ~0U,
     .extras = WANT_MESSAGES | WANT_FACTOR_MARGINALS,
