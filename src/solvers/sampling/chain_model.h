@@ -1,0 +1,37 @@
+/* A reduced graph as gibbs_model.cl reads it.
+ *
+ * A zero in a table becomes a heavy penalty. Hot chains can then pass through forbidden assignments
+ * from one allowed island to another, while those at the model's own temperature keep out. */
+#ifndef SETTLE_SOLVERS_SAMPLING_CHAIN_MODEL_H
+#define SETTLE_SOLVERS_SAMPLING_CHAIN_MODEL_H
+
+#include "model/reduced_graph.h"
+#include "sampling/gibbs_shared.h"
+
+typedef struct {
+    const reduced_graph *reduced;
+    bool spins;
+    uint32_t colours;
+    buckets by_colour; /* its items are the variables, in the device's order */
+    uint32_t *place;   /* by variable: its number on the device */
+
+    uint32_t *first_link, *first_state;
+    gibbs_link *links;
+    gibbs_table *table_of;
+    gibbs_other *others;
+    float *unary, *tables;
+    size_t other_count, table_size;
+    size_t sum_count; /* chances that are measured: one for each state, or for each spin */
+
+    double *tempered;     /* by state: the part of its unary that is in the energy */
+    double energy_offset; /* that the device's energies lack */
+    double log_z_unaries; /* at beta 0 */
+    double mean_range;    /* of a factor's logs */
+    double sweep_cost;    /* of 16 chains, in the units of effort.h */
+} chain_model;
+
+/* The reduced graph must have taken up its evidence, and be feasible. */
+bool chain_model_build(chain_model *out, pool *owner, const reduced_graph *reduced,
+                       settle_error *error);
+
+#endif
