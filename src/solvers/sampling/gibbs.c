@@ -1,0 +1,173 @@
+/* The solver `gibbs`: independent Markov chains, whose spread gives the error. */
+#include "base/numbers.h"
+#include "model/factor.h"
+#include "model/reduction.h"
+#include "solve/answer.h"
+#include "solve/effort.h"
+#include "solvers/sampling/sampler.h"
+
+#include <math.h>
+
+static const key gibbs_keys[] = {
+    {"chains", KEY_INTEGER, "16", "independent chains, rounded up to a power of two", .min = 16,
+     .max = 4096},
+    {0},
+};
+
+typedef struct {
+    const solver_context *context;
+    reduced_graph reduced;
+    bool feasible;
+    pool memory; /* of the chains' model, which follows the evidence */
+    chain_model model;
+    chain_set chains;
+} gibbs;
+
+/* Drawing samples takes the second half. */
+static double budget_of(const solver_context *context) {
+    return effort_budget(context) / (option_task(context->options) == TASK_SAMPLE ? 2 : 1);
+}
+
+static bool refresh(void *state, settle_error *error) {
+    gibbs *self = state;
+    const uint32_t chains = 1U << (int)ceil(log2(option_number(self->context->options, "chains")));
+    pool_free(&self->memory);
+    return reduction_observe(&self->reduced, &self->feasible, error) &&
+           (!self->feasible ||
+            (chain_model_build(&self->model, &self->memory, &self->reduced, error) &&
+             chains_plan(&self->chains, &self->model, chains,
+                         sampler_most_levels(&self->model, chains, budget_of(self->context)),
+                         error)));
+}
+
+static size_t count_impossible(const reduced_graph *reduced, const int32_t *rows, size_t count) {
+    size_t impossible = 0;
+    for (size_t i = 0; reduced->has_zeros && i < count; i++)
+        impossible += isinf(assignment_score(reduced, rows + i * reduced->variables)) != 0;
+    return impossible;
+}
+
+static bool add_samples(gibbs *self, sampler *run, settle_result *result, settle_error *error) {
+    const size_t variables = self->reduced.variables;
+    size_t count = option_count(self->context->options, "samples"), kept = 0;
+    int32_t *rows = pool_alloc(&run->memory, count, variables * sizeof *rows);
+    if (!pool_ok(&run->memory, error) || !sampler_draw(run, rows, &count, error))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (!count_impossible(&self->reduced, rows + i * variables, 1))
+            memmove(rows + kept++ * variables, rows + i * variables, variables * sizeof *rows);
+    if (kept < count)
+        result_warn(result, "%zu of the %zu samples broke a constraint, and are left out",
+                    count - kept, count);
+    int32_t *samples = kept ? result_add(result, "samples", SETTLE_INT32, kept, variables) : NULL;
+    if (samples)
+        memcpy(samples, rows, kept * variables * sizeof *rows);
+    if (!kept && result->status == SETTLE_CONVERGED)
+        result->status = SETTLE_NONE_FOUND;
+    return true;
+}
+
+static bool voice_doubts(gibbs *self, sampler *run, settle_result *result, settle_error *error) {
+    const reduced_graph *reduced = &self->reduced;
+    const size_t chains = reduced->has_zeros ? self->chains.count : 0;
+    int32_t *rows = pool_alloc(&run->memory, chains, reduced->variables * sizeof *rows);
+    if (!pool_ok(&run->memory, error) || !chains_read_states(&self->chains, chains, rows, error))
+        return false;
+    const size_t lost = count_impossible(reduced, rows, chains);
+    if (lost > 0)
+        answer_doubt(result,
+                     "%zu of the %zu chains have not found an assignment that the model allows",
+                     lost, chains);
+    else if (run->cut_short)
+        answer_doubt(result, "the chains were stopped before they could settle");
+    else if (run->found.stuck)
+        answer_doubt(result, "the chains disagree, and each stays where it is%s",
+                     reduced->has_zeros ? ", as zeros in tables can make them" : "");
+    else if (run->found.drifts)
+        answer_doubt(result, "the chains are still drifting");
+    return true;
+}
+
+static bool answer(gibbs *self, sampler *run, settle_result *result, settle_error *error) {
+    const chain_model *model = &self->model;
+    const spell *spells = run->spells;
+    const inference_task task = option_task(self->context->options);
+    if (!answer_errors(&self->reduced, run->errors, result, error) ||
+        !voice_doubts(self, run, result, error) ||
+        (task == TASK_SAMPLE && !add_samples(self, run, result, error)) ||
+        !sampler_heat(run, error))
+        return false;
+    const double energy =
+        (spells[0].sweeps * spells[0].energy + spells[1].sweeps * spells[1].energy) /
+        (spells[0].sweeps + spells[1].sweeps);
+    double in_unaries = 0;
+    for (uint32_t state = 0; state < self->reduced.states; state++)
+        in_unaries += run->marginals[state] * model->tempered[state];
+    const marginal_set found = {
+        .log_z = model->log_z_unaries + model->energy_offset + run->log_ratio,
+        .of_states = run->marginals,
+        .log_weight = (energy + model->energy_offset - in_unaries) / self->reduced.beta};
+    result_set(result, "log10_z", found.log_z / M_LN10);
+    result_set(result, "temperatures", self->chains.job.levels);
+    return task != TASK_MAR || answer_marginals(&self->reduced, &found, result, error);
+}
+
+static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
+    (void)warm;
+    gibbs *self = state;
+    const settle_options *options = self->context->options;
+    settle_result *result = watch->result;
+    result->status = self->feasible ? SETTLE_CONVERGED : SETTLE_CONTRADICTION;
+    result_set_text(result, "answer", "approximate");
+    result_set(result, "iterations", 0);
+    result_set(result, "log10_z", -INFINITY);
+    if (!self->feasible)
+        return true;
+
+    sampler run = {.chains = &self->chains,
+                   watch,
+                   budget_of(self->context),
+                   option_number(options, "tolerance")};
+    const bool ok = chains_start(&self->chains, (uint64_t)option_number(options, "seed"), error) &&
+                    sampler_run(&run, error) && answer(self, &run, result, error);
+    if (watch->halted)
+        result->status = watch->cause;
+    else if (self->chains.rounds >= watch->max_iterations)
+        result->status = SETTLE_ITERATION_LIMIT;
+    result_set(result, "iterations", fmin(self->chains.rounds, watch->max_iterations));
+    result_set(result, "updates", run.updates);
+    pool_free(&run.memory);
+    return ok;
+}
+
+static void free_memory(void *memory) {
+    pool_free(memory);
+}
+
+static void *plan(const solver_context *context, settle_error *error) {
+    gibbs *self = pool_array(context->memory, gibbs, 1);
+    if (!pool_ok(context->memory, error))
+        return NULL;
+    self->context = context;
+    self->chains.work = context->work;
+    pool_defer(context->memory, free_memory, &self->memory);
+    return reduction_start(&self->reduced, context->memory, context->model, false, error) ? self
+                                                                                          : NULL;
+}
+
+const solver_class gibbs_solver = {
+    .name = "gibbs",
+    .help = "Gibbs sampling with tempering",
+    .keys =
+        (const key *const[]){solver_keys, task_keys, effort_keys, sample_keys, gibbs_keys, NULL},
+    .defaults = "tolerance=5e-4,max_iterations=0",
+    .models = BIT(MODEL_GRAPH) | BIT(MODEL_GRID),
+    .tasks = BIT(TASK_MAR) | BIT(TASK_PR) | BIT(TASK_SAMPLE),
+    .accuracy = ESTIMATED,
+    .variants = (const char *const[]){"effort=0.05", NULL},
+    .cost = effort_cost,
+    .needs_device = always_on_device,
+    .plan = plan,
+    .refresh = refresh,
+    .solve = solve,
+};
