@@ -1,0 +1,17 @@
+/* A grid's regions: square windows of one size, whose cores tile it. */
+#ifndef SETTLE_SOLVERS_REGIONS_WINDOWS_H
+#define SETTLE_SOLVERS_REGIONS_WINDOWS_H
+
+#include "solvers/regions/cover.h"
+
+typedef struct {
+    uint32_t core, margin; /* a window's side is core + 2 margin */
+    double cost;           /* in the units of effort.h; INFINITY if any would be too wide */
+} window_plan;
+
+/* The cheapest with this margin. `most_entries` limits a window's largest tensor. */
+window_plan windows_plan(const grid_model *grid, uint32_t margin, double most_entries);
+/* The network must be that of a grid. */
+void windows_cover(cover *self, window_plan plan);
+
+#endif
