@@ -26,6 +26,7 @@ __version__: str = call("version").decode()
 
 File = str | os.PathLike[str]
 Evidence = Mapping[int, int] | None
+NOTABLE_ERROR = 0.01  # a function that returns a bare array warns of more
 
 
 def _solve(model: Model, name: str, evidence: Evidence, keys: Mapping[str, Any]) -> Result:
@@ -37,6 +38,8 @@ def _solve(model: Model, name: str, evidence: Evidence, keys: Mapping[str, Any])
         raise InputError(f"there is no answer: the status is {result.status}")
     if result.status != "converged":
         warn(f"the solve ended with the status {result.status}")
+    if result.values.get("error_estimate", 0) > NOTABLE_ERROR:
+        warn(f"the answer is approximate, with a mean error of about {result.error_estimate:.1g}")
     return result
 
 
@@ -63,7 +66,7 @@ def _picture(image: npt.ArrayLike | File | None) -> Any:
 def marginals(
     model: Model | File, evidence: Evidence = None, **keys: Any
 ) -> npt.NDArray[np.float32]:
-    """The marginals of a model or a .uai or .fg file: exact if `effort` allows, else by BP.
+    """The marginals of a model or a .uai or .fg file: exact if `effort` allows.
 
     Any of BP's keys asks for BP. `evidence` holds for this call alone, in place of the model's.
     """
@@ -97,7 +100,7 @@ def joint(
 def sample(
     model: Model | File, samples: int, evidence: Evidence = None, **keys: Any
 ) -> npt.NDArray[np.int32]:
-    """Independent draws from the model: samples x variables. `seed` picks them."""
+    """Draws from the model, independent if it can be solved exactly: samples x variables."""
     keys = {"kind": "auto", "task": "sample", "samples": samples, **keys}
     return _answer(as_model(model), "samples", evidence, **keys)
 

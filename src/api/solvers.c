@@ -8,6 +8,8 @@
 #define EACH_SOLVER(ROW) \
     ROW(bp_solver) \
     ROW(exact_solver) \
+    ROW(regions_solver) \
+    ROW(gibbs_solver) \
     ROW(clm_solver) \
     ROW(ldpc_solver) \
     ROW(auto_solver)

@@ -1,0 +1,187 @@
+#include "solvers/regions/refinement.h"
+
+#include "base/numbers.h"
+#include "solvers/regions/growth.h"
+#include "solvers/regions/windows.h"
+
+#include <math.h>
+
+enum {
+    STEP_UP = 8,        /* from the budget of one size of grown regions to the next */
+    FIRST_LEAVES = 256, /* of a grown region; each size has four times as many */
+    MOST_SIZES = 16,
+    MOST_WHOLE = 1 << 16, /* leaves of a model that is tried as one region */
+};
+
+static const double LAST_SHARE = 0.75; /* of the budget, for the largest size */
+
+/* Each size leaves an error of about this much of what it changed: at least, and at most. */
+static const double LEAST_LEFT = 0.7, MOST_LEFT = 3;
+
+/* BP's messages are taken to be wrong by this much of what fading does to them. */
+static const double FADED_WEIGHT = 0.25;
+
+/* One of the two says which regions to make. */
+typedef struct {
+    window_plan windows;
+    growth_terms growth;
+} region_size;
+
+/* Margins go up by two, since one more changes too little to judge by. Returns their count. */
+static size_t plan_windows(const refinement *self, region_size *sizes) {
+    const grid_model *grid = self->net->reduced->grid;
+    uint32_t margin = 0;
+    while (margin < size_min(2 * MOST_SIZES, size_max(grid->rows, grid->cols)) &&
+           windows_plan(grid, margin + 1, self->most_entries).cost <= LAST_SHARE * self->budget)
+        margin++;
+    size_t count = 0;
+    if (margin == 1 || margin == 2)
+        sizes[count++] =
+            (region_size){.windows = windows_plan(grid, margin - 1, self->most_entries)};
+    for (uint32_t each = 2 - margin % 2; each <= margin; each += 2)
+        sizes[count++] = (region_size){.windows = windows_plan(grid, each, self->most_entries)};
+    return count;
+}
+
+static size_t plan_growth(const refinement *self, region_size *sizes) {
+    const double last = LAST_SHARE * self->budget;
+    const size_t count = (size_t)fmax(
+        0, fmin(1 + floor(log(last / growth_least_budget(self->net)) / log(STEP_UP)), MOST_SIZES));
+    for (size_t i = 0; i < count; i++) {
+        const double smaller = pow(STEP_UP, (double)(count - 1 - i));
+        sizes[i] = (region_size){.growth = {last / smaller, self->most_entries / smaller,
+                                            ldexp(FIRST_LEAVES, 2 * (int)i)}};
+    }
+    return count;
+}
+
+double refinement_least_budget(const refinement *self) {
+    const grid_model *grid = self->net->reduced->grid;
+    return (grid ? windows_plan(grid, 1, self->most_entries).cost
+                 : STEP_UP * growth_least_budget(self->net)) /
+           LAST_SHARE;
+}
+
+/* The rival counts by its weight beside the best. Bethe's estimates err by more, the more variables
+ * the two differ in. */
+static bool weigh_rival(refinement *self, cover *parts, settle_error *error) {
+    const network *net = self->net;
+    const fixed_point *best = &self->points->best, *rival = &self->points->rival;
+    if (!regions_solve(parts, rival, self->engine, self->watch, &self->spare, error))
+        return false;
+    double differing = 1;
+    for (uint32_t v = 0; v < net->shape.variables; v++)
+        differing += variable_distance(net, v, best->beliefs, rival->beliefs);
+    const double weight =
+        self->points->faded
+            ? FADED_WEIGHT
+            : 1 / (1 + exp(fmax(self->latest.log_z - self->spare.log_z, 0) / sqrt(differing)));
+    if (self->watch->halted)
+        return true;
+    self->rival_part = 0;
+    for (uint32_t v = 0; v < net->shape.variables; v++) {
+        self->rivalry[v] =
+            weight * variable_distance(net, v, self->latest.of_leaves, self->spare.of_leaves);
+        self->rival_part += self->rivalry[v] / net->shape.variables;
+    }
+    return true;
+}
+
+/* Takes up `spare`. If changes shrink by the same ratio from size to size, what is left is their
+ * sum. */
+static void adopt(refinement *self) {
+    const network *net = self->net;
+    const correction before = self->latest;
+    const double earlier = self->change;
+    self->latest = self->spare;
+    self->spare = before;
+    self->change = 0;
+    for (uint32_t v = 0; v < net->shape.variables; v++) {
+        self->errors[v] = variable_distance(net, v, before.of_leaves, self->latest.of_leaves);
+        self->change += self->errors[v] / net->shape.variables;
+    }
+    self->decay = self->sizes++ > 0 ? self->change / (earlier + 1e-12) : 0.5;
+    const double left =
+        self->whole ? 0 : fmax(LEAST_LEFT, fmin(self->decay / fmax(1 - self->decay, 0), MOST_LEFT));
+    for (uint32_t v = 0; v < net->shape.variables; v++)
+        self->errors[v] *= left;
+    self->error = left * self->change;
+}
+
+static bool solve_cover(refinement *self, cover *parts, bool with_rival, settle_error *error) {
+    if (!regions_solve(parts, &self->points->best, self->engine, self->watch, &self->spare, error))
+        return false;
+    self->cramped =
+        !self->watch->halted && self->spare.solved < parts->count && !isinf(self->spare.log_z);
+    if (self->watch->halted || self->cramped)
+        return true;
+    adopt(self);
+    self->regions = parts->count;
+    return !with_rival || !self->points->rival.logs || weigh_rival(self, parts, error);
+}
+
+static bool solve_size(refinement *self, region_size size, bool with_rival, settle_error *error) {
+    cover parts;
+    bool ok = cover_start(&parts, self->net, error);
+    if (ok && self->net->reduced->grid)
+        windows_cover(&parts, size.windows);
+    else if (ok)
+        ok = growth_cover(&parts, size.growth, self->watch, error);
+    ok = ok && solve_cover(self, &parts, with_rival, error);
+    pool_free(&parts.memory);
+    return ok;
+}
+
+static bool solve_whole_if_narrow(refinement *self, settle_error *error) {
+    const network_shape *shape = &self->net->shape;
+    cover parts;
+    elimination order;
+    bool ok = cover_start(&parts, self->net, error) &&
+              elimination_find(&order, &parts.memory, shape,
+                               (elimination_terms){.most_work = self->budget / ENTRY_COST}, error);
+    uint32_t *leaves = pool_array(&parts.memory, uint32_t, shape->leaves);
+    if (ok && leaves && order.complete && order.largest <= self->most_entries) {
+        for (uint32_t leaf = 0; leaf < shape->leaves; leaf++)
+            leaves[leaf] = leaf;
+        cover_add(&parts, leaves + 1, shape->leaves - 1);
+        self->whole = true;
+        ok = solve_cover(self, &parts, false, error);
+        self->whole = self->sizes > 0;
+    }
+    ok = ok && pool_ok(&parts.memory, error);
+    pool_free(&parts.memory);
+    return ok;
+}
+
+static bool is_done(refinement *self) {
+    return self->whole || isinf(self->latest.log_z) ||
+           (self->sizes > 1 && self->error + self->rival_part <= self->tolerance) ||
+           !monitor_go_on(self->watch, self->sizes, "error", self->error);
+}
+
+bool refine(refinement *self, settle_error *error) {
+    const network *net = self->net;
+    const fixed_point *best = &self->points->best;
+    const size_t entries = net->first_entry[net->shape.leaves], variables = net->shape.variables;
+    self->latest = (correction){pool_copy(&self->memory, best->beliefs, entries, sizeof(double)),
+                                .log_z = best->log_z};
+    self->spare.of_leaves = pool_array(&self->memory, double, entries);
+    self->errors = pool_array(&self->memory, double, variables);
+    self->rivalry = pool_array(&self->memory, double, variables);
+    self->whole = best->exact;
+    self->error = 1;
+    bool ok = pool_ok(&self->memory, error) && (is_done(self) || net->shape.leaves > MOST_WHOLE ||
+                                                solve_whole_if_narrow(self, error));
+
+    region_size sizes[MOST_SIZES];
+    const size_t count = net->reduced->grid ? plan_windows(self, sizes) : plan_growth(self, sizes);
+    for (size_t i = 0; ok && i < count && !is_done(self) && !(i > 0 && self->cramped); i++)
+        ok = solve_size(self, sizes[i], i + 1 < count || count == 1, error);
+
+    /* With nothing to judge by, a variable could be in any state. */
+    for (uint32_t v = 0; ok && v < variables; v++)
+        self->errors[v] = self->sizes > 0 || self->whole
+                              ? fmin(self->errors[v] + self->rivalry[v], 1)
+                              : 1 - 1.0 / net->shape.states[v];
+    return ok;
+}

@@ -1,0 +1,156 @@
+/* The solver `regions`: BP's fixed point, corrected by solving overlapping regions exactly. */
+#include "base/hash.h"
+#include "base/random.h"
+#include "model/reduction.h"
+#include "solve/effort.h"
+#include "solvers/regions/refinement.h"
+
+#include <math.h>
+
+/* Of the change that one size of regions makes, beside the one before. */
+static const double SLOW_DECAY = 0.9;
+
+/* Of the budget. Slicing a region to fit in memory may take one contraction past it, but not far.
+ */
+static const double OVERRUN = 4;
+
+typedef struct {
+    const solver_context *context;
+    reduced_graph reduced;
+    contractor engine;
+
+    /* Kept for as long as the network stays the same. */
+    pool memory;
+    fixed_points points;
+    uint64_t hash;
+} regions;
+
+static bool find_points(regions *self, const network *net, monitor *watch, settle_error *error) {
+    const uint64_t hash = hash_bytes(network_shape_hash(&net->shape), net->logs,
+                                     net->first_entry[net->shape.leaves] * sizeof *net->logs);
+    if (self->points.best.logs && hash == self->hash)
+        return true;
+    pool_free(&self->memory);
+    const bool ok =
+        fixed_points_find(&self->points, &self->memory, self->context, net, watch, error);
+    self->hash = !ok || watch->halted || watch->max_seconds > 0 ? 0 : hash;
+    return ok;
+}
+
+static void voice_doubts(const refinement *done, settle_result *result) {
+    if (done->whole)
+        return;
+    if (done->sizes == 0)
+        answer_doubt(
+            result,
+            "no regions were solved in the effort, time or memory allowed, so these are BP's "
+            "marginals");
+    else if (done->sizes == 1 && done->error > done->tolerance)
+        answer_doubt(result, "only one size of region was solved");
+    else if (done->rival_part > fmax(done->error, 10 * done->tolerance))
+        answer_doubt(result, "the marginals still depend on BP's messages at the regions' borders");
+    else if (done->decay > SLOW_DECAY && done->error > 10 * done->tolerance)
+        answer_doubt(result,
+                     "larger regions go on changing the marginals as much as smaller ones did");
+}
+
+static bool answer(regions *self, const refinement *done, pool *scratch, settle_result *result,
+                   settle_error *error) {
+    const reduced_graph *reduced = &self->reduced;
+    marginal_set found;
+    if (!marginal_set_init(&found, scratch, reduced, result, error) ||
+        !network_marginals(done->net, done->latest.of_leaves, &found, error))
+        return false;
+    found.log_z = done->latest.log_z;
+    result->status = SETTLE_CONVERGED;
+    result_set(result, "log10_z", found.log_z / M_LN10);
+    result_set(result, "regions", (double)done->regions);
+    result_set(result, "width", done->latest.width);
+    result_set_text(result, "answer", done->whole ? "exact" : "approximate");
+    if (!answer_errors(reduced, done->errors, result, error))
+        return false;
+    voice_doubts(done, result);
+    if (!done->whole && done->budget < refinement_least_budget(done))
+        result_set(result, "effort_needed",
+                   effort_of(self->context, 1) * refinement_least_budget(done) / done->budget);
+    return option_task(self->context->options) == TASK_PR ||
+           answer_marginals(reduced, &found, result, error);
+}
+
+static bool correct(regions *self, pool *scratch, monitor *watch, settle_error *error) {
+    const settle_options *options = self->context->options;
+    network net;
+    if (!network_build(&net, scratch, &self->reduced, (question){TASK_MAR, .whole_scopes = true},
+                       error) ||
+        !find_points(self, &net, watch, error))
+        return false;
+    if (self->points.contradiction)
+        return true;
+    refinement work = {.net = &net,
+                       &self->points,
+                       &self->engine,
+                       watch,
+                       effort_budget(self->context),
+                       widest_tensor(options),
+                       option_number(options, "tolerance")};
+    self->engine.most_cost = OVERRUN * work.budget;
+    const bool ok = refine(&work, error) && (isinf(work.latest.log_z) ||
+                                             answer(self, &work, scratch, watch->result, error));
+    pool_free(&work.memory);
+    return ok;
+}
+
+static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
+    (void)warm;
+    regions *self = state;
+    settle_result *result = watch->result;
+    pool scratch = {0};
+    bool feasible = false;
+    result->status = SETTLE_CONTRADICTION;
+    result_set(result, "iterations", 0);
+    result_set(result, "log10_z", -INFINITY);
+    result_set_text(result, "answer", "exact");
+    const bool ok = reduction_observe(&self->reduced, &feasible, error) &&
+                    (!feasible || correct(self, &scratch, watch, error));
+    if (watch->halted && result->status == SETTLE_CONVERGED)
+        result->status = watch->cause;
+    pool_free(&scratch);
+    return ok;
+}
+
+static void free_parts(void *state) {
+    regions *self = state;
+    contractor_free(&self->engine);
+    pool_free(&self->memory);
+}
+
+static void *plan(const solver_context *context, settle_error *error) {
+    regions *self = pool_array(context->memory, regions, 1);
+    if (!pool_ok(context->memory, error))
+        return NULL;
+    self->context = context;
+    self->engine =
+        (contractor){.most_bytes = option_number(context->options, "max_gigabytes") * 0x1p30,
+                     .eager = true,
+                     .seed = seed_bits(option_number(context->options, "seed")),
+                     .owner = context->owner};
+    pool_defer(context->memory, free_parts, self);
+    return reduction_start(&self->reduced, context->memory, context->model, false, error) ? self
+                                                                                          : NULL;
+}
+
+const solver_class regions_solver = {
+    .name = "regions",
+    .help = "BP, corrected by solving regions exactly",
+    .keys = (const key *const[]){solver_keys, task_keys, effort_keys, tensor_keys, NULL},
+    .defaults = "tolerance=5e-4",
+    .models = BIT(MODEL_GRAPH) | BIT(MODEL_GRID),
+    .tasks = BIT(TASK_MAR) | BIT(TASK_PR),
+    .extras = WANT_FACTOR_MARGINALS,
+    .accuracy = ESTIMATED,
+    .variants = (const char *const[]){"effort=1", "max_width=3,effort=0.1", NULL},
+    .cost = effort_cost,
+    .needs_device = always_on_device,
+    .plan = plan,
+    .solve = solve,
+};
