@@ -36,6 +36,20 @@ def solve(model, *kind, **keys):
     return result
 
 
+def spin_model(fields, pairs, couplings):
+    import settle
+
+    agree = np.array([[1, -1], [-1, 1]])
+    unaries = [((v,), np.exp([field, -field])) for v, field in enumerate(fields)]
+    tables = [(pair, np.exp(j * agree)) for pair, j in zip(pairs, couplings, strict=True)]
+    return settle.Model.from_factors([2] * len(fields), unaries + tables)
+
+
+def mean_error(marginals, truth):
+    """The total variation, averaged over the variables."""
+    return np.abs(marginals - truth).sum(-1).mean() / 2
+
+
 class Command:
     """Runs settle in a directory of its own."""
 

@@ -96,6 +96,9 @@ static void check_marginals(const subject *one, specimen given, enumeration trut
             given.model->kind == MODEL_GRAPH ? given.model->graph.observed[v] : -1;
         assert_true(observed < 0 || marginals[v * states + (size_t)observed] == 1);
     }
+    if (one->class->accuracy == ESTIMATED)
+        assert_near(error / 2 / (double)variables, 0,
+                    3 * number_of(result, "error_estimate") + 1e-3, one->name);
     if (!given.weak)
         return;
     assert_near(error, 0, effect / 4, one->name); /* it finds most of what the couplings do */

@@ -135,11 +135,8 @@ def test_auto_is_exact_where_that_is_quick():
     assert list(settle.group([[0, -1], [-1, 0]], kind="auto")) == [0, 1]
     solver = settle.Solver(large, "auto")
     stripes = {site: 0 for site in range(1600) if site % 4 == 0}
-    assert [solver.solve(evidence=each).solver for each in ({}, stripes, {})] == [
-        "bp",
-        "exact",
-        "bp",
-    ]
+    answers = [solver.solve(evidence=each).answer for each in ({}, stripes, {})]
+    assert answers == ["approximate", "exact", "approximate"]
 
 
 def test_saving_messages_leaves_autos_answer_exact(cli):

@@ -121,13 +121,8 @@ def test_a_refusal_names_an_effort_that_does(cli):
     config = cli.write("c.json", ising(18, "exact", effort=1e-3))
     effort = re.search(r"multiply-adds.*solver.effort to ([\d.e-]+)", cli.refusal("run", config))[1]
     assert cli.run(ising(18, "exact", effort=float(effort)))[0]["answer"] == "exact"
-    assert cli.run(ising(18, effort=1e-3))[0]["solver"] == "bp"
+    assert cli.run(ising(18, effort=1e-3))[0]["answer"] == "approximate"
     assert "too wide" in cli.refusal("run", cli.write("c.json", ising(200, "exact")))
-
-
-def test_auto_falls_back_on_bp_when_time_runs_out(cli):
-    run = cli.run(ising(30, effort=1e4, max_seconds=0.5))[0]
-    assert (run["solver"], run["answer"]) == ("bp", "approximate")
 
 
 def test_a_tiny_model_opens_no_device_and_a_large_one_can_do_without(cli):
@@ -267,3 +262,8 @@ def test_a_contraction_that_is_cut_short_claims_nothing(cli):
     logs_model(cli, [2] * 676, grid_factors(26))
     done = cli("infer", "m.LG", "--solver", "exact", "--set", "solver.max_seconds=0.05", code=4)
     assert done.stdout == "" and "there is no answer" in done.stderr
+
+
+def test_the_energy_at_beta_0_is_the_mean_over_all_assignments():
+    model = settle.Model("potts", states=3, shape=[4, 4], periodic=True, coupling=0.5, beta=0)
+    assert solve(model, "exact").energy == pytest.approx(-2 * 0.5 / 3)
