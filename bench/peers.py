@@ -19,6 +19,7 @@ from typing import Any
 import numpy as np
 import settle
 from contraction import contraction, public_models
+from estimates import honesty, large_grids, spin_updates
 from measure import (
     ROOT,
     SETTLE,
@@ -301,6 +302,9 @@ SECTIONS = [
     openblas,
     contraction,
     public_models,
+    spin_updates,
+    large_grids,
+    honesty,
     pgmax,
     scikit_learn,
     planted,
@@ -330,7 +334,7 @@ def main() -> None:
         except (ImportError, FileNotFoundError, subprocess.CalledProcessError) as cause:
             rows.append({"name": section.__name__, "skipped": str(cause)})
             print(f"{section.__name__:42}  skipped: {cause}", flush=True)
-    (ROOT / "build" / "bench.json").write_text(json.dumps(rows, indent=1) + "\n")
+    (ROOT / "build" / "bench.json").write_text(json.dumps(rows, indent=1, default=float) + "\n")
 
 
 if __name__ == "__main__":
