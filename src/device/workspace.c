@@ -76,11 +76,11 @@ void buffer_plan(workspace *work, buffer *out, const char *name, size_t items,
 
 void buffer_plan_anew(workspace *work, buffer *out, const char *name, size_t items,
                       const void *initial) {
-    for (planned_buffer *each = work->plan; each < work->plan + work->planned; each++)
-        if (each->out == out) {
-            if (each->handle)
-                clReleaseMemObject(each->handle); /* it lasts until the queue is done with it */
-            *each = work->plan[--work->planned];
+    for (size_t i = 0; i < work->planned; i++)
+        if (work->plan[i].out == out) {
+            if (work->plan[i].handle) /* it lasts until the queue is done with it */
+                clReleaseMemObject(work->plan[i].handle);
+            work->plan[i] = work->plan[--work->planned];
         }
     buffer_plan(work, out, name, items, initial);
     if (!work->fault.code)
