@@ -1,14 +1,11 @@
 """What `auto` does where an exact answer is out of reach."""
 
 import itertools
-import signal
-import subprocess
-import time
 
 import numpy as np
 import pytest
 import settle
-from conftest import BUILD, CONFIGS, mean_error, solve, spin_model
+from conftest import CONFIGS, mean_error, solve, spin_model
 
 
 def glass(rng, strength):
@@ -96,13 +93,8 @@ def test_it_has_an_answer_whenever_it_is_stopped(kind, side):
 
 def test_ctrl_c_leaves_the_answer_so_far(cli):
     problem = {"kind": "ising", "rows": 100, "cols": 100, "coupling": 5}
-    config = cli.write("c.json", {"problem": problem, "solver": {"kind": "auto", "effort": 1e3}})
-    with subprocess.Popen(
-        [BUILD / "settle", "run", config, "--out", "out"], cwd=cli.directory
-    ) as run:
-        time.sleep(3)
-        run.send_signal(signal.SIGINT)
-        assert run.wait(120) == 130
+    config = {"problem": problem, "solver": {"kind": "auto", "effort": 1e3}}
+    cli.interrupt(config, after=3, within=120)
     assert cli.array("marginals").shape == (100, 100, 2)
 
 

@@ -3,14 +3,11 @@
 import itertools
 import json
 import re
-import signal
-import subprocess
-import time
 
 import numpy as np
 import pytest
 import settle
-from conftest import BUILD, CONFIGS, solve
+from conftest import CONFIGS, solve
 
 SPRINKLER = CONFIGS / "data/sprinkler.uai"
 NO_DRIVER = {"OCL_ICD_VENDORS": "/nonexistent"}
@@ -165,13 +162,7 @@ def test_a_long_contraction_tells_the_time_left_and_can_be_stopped():
 
 
 def test_ctrl_c_ends_a_long_search(cli):
-    config = cli.write("c.json", ising(36, "exact", effort=1e9))
-    with subprocess.Popen(
-        [BUILD / "settle", "run", config, "--out", "out"], cwd=cli.directory
-    ) as run:
-        time.sleep(2)
-        run.send_signal(signal.SIGINT)
-        assert run.wait(60) == 130
+    cli.interrupt(ising(36, "exact", effort=1e9), after=2, within=60)
     assert cli.summary()["runs"][0]["status"] == "interrupted"
 
 
