@@ -1,6 +1,6 @@
 /* The structures that the host and the BP kernels share. Both compile this file, so a change here
  * does need a rebuild. */
-/* Interface 2 */
+/* Interface 3 */
 #ifndef SETTLE_BP_SHARED_H
 #define SETTLE_BP_SHARED_H
 
@@ -12,7 +12,7 @@ enum {
     BP_HUB = 64,        /* a variable of higher degree gets a work-group to itself */
     BP_BINS = 1024,     /* in the histogram of residuals */
 };
-enum { BY_STEP, BY_SLOPE, BY_WINDOW, BY_ENVELOPE, BY_TABLE }; /* see state_messages.cl */
+enum { BY_STEP, BY_SWAP, BY_SLOPE, BY_WINDOW, BY_ENVELOPE, BY_TABLE }; /* see state_messages.cl */
 enum { DROP_NONE, DROP_FIXED, DROP_ADAPTIVE };
 enum { START_UNIFORM, START_RANDOM, START_STATE, START_WARM };
 
@@ -99,7 +99,7 @@ typedef struct {
 } bp_start;
 
 typedef struct {
-    unsigned rows, cols;
+    unsigned depth, rows, cols;
     unsigned pitch; /* sites from one row of one colour to the next */
     unsigned parts; /* of a row, so that a GPU has enough work-groups */
     float beta;     /* under min-sum, times the scale */

@@ -6,9 +6,9 @@
  *     (c w + 1) / (c + w)
  *
  * with no exp or log. The host sends grids whose ratios could overflow to the general engine. */
-/* Interface 2 */
+/* Interface 3 */
 
-enum { VALUES = 1, UNARY = 0, RIGHT_EDGE, DOWN_EDGE, MODEL_PLANES };
+enum { VALUES = 1, UNARY = 0, EDGES, MODEL_PLANES = EDGES + DIRECTIONS };
 
 /* Where a candidate is worked out. */
 typedef private floatv *scratch_row;
@@ -30,9 +30,11 @@ INLINE floatv incoming(grid g, place here, uint side) {
 }
 
 INLINE floatv plain_belief(grid g, place here) {
-    return own(g.model, MODEL_PLANES, UNARY, here) *
-           (incoming(g, here, LEFT) * incoming(g, here, RIGHT)) *
-           (incoming(g, here, UP) * incoming(g, here, DOWN));
+    floatv belief = own(g.model, MODEL_PLANES, UNARY, here);
+#pragma unroll
+    for (uint side = 0; side < SIDES; side += 2)
+        belief *= incoming(g, here, side) * incoming(g, here, side + 1);
+    return belief;
 }
 
 INLINE floatv cavity_beside(grid g, place here, uint side) {
@@ -145,10 +147,11 @@ INLINE void write_marginals(grid g, place here, scratch_row work, global float *
              1 / (1 + belief));
 }
 
-/* This site's part of the Bethe ln Z (its own term, and its edges to the right and down), and of
- * the mean log weight at beta = 1, given its `field` and the two `couplings`. */
-INLINE floatv bethe_terms(grid g, place here, scratch_row work, floatv field,
-                          const floatv couplings[2], floatv *log_weight) {
+/* This site's part of the Bethe ln Z (its own term, and its forward edges), and of the mean log
+ * weight at beta = 1. */
+INLINE floatv bethe_terms(grid g, place here, scratch_row work, global const float *fields,
+                          global const float *edges, floatv *log_weight) {
+    const floatv field = from_model(fields, variable_of(g.layout, here), 1, inside(g.layout, here));
     const floatv belief = plain_belief(g, here),
                  log_site = quick_log(1 + belief) - g.layout.beta * field;
     floatv log_z = log_site;
@@ -159,9 +162,10 @@ INLINE floatv bethe_terms(grid g, place here, scratch_row work, floatv field,
         /* Each end of an edge takes back the normaliser of its site, as seen through its cavity. */
         const floatv cavity = belief / incoming(g, here, side);
         log_z += present ? quick_log((1 + cavity) / (1 + belief)) : (floatv)0;
-        if (side == LEFT || side == UP)
+        if (!is_forward(side))
             continue;
-        const floatv other = cavity_beside(g, here, side), coupling = couplings[side == DOWN];
+        const floatv other = cavity_beside(g, here, side),
+                     coupling = given_edge(g.layout, edges, here, side);
         const floatv a1 = 1 / (1 + cavity), b1 = 1 / (1 + other), a0 = cavity * a1, b0 = other * b1;
         const floatv equal = (a0 * b0 + a1 * b1) * edge_beside(g, MODEL_PLANES, here, side),
                      unequal = a0 * b1 + a1 * b0;

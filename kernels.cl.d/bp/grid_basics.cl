@@ -1,21 +1,14 @@
 /* The kernels that a grid needs under any schedule. */
-/* Interface 2 */
+/* Interface 3 */
 
-INLINE floatv given_edge(grid_layout layout, global const float *edges, place here, uint side) {
-    return from_model(edges, message_number(layout, here, side) / 2, 1,
-                      has_neighbour(layout, here, side));
-}
-
-/* `edges` holds the right edges and then the down ones, so it is indexed by factor. */
 KERNEL grid_pack(grid_layout layout, global float *model, global const float *unaries,
                  global const float *edges) {
     const span rows = all_rows(layout);
     FOR_EACH_PLACE(here, layout, rows, 0, 1) {
         pack_unary(layout, model, unaries, here);
-        set_own(model, MODEL_PLANES, RIGHT_EDGE, here,
-                edge_value(given_edge(layout, edges, here, RIGHT), layout));
-        set_own(model, MODEL_PLANES, DOWN_EDGE, here,
-                edge_value(given_edge(layout, edges, here, DOWN), layout));
+        for (uint side = 1; side < SIDES; side += 2)
+            set_own(model, MODEL_PLANES, EDGES + side / 2, here,
+                    edge_value(given_edge(layout, edges, here, side), layout));
     }
 }
 
@@ -92,12 +85,8 @@ KERNEL grid_bethe(GRID_ARGUMENTS, global const float *unaries, global const floa
     const span rows = all_rows(layout);
     FOR_EACH_PLACE(here, layout, rows, 0, 1) {
         const intv variable = variable_of(layout, here);
-        const floatv weights[2] = {given_edge(layout, edges, here, RIGHT),
-                                   given_edge(layout, edges, here, DOWN)};
         floatv log_weight = 0;
-        const floatv log_z =
-            bethe_terms(g, here, work, from_model(unaries, variable, VALUES, inside(layout, here)),
-                        weights, &log_weight);
+        const floatv log_z = bethe_terms(g, here, work, unaries, edges, &log_weight);
         to_model(terms, variable, 2, inside(layout, here), log_z);
         to_model(terms + 1, variable, 2, inside(layout, here), log_weight);
     }

@@ -1,38 +1,44 @@
 /* How a grid lies in memory.
  *
  * Sites are split by the colours of a chessboard, so that a sweep reads one colour and writes the
- * other. A row of one colour takes `pitch` sites: a strip of margin, then its own, padded to whole
- * strips. There is a row of margin above and below. An array with P planes is stored a strip at a
- * time, [strip][plane][BP_STRIP]: a full pass is one stream, and a strip that wakes alone is a few
- * cache lines. Sites outside the grid are joined to nothing.
+ * other. A line is a row, counted on through the slices of a volume. A line of one colour takes
+ * `pitch` sites: a strip of margin, then its own, padded to whole strips. Before the first line and
+ * after the last there is a line of margin, or in a volume a slice. An array with P planes is
+ * stored a strip at a time, [strip][plane][BP_STRIP]: a full pass is one stream, and a strip that
+ * wakes alone is a few cache lines. Sites outside the grid are joined to nothing.
  *
  * The engine's file defines VALUES, the floats in a message. A site holds the messages into it, as
  * planes [side][value]. */
-/* Interface 2 */
-
-enum { LEFT, RIGHT, UP, DOWN, SIDES }; /* where a message comes from, in the order of the factors */
+/* Interface 3 */
 
 typedef struct {
     grid_layout layout;
-    global const float *model; /* the unary, then the edges to the right and down */
+    global const float *model; /* the unary, then the forward edges */
     global const float *messages;
     global const float *table; /* of a K-state grid's smoothness */
 } grid;
 
-/* WIDTH sites of one row and colour: columns 2 (index + lane) + parity. */
+/* WIDTH sites of one line and colour: columns 2 (index + lane) + parity. */
 typedef struct {
-    uint row, colour, index, parity, site;
+    uint line, slice, row, colour, index, parity, site;
 } place;
 
-INLINE uint row_start(grid_layout layout, uint row, uint colour) {
-    return ((row + 1) * 2 + colour) * layout.pitch + BP_STRIP;
+INLINE uint line_start(grid_layout layout, uint line, uint colour) {
+    return ((line + (VOLUME ? layout.rows : 1)) * 2 + colour) * layout.pitch + BP_STRIP;
 }
 
-INLINE place place_at(grid_layout layout, uint row, uint colour, uint index) {
-    return (place){row, colour, index, (row + colour) & 1, row_start(layout, row, colour) + index};
+INLINE place place_at(grid_layout layout, uint line, uint colour, uint index) {
+    const uint slice = VOLUME ? line / layout.rows : 0, row = line - slice * layout.rows;
+    return (place){line,
+                   slice,
+                   row,
+                   colour,
+                   index,
+                   (slice + row + colour) & 1,
+                   line_start(layout, line, colour) + index};
 }
 
-/* A job is a row, or on a GPU one of its interleaved parts. */
+/* A job is a line, or on a GPU one of its interleaved parts. */
 #if GROUP == 1
 #define PARTS(layout) 1u
 #else
@@ -40,11 +46,11 @@ INLINE place place_at(grid_layout layout, uint row, uint colour, uint index) {
 #endif
 
 INLINE span all_rows(grid_layout layout) {
-    return group_share(layout.rows * PARTS(layout), 1);
+    return group_share(layout.depth * layout.rows * PARTS(layout), 1);
 }
 
 INLINE span rows_of(grid_layout layout, const STATE state) {
-    return group_share(state->halted ? 0 : layout.rows * PARTS(layout), 1);
+    return group_share(state->halted ? 0 : layout.depth * layout.rows * PARTS(layout), 1);
 }
 
 /* Each place of this work-item among `rows`, for the colours from `low` to `high`. */
@@ -79,14 +85,19 @@ INLINE void fetch_ahead(grid_layout layout, global const float *array, uint plan
     fetch_strip(array, planes, here.site + 3 * layout.pitch);
 }
 
-INLINE uint facing(uint side) {
-    return side ^ 1;
+INLINE int line_step(grid_layout layout, uint side) {
+    return slice_step(side) * (int)layout.rows + row_step(side);
 }
 
-/* The neighbours on one side have the other colour, and in the same row they may lie one
- * site on. */
+/* Only diagonal neighbours have a site's own colour. */
+INLINE uint colour_beside(uint colour, uint side) {
+    return SIDES == 8 && side >= 4 ? colour : colour ^ 1;
+}
+
+/* Where the neighbours on one side lie; if that is in another column, perhaps one site on. */
 INLINE uint site_beside(grid_layout layout, place here, uint side) {
-    return row_start(layout, here.row + (side == DOWN) - (side == UP), here.colour ^ 1) +
+    return line_start(layout, here.line + line_step(layout, side),
+                      colour_beside(here.colour, side)) +
            here.index;
 }
 
@@ -96,21 +107,26 @@ typedef struct {
     long shift;  /* and then in sites */
     int end;     /* the lane that the shift may carry into the next strip */
     long carry;  /* 1, -1, or 0 if it does not */
-    bool level;  /* they are in the same row */
+    bool apart;  /* they are in other columns */
 } neighbours;
 
 INLINE neighbours neighbours_of(grid_layout layout, place here, uint side) {
-    const long rows = (here.colour ? -1 : 1) + (side == DOWN ? 2 : side == UP ? -2 : 0);
-    const long shift = side == LEFT ? (long)here.parity - 1 : side == RIGHT ? here.parity : 0;
-    const bool at_end = here.site % BP_STRIP == (side == LEFT ? 0 : BP_STRIP - WIDTH);
-    return (neighbours){
-        here.site,          rows * (layout.pitch / BP_STRIP), shift, side == LEFT ? 0 : WIDTH - 1,
-        at_end ? shift : 0, side == LEFT || side == RIGHT};
+    const int across = col_step(side);
+    const long halves =
+        2 * line_step(layout, side) + (int)colour_beside(here.colour, side) - (int)here.colour;
+    const long shift = across ? (long)here.parity - (across < 0) : 0;
+    const bool at_end = here.site % BP_STRIP == (across < 0 ? 0 : BP_STRIP - WIDTH);
+    return (neighbours){here.site,
+                        halves * (layout.pitch / BP_STRIP),
+                        shift,
+                        across < 0 ? 0 : WIDTH - 1,
+                        at_end ? shift : 0,
+                        across != 0};
 }
 
 INLINE floatv theirs(neighbours them, global const float *array, uint planes, uint plane) {
     global const float *first = array + at(them.site, planes, 0) + them.strips * planes * BP_STRIP;
-    if (!them.level)
+    if (!them.apart)
         return *(global const floatv *)(first + (size_t)plane * BP_STRIP);
     first += them.shift;
     const float last =
@@ -127,10 +143,10 @@ INLINE floatv beside(grid_layout layout, global const float *array, uint planes,
     return theirs(neighbours_of(layout, here, side), array, planes, plane);
 }
 
-/* The edges to the right and down are the last two of the model's `planes`. */
+/* The forward edges are the last of the model's `planes`. */
 INLINE floatv edge_beside(grid g, uint planes, place here, uint side) {
-    const uint plane = planes - (side == LEFT || side == RIGHT ? 2 : 1);
-    if (side == RIGHT || side == DOWN)
+    const uint plane = planes - DIRECTIONS + side / 2;
+    if (is_forward(side))
         return own(g.model, planes, plane, here);
     return beside(g.layout, g.model, planes, plane, here, side);
 }
@@ -139,48 +155,34 @@ INLINE intv column_of(place here) {
     return 2 * ((int)here.index + LANE) + (int)here.parity;
 }
 INLINE intv variable_of(grid_layout layout, place here) {
-    return (int)(here.row * layout.cols) + column_of(here);
+    return (int)(here.line * layout.cols) + column_of(here);
 }
 INLINE maskv inside(grid_layout layout, place here) {
     return column_of(here) < (int)layout.cols;
 }
 
-/* Whether every lane has all four neighbours. */
+/* Whether every lane has all its neighbours. */
 INLINE bool is_interior(grid_layout layout, place here) {
-    return here.row > 0 && here.row + 1 < layout.rows && here.index > 0 &&
-           2 * (here.index + WIDTH) < layout.cols;
+    return (!VOLUME || (here.slice > 0 && here.slice + 1 < layout.depth)) && here.row > 0 &&
+           here.row + 1 < layout.rows && here.index > 0 && 2 * (here.index + WIDTH) < layout.cols;
 }
 
 INLINE maskv has_neighbour(grid_layout layout, place here, uint side) {
-    if (side == LEFT)
-        return inside(layout, here) & (column_of(here) > 0);
-    if (side == RIGHT)
-        return column_of(here) + 1 < (int)layout.cols;
-    return (side == UP ? here.row > 0 : here.row + 1 < layout.rows) ? inside(layout, here) : NONE;
+    const bool has_line = here.row + row_step(side) < layout.rows &&
+                          (!VOLUME || here.slice + slice_step(side) < layout.depth);
+    return has_line ? inside(layout, here) & within(column_of(here) + col_step(side), layout.cols)
+                    : NONE;
 }
 
 /* Twice the factor's number, plus one if the target is the factor's second variable. */
 INLINE intv message_number(grid_layout layout, place here, uint side) {
-    const intv variable = variable_of(layout, here);
-    const int row = here.row, cols = layout.cols, rights = layout.rows * (layout.cols - 1);
-    if (side == LEFT || side == RIGHT)
-        return 2 * (variable - row) - (side == LEFT);
-    return 2 * (rights + variable) + (side == UP ? 1 - 2 * cols : 0);
+    return 2 * edge_number(layout, (int)here.slice, (int)here.row, column_of(here), side) +
+           (int)!is_forward(side);
 }
 
-/* Between this layout and arrays in the model's order, with `depth` values a site. */
-INLINE floatv from_model(global const float *array, intv index, uint depth, maskv present) {
-    floatv x;
-    for (int i = 0; i < WIDTH; i++)
-        LANE_OF(float, x, i) =
-            LANE_OF(int, present, i) ? array[(size_t)LANE_OF(int, index, i) * depth] : 0;
-    return x;
-}
-
-INLINE void to_model(global float *array, intv index, uint depth, maskv present, floatv x) {
-    for (int i = 0; i < WIDTH; i++)
-        if (LANE_OF(int, present, i))
-            array[(size_t)LANE_OF(int, index, i) * depth] = LANE_OF(float, x, i);
+INLINE floatv given_edge(grid_layout layout, global const float *edges, place here, uint side) {
+    return from_model(edges, message_number(layout, here, side) / 2, 1,
+                      has_neighbour(layout, here, side));
 }
 
 /* The active set. A strip is awake in iteration t if its stamp is t. Odd and even iterations have
@@ -202,15 +204,29 @@ INLINE void wake(global uint *stamps, uint site, uint iteration) {
     stamps[stamp_of(site, iteration)] = iteration;
 }
 
+/* A sweep's pass takes one colour; with diagonals, of every other row. */
+INLINE uint pass_of(uint line, uint colour) {
+    return SIDES == 8 ? colour + 2 * (line & 1) : colour;
+}
+
+/* When the neighbours on one side have their next turn. */
+INLINE uint next_turn(place here, uint side, bp_step step) {
+    const uint pass = pass_of(here.line + row_step(side), colour_beside(here.colour, side));
+    return step.iteration + (!step.sweeping || pass < step.pass);
+}
+
+/* Sides to the left share their lines with those to the right. */
 INLINE void wake_neighbours(grid_layout layout, global uint *stamps, place here, maskv changed,
-                            uint iteration) {
-    const uint level = site_beside(layout, here, LEFT);
-    wake(stamps, site_beside(layout, here, UP), iteration);
-    wake(stamps, site_beside(layout, here, DOWN), iteration);
-    wake(stamps, level, iteration);
+                            bp_step step) {
     /* The lane at one end has a neighbour one site on. A branch on it would be mispredicted. */
     const uint further = here.parity ? (LANE_OF(int, changed, WIDTH - 1) & 1) * WIDTH
                                      : -(LANE_OF(int, changed, 0) & 1);
-    if (WIDTH > 1 || (level + further) / BP_STRIP != level / BP_STRIP)
-        wake(stamps, level + further, iteration);
+#pragma unroll
+    for (uint side = 0; side < SIDES; side++) {
+        const uint site = site_beside(layout, here, side), turn = next_turn(here, side, step);
+        if (col_step(side) >= 0)
+            wake(stamps, site, turn);
+        if (col_step(side) > 0 && (WIDTH > 1 || (site + further) / BP_STRIP != site / BP_STRIP))
+            wake(stamps, site + further, turn);
+    }
 }

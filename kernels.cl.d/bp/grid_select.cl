@@ -3,7 +3,7 @@
  *
  * A strip sleeps while it has no unconverged message and no neighbour changes. What it measured
  * last is then still true, so the active set changes no result. */
-/* Interface 2 */
+/* Interface 3 */
 
 KERNEL grid_measure(GRID_ARGUMENTS, STATE state, bp_step step, global const uint *stamps,
                     global float *restrict candidates, global float *restrict largest) {
@@ -66,7 +66,7 @@ KERNEL grid_commit(GRID_ARGUMENTS, STATE state, bp_step step, global uint *stamp
         for (uint side = 0; side < SIDES; side++) {
             rival[side] = beside(layout, largest, 2, 0, here, side);
             leads[side] = has_neighbour(layout, here, side) &
-                          (side == LEFT || side == UP ? top > rival[side] : top >= rival[side]);
+                          (is_forward(side) ? top >= rival[side] : top > rival[side]);
             leads_somewhere |= leads[side];
         }
         /* A strict residual reads all of a site's messages, so all are chosen before any is
@@ -107,7 +107,7 @@ KERNEL grid_commit(GRID_ARGUMENTS, STATE state, bp_step step, global uint *stamp
         }
         wake(stamps, here.site, step.iteration + 1);
         if (some(changed))
-            wake_neighbours(layout, stamps, here, changed, step.iteration + 1);
+            wake_neighbours(layout, stamps, here, changed, step);
     }
     tally_submit(seen, &state->now, room);
 }

@@ -3,7 +3,7 @@
  *
  * A change below step.threshold is not made. A site that makes none wakes nobody, so the work
  * follows what still moves, and visiting a site that could have slept changes nothing. */
-/* Interface 2 */
+/* Interface 3 */
 
 #define SWEEP_ARGUMENTS global float *beliefs, global float *anchors, global float *histories
 
@@ -19,29 +19,31 @@ KERNEL grid_reset_beliefs(GRID_ARGUMENTS, SWEEP_ARGUMENTS) {
     }
 }
 
-/* A CPU passes over a sleeping row at one look, by the stamp of the row's margin. */
-INLINE uint margin_of(grid_layout layout, uint row, uint colour) {
-    return row_start(layout, row, colour) - BP_STRIP;
+/* A CPU passes over a sleeping line at one look, by the stamp of the line's margin. */
+INLINE uint margin_of(grid_layout layout, uint line, uint colour) {
+    return line_start(layout, line, colour) - BP_STRIP;
 }
 
-INLINE void wake_rows(grid_layout layout, global uint *stamps, uint row, bp_step step) {
-    wake(stamps, margin_of(layout, row, step.pass), step.iteration + 1);
-    for (uint beside = row - 1; beside != row + 2; beside++)
-        wake(stamps, margin_of(layout, beside, step.pass ^ 1), step.iteration + step.pass);
+INLINE void wake_lines(grid_layout layout, global uint *stamps, place start, bp_step step) {
+    wake(stamps, start.site - BP_STRIP, step.iteration + 1);
+#pragma unroll
+    for (uint side = 0; side < SIDES; side++)
+        wake(stamps, site_beside(layout, start, side) - BP_STRIP, next_turn(start, side, step));
 }
 
 /* Strips that wake alone are scattered, so a CPU asks a row ahead for all that a visit reads. */
-INLINE void fetch_visit(grid g, place here, SWEEP_ARGUMENTS) {
-    const uint level = site_beside(g.layout, here, LEFT), below = site_beside(g.layout, here, DOWN);
-    fetch_strip(g.messages, SIDES * VALUES, here.site);
-    fetch_strip(g.model, MODEL_PLANES, here.site);
-    fetch_strip(histories, HISTORY_PLANES, here.site);
-    fetch_strip(beliefs, VALUES, here.site);
-    fetch_strip(anchors, VALUES, here.site);
+INLINE void fetch_visit(grid g, uint site, uint colour, SWEEP_ARGUMENTS) {
+    const uint up = 2, level = colour ? site - g.layout.pitch : site + g.layout.pitch,
+               below = level + 2 * g.layout.pitch;
+    fetch_strip(g.messages, SIDES * VALUES, site);
+    fetch_strip(g.model, MODEL_PLANES, site);
+    fetch_strip(histories, HISTORY_PLANES, site);
+    fetch_strip(beliefs, VALUES, site);
+    fetch_strip(anchors, VALUES, site);
     fetch_strip(g.messages, SIDES * VALUES, level);
     fetch_strip(g.model, MODEL_PLANES, level);
     fetch_strip(beliefs, VALUES, below);
-    prefetch_line(g.messages + at(below, SIDES * VALUES, UP * VALUES), SOON);
+    prefetch_line(g.messages + at(below, SIDES * VALUES, up * VALUES), SOON);
 }
 
 /* Returns the lanes whose belief has moved. */
@@ -82,16 +84,17 @@ KERNEL grid_visit(GRID_ARGUMENTS, STATE state, bp_step step, global uint *stamps
     local uint room[4];
     const grid g = GRID;
     const span rows = rows_of(layout, state);
-    const uint colour = step.pass;
+    const uint colour = step.pass & 1;
     tally seen = EMPTY_TALLY;
     for (span job = {rows.first, rows.first + 1}; job.first < rows.end; job.first = job.end++) {
-        if (GROUP == 1 && !is_awake(stamps, margin_of(layout, job.first, colour), step))
+        if (pass_of(job.first / PARTS(layout), colour) != step.pass ||
+            (GROUP == 1 && !is_awake(stamps, margin_of(layout, job.first, colour), step)))
             continue;
         bool stirred = false;
         FOR_EACH_PLACE(here, layout, job, colour, colour) {
-            const place ahead = place_at(layout, here.row + 1, colour, here.index);
-            if (GROUP == 1 && is_awake(stamps, ahead.site, step))
-                fetch_visit(g, ahead, beliefs, anchors, histories);
+            const uint ahead = here.site + 2 * layout.pitch;
+            if (GROUP == 1 && SIDES != 8 && is_awake(stamps, ahead, step))
+                fetch_visit(g, ahead, colour, beliefs, anchors, histories);
             if (!is_awake(stamps, here.site, step))
                 continue;
             const maskv moved = visit(g, messages, here, candidate, &seen, state, step, beliefs,
@@ -99,11 +102,11 @@ KERNEL grid_visit(GRID_ARGUMENTS, STATE state, bp_step step, global uint *stamps
             if (!some(moved))
                 continue;
             wake(stamps, here.site, step.iteration + 1);
-            wake_neighbours(layout, stamps, here, moved, step.iteration + colour);
+            wake_neighbours(layout, stamps, here, moved, step);
             stirred = true;
         }
         if (GROUP == 1 && stirred)
-            wake_rows(layout, stamps, job.first, step);
+            wake_lines(layout, stamps, place_at(layout, job.first, colour, 0), step);
     }
     tally_submit(seen, &state->now, room);
 }
@@ -135,7 +138,9 @@ KERNEL grid_raise_levels(grid_layout layout, STATE state, bp_step step, global c
         floatv raise = own(restless, 1, 0, here);
 #pragma unroll
         for (uint side = 0; side < SIDES; side++)
-            raise = larger(raise, beside(layout, restless, 1, 0, here, side));
+            raise = has_neighbour(layout, here, side)
+                        ? larger(raise, beside(layout, restless, 1, 0, here, side))
+                        : raise;
         if (!some(raise > 0))
             continue;
         const floatv level =

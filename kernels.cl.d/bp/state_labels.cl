@@ -1,14 +1,17 @@
 /* What only a K-state grid needs: a start from a coarser grid, and labels from min-sum messages. */
+/* Interface 2 */
 
-/* Each site takes the messages of the 2 x 2 block that it belongs to. */
+/* Each site takes the messages of the block that it belongs to, which has sides of 2. */
 KERNEL grid_refine(GRID_ARGUMENTS, grid_layout coarse, global const float *coarse_messages) {
     const span rows = all_rows(layout);
     FOR_EACH_PLACE(here, layout, rows, 0, 1) {
         uint block[WIDTH];
 #pragma unroll
         for (uint i = 0; i < WIDTH; i++) {
-            const uint row = here.row / 2, column = min(here.index + i, coarse.cols - 1);
-            block[i] = row_start(coarse, row, (row + column) & 1) + column / 2;
+            const uint slice = here.slice / 2, row = here.row / 2,
+                       column = min(here.index + i, coarse.cols - 1);
+            block[i] = line_start(coarse, slice * coarse.rows + row, (slice + row + column) & 1) +
+                       column / 2;
         }
         for (uint plane = 0; plane < SIDES * STATES; plane++) {
             floatv value;
@@ -22,28 +25,17 @@ KERNEL grid_refine(GRID_ARGUMENTS, grid_layout coarse, global const float *coars
 }
 
 #if MAX_PRODUCT
-/* The log weight of an edge between this site in `state` and the neighbour's label. */
-INLINE floatv edge_score(grid g, floatv weight, uint side, floatv state, floatv label) {
-    floatv cost = fabs(state - label);
-    if (METHOD != BY_TABLE)
-        return -weight * smaller(QUADRATIC ? cost * cost : cost, g.layout.truncate);
-    const floatv entry =
-        side == LEFT || side == UP ? label * STATES + state : state * STATES + label;
-#pragma unroll
-    for (int i = 0; i < WIDTH; i++)
-        LANE_OF(float, cost, i) = g.table[(uint)LANE_OF(float, entry, i)];
-    return -weight * cost;
-}
-
-/* Labels the sites of one colour: by their beliefs, or `given` the labels of the other colour. Only
- * the second kind can never lower the score. `ties` counts beliefs with no single best state. */
-KERNEL grid_label(GRID_ARGUMENTS, global float *labels, uint colour, uint given,
+/* Labels the sites of one pass: by their beliefs, or `given` their neighbours' labels. Only the
+ * second kind can never lower the score. `ties` counts beliefs with no single best state. */
+KERNEL grid_label(GRID_ARGUMENTS, global float *labels, uint pass, uint given,
                   global bp_tally *ties) {
     local uint room[4];
     const grid g = GRID;
     const span rows = all_rows(layout);
     tally seen = EMPTY_TALLY;
-    FOR_EACH_PLACE(here, layout, rows, colour, colour) {
+    FOR_EACH_PLACE(here, layout, rows, pass & 1, pass & 1) {
+        if (pass_of(here.line, here.colour) != pass)
+            continue;
         floatv top = DEAD_STATE, second = DEAD_STATE, best = 0, weights[SIDES], others[SIDES];
 #pragma unroll
         for (uint side = 0; side < SIDES; side++) {
@@ -56,7 +48,9 @@ KERNEL grid_label(GRID_ARGUMENTS, global float *labels, uint colour, uint given,
 #pragma unroll
             for (uint side = 0; side < SIDES; side++)
                 if (given)
-                    score += edge_score(g, weights[side], side, k, others[side]);
+                    score += is_forward(side)
+                                 ? edge_score(layout, table, weights[side], k, others[side])
+                                 : edge_score(layout, table, weights[side], others[side], k);
             best = score > top ? (floatv)k : best;
             second = larger(second, smaller(top, score));
             top = larger(top, score);
@@ -79,10 +73,10 @@ KERNEL grid_score(GRID_ARGUMENTS, global const float *labels, global float *term
         for (int i = 0; i < WIDTH; i++)
             LANE_OF(float, score, i) =
                 model[at(here.site + i, MODEL_PLANES, UNARY + (uint)LANE_OF(float, label, i))];
-        score += edge_score(g, edge_beside(g, MODEL_PLANES, here, RIGHT), RIGHT, label,
-                            beside(layout, labels, 1, 0, here, RIGHT));
-        score += edge_score(g, edge_beside(g, MODEL_PLANES, here, DOWN), DOWN, label,
-                            beside(layout, labels, 1, 0, here, DOWN));
+#pragma unroll
+        for (uint side = 1; side < SIDES; side += 2)
+            score += edge_score(layout, table, edge_beside(g, MODEL_PLANES, here, side), label,
+                                beside(layout, labels, 1, 0, here, side));
         to_model(terms, variable_of(layout, here), 2, inside(layout, here), score);
         to_model(terms + 1, variable_of(layout, here), 2, inside(layout, here), label);
     }

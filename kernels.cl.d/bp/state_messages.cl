@@ -5,15 +5,16 @@
  * The host picks the METHOD:
  *
  *   BY_STEP      min-sum, Potts: each state against the best one                       O(K)
+ *   BY_SWAP      min-sum, two states: each against the other; w may be negative
  *   BY_SLOPE     min-sum, truncated linear: a pass up and a pass down                  O(K)
  *   BY_ENVELOPE  min-sum, truncated quadratic: the upper envelope of parabolas         O(K)
  *   BY_WINDOW    gaps up to `reach` one by one, and all larger ones together           O(K reach)
  *   BY_TABLE     any table                                                             O(K^2)
  *
- * The first three are Felzenszwalb and Huttenlocher's. Lanes are sites, so every pass over the
+ * The three of O(K) are Felzenszwalb and Huttenlocher's. Lanes are sites, so every pass over the
  * states is a vector loop. Scratch has SCRATCH_ROWS rows of K: private on a CPU, local on a GPU.
  */
-/* Interface 2 */
+/* Interface 3 */
 
 #if GROUP == 1
 #define SCRATCH_SPACE private
@@ -85,14 +86,14 @@ INLINE void by_envelope(scratch_row row, floatv weight) {
 #undef CELL
 }
 
-INLINE void by_window(grid g, scratch_row row, floatv weight) {
+INLINE void by_window(grid_layout layout, scratch_row row, floatv weight) {
     const scratch_row in = next_row(row);
-    const floatv far = quick_exp(-weight * g.layout.truncate);
+    const floatv far = quick_exp(-weight * layout.truncate);
     floatv total = 0;
     EACH_STATE(k) total += VALUE(in, k) = MAX_PRODUCT ? VALUE(row, k) : quick_exp(VALUE(row, k));
     if (!MAX_PRODUCT)
         EACH_STATE(k) VALUE(row, k) = far * total + (1 - far) * VALUE(in, k);
-    for (uint gap = 1; gap <= g.layout.reach; gap++) {
+    for (uint gap = 1; gap <= layout.reach; gap++) {
         const floatv cost = weight * gap_cost(gap),
                      excess = MAX_PRODUCT ? 0 : quick_exp(-cost) - far;
         for (uint low = 0, high = gap; high < STATES; low++, high++) {
@@ -106,7 +107,7 @@ INLINE void by_window(grid g, scratch_row row, floatv weight) {
 
 /* Where all edges weigh the same, the host has put exp(-w cost) after the costs. That is not
  * for the edges of weight 0 that lead out of the grid. */
-INLINE void by_table(grid g, scratch_row row, floatv weight, bool source_first) {
+INLINE void by_table(global const float *table, scratch_row row, floatv weight, bool source_first) {
     const scratch_row in = next_row(row);
     floatv total = 0;
     EACH_STATE(k) total += VALUE(in, k) = MAX_PRODUCT ? VALUE(row, k) : quick_exp(VALUE(row, k));
@@ -115,10 +116,10 @@ INLINE void by_table(grid g, scratch_row row, floatv weight, bool source_first) 
         EACH_STATE(x) {
             const uint entry = source_first ? x * STATES + k : k * STATES + x;
             if (MAX_PRODUCT)
-                out = larger(out, VALUE(in, x) - weight * g.table[entry]);
+                out = larger(out, VALUE(in, x) - weight * table[entry]);
             else
-                out += VALUE(in, x) * (EQUAL_EDGES ? (floatv)g.table[STATES * STATES + entry]
-                                                   : quick_exp(-weight * g.table[entry]));
+                out += VALUE(in, x) * (EQUAL_EDGES ? (floatv)table[STATES * STATES + entry]
+                                                   : quick_exp(-weight * table[entry]));
         }
         VALUE(row, k) = MAX_PRODUCT ? out : weight != 0 ? out : total;
     }
@@ -132,25 +133,53 @@ INLINE floatv shift_to_zero(scratch_row row) {
 }
 
 /* Turns the cavity in `row`, whose largest is `top`, into the message, whose largest is 0.
- * Returns what was taken off for that. */
-INLINE floatv pass_through(grid g, scratch_row row, floatv top, floatv weight, uint side) {
+ * Returns what was taken off for that. The source is the edge's first site, or its second. */
+INLINE floatv pass_through(grid_layout layout, global const float *table, scratch_row row,
+                           floatv top, floatv weight, bool source_first) {
+    if (METHOD == BY_SWAP) {
+        const floatv first = VALUE(row, 0) - top, second = VALUE(row, 1) - top,
+                     cost = weight * layout.truncate;
+        VALUE(row, 0) = larger(first, second - cost);
+        VALUE(row, 1) = larger(second, first - cost);
+        return top + shift_to_zero(row);
+    }
     if (MAX_PRODUCT && METHOD != BY_TABLE) {
         if (METHOD == BY_SLOPE)
             by_slope(row, weight);
         if (METHOD == BY_ENVELOPE)
             by_envelope(row, weight);
         if (METHOD == BY_WINDOW)
-            by_window(g, row, weight);
-        const floatv lowest = -weight * g.layout.truncate;
+            by_window(layout, row, weight);
+        const floatv lowest = -weight * layout.truncate;
         EACH_STATE(k) VALUE(row, k) = larger(VALUE(row, k) - top, lowest);
         return top;
     }
     EACH_STATE(k) VALUE(row, k) -= top;
     if (METHOD == BY_TABLE)
-        by_table(g, row, weight, side == LEFT || side == UP);
+        by_table(table, row, weight, source_first);
     else
-        by_window(g, row, weight);
+        by_window(layout, row, weight);
     if (!MAX_PRODUCT)
         EACH_STATE(k) VALUE(row, k) = quick_log(VALUE(row, k));
     return top + shift_to_zero(row);
+}
+
+/* What an edge adds to the log weight under min-sum, given the states of its two sites. */
+INLINE floatv edge_score(grid_layout layout, global const float *table, floatv weight, floatv first,
+                         floatv second) {
+    floatv cost = fabs(first - second);
+    if (METHOD != BY_TABLE)
+        return -weight * smaller(QUADRATIC ? cost * cost : cost, layout.truncate);
+    const floatv entry = first * STATES + second;
+#pragma unroll
+    for (int i = 0; i < WIDTH; i++)
+        LANE_OF(float, cost, i) = table[(uint)LANE_OF(float, entry, i)];
+    return -weight * cost;
+}
+
+/* From the model's unaries, which for an ISING grid are fields. */
+INLINE floatv given_cost(global const float *unaries, intv site, uint state, maskv present) {
+    if (ISING)
+        return from_model(unaries, site, 1, present) * (state ? 1.0f : -1.0f);
+    return from_model(unaries + state, site, STATES, present);
 }

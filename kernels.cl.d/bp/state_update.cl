@@ -1,8 +1,9 @@
 /* The message update on a K-state grid: the same functions as bp_update.cl has for two states.
- * Messages, unaries and beliefs are K logs each, and a message's largest is 0. */
-/* Interface 2 */
+ * Messages, unaries and beliefs are K logs each, and a message's largest is 0.
+ * Under min-sum these serve an Ising grid too, whose fields are then read as two costs. */
+/* Interface 3 */
 
-enum { VALUES = STATES, UNARY = 0, RIGHT_EDGE = STATES, DOWN_EDGE, MODEL_PLANES };
+enum { VALUES = STATES, UNARY = 0, EDGES = STATES, MODEL_PLANES = EDGES + DIRECTIONS };
 #define EACH_SIDE
 
 /* A site's least cost is taken off, since messages would be lost beside a large one. */
@@ -11,7 +12,7 @@ INLINE void pack_unary(grid_layout layout, global float *model, global const flo
     const intv variable = variable_of(layout, here);
     floatv least = INFINITY;
     EACH_STATE(k) {
-        const floatv cost = from_model(costs + k, variable, STATES, inside(layout, here));
+        const floatv cost = given_cost(costs, variable, k, inside(layout, here));
         set_own(model, MODEL_PLANES, UNARY + k, here, cost);
         least = smaller(least, cost);
     }
@@ -23,7 +24,7 @@ INLINE void pack_unary(grid_layout layout, global float *model, global const flo
     }
 }
 INLINE floatv edge_value(floatv weight, grid_layout layout) {
-    return layout.beta * weight;
+    return layout.beta * (ISING ? 2 : 1) * weight;
 }
 
 INLINE floatv incoming(grid g, place here, uint side, uint k) {
@@ -31,9 +32,21 @@ INLINE floatv incoming(grid g, place here, uint side, uint k) {
 }
 
 INLINE floatv plain_belief(grid g, place here, uint k) {
-    return own(g.model, MODEL_PLANES, UNARY + k, here) +
-           (incoming(g, here, LEFT, k) + incoming(g, here, RIGHT, k)) +
-           (incoming(g, here, UP, k) + incoming(g, here, DOWN, k));
+    floatv belief = own(g.model, MODEL_PLANES, UNARY + k, here);
+#pragma unroll
+    for (uint side = 0; side < SIDES; side += 2)
+        belief += incoming(g, here, side, k) + incoming(g, here, side + 1, k);
+    return belief;
+}
+
+INLINE floatv cavity_of(grid g, neighbours source, uint side, uint k) {
+    floatv cavity = theirs(source, g.model, MODEL_PLANES, UNARY + k);
+#pragma unroll
+    for (uint turn = 1; turn < SIDES; turn++) {
+        const uint other = VOLUME ? (facing(side) + turn) % SIDES : facing(side) ^ turn;
+        cavity += theirs(source, g.messages, SIDES * STATES, other * STATES + k);
+    }
+    return cavity;
 }
 
 INLINE void start_message(grid g, place here, uint side, bp_start start, scratch_row message) {
@@ -48,15 +61,9 @@ INLINE void start_message(grid g, place here, uint side, bp_start start, scratch
 INLINE floatv propose(grid g, place here, uint side, scratch_row candidate) {
     const neighbours source = neighbours_of(g.layout, here, side);
     floatv top = DEAD_STATE;
-    EACH_STATE(k) {
-        floatv cavity = theirs(source, g.model, MODEL_PLANES, UNARY + k);
-#pragma unroll
-        for (uint turn = 1; turn < SIDES; turn++)
-            cavity +=
-                theirs(source, g.messages, SIDES * STATES, (facing(side) ^ turn) * STATES + k);
-        top = larger(top, VALUE(candidate, k) = cavity);
-    }
-    return pass_through(g, candidate, top, edge_beside(g, MODEL_PLANES, here, side), side);
+    EACH_STATE(k) top = larger(top, VALUE(candidate, k) = cavity_of(g, source, side, k));
+    return pass_through(g.layout, g.table, candidate, top, edge_beside(g, MODEL_PLANES, here, side),
+                        !is_forward(side));
 }
 
 INLINE void propose_from_beliefs(grid g, global const float *beliefs, place here, uint side,
@@ -68,7 +75,8 @@ INLINE void propose_from_beliefs(grid g, global const float *beliefs, place here
                               theirs(source, g.messages, SIDES * STATES, facing(side) * STATES + k);
         top = larger(top, VALUE(candidate, k));
     }
-    pass_through(g, candidate, top, edge_beside(g, MODEL_PLANES, here, side), side);
+    pass_through(g.layout, g.table, candidate, top, edge_beside(g, MODEL_PLANES, here, side),
+                 !is_forward(side));
 }
 
 /* With rows to spare the weights are kept between the two passes; a GPU works them out again. */
@@ -222,17 +230,32 @@ INLINE void write_marginals(grid g, place here, scratch_row belief, global float
     }
 }
 
-/* This site's part of ln Z = sum over edges of ln Z_e + sum over sites of (1 - degree) ln Z_v. */
-INLINE floatv bethe_terms(grid g, place here, scratch_row work, floatv field,
-                          const floatv couplings[2], floatv *log_weight) {
+/* The chance that the two ends of an edge differ, if it is a Potts edge. */
+INLINE floatv chance_of_cut(grid g, place here, uint side, scratch_row work, floatv log_edge) {
+    const neighbours source = neighbours_of(g.layout, here, side);
+    EACH_STATE(k)
+    VALUE(work, k) = larger(plain_belief(g, here, k) - incoming(g, here, side, k) +
+                                cavity_of(g, source, side, k),
+                            DEAD_STATE);
+    return 1 - quick_exp(smaller(log_total(work) - log_edge, 0));
+}
+
+/* This site's part of ln Z = sum over edges of ln Z_e + sum over sites of (1 - degree) ln Z_v; and
+ * with POTTS edges, of their mean log weight at beta = 1. */
+INLINE floatv bethe_terms(grid g, place here, scratch_row work, global const float *costs,
+                          global const float *edges, floatv *log_weight) {
     const floatv top = load_belief(g, here, work), log_site = top + log_total(work);
     floatv log_z = log_site;
     for (uint side = 0; side < SIDES; side++) {
         floatv term = -log_site;
-        if (side == RIGHT || side == DOWN) {
-            term += propose(g, here, side, work);
+        if (is_forward(side)) {
+            const floatv taken_off = propose(g, here, side, work);
             EACH_STATE(k) VALUE(work, k) += plain_belief(g, here, k) - incoming(g, here, side, k);
-            term += log_total(work);
+            const floatv rest = log_total(work);
+            term = term + taken_off + rest;
+            if (POTTS)
+                *log_weight -= given_edge(g.layout, edges, here, side) *
+                               chance_of_cut(g, here, side, work, taken_off + rest);
         }
         log_z += has_neighbour(g.layout, here, side) ? term : (floatv)0;
     }

@@ -111,18 +111,35 @@ def smooth(
     *,
     weight: float = 1.0,
     state_axis: int | None = None,
+    confidence: float | None = None,
+    seeds: npt.ArrayLike | None = None,
+    spacing: Iterable[float] | None = None,
+    neighbours: int | None = None,
+    task: str = "mar",
     **keys: Any,
-) -> npt.NDArray[np.float32]:
-    """Smooths a classifier's probabilities, but less across the image's edges: rows x cols x K."""
+) -> npt.NDArray[Any]:
+    """Smooths a classifier's probabilities on an image or a volume, but less across its edges.
+
+    With a `confidence`, it takes a mask of labels in their place. `seeds` are labels that must
+    hold, and -1 elsewhere. It gives marginals, with the states last, or for `task="map"` labels.
+    """
+    given = np.asarray(probabilities)
+    if confidence is None and given.dtype.kind in "biu":
+        warn("probabilities of 0 and 1 leave nothing to smooth; give a mask a confidence")
     model = Model(
         "grid",
-        file=np.asarray(probabilities),
-        input="probabilities",
+        file=given,
+        input="probabilities" if confidence is None else "labels",
+        confidence=confidence,
         guide=_picture(image),
+        seeds=None if seeds is None else np.asarray(seeds),
+        spacing=None if spacing is None else list(spacing),
         state_axis=state_axis,
-        smoothness={"weight": weight},
+        smoothness={"weight": weight, "neighbours": neighbours},
     )
-    return _answer(model, "marginals", task="mar", **keys)
+    if task == "map":
+        return _answer(model, "labels", task=task, **_best_kind(keys))
+    return _answer(model, "marginals", task=task, **keys)
 
 
 def group(

@@ -100,11 +100,14 @@ static void fill_unaries(grid_model *grid, const ndarray *array) {
 }
 
 static bool set_grid_unaries(grid_model *grid, const ndarray *array, settle_error *error) {
-    if (array->rank < 2 || array->shape[0] != grid->rows || array->shape[1] != grid->cols ||
+    ndarray wanted = {0};
+    const size_t axes = grid_axes(grid, wanted.shape);
+    wanted.shape[axes] = grid->ising ? 1 : grid->states;
+    wanted.rank = axes + 1;
+    if (array->rank < axes || memcmp(array->shape, wanted.shape, axes * sizeof(size_t)) != 0 ||
         array->count != grid_unaries(grid))
-        return fail_input(error, "the unaries are %s, and must be %u x %u x %u",
-                          ndarray_shape(array).text, grid->rows, grid->cols,
-                          grid->ising ? 1 : grid->states);
+        return fail_input(error, "the unaries are %s, and must be %s", ndarray_shape(array).text,
+                          ndarray_shape(&wanted).text);
     pool scratch = {0};
     grid_model trial = *grid;
     trial.unary = pool_array(&scratch, float, array->count);

@@ -52,46 +52,54 @@ void picture_of_image(settle_result *result, const char *name, const image *from
         pixels[i] = pixel_colour(from, i);
 }
 
+/* All of an image's array, and of a volume's the middle slice. NULL if there is no such array. */
+static const void *middle_slice(const settle_result *result, const char *name, size_t sites) {
+    const settle_array *array = settle_result_array(result, name);
+    return array ? (const char *)array->data +
+                       array_items(array) / sites / 2 * sites * array_item_bytes(array)
+                 : NULL;
+}
+
 void picture_of_labels(settle_result *result, size_t rows, size_t cols) {
-    const int32_t *labels = result_data(result, "labels");
+    const int32_t *labels = middle_slice(result, "labels", rows * cols);
     rgb *pixels = labels ? picture_new(result, "labels.png", rows, cols) : NULL;
     for (size_t i = 0; pixels && i < rows * cols; i++)
         pixels[i] = label_colour(labels[i]);
 }
 
-enum { LONGEST = 400 }; /* side of a map */
-
-void picture_of_errors(settle_result *result, size_t rows, size_t cols) {
-    const float *errors = result_data(result, "errors");
-    const size_t block = divide_up(size_max(rows, cols), LONGEST);
+/* Draws an array by site, shrunk so that a pixel stands for a square block. */
+static void draw_map(settle_result *result, const char *array, const char *name, size_t rows,
+                     size_t cols, rgb (*colour)(double mean, double largest)) {
+    const size_t longest_side = 400, block = divide_up(size_max(rows, cols), longest_side);
+    const float *values = middle_slice(result, array, rows * cols);
     rgb *pixel =
-        errors ? picture_new(result, "errors.png", divide_up(rows, block), divide_up(cols, block))
-               : NULL;
+        values ? picture_new(result, name, divide_up(rows, block), divide_up(cols, block)) : NULL;
     for (size_t top = 0; pixel && top < rows; top += block)
         for (size_t left = 0; left < cols; left += block) {
-            double worst = 1e-3;
+            double sum = 0, largest = 0;
             for (size_t r = top; r < size_min(top + block, rows); r++)
-                for (size_t c = left; c < size_min(left + block, cols); c++)
-                    worst = fmax(worst, errors[r * cols + c]);
-            *pixel++ = ramp_colour(fmin(log(worst / 1e-3) / log(300), 1));
+                for (size_t c = left; c < size_min(left + block, cols); c++) {
+                    sum += values[r * cols + c];
+                    largest = fmax(largest, values[r * cols + c]);
+                }
+            *pixel++ = colour(sum / (double)(block * block), largest);
         }
 }
 
-void picture_of_unconverged(settle_result *result) {
-    const settle_array *counts = settle_result_array(result, "unconverged");
-    if (!counts)
-        return;
-    const size_t rows = counts->shape[0], cols = counts->shape[1],
-                 block = divide_up(size_max(rows, cols), LONGEST), across = divide_up(cols, block);
-    rgb *pixel = picture_new(result, "unconverged.png", divide_up(rows, block), across);
-    for (size_t top = 0; pixel && top < rows; top += block)
-        for (size_t left = 0; left < cols; left += block) {
-            double sum = 0;
-            for (size_t r = top; r < size_min(top + block, rows); r++)
-                for (size_t c = left; c < size_min(left + block, cols); c++)
-                    sum += ((const float *)counts->data)[r * cols + c];
-            *pixel++ = sum > 0 ? mix_colours((rgb){245, 150, 90}, (rgb){130, 0, 20},
-                                             sum / (4.0 * (double)(block * block)))
-                               : grey_colour(0.96);
-        }
+static rgb error_colour(double mean, double largest) {
+    (void)mean;
+    return ramp_colour(log(fmax(largest, 1e-3) / 1e-3) / log(300));
+}
+
+static rgb unconverged_colour(double mean, double largest) {
+    return largest > 0 ? mix_colours((rgb){245, 150, 90}, (rgb){130, 0, 20}, fmin(mean / 4, 1))
+                       : grey_colour(0.96);
+}
+
+void picture_of_errors(settle_result *result, size_t rows, size_t cols) {
+    draw_map(result, "errors", "errors.png", rows, cols, error_colour);
+}
+
+void picture_of_unconverged(settle_result *result, size_t rows, size_t cols) {
+    draw_map(result, "unconverged", "unconverged.png", rows, cols, unconverged_colour);
 }

@@ -20,10 +20,11 @@ rgb mix_colours(rgb a, rgb b, double share_of_b);
 rgb pixel_colour(const image *from, size_t pixel);
 
 void picture_of_image(settle_result *result, const char *name, const image *from);
-/* "labels.png", if the result has labels. */
+
+/* The rest show a volume by its middle slice. "labels.png", if the result has labels. */
 void picture_of_labels(settle_result *result, size_t rows, size_t cols);
 /* "unconverged.png", if the result says where they are; a lone one stays visible at any size. */
-void picture_of_unconverged(settle_result *result);
+void picture_of_unconverged(settle_result *result, size_t rows, size_t cols);
 /* "errors.png", if the result estimates them. Where it is shrunk, a pixel has the worst of its
  * sites. */
 void picture_of_errors(settle_result *result, size_t rows, size_t cols);

@@ -3,111 +3,217 @@
 #include "base/limits.h"
 #include "base/numbers.h"
 
-#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
 
-bool grid_init(grid_model *grid, pool *owner, size_t rows, size_t cols, size_t states, bool ising,
+/* A volume's follow its axes, as the edges of a `potts` lattice do. */
+static const grid_direction OF_VOLUME[] = {
+    {"deep", .slice = 1}, {"down", .row = 1}, {"right", .col = 1}};
+static const grid_direction OF_IMAGE[] = {{"right", .col = 1},
+                                          {"down", .row = 1},
+                                          {"down_right", .row = 1, .col = 1},
+                                          {"down_left", .row = 1, .col = -1}};
+
+static bool check_shape(grid_shape shape, size_t states, settle_error *error) {
+    const size_t sites = size_times(shape.depth, size_times(shape.rows, shape.cols)),
+                 most = shape.neighbours == 4 ? MAX_VARIABLES : MAX_VARIABLES / 2;
+    short_text slices = {""};
+    if (shape.neighbours == 6)
+        snprintf(slices.text, sizeof slices.text, "%zu x ", shape.depth);
+    if (sites < 1 || sites > most ||
+        size_max(shape.depth, size_max(shape.rows, shape.cols)) > MAX_SIDE)
+        return fail_input(
+            error, "a grid of %s%zu x %zu is outside the limits: 1 to %d a side, and %zu sites",
+            slices.text, shape.rows, shape.cols, MAX_SIDE, most);
+    return (states >= 2 && states <= MAX_GRID_STATES) ||
+           fail_input(error, "a grid may have 2 to %d states, not %zu", MAX_GRID_STATES, states);
+}
+
+static void number_edges(grid_model *grid) {
+    size_t first = 0;
+    for (uint32_t i = 0; i < grid->directions; i++) {
+        grid_direction way = grid_is_volume(grid) ? OF_VOLUME[i] : OF_IMAGE[i];
+        way.depth = grid->depth - (uint32_t)way.slice;
+        way.rows = grid->rows - (uint32_t)way.row;
+        way.cols = grid->cols - (uint32_t)abs(way.col);
+        way.first = first;
+        first += way.count = (size_t)way.depth * way.rows * way.cols;
+        grid->along[i] = way;
+    }
+}
+
+bool grid_init(grid_model *grid, pool *owner, grid_shape shape, size_t states, bool ising,
                settle_error *error) {
-    if (rows < 1 || cols < 1 || rows > MAX_SIDE || cols > MAX_SIDE || rows * cols > MAX_VARIABLES)
-        return fail_input(error,
-                          "a grid of %zu x %zu is outside the limits: 1 to %d a side, and %d sites",
-                          rows, cols, MAX_SIDE, MAX_VARIABLES);
-    if (states < 2 || states > MAX_GRID_STATES)
-        return fail_input(error, "a grid may have 2 to %d states, not %zu", MAX_GRID_STATES,
-                          states);
-    *grid = (grid_model){(uint32_t)rows, (uint32_t)cols, (uint32_t)states, ising,
+    if (!check_shape(shape, states, error))
+        return false;
+    *grid = (grid_model){(uint32_t)shape.depth,
+                         (uint32_t)shape.rows,
+                         (uint32_t)shape.cols,
+                         (uint32_t)states,
+                         ising,
+                         shape.neighbours / 2,
                          .smooth = {.weight = 1}};
+    number_edges(grid);
     grid->unary = pool_array(owner, float, grid_unaries(grid));
-    grid->right = pool_array(owner, float, grid_rights(grid));
-    grid->down = pool_array(owner, float, grid_downs(grid));
+    grid->edges = pool_array(owner, float, grid_edges(grid));
     if (!pool_ok(owner, error))
         return false;
-    for (size_t i = 0; !ising && i < grid_rights(grid); i++)
-        grid->right[i] = 1;
-    for (size_t i = 0; !ising && i < grid_downs(grid); i++)
-        grid->down[i] = 1;
+    grid->right = grid->edges + grid->along[grid_is_volume(grid) ? 2 : 0].first;
+    grid->down = grid->edges + grid->along[1].first;
+    for (size_t i = 0, count = ising ? 0 : grid_edges(grid); i < count; i++)
+        grid->edges[i] = 1;
     return true;
 }
 
 void grid_set_costs(grid_model *grid, size_t site, const double *costs) {
     const double large = 256; /* a float's steps there are 3e-5 */
+    const int seed = grid->seeds ? grid->seeds[site] : -1;
+    float *out = grid->unary + site * grid->states;
     double least = INFINITY;
-    for (size_t k = 0; k < grid->states; k++)
-        least = costs[k] < least ? costs[k] : least;
+    for (int k = 0; k < (int)grid->states; k++)
+        least = costs[k] < least && (seed < 0 || k == seed) ? costs[k] : least;
     const double base = fabs(least) > large && isfinite(least) ? least : 0;
     grid->base_cost += base;
-    for (size_t k = 0; k < grid->states; k++)
-        grid->unary[site * grid->states + k] =
-            costs[k] - base > 1e20 ? INFINITY : (float)(costs[k] - base);
+    for (int k = 0; k < (int)grid->states; k++)
+        out[k] = costs[k] - base > 1e20 || seed >= 0 ? INFINITY : (float)(costs[k] - base);
+    if (seed >= 0) /* it holds even where the costs forbid it */
+        out[seed] = isinf(least) ? 0 : (float)(least - base);
 }
 
-static bool check_values(const char *name, const float *values, size_t count, size_t cols,
-                         size_t depth, bool infinite_cost, settle_error *error) {
-    for (size_t i = 0; i < count; i++)
-        if (!(fabsf(values[i]) <= 1e20F) && !(infinite_cost && values[i] > 0))
-            return fail_input(
-                error,
-                "%s at row %zu, column %zu (from 0) is %g; it must be finite, and within 1e20",
-                name, i / depth / cols, i / depth % cols, (double)values[i]);
+size_t grid_axes(const grid_model *grid, size_t shape[static 3]) {
+    const size_t volume = grid_is_volume(grid);
+    shape[0] = grid->depth;
+    shape[volume] = grid->rows;
+    shape[volume + 1] = grid->cols;
+    return volume + 2;
+}
+
+typedef struct {
+    const char *name, *noun;
+    const float *values;
+    size_t count;
+    size_t rows, cols, each; /* `rows` is 0 unless there are slices */
+    bool may_be_infinite;
+} named_array;
+
+static bool check_values(named_array array, settle_error *error) {
+    for (size_t i = 0; i < array.count; i++) {
+        const float value = array.values[i];
+        if (fabsf(value) <= 1e20F || (array.may_be_infinite && value > 0))
+            continue;
+        const size_t line = i / array.each / array.cols;
+        short_text slice = {""};
+        if (array.rows)
+            snprintf(slice.text, sizeof slice.text, "slice %zu, ", line / array.rows);
+        return fail_input(
+            error,
+            "the %s%s at %srow %zu, column %zu (from 0) is %g; it must be finite, and within 1e20",
+            array.name, array.noun, slice.text, array.rows ? line % array.rows : line,
+            i / array.each % array.cols, (double)value);
+    }
     return true;
 }
 
 bool grid_check(const grid_model *grid, settle_error *error) {
-    const size_t depth = grid->ising ? 1 : grid->states;
-    return check_values(grid->ising ? "the field" : "a cost", grid->unary, grid_unaries(grid),
-                        grid->cols, depth, !grid->ising, error) &&
-           check_values("the right edge", grid->right, grid_rights(grid), grid->cols - 1, 1, false,
-                        error) &&
-           check_values("the down edge", grid->down, grid_downs(grid), grid->cols, 1, false,
-                        error) &&
-           check_values("the smoothness table", grid->smooth.table,
-                        grid->smooth.table ? depth * depth : 0, depth, 1, true, error);
+    const size_t each = grid->ising ? 1 : grid->states, volume = grid_is_volume(grid);
+    bool ok = check_values((named_array){grid->ising ? "field" : "cost", "", grid->unary,
+                                         grid_unaries(grid), volume * grid->rows, grid->cols, each,
+                                         !grid->ising},
+                           error);
+    for (const grid_direction *way = grid->along; ok && way < grid->along + grid->directions; way++)
+        ok = check_values((named_array){way->name, " edge", grid->edges + way->first, way->count,
+                                        volume * way->rows, way->cols, 1, false},
+                          error);
+    return ok && (!grid->smooth.table ||
+                  check_values((named_array){"smoothness", " table", grid->smooth.table,
+                                             each * each, 0, each, 1, true},
+                               error));
+}
+
+static size_t stride_of(const grid_model *grid, const grid_direction *way) {
+    return (size_t)(((int64_t)way->slice * grid->rows + way->row) * grid->cols + way->col);
+}
+
+bool grid_next_run(const grid_model *grid, edge_run *run) {
+    run->edge += run->count;
+    if (run->edge == grid_edges(grid))
+        return false;
+    while (run->edge == grid->along[run->direction].first + grid->along[run->direction].count)
+        run->direction++;
+    const grid_direction *way = &grid->along[run->direction];
+    const size_t line = (run->edge - way->first) / way->cols;
+    run->count = way->cols;
+    run->from = (line / way->rows * grid->rows + line % way->rows) * grid->cols + (way->col < 0);
+    run->to = run->from + stride_of(grid, way);
+    return true;
+}
+
+uint32_t grid_links(const grid_model *grid, size_t site, grid_link links[static MOST_NEIGHBOURS]) {
+    const uint32_t own = (uint32_t)site, line = own / grid->cols;
+    const int own_slice = (int)(line / grid->rows), own_row = (int)(line % grid->rows),
+              own_col = (int)(own % grid->cols);
+    uint32_t count = 0;
+    for (const grid_direction *way = grid->along; way < grid->along + grid->directions; way++)
+        for (int back = 1; back >= 0; back--) { /* before the array's start, these wrap around */
+            const uint32_t slice = (uint32_t)(own_slice - back * way->slice),
+                           row = (uint32_t)(own_row - back * way->row),
+                           col = (uint32_t)(own_col - back * way->col - (way->col < 0)),
+                           stride = (uint32_t)stride_of(grid, way);
+            if (slice < way->depth && row < way->rows && col < way->cols)
+                links[count++] =
+                    (grid_link){(uint32_t)way->first + (slice * way->rows + row) * way->cols + col,
+                                back ? own - stride : own + stride};
+        }
+    return count;
 }
 
 double smoothness_cost(const grid_model *grid, uint32_t a, uint32_t b) {
     const smoothness *smooth = &grid->smooth;
-    const double gap = fabs((double)a - b);
-    if (smooth->kind == SMOOTH_TABLE) {
-        const double cost = smooth->table[a * grid->states + b];
-        return isinf(cost) ? cost : smooth->weight * cost;
-    }
+    if (grid->ising)
+        return a == b ? -1 : 1;
+    if (smooth->kind == SMOOTH_TABLE)
+        return weighted_cost(smooth->weight, smooth->table[a * grid->states + b]);
     if (smooth->kind == SMOOTH_POTTS)
         return a == b ? 0 : smooth->weight;
-    return smooth->weight * fmin(smooth->kind == SMOOTH_LINEAR ? gap : gap * gap, smooth->truncate);
+    const double gap = fabs((double)a - b), cost = smooth->kind == SMOOTH_LINEAR ? gap : gap * gap;
+    return smooth->weight * (cost < smooth->truncate ? cost : smooth->truncate);
 }
 
-/* The sites and weight of edge `index`, counting right edges first. */
-static float edge_at(const grid_model *grid, size_t index, uint32_t ends[2]) {
-    const bool right = index < grid_rights(grid);
-    ends[0] = (uint32_t)(right ? index + index / (grid->cols - 1) : index - grid_rights(grid));
-    ends[1] = ends[0] + (right ? 1 : grid->cols);
-    return right ? grid->right[index] : grid->down[ends[0]];
-}
-
-static double edge_cost(const grid_model *grid, float weight, uint32_t a, uint32_t b) {
-    if (grid->ising)
-        return a == b ? -weight : weight;
-    const double cost = smoothness_cost(grid, a, b);
-    return isinf(cost) ? cost : weight * cost;
+double *smoothness_table(const grid_model *grid, pool *owner) {
+    const uint32_t states = grid->states;
+    double *table = pool_array(owner, double, (size_t)states *states);
+    for (uint32_t i = 0; table && i < states * states; i++)
+        table[i] = smoothness_cost(grid, i / states, i % states);
+    return table;
 }
 
 double grid_energy(const grid_model *grid, const int32_t *labels) {
+    const uint32_t *state = (const uint32_t *)labels;
     double energy = grid->base_cost;
-    for (size_t site = 0; site < grid_sites(grid); site++)
-        energy += grid->unary[site * grid->states + (size_t)labels[site]];
-    for (size_t edge = 0; edge < grid_rights(grid) + grid_downs(grid); edge++) {
-        uint32_t ends[2];
-        const float weight = edge_at(grid, edge, ends);
-        energy += edge_cost(grid, weight, (uint32_t)labels[ends[0]], (uint32_t)labels[ends[1]]);
-    }
+    for (size_t site = 0, sites = grid_sites(grid); site < sites; site++)
+        energy += site_cost(grid, site, state[site]);
+    for (edge_run run = {0}; grid_next_run(grid, &run);)
+        for (size_t i = 0; i < run.count; i++)
+            energy += weighted_cost(grid->edges[run.edge + i],
+                                    smoothness_cost(grid, state[run.from + i], state[run.to + i]));
     return energy;
 }
 
 void grid_lower_unaries(const grid_model *grid, factor_graph *graph) {
-    for (size_t i = 0; i < grid_sites(grid) * grid->states; i++)
-        graph->unary[i] = !grid->ising ? -grid->unary[i]
-                          : i % 2      ? -grid->unary[i / 2]
-                                       : grid->unary[i / 2];
+    double *unary = graph->unary;
+    for (size_t site = 0; site < grid_sites(grid); site++)
+        for (uint32_t k = 0; k < grid->states; k++)
+            *unary++ = -site_cost(grid, site, k);
     graph->log_constant = -grid->base_cost;
+}
+
+static bool add_table(const grid_model *grid, float weight, factor_graph *graph,
+                      settle_error *error) {
+    double *entry = graph_add_table(graph, (size_t)grid->states * grid->states, error);
+    for (uint32_t a = 0; entry && a < grid->states; a++)
+        for (uint32_t b = 0; b < grid->states; b++)
+            *entry++ = -weighted_cost(weight, smoothness_cost(grid, a, b));
+    return entry != NULL;
 }
 
 bool grid_lower(const grid_model *grid, factor_graph *graph, pool *owner, settle_error *error) {
@@ -115,20 +221,14 @@ bool grid_lower(const grid_model *grid, factor_graph *graph, pool *owner, settle
         return false;
     grid_lower_unaries(grid, graph);
     float last_weight = NAN;
-    for (size_t edge = 0; edge < grid_rights(grid) + grid_downs(grid); edge++) {
-        uint32_t ends[2];
-        const float weight = edge_at(grid, edge, ends);
-        if (weight != last_weight) {
-            double *entry = graph_add_table(graph, (size_t)grid->states * grid->states, error);
-            if (!entry)
+    for (edge_run run = {0}; grid_next_run(grid, &run);)
+        for (size_t i = 0; i < run.count; i++) {
+            const float weight = grid->edges[run.edge + i];
+            const uint32_t ends[] = {(uint32_t)(run.from + i), (uint32_t)(run.to + i)};
+            if ((weight != last_weight && !add_table(grid, weight, graph, error)) ||
+                !graph_add_factor(graph, ends, 2, graph->tables - 1, error))
                 return false;
-            for (uint32_t a = 0; a < grid->states; a++)
-                for (uint32_t b = 0; b < grid->states; b++)
-                    *entry++ = -edge_cost(grid, weight, a, b);
+            last_weight = weight;
         }
-        last_weight = weight;
-        if (!graph_add_factor(graph, ends, 2, graph->tables - 1, error))
-            return false;
-    }
     return true;
 }

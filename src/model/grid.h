@@ -1,9 +1,14 @@
-/* Pairwise models on an open grid. Site (r, c) is variable r cols + c. `right` is rows x (cols - 1)
- * and `down` is (rows - 1) x cols; as factors, all of `right` come before `down`. */
+/* Pairwise models on an open grid: an image, whose sites have 4 or 8 neighbours, or a volume, whose
+ * sites have 6. Sites are numbered in C order. Edges are numbered a direction at a time, each in
+ * the order of the sites that they leave. */
 #ifndef SETTLE_MODEL_GRID_H
 #define SETTLE_MODEL_GRID_H
 
 #include "model/factor_graph.h"
+
+#include <math.h>
+
+enum { MOST_DIRECTIONS = 4, MOST_NEIGHBOURS = 2 * MOST_DIRECTIONS };
 
 typedef enum { SMOOTH_POTTS, SMOOTH_LINEAR, SMOOTH_QUADRATIC, SMOOTH_TABLE } smoothness_kind;
 
@@ -12,43 +17,91 @@ typedef enum { SMOOTH_POTTS, SMOOTH_LINEAR, SMOOTH_QUADRATIC, SMOOTH_TABLE } smo
 typedef struct {
     smoothness_kind kind;
     float weight, truncate;
-    float *table; /* K x K; a is the state of the left or upper site */
+    float *table; /* K x K; a is the state of the site with the lower number */
 } smoothness;
 
 typedef struct {
-    uint32_t rows, cols, states;
+    size_t depth, rows, cols; /* an image has a depth of 1 */
+    uint32_t neighbours;
+} grid_shape;
+
+/* The edges that take one step. As an array, they are depth x rows x cols. */
+typedef struct {
+    const char *name;
+    int slice, row, col; /* the step */
+    uint32_t depth, rows, cols;
+    size_t first, count; /* among all edges */
+} grid_direction;
+
+typedef struct {
+    uint32_t depth, rows, cols, states;
     bool ising;
+    uint32_t directions;
+    grid_direction along[MOST_DIRECTIONS];
     /* Ising: p(s) ~ exp(sum unary s + sum edge s s'), and state 0 is spin +1. Otherwise p(x) ~
      * exp(-sum unary[x] - sum edge smoothness(x, x')), with `states` costs a site. */
-    float *unary, *right, *down;
-    double base_cost; /* of every labelling: what grid_set_costs() took out of the sites' */
+    float *unary, *edges;
+    float *right, *down; /* within `edges` */
+    int16_t *seeds;      /* by site: the state that it must take, or -1; NULL if none must */
+    double base_cost;    /* of every labelling: what grid_set_costs() took out of the sites' */
     smoothness smooth;
 } grid_model;
 
 /* Allocates the arrays: the edges of an Ising grid start as 0, and the others as 1. */
-bool grid_init(grid_model *grid, pool *owner, size_t rows, size_t cols, size_t states, bool ising,
+bool grid_init(grid_model *grid, pool *owner, grid_shape shape, size_t states, bool ising,
                settle_error *error);
-/* Stores a site's costs. If the least is large it goes to `base_cost`, so that floats hold the
- * differences. A cost that is then above 1e20 is infinite. */
+/* Stores a site's costs, with its seed. If the least is large it goes to `base_cost`, so that
+ * floats hold the differences. A cost that is then above 1e20 is infinite. */
 void grid_set_costs(grid_model *grid, size_t site, const double *costs);
 /* Refuses NaN and infinities, but for a cost of +inf, and names the place. */
 bool grid_check(const grid_model *grid, settle_error *error);
 
+static inline bool grid_is_volume(const grid_model *grid) {
+    return grid->directions == 3;
+}
 static inline size_t grid_sites(const grid_model *grid) {
-    return (size_t)grid->rows * grid->cols;
+    return (size_t)grid->depth * grid->rows * grid->cols;
 }
-static inline size_t grid_rights(const grid_model *grid) {
-    return grid_sites(grid) - grid->rows;
-}
-static inline size_t grid_downs(const grid_model *grid) {
-    return grid_sites(grid) - grid->cols;
+static inline size_t grid_edges(const grid_model *grid) {
+    const grid_direction *last = &grid->along[grid->directions - 1];
+    return last->first + last->count;
 }
 static inline size_t grid_unaries(const grid_model *grid) {
     return grid_sites(grid) * (grid->ising ? 1 : grid->states);
 }
+/* The shape of an array with an item for each site; returns its rank. */
+size_t grid_axes(const grid_model *grid, size_t shape[static 3]);
 
+/* A row of edges of one direction: `edge + i` joins the sites `from + i` and `to + i`. */
+typedef struct {
+    uint32_t direction;
+    size_t edge, from, to, count;
+} edge_run;
+
+/* for (edge_run run = {0}; grid_next_run(grid, &run);) visits every edge, in order. */
+bool grid_next_run(const grid_model *grid, edge_run *run);
+
+typedef struct {
+    uint32_t edge, site;
+} grid_link;
+
+/* Lists a site's edges, each with its other site, and returns how many there are. */
+uint32_t grid_links(const grid_model *grid, size_t site, grid_link links[static MOST_NEIGHBOURS]);
+
+/* These are costs for an Ising grid too: the negated terms of its exponent. */
+static inline double site_cost(const grid_model *grid, size_t site, uint32_t state) {
+    if (grid->ising)
+        return state ? grid->unary[site] : -grid->unary[site];
+    return grid->unary[site * grid->states + state];
+}
 double smoothness_cost(const grid_model *grid, uint32_t a, uint32_t b);
-/* The total cost of a labelling of a grid of costs. */
+/* An infinite smoothness stays so under any weight. */
+static inline double weighted_cost(double weight, double smooth) {
+    return isinf(smooth) ? smooth : weight * smooth;
+}
+/* smoothness_cost() as K x K, or NULL. */
+double *smoothness_table(const grid_model *grid, pool *owner);
+/* The total cost of a labelling. */
 double grid_energy(const grid_model *grid, const int32_t *labels);
 
 /* The same model as a factor graph. The second brings its unaries up to date. */

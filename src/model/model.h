@@ -25,6 +25,7 @@ struct settle_model {
         seen; /* a file's; if it has several samples, each is solved in place of graph.observed */
     uint32_t *query; /* the variables of a query file, or NULL */
     size_t query_count;
+    grid_shape lattice; /* of a factor graph that lattice.h can view as a volume; else 0 */
 
     union {
         factor_graph graph;

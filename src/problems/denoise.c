@@ -55,8 +55,8 @@ static bool load(settle_model *model, pool *scratch, settle_error *error) {
     grid_model *grid = &model->grid;
     details *own = problem_details(model, sizeof *own, error);
     if (!own || !read_grey(model, "file", &own->noisy, scratch, error) ||
-        !grid_init(grid, &model->memory, own->noisy.rows, own->noisy.cols,
-                   option_count(options, "levels"), false, error))
+        !labelling_init(model, (grid_shape){1, own->noisy.rows, own->noisy.cols, 4},
+                        option_count(options, "levels"), error))
         return false;
     const double step = 1 / (grid->states - 1.0);
     const double noise = option_is(options, "noise", "auto")

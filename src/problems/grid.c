@@ -1,175 +1,273 @@
-/* The user's own costs on a grid, or a neural network's probabilities or logits. */
-#include "base/limits.h"
+/* The user's own costs on an image or a volume; or a classifier's probabilities, logits or labels.
+ */
+#include "base/numbers.h"
 #include "imaging/picture.h"
 #include "problems/labelling.h"
+#include "problems/state_axis.h"
 
 #include <math.h>
 
-enum { COSTS, PROBABILITIES, LOGITS };
+typedef enum { COSTS, PROBABILITIES, LOGITS, LABELS } input_kind;
 
 static const key keys[] = {
-    {"file", KEY_PATH, .help = "a .npy with a number for each site and state", .required = true},
-    {"input", KEY_CHOICE, "costs", "what the numbers are; a cost is -ln p",
-     .choices = "costs|probabilities|logits"},
+    {"file", KEY_PATH,
+     .help = "a .npy with a number for each site and state: rows x cols x K, or depth x rows x "
+             "cols x K",
+     .required = true},
+    {"input", KEY_CHOICE, "costs",
+     "what the numbers are; a cost is -ln p, and labels are one a site, with those below 0 unknown",
+     .choices = "costs|probabilities|logits|labels"},
+    {"confidence", KEY_NUMBER, "0.9", "the chance that a given label is right", .max = 1,
+     .when = "input=labels"},
+    {"states", KEY_INTEGER, .help = "K; if absent, one more than the largest label or seed",
+     .min = 2, .max = MAX_GRID_STATES, .when = "input=labels"},
     {"state_axis", KEY_INTEGER, .help = "the axis of the states; needed unless it is plain",
-     .min = -3, .max = 3},
-    {"guide", KEY_PATH, .help = "an image: there is less smoothing across its edges"},
+     .min = -4, .max = 4},
+    {"guide", KEY_PATH,
+     .help = "an image, or for a volume a .npy: there is less smoothing across its edges"},
+    {"seeds", KEY_PATH, .help = "a .npy of the labels that must hold; below 0 a site is free"},
     {"truth", KEY_PATH,
      .help = "a .npy of labels, against which the error is measured; below 0 is unknown"},
     {0},
 };
 
-static size_t stride_of(const size_t shape[3], size_t axis) {
-    return axis == 0 ? shape[1] * shape[2] : axis == 1 ? shape[2] : 1;
+typedef struct {
+    settle_model *model;
+    pool *scratch;
+    input_kind input;
+    ndarray array, seeds;
+    bool volume;
+    image guide; /* its values are NULL if there is none */
+    size_t guide_sides[3];
+} reader;
+
+/* Three axes are an image's and its states, unless the keys speak of a volume. */
+static bool is_volume(const reader *in) {
+    const settle_options *options = in->model->options;
+    const ndarray *array = &in->array;
+    if (in->input == LABELS)
+        return array->rank == 3;
+    return array->rank > 4 || (array->rank == 4 && array->shape[0] > 1) ||
+           (array->rank >= (in->input == COSTS ? 4 : 3) &&
+            (option_number(options, "smoothness.neighbours") == 6 ||
+             option_get(options, "spacing")->count == 3));
 }
 
-static bool sums_to_one(const ndarray *array, const size_t shape[3], size_t axis) {
-    const size_t stride = stride_of(shape, axis);
-    for (size_t first = 0; first < array->count; first++) {
-        if (first / stride % shape[axis] != 0)
-            continue;
-        double sum = 0;
-        for (size_t k = 0; k < shape[axis]; k++)
-            sum += ndarray_at(array, first + k * stride);
-        if (!(fabs(sum - 1) < 0.02))
-            return false;
+/* A scan's values are in any unit, since only their contrasts' ratios count. */
+static bool read_guide(reader *in, settle_error *error) {
+    ndarray scan;
+    if (!input_given(in->model, "guide"))
+        return true;
+    if (!in->volume) {
+        const bool ok = input_image(in->model, "guide", &in->guide, in->scratch, error);
+        in->guide_sides[0] = in->guide.rows;
+        in->guide_sides[1] = in->guide.cols;
+        return ok;
+    }
+    if (!input_array(in->model, "guide", &scan, in->scratch, error) ||
+        !ndarray_check_finite(&scan, error))
+        return false;
+    if (scan.rank < 3 || scan.rank > 4 || scan.count == 0)
+        return fail_input(error,
+                          "%s: problem.guide is %s, and a volume's must be depth x rows x cols, or "
+                          "that x channels",
+                          scan.name, ndarray_shape(&scan).text);
+    memcpy(in->guide_sides, scan.shape, sizeof in->guide_sides);
+    in->guide = (image){.channels = scan.rank == 4 ? scan.shape[3] : 1,
+                        .values = pool_array(in->scratch, float, scan.count)};
+    if (in->guide.values)
+        ndarray_to_floats(&scan, in->guide.values);
+    return pool_ok(in->scratch, error);
+}
+
+static bool fits_grid(const reader *in, const char *name, const ndarray *array,
+                      settle_error *error) {
+    size_t sides[3];
+    const size_t rank = grid_axes(&in->model->grid, sides);
+    return has_shape(array, name, rank, sides, error);
+}
+
+static bool guide_fits_grid(const reader *in, settle_error *error) {
+    ndarray guide = {input_name(in->model, "guide"), in->volume ? 3 : 2, .count = 0};
+    memcpy(guide.shape, in->guide_sides, sizeof in->guide_sides);
+    return !in->guide.values || fits_grid(in, "guide", &guide, error);
+}
+
+/* Raises `needed` to the states that these labels need. */
+static bool check_labels(const ndarray *labels, size_t states, size_t *needed,
+                         settle_error *error) {
+    for (size_t i = 0; i < labels->count; i++) {
+        const double label = ndarray_at(labels, i);
+        if (label != floor(label) || label >= (double)states)
+            return fail_input(
+                error, "%s: the item at %s is %g, and a label must be a whole number below %zu",
+                labels->name, ndarray_place(labels, i).text, label, states);
+        *needed = label >= (double)*needed ? (size_t)label + 1 : *needed;
     }
     return true;
 }
 
-static bool guide_fits(const image *guide, const size_t *sides) {
-    return guide->rows == sides[0] && guide->cols == sides[1];
-}
-
-/* The states are the first axis or the last. The limit on states, a guide's size, or probabilities
- * that sum to 1 may rule one out; else one must be far shorter than both the others. */
-static bool find_state_axis(const ndarray *array, const size_t shape[3], const image *guide,
-                            uint32_t input, size_t *axis, settle_error *error) {
-    bool first = shape[0] >= 2 && shape[0] <= MAX_GRID_STATES,
-         last = shape[2] >= 2 && shape[2] <= MAX_GRID_STATES;
-    if (first && last && guide) {
-        first = guide_fits(guide, shape + 1);
-        last = guide_fits(guide, shape);
-        if (!first && !last)
-            return fail_input(error,
-                              "problem.guide is %zu x %zu, which is neither the first two axes of "
-                              "%s nor its last two: %s",
-                              guide->rows, guide->cols, array->name, ndarray_shape(array).text);
-    }
-    if (first && last && input == PROBABILITIES &&
-        sums_to_one(array, shape, 0) != sums_to_one(array, shape, 2)) {
-        first = sums_to_one(array, shape, 0);
-        last = !first;
-    }
-    if (first && last) {
-        first = 4 * shape[0] <= shape[1] && 4 * shape[0] <= shape[2];
-        last = 4 * shape[2] <= shape[1] && 4 * shape[2] <= shape[0];
-    }
-    *axis = first ? 0 : 2;
-    return first != last || fail_input(error,
-                                       "%s: it is %s, and which axis holds the states (2 to %d of "
-                                       "them) is in doubt; set problem.state_axis to 0 "
-                                       "for the first or -1 for the last",
-                                       array->name, ndarray_shape(array).text, MAX_GRID_STATES);
-}
-
-/* A network with one output keeps an axis of length 1 for it. But so does a grid of one row or
- * column, whose states are at the other end. */
-static bool is_one_output(const ndarray *array, const size_t shape[3], size_t axis,
-                          const image *guide, uint32_t input) {
-    if (input == COSTS || shape[axis] != 1)
+static bool plant_seeds(const reader *in, settle_error *error) {
+    grid_model *grid = &in->model->grid;
+    size_t free_sites = 0;
+    if (!fits_grid(in, "seeds", &in->seeds, error) ||
+        !check_labels(&in->seeds, grid->states, &(size_t){0}, error))
         return false;
-    if (guide)
-        return !guide_fits(guide, axis == 0 ? shape : shape + 1);
-    return input == PROBABILITIES ? !sums_to_one(array, shape, 2 - axis) : axis == 2;
-}
-
-static bool choose_state_axis(const settle_model *model, const ndarray *array,
-                              const size_t shape[3], const image *guide, size_t *axis,
-                              settle_error *error) {
-    const uint32_t input = option_count(model->options, "input");
-    if (option_given(model->options, "state_axis")) {
-        const double given = option_number(model->options, "state_axis");
-        *axis = (size_t)(given < 0 ? given + 3 : given - (given > 0 && array->rank == 4));
-        return *axis <= 2 ||
-               fail_input(error, "problem.state_axis is 3, and the array's axes are 0 to 2");
+    grid->seeds = pool_array(&in->model->memory, int16_t, in->seeds.count);
+    for (size_t site = 0; grid->seeds && site < in->seeds.count; site++) {
+        const double seed = ndarray_at(&in->seeds, site);
+        grid->seeds[site] = (int16_t)(seed < 0 ? -1 : seed);
+        free_sites += seed < 0;
     }
-    *axis = shape[2] == 1 ? 2 : 0;
-    return is_one_output(array, shape, *axis, guide, input) ||
-           find_state_axis(array, shape, guide, input, axis, error);
+    return pool_ok(&in->model->memory, error) &&
+           (free_sites > 0 ||
+            fail_input(
+                error,
+                "%s: every site has a seed, since 0 is a label too; mark the free ones with -1",
+                in->seeds.name));
 }
 
-static bool to_cost(const ndarray *array, size_t index, uint32_t input, bool complement,
-                    double *cost, settle_error *error) {
-    const double given = ndarray_at(array, index);
+static bool start_grid(const reader *in, const size_t *sides, size_t states, settle_error *error) {
+    const grid_shape shape = in->volume ? (grid_shape){sides[0], sides[1], sides[2], 6}
+                                        : (grid_shape){1, sides[0], sides[1], 4};
+    return (labelling_init(in->model, shape, states, error) ||
+            fail_within(error, "%s: ", in->array.name)) &&
+           (!input_given(in->model, "seeds") || plant_seeds(in, error));
+}
+
+/* The other states share what the confidence leaves. */
+static bool read_labels(const reader *in, settle_error *error) {
+    const settle_options *options = in->model->options;
+    const ndarray *array = &in->array;
+    const double confidence = option_number(options, "confidence");
+    size_t states = size_max(option_count(options, "states"), 2);
+    const size_t most = option_given(options, "states") ? states : MAX_GRID_STATES;
+    if (array->rank != 2 && array->rank != 3)
+        return fail_input(error,
+                          "%s: it is %s, and labels must be rows x cols, or depth x rows x cols",
+                          array->name, ndarray_shape(array).text);
+    if (!check_labels(array, most, &states, error) ||
+        !check_labels(&in->seeds, most, &states, error))
+        return false;
+    if (confidence * (double)states <= 1)
+        return fail_input(
+            error, "problem.confidence is %g, which with %zu states is no better than a guess",
+            confidence, states);
+    if (!start_grid(in, array->shape, states, error))
+        return false;
+    const double right = -log(confidence), wrong = log((double)states - 1) - log1p(-confidence),
+                 unknown = log((double)states);
+    double costs[MAX_GRID_STATES];
+    for (size_t site = 0; site < array->count; site++) {
+        const double label = ndarray_at(array, site);
+        for (size_t k = 0; k < states; k++)
+            costs[k] = label < 0 ? unknown : (double)k == label ? right : wrong;
+        grid_set_costs(&in->model->grid, site, costs);
+    }
+    return true;
+}
+
+static bool to_cost(const reader *in, size_t index, bool complement, double *cost,
+                    settle_error *error) {
+    const input_kind input = in->input;
+    const double given = ndarray_at(&in->array, index);
     const double value = !complement ? given : input == PROBABILITIES ? fmax(1 - given, 0) : 0;
     *cost = input == COSTS ? value : input == LOGITS ? -value : -log(value);
     if (*cost >= -1e20 && (input != PROBABILITIES || (given >= 0 && given <= 1.001)))
         return true;
-    return fail_input(error, "%s: the item at %s is %g, which is not a %s", array->name,
-                      ndarray_place(array, index).text, given,
+    return fail_input(error, "%s: the item at %s is %g, which is not a %s", in->array.name,
+                      ndarray_place(&in->array, index).text, given,
                       input == COSTS ? "cost"
                       : input == LOGITS
                           ? "logit"
-                          : "probability; if these are costs or logits, set problem.input");
+                          : "probability; if these are costs, logits or labels, set problem.input");
 }
 
 /* One number a site is the probability or logit of state 1. */
-static bool fill_costs(settle_model *model, const ndarray *array, const size_t shape[3],
-                       size_t axis, settle_error *error) {
-    const uint32_t input = option_count(model->options, "input");
-    const bool single = shape[axis] == 1 && input != COSTS;
-    const size_t row_axis = axis == 0 ? 1 : 0, col_axis = axis == 2 ? 1 : 2,
-                 state_stride = single ? 0 : stride_of(shape, axis);
-    grid_model *grid = &model->grid;
-    if (!grid_init(grid, &model->memory, shape[row_axis], shape[col_axis], single ? 2 : shape[axis],
-                   false, error))
-        return fail_within(error, "%s: ", array->name);
+static bool fill_costs(const reader *in, state_search axes, size_t axis, settle_error *error) {
+    const size_t stored = axes.shape[axis], stride = state_stride(axes, axis);
+    const bool single = stored == 1 && axes.may_be_single;
+    grid_model *grid = &in->model->grid;
+    size_t sides[3] = {0};
+    for (size_t i = 0; i + 1 < axes.rank; i++)
+        sides[i] = axes.shape[i + (i >= axis)];
+    if (!start_grid(in, sides, single ? 2 : stored, error))
+        return false;
     double costs[MAX_GRID_STATES];
     for (size_t site = 0; site < grid_sites(grid); site++) {
-        const size_t first = site / grid->cols * stride_of(shape, row_axis) +
-                             site % grid->cols * stride_of(shape, col_axis);
+        const size_t first = first_state_at(site, stored, stride);
         for (size_t k = 0; k < grid->states; k++)
-            if (!to_cost(array, first + k * state_stride, input, single && k == 0, &costs[k],
-                         error))
+            if (!to_cost(in, first + (single ? 0 : k * stride), single && k == 0, &costs[k], error))
                 return false;
         grid_set_costs(grid, site, costs);
     }
     return true;
 }
 
-static bool read_costs(settle_model *model, const ndarray *array, const image *guide,
-                       settle_error *error) {
-    if (array->rank == 2 && option_count(model->options, "input") != COSTS)
-        return fill_costs(model, array, (size_t[]){array->shape[0], array->shape[1], 1}, 2, error);
-    const size_t batch = array->rank == 4 && array->shape[0] == 1, *shape = array->shape + batch;
-    if (array->rank != 3 + batch || array->count == 0)
-        return fail_input(error, "%s: it is %s, and must have three axes: rows, columns and states",
+static bool choose_axis(const reader *in, state_search axes, size_t *axis, settle_error *error) {
+    const double given = option_number(in->model->options, "state_axis"), rank = (double)axes.rank;
+    if (option_given(in->model->options, "state_axis")) {
+        const double own =
+            given < 0 ? given + rank : given - (given > 0 && in->array.rank > axes.rank);
+        *axis = (size_t)fmax(own, 0);
+        return (own >= 0 && own < rank) ||
+               fail_input(error, "problem.state_axis is %g, and the array's axes are 0 to %zu",
+                          given, axes.rank - 1);
+    }
+    if (!state_axis_find(axes, axis, error))
+        return false;
+    if (!in->volume && !axes.guide && axes.are_probabilities && axes.shape[*axis] > 1 &&
+        !states_sum_to_one(axes, *axis))
+        warning_add(&in->model->warnings,
+                    "%s: it is read as an image with %zu states, though their probabilities do not "
+                    "sum to 1" IF_A_VOLUME,
+                    in->array.name, axes.shape[*axis]);
+    return true;
+}
+
+static bool read_costs(const reader *in, settle_error *error) {
+    const ndarray *array = &in->array;
+    const size_t rank = in->volume ? 4 : 3, batch = array->rank == rank + 1 && array->shape[0] == 1;
+    size_t shape[] = {1, 1, 1, 1}, axis = rank - 1;
+    const state_search axes = {array,
+                               rank,
+                               shape,
+                               in->guide.values ? in->guide_sides : NULL,
+                               in->input == PROBABILITIES,
+                               in->input != COSTS};
+    const bool bare = array->rank == rank - 1 && axes.may_be_single;
+    if ((array->rank != rank + batch && !bare) || array->count == 0)
+        return fail_input(error,
+                          "%s: it is %s, and must have three axes: rows, columns and states; or "
+                          "for a volume four",
                           array->name, ndarray_shape(array).text);
-    size_t axis = 0;
-    return choose_state_axis(model, array, shape, guide, &axis, error) &&
-           fill_costs(model, array, shape, axis, error);
+    memcpy(shape, array->shape + batch, (array->rank - batch) * sizeof *shape);
+    return (bare || choose_axis(in, axes, &axis, error)) && fill_costs(in, axes, axis, error);
+}
+
+static bool read_truth(const reader *in, settle_error *error) {
+    ndarray truth;
+    if (!input_array(in->model, "truth", &truth, in->scratch, error) ||
+        !fits_grid(in, "truth", &truth, error) ||
+        !problem_details(in->model, truth.count * sizeof(float), error))
+        return false;
+    ndarray_to_floats(&truth, in->model->details);
+    return true;
 }
 
 static bool load(settle_model *model, pool *scratch, settle_error *error) {
-    const bool guided = input_given(model, "guide");
-    ndarray array, truth;
-    image guide;
-    if (!input_array(model, "file", &array, scratch, error) ||
-        (guided && !input_image(model, "guide", &guide, scratch, error)) ||
-        !read_costs(model, &array, guided ? &guide : NULL, error) ||
-        (guided && !same_size(model, "guide", guide.rows, guide.cols, error)) ||
-        !load_smoothness(model, guided ? &guide : NULL,
-                         (smoothness){SMOOTH_POTTS, 1, INFINITY, NULL}, scratch, error))
+    reader in = {model, scratch, (input_kind)option_count(model->options, "input"),
+                 .volume = false};
+    if (!input_array(model, "file", &in.array, scratch, error) ||
+        (input_given(model, "seeds") && !input_array(model, "seeds", &in.seeds, scratch, error)))
         return false;
-    if (!input_given(model, "truth"))
-        return true;
-    if (!input_array(model, "truth", &truth, scratch, error) ||
-        !same_size(model, "truth", truth.shape[0], truth.rank == 2 ? truth.shape[1] : 0, error) ||
-        !problem_details(model, truth.count * sizeof(float), error))
-        return false;
-    ndarray_to_floats(&truth, model->details);
-    return true;
+    in.volume = is_volume(&in);
+    return read_guide(&in, error) &&
+           (in.input == LABELS ? read_labels(&in, error) : read_costs(&in, error)) &&
+           guide_fits_grid(&in, error) &&
+           load_smoothness(model, in.guide.values ? &in.guide : NULL,
+                           (smoothness){SMOOTH_POTTS, 1, INFINITY, NULL}, scratch, error) &&
+           (!input_given(model, "truth") || read_truth(&in, error));
 }
 
 static bool finish(const settle_model *model, const settle_options *solver, settle_result *result,
@@ -189,9 +287,10 @@ static bool finish(const settle_model *model, const settle_options *solver, sett
     return pool_ok(&result->memory, error);
 }
 
-const problem_kind grid_problem = {"grid",
-                                   "your own costs, probabilities or logits on a grid",
-                                   (const key *const[]){keys, smoothness_keys, beta_keys, NULL},
-                                   .model = MODEL_GRID,
-                                   .load = load,
-                                   .finish = finish};
+const problem_kind grid_problem = {
+    "grid",
+    "your own costs, probabilities, logits or labels on an image or a volume",
+    (const key *const[]){keys, smoothness_keys, beta_keys, NULL},
+    .model = MODEL_GRID,
+    .load = load,
+    .finish = finish};

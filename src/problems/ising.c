@@ -28,8 +28,8 @@ static bool generate(settle_model *model, settle_error *error) {
     if (!option_given(options, "rows") || !option_given(options, "cols"))
         return fail_input(
             error, "problem.rows and problem.cols are needed, or the arrays field, right and down");
-    if (!grid_init(grid, &model->memory, option_count(options, "rows"),
-                   option_count(options, "cols"), 2, true, error))
+    const grid_shape shape = {1, option_count(options, "rows"), option_count(options, "cols"), 4};
+    if (!grid_init(grid, &model->memory, shape, 2, true, error))
         return false;
     const uint32_t seed =
         seed_bits(option_number(options, "seed")) ^ 0x15196U; /* apart from a solver's streams */
@@ -39,9 +39,9 @@ static bool generate(settle_model *model, settle_error *error) {
     for (uint32_t i = 0; i < grid_sites(grid); i++)
         grid->unary[i] =
             0.5F * logf(random_uniform(streams[0], i) / (1 - random_uniform(streams[0], i)));
-    for (uint32_t i = 0; i < grid_rights(grid); i++)
+    for (uint32_t i = 0; i < grid->along[0].count; i++)
         grid->right[i] = coupling * (random_uniform(streams[1], i) - 0.5F);
-    for (uint32_t i = 0; i < grid_downs(grid); i++)
+    for (uint32_t i = 0; i < grid->along[1].count; i++)
         grid->down[i] = coupling * (random_uniform(streams[2], i) - 0.5F);
     return true;
 }
@@ -67,10 +67,10 @@ static bool load(settle_model *model, pool *scratch, settle_error *error) {
         if (array.rank != 2)
             return fail_input(error, "%s: problem.%s must have two axes, and is %s", array.name,
                               names[i], ndarray_shape(&array).text);
-        if (!grid->rows && !grid_init(grid, &model->memory, array.shape[0] + fewer_rows,
-                                      array.shape[1] + fewer_cols, 2, true, error))
+        const grid_shape shape = {1, array.shape[0] + fewer_rows, array.shape[1] + fewer_cols, 4};
+        if (!grid->rows && !grid_init(grid, &model->memory, shape, 2, true, error))
             return fail_within(error, "%s: ", array.name);
-        if (array.shape[0] + fewer_rows != grid->rows || array.shape[1] + fewer_cols != grid->cols)
+        if (shape.rows != grid->rows || shape.cols != grid->cols)
             return fail_input(error, "%s: problem.%s is %s, and a grid of %u x %u needs %zu x %zu",
                               array.name, names[i], ndarray_shape(&array).text, grid->rows,
                               grid->cols, grid->rows - fewer_rows, grid->cols - fewer_cols);
@@ -87,7 +87,7 @@ static bool finish(const settle_model *model, const settle_options *solver, sett
     add_observables(result, grid_sites(&model->grid), 2, model->beta, true);
     if (result->wanted & WANT_PICTURES) {
         picture_of_labels(result, model->grid.rows, model->grid.cols);
-        picture_of_unconverged(result);
+        picture_of_unconverged(result, model->grid.rows, model->grid.cols);
         picture_of_errors(result, model->grid.rows, model->grid.cols);
     }
     return pool_ok(&result->memory, error);

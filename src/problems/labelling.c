@@ -16,13 +16,37 @@ const key smoothness_keys[] = {
      "the most that a linear or quadratic cost can be, before the weight", .max = KEY_HUGE,
      .choices = "auto"},
     {"smoothness.table", KEY_PATH,
-     .help = "a .npy of K x K costs; the row is the state of the left or upper site"},
+     .help = "a .npy of K x K costs; the row is the state of the earlier site: to the left, above "
+             "or in front"},
     {"smoothness.right", KEY_PATH, .help = "a .npy of rows x (cols - 1) further weights"},
     {"smoothness.down", KEY_PATH, .help = "a .npy of (rows - 1) x cols further weights"},
+    {"smoothness.deep", KEY_PATH,
+     .help = "a .npy of (depth - 1) x rows x cols further weights; in a volume, the two above "
+             "start with its depth too"},
+    {"smoothness.down_right", KEY_PATH,
+     .help = "with 8 neighbours, a .npy of (rows - 1) x (cols - 1) further weights"},
+    {"smoothness.down_left", KEY_PATH, .help = "the same for the other diagonal of each square"},
+    {"smoothness.neighbours", KEY_INTEGER,
+     .help = "of a site: 4 or 8 in an image, and 6 in a volume; if absent, 4 or 6", .min = 4,
+     .max = 8},
+    {"spacing", KEY_LIST | KEY_NUMBER,
+     .help = "the distance between sites along each axis; an edge's weight is divided by its "
+             "length, in units of the shortest",
+     .min = 1e-12, .max = 1e12},
     {"smoothness.across_edges", KEY_NUMBER, "0.1",
      "the share of the weight that is left across a guide's sharpest edges", .max = 1},
     {0},
 };
+
+bool labelling_init(settle_model *model, grid_shape shape, size_t states, settle_error *error) {
+    const bool volume = shape.neighbours == 6;
+    if (option_given(model->options, "smoothness.neighbours"))
+        shape.neighbours = option_count(model->options, "smoothness.neighbours");
+    if (volume ? shape.neighbours != 6 : shape.neighbours % 4 != 0)
+        return fail_input(error, "problem.smoothness.neighbours is %u, and must be %s",
+                          shape.neighbours, volume ? "6 in a volume" : "4 or 8 in an image");
+    return grid_init(&model->grid, &model->memory, shape, states, false, error);
+}
 
 bool same_size(const settle_model *model, const char *name, size_t rows, size_t cols,
                settle_error *error) {
@@ -34,17 +58,63 @@ bool same_size(const settle_model *model, const char *name, size_t rows, size_t 
                       model->grid.cols);
 }
 
-static bool read_matrix(const settle_model *model, const char *name, size_t rows, size_t cols,
-                        float *out, pool *scratch, settle_error *error) {
+bool has_shape(const ndarray *array, const char *name, size_t rank, const size_t *shape,
+               settle_error *error) {
+    ndarray wanted = {.rank = rank};
+    memcpy(wanted.shape, shape, rank * sizeof *shape);
+    return (array->rank == rank && memcmp(array->shape, shape, rank * sizeof *shape) == 0) ||
+           fail_input(error, "%s: problem.%s is %s, and must be %s", array->name, name,
+                      ndarray_shape(array).text, ndarray_shape(&wanted).text);
+}
+
+/* Leaves `out` as it is if the key is not given. */
+static bool read_floats(const settle_model *model, const char *name, size_t rank,
+                        const size_t *shape, float *out, pool *scratch, settle_error *error) {
     ndarray array;
     if (!input_given(model, name))
         return true;
-    if (!input_array(model, name, &array, scratch, error))
+    if (!input_array(model, name, &array, scratch, error) ||
+        !has_shape(&array, name, rank, shape, error))
         return false;
-    if (array.rank != 2 || array.shape[0] != rows || array.shape[1] != cols)
-        return fail_input(error, "%s: problem.%s is %s, and must be %zu x %zu", array.name, name,
-                          ndarray_shape(&array).text, rows, cols);
     ndarray_to_floats(&array, out);
+    return true;
+}
+
+static bool read_weights(settle_model *model, pool *scratch, settle_error *error) {
+    static const char *const names[] = {"smoothness.right", "smoothness.down", "smoothness.deep",
+                                        "smoothness.down_right", "smoothness.down_left"};
+    const grid_model *grid = &model->grid;
+    const size_t flat = !grid_is_volume(grid);
+    for (const char *const *name = names; name < names + COUNT_OF(names); name++) {
+        const grid_direction *way = grid->along, *end = way + grid->directions;
+        while (way < end && !same(way->name, strchr(*name, '.') + 1))
+            way++;
+        if (way == end && input_given(model, *name))
+            return fail_input(error, "problem.%s: a grid of %u neighbours has no such edges", *name,
+                              2 * grid->directions);
+        if (way < end && !read_floats(model, *name, 3 - flat,
+                                      (size_t[]){way->depth, way->rows, way->cols} + flat,
+                                      grid->edges + way->first, scratch, error))
+            return false;
+    }
+    return true;
+}
+
+/* A face between two voxels is smaller, for their volume, the further apart they are. */
+static bool follow_spacing(grid_model *grid, const option_value *given, settle_error *error) {
+    const size_t axes = grid_is_volume(grid) ? 3 : 2;
+    double spacing[] = {1, 1, 1}, shortest = given->type ? INFINITY : 1;
+    if (given->type && given->count != axes)
+        return fail_input(error, "problem.spacing has %zu numbers, and the grid has %zu axes",
+                          given->count, axes);
+    for (size_t i = 0; i < given->count; i++)
+        shortest = fmin(shortest, spacing[3 - axes + i] = given->list[i]);
+    for (const grid_direction *way = grid->along; way < grid->along + grid->directions; way++) {
+        const double length =
+            hypot(way->slice * spacing[0], hypot(way->row * spacing[1], way->col * spacing[2]));
+        for (size_t i = 0; length != shortest && i < way->count; i++)
+            grid->edges[way->first + i] *= (float)(shortest / length);
+    }
     return true;
 }
 
@@ -60,20 +130,16 @@ static double contrast(const image *guide, size_t a, size_t b) {
 
 /* Weights fall as exp(-contrast / twice its mean), as in GrabCut (Rother et al. 2004). */
 static void follow_guide(grid_model *grid, const image *guide, double least) {
-    const size_t cols = grid->cols, rights = grid_rights(grid), downs = grid_downs(grid);
     double scale = 1e-12;
-    for (size_t i = 0; i < rights; i++)
-        scale += contrast(guide, i + i / (cols - 1), i + i / (cols - 1) + 1);
-    for (size_t i = 0; i < downs; i++)
-        scale += contrast(guide, i, i + cols);
-    scale *= 2 / (double)size_max(rights + downs, 1);
-    for (size_t i = 0; i < rights; i++)
-        grid->right[i] *=
-            (float)(least +
-                    (1 - least) *
-                        exp(-contrast(guide, i + i / (cols - 1), i + i / (cols - 1) + 1) / scale));
-    for (size_t i = 0; i < downs; i++)
-        grid->down[i] *= (float)(least + (1 - least) * exp(-contrast(guide, i, i + cols) / scale));
+    for (edge_run run = {0}; grid_next_run(grid, &run);)
+        for (size_t i = 0; i < run.count; i++)
+            scale += contrast(guide, run.from + i, run.to + i);
+    scale *= 2 / (double)size_max(grid_edges(grid), 1);
+    for (edge_run run = {0}; grid_next_run(grid, &run);)
+        for (size_t i = 0; i < run.count; i++)
+            grid->edges[run.edge + i] *=
+                (float)(least +
+                        (1 - least) * exp(-contrast(guide, run.from + i, run.to + i) / scale));
 }
 
 static double number_or(const settle_options *options, const char *name, double otherwise) {
@@ -99,12 +165,10 @@ bool load_smoothness(settle_model *model, const image *guide, smoothness usual, 
         (float)number_or(options, "smoothness.truncate", usual.truncate),
         tabled ? pool_array(&model->memory, float, (size_t)grid->states * grid->states) : NULL};
     if (!pool_ok(&model->memory, error) ||
-        !read_matrix(model, "smoothness.table", grid->states, grid->states, grid->smooth.table,
-                     scratch, error) ||
-        !read_matrix(model, "smoothness.right", grid->rows, grid->cols - 1, grid->right, scratch,
-                     error) ||
-        !read_matrix(model, "smoothness.down", grid->rows - 1, grid->cols, grid->down, scratch,
-                     error))
+        !read_floats(model, "smoothness.table", 2, (size_t[]){grid->states, grid->states},
+                     grid->smooth.table, scratch, error) ||
+        !read_weights(model, scratch, error) ||
+        !follow_spacing(grid, option_get(options, "spacing"), error))
         return false;
     if (guide)
         follow_guide(grid, guide, option_number(options, "smoothness.across_edges"));
@@ -116,7 +180,7 @@ const int32_t *finish_labelling(const settle_model *model, settle_result *result
     if (labels)
         result_set(result, "energy", grid_energy(&model->grid, labels));
     if (result->wanted & WANT_PICTURES) {
-        picture_of_unconverged(result);
+        picture_of_unconverged(result, model->grid.rows, model->grid.cols);
         picture_of_errors(result, model->grid.rows, model->grid.cols);
     }
     return labels;

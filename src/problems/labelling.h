@@ -6,8 +6,10 @@
 
 extern const key smoothness_keys[];
 
-/* Sets the grid's smoothness and edge weights. `guide` may be NULL. `auto` stands for what is
- * `usual`. */
+/* Starts the grid. The shape's neighbours are the usual number, which the key may change. */
+bool labelling_init(settle_model *model, grid_shape shape, size_t states, settle_error *error);
+/* Sets the grid's smoothness and edge weights. `guide` has a pixel for each site, or is NULL.
+ * `auto` stands for what is `usual`. */
 bool load_smoothness(settle_model *model, const image *guide, smoothness usual, pool *scratch,
                      settle_error *error);
 
@@ -16,6 +18,9 @@ bool load_smoothness(settle_model *model, const image *guide, smoothness usual, 
 const int32_t *finish_labelling(const settle_model *model, settle_result *result);
 
 bool same_size(const settle_model *model, const char *name, size_t rows, size_t cols,
+               settle_error *error);
+
+bool has_shape(const ndarray *array, const char *name, size_t rank, const size_t *shape,
                settle_error *error);
 
 #endif

@@ -34,6 +34,16 @@ static bool lattice_sites(const settle_options *options, size_t *sites, settle_e
                       MAX_VARIABLES, MAX_FACTORS);
 }
 
+/* The limits are a volume's. */
+static void note_volume(settle_model *model) {
+    const option_value *shape = option_get(model->options, "shape");
+    const double *sides = shape->list;
+    if (shape->count == 3 && option_number(model->options, "periodic") == 0 &&
+        model->graph.widest <= MAX_GRID_STATES && model->graph.variables <= MAX_VARIABLES / 2 &&
+        fmax(sides[0], fmax(sides[1], sides[2])) <= MAX_SIDE)
+        model->lattice = (grid_shape){(size_t)sides[0], (size_t)sides[1], (size_t)sides[2], 6};
+}
+
 /* Edges come an axis at a time, each in the order of the site that they leave. */
 static bool lattice_edges(const settle_options *options, matrix_file *out, settle_error *error) {
     const option_value *shape = option_get(options, "shape");
@@ -154,10 +164,11 @@ static bool load(settle_model *model, pool *scratch, settle_error *error) {
         return false;
     if (!lattice)
         count_lone_sites(model, &field, &edges, scratch);
-    return pool_ok(scratch, error) &&
-           graph_init(&model->graph, &model->memory, edges.size, NULL,
-                      option_count(options, "states"), error) &&
-           (!lattice || lattice_edges(options, &edges, error)) &&
+    if (!pool_ok(scratch, error) || !graph_init(&model->graph, &model->memory, edges.size, NULL,
+                                                option_count(options, "states"), error))
+        return false;
+    note_volume(model);
+    return (!lattice || lattice_edges(options, &edges, error)) &&
            add_edges(model, &edges, scratch, error) && add_field(model, field, error);
 }
 
@@ -166,9 +177,10 @@ static bool finish(const settle_model *model, const settle_options *solver, sett
     (void)solver;
     const option_value *shape = option_get(model->options, "shape");
     add_observables(result, model->graph.variables, model->graph.widest, model->beta, false);
-    if (shape->count == 2 && result->wanted & WANT_PICTURES) {
-        picture_of_labels(result, (size_t)shape->list[0], (size_t)shape->list[1]);
-        picture_of_errors(result, (size_t)shape->list[0], (size_t)shape->list[1]);
+    if ((shape->count == 2 || shape->count == 3) && result->wanted & WANT_PICTURES) {
+        const double *sides = shape->list + shape->count - 2;
+        picture_of_labels(result, (size_t)sides[0], (size_t)sides[1]);
+        picture_of_errors(result, (size_t)sides[0], (size_t)sides[1]);
     }
     return pool_ok(&result->memory, error);
 }

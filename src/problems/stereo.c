@@ -129,7 +129,7 @@ static bool load(settle_model *model, pool *scratch, settle_error *error) {
     if (disparities > left.cols)
         return fail_input(error, "problem.disparities is %u, and the images have only %zu columns",
                           disparities, left.cols);
-    if (!grid_init(&model->grid, &model->memory, left.rows, left.cols, disparities, false, error) ||
+    if (!labelling_init(model, (grid_shape){1, left.rows, left.cols, 4}, disparities, error) ||
         !same_size(model, "right", right.rows, right.cols, error))
         return false;
     if (left.channels != right.channels && (!image_to_grey(&left, &left, scratch, error) ||

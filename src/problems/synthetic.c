@@ -44,10 +44,12 @@ static bool fill_ising(maker *self, settle_options *options) {
 
 static bool fill_costs(maker *self, settle_options *options) {
     const recipe plan = self->plan;
-    float *costs =
-        give_array(self, options, "file",
-                   (settle_array){.rank = 3, .shape = {plan.size, plan.other, plan.states}});
-    for (size_t i = 0; costs && i < plan.size * plan.other * plan.states; i++)
+    const settle_array shape =
+        plan.depth
+            ? (settle_array){.rank = 4, .shape = {plan.depth, plan.size, plan.other, plan.states}}
+            : (settle_array){.rank = 3, .shape = {plan.size, plan.other, plan.states}};
+    float *costs = give_array(self, options, "file", shape);
+    for (size_t i = 0; costs && i < array_items(&shape); i++)
         costs[i] = (float)plan.strength * uniform(self);
     if (!costs || !set_number(self, options, "state_axis", -1))
         return false;

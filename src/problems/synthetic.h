@@ -22,7 +22,8 @@ typedef struct {
     const char *settings; /* of the problem, "key=value,key=value", or NULL */
     uint32_t arity;       /* 0 for 2 */
     uint32_t seed;
-    bool hub; /* the first variable of a graph is in every factor */
+    size_t depth; /* of a volume of costs; 0 for an image */
+    bool hub;     /* the first variable of a graph is in every factor */
 } recipe;
 
 settle_model *synthetic_model(recipe plan, settle_error *error);

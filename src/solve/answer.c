@@ -33,11 +33,23 @@ void marginal_set_add_factor(marginal_set *out, const reduced_graph *reduced, ui
         memcpy(out->of_entries + offset, probabilities, size * sizeof *probabilities);
 }
 
+void *answer_by_site(settle_result *result, const grid_model *grid, const char *name,
+                     settle_type type, size_t each) {
+    size_t shape[4];
+    const size_t rank = grid_axes(grid, shape);
+    shape[rank] = each;
+    return result_array(result, name, type, rank + (each > 0), shape);
+}
+
+static void *add_by_variable(const reduced_graph *reduced, settle_result *result, const char *name,
+                             settle_type type, size_t each) {
+    if (reduced->grid)
+        return answer_by_site(result, reduced->grid, name, type, each);
+    return result_array(result, name, type, each ? 2 : 1, (size_t[]){reduced->variables, each});
+}
+
 static int32_t *add_labels(const reduced_graph *reduced, settle_result *result) {
-    const grid_model *grid = reduced->grid;
-    if (grid)
-        return result_add(result, "labels", SETTLE_INT32, grid->rows, grid->cols);
-    return result_add(result, "labels", SETTLE_INT32, reduced->variables);
+    return add_by_variable(reduced, result, "labels", SETTLE_INT32, 0);
 }
 
 /* Visits the graph's factors in order, those that the reduced graph folded away included. Adds the
@@ -83,11 +95,8 @@ void answer_factor_marginals(const reduced_graph *reduced, const marginal_set *f
 bool answer_marginals(const reduced_graph *reduced, const marginal_set *found,
                       settle_result *result, settle_error *error) {
     const factor_graph *graph = reduced->graph;
-    const grid_model *grid = reduced->grid;
     int32_t *labels = add_labels(reduced, result);
-    float *marginals =
-        grid ? result_add(result, "marginals", SETTLE_FLOAT32, grid->rows, grid->cols, grid->states)
-             : result_add(result, "marginals", SETTLE_FLOAT32, reduced->variables, graph->widest);
+    float *marginals = add_by_variable(reduced, result, "marginals", SETTLE_FLOAT32, graph->widest);
     float *of_factors = found->of_entries ? add_factor_marginals(graph, result) : NULL;
     if (!pool_ok(&result->memory, error))
         return false;
@@ -108,9 +117,7 @@ bool answer_marginals(const reduced_graph *reduced, const marginal_set *found,
 
 bool answer_errors(const reduced_graph *reduced, const double *errors, settle_result *result,
                    settle_error *error) {
-    const grid_model *grid = reduced->grid;
-    float *out = grid ? result_add(result, "errors", SETTLE_FLOAT32, grid->rows, grid->cols)
-                      : result_add(result, "errors", SETTLE_FLOAT32, reduced->variables);
+    float *out = add_by_variable(reduced, result, "errors", SETTLE_FLOAT32, 0);
     double sum = 0;
     for (uint32_t v = 0; out && v < reduced->variables; v++) {
         out[v] = (float)errors[v];

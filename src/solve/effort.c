@@ -37,7 +37,7 @@ double effort_of(const solver_context *context, double otherwise) {
 double effort_budget(const solver_context *context) {
     const settle_model *model = context->model;
     const double messages = model->kind == MODEL_GRID
-                                ? 4.0 * (double)grid_sites(&model->grid)
+                                ? 2.0 * model->grid.directions * (double)grid_sites(&model->grid)
                                 : model->graph.first_slot[model->graph.factors];
     return BUDGET * effort_of(context, 1) * fmax(1, messages / 1e6);
 }

@@ -59,7 +59,7 @@ static enumeration uncoupled(settle_model *model) {
     pool *memory = &model->memory;
     settle_model copy = *model;
     if (model->kind == MODEL_GRID) {
-        copy.grid.right = copy.grid.down = pool_array(memory, float, grid_sites(&model->grid));
+        copy.grid.edges = pool_array(memory, float, grid_edges(&model->grid));
         return enumerate(&copy, memory);
     }
     factor_graph *graph = &copy.graph;

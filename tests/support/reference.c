@@ -21,19 +21,24 @@ static double log_weight(const factor_graph *graph, const uint32_t *x) {
 
 /* Straight from the definitions, so that lowering a grid is tested too. */
 static double grid_log_weight(const grid_model *grid, const uint32_t *x) {
-    double sum = 0;
-    for (size_t r = 0, site = 0; r < grid->rows; r++)
-        for (size_t c = 0; c < grid->cols; c++, site++) {
-            sum += grid->ising ? (x[site] ? -1.0 : 1.0) * grid->unary[site]
-                               : -grid->unary[site * grid->states + x[site]];
-            for (int down = 0; down < 2; down++) {
-                if (down ? r + 1 == grid->rows : c + 1 == grid->cols)
-                    continue;
-                const double weight = down ? grid->down[site] : grid->right[site - r];
-                const uint32_t other = x[site + (down ? grid->cols : 1)];
-                sum += weight * (grid->ising ? other == x[site] ? 1 : -1
-                                             : -smoothness_cost(grid, x[site], other));
-            }
+    static const long image[][3] = {{0, 0, 1}, {0, 1, 0}, {0, 1, 1}, {0, 1, -1}},
+                      volume[][3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+    const long depth = grid->depth, rows = grid->rows, cols = grid->cols;
+    const float *weight = grid->edges;
+    double sum = -grid->base_cost;
+    for (long site = 0; site < depth * rows * cols; site++)
+        sum += grid->ising ? (x[site] ? -1.0 : 1.0) * grid->unary[site]
+                           : -grid->unary[site * grid->states + x[site]];
+    for (uint32_t direction = 0; direction < grid->directions; direction++)
+        for (long site = 0; site < depth * rows * cols; site++) {
+            const long *step = (grid->directions == 3 ? volume : image)[direction],
+                       slice = site / cols / rows + step[0], row = site / cols % rows + step[1],
+                       col = site % cols + step[2];
+            if (slice == depth || row == rows || col == cols || col < 0)
+                continue;
+            const uint32_t other = x[(slice * rows + row) * cols + col];
+            sum += *weight++ * (grid->ising ? other == x[site] ? 1 : -1
+                                            : -smoothness_cost(grid, x[site], other));
         }
     return sum;
 }
@@ -100,7 +105,7 @@ double *enumerate_joint(const settle_model *model, const uint32_t *variables, si
 }
 
 ising_reference ising_start(const grid_model *grid, pool *owner) {
-    const size_t count = 2 * (grid_rights(grid) + grid_downs(grid)), sites = grid_sites(grid);
+    const size_t count = 2 * grid_edges(grid), sites = grid_sites(grid);
     ising_reference bp = {grid,
                           count,
                           pool_array(owner, size_t, count),

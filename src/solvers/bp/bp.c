@@ -1,6 +1,7 @@
 /* The solver `bp`: chooses an engine, runs it from one start or several, and answers. */
 
 #include "base/random.h"
+#include "model/lattice.h"
 #include "solvers/bp/attempt.h"
 #include "solvers/bp/forest.h"
 #include "solvers/bp/grid_plan.h"
@@ -13,6 +14,8 @@ typedef struct {
     fixed_point goal;
     uint32_t states; /* of the widest variable */
     bool on_grid;
+    const settle_model *model;
+    settle_model *lattice; /* the model as a volume, if the engine has that in its place */
 } bp;
 
 static bool seeks_map(const bp *solver) {
@@ -108,6 +111,18 @@ static bool try_starts(const bp *solver, bool warm, attempt *best, bool *frustra
     return !comparing || self->class->check(self, &run.found, error); /* for the map of failures */
 }
 
+/* A factor graph's arrays have one axis for all its variables. */
+static void flatten_volumes(settle_result *result) {
+    for (size_t i = 0; i < result->array_count; i++) {
+        settle_array *array = result->arrays[i];
+        if (array->rank < 3)
+            continue;
+        array->shape[0] *= array->shape[1] * array->shape[2];
+        array->shape[1] = array->shape[3];
+        array->rank -= 2;
+    }
+}
+
 static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
     bp *solver = state;
     engine *self = solver->engine;
@@ -134,11 +149,38 @@ static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
     warn_of_doubts(solver, &best, frustrated, result);
     if (!self->class->answer(self, error))
         return false;
+    if (solver->lattice)
+        flatten_volumes(result);
     return add_extras(self, result, error);
 }
 
 static bool needs_device(const settle_options *options) {
     return !option_is(options, "schedule", "residual");
+}
+
+/* It brings a lattice up to date with the model's unaries. */
+static bool suits_grid(const bp *solver) {
+    return solver->lattice ? lattice_update(solver->lattice, solver->model) &&
+                                 grid_suits(solver->lattice, &solver->settings)
+                           : grid_suits(solver->model, &solver->settings);
+}
+
+static engine *choose_engine(bp *solver, solver_context context, settle_error *error) {
+    bp_settings *settings = &solver->settings;
+    if (solver->goal == FIXED_POINT_COMPUTED) {
+        settings->restarts = 1;
+        return forest_engine_new(&context, settings, error);
+    }
+    if (!lattice_view(&solver->lattice, context.model, context.memory, error))
+        return NULL;
+    solver->on_grid = suits_grid(solver);
+    if (!solver->on_grid) {
+        solver->lattice = NULL;
+        return (context.work ? graph_engine_new : serial_engine_new)(&context, settings, error);
+    }
+    settings->polishes = solver->lattice || context.model->grid.ising;
+    context.model = solver->lattice ? solver->lattice : context.model;
+    return grid_engine_new(&context, settings, error);
 }
 
 static void *plan(const solver_context *context, settle_error *error) {
@@ -160,22 +202,14 @@ static void *plan(const solver_context *context, settle_error *error) {
         return NULL;
     if (forest)
         solver->goal = solver->settings.adaptive ? FIXED_POINT_COMPUTED : FIXED_POINT_COMPUTABLE;
-    solver->on_grid = solver->goal != FIXED_POINT_COMPUTED && grid_suits(model, &solver->settings);
-    if (solver->goal == FIXED_POINT_COMPUTED) {
-        solver->settings.restarts = 1;
-        solver->engine = forest_engine_new(context, &solver->settings, error);
-    } else if (solver->on_grid)
-        solver->engine = grid_engine_new(context, &solver->settings, error);
-    else if (context->work)
-        solver->engine = graph_engine_new(context, &solver->settings, error);
-    else
-        solver->engine = serial_engine_new(context, &solver->settings, error);
+    solver->model = model;
+    solver->engine = choose_engine(solver, *context, error);
     return solver->engine ? solver : NULL;
 }
 
 static bool outgrown(const void *state) {
     const bp *solver = state;
-    return solver->on_grid && !grid_suits(solver->engine->model, &solver->settings);
+    return solver->on_grid && !suits_grid(solver);
 }
 
 /* A sweep reads each table once for each of its variables. How many it takes cannot be known. */
@@ -187,7 +221,7 @@ static bool cost(void *state, const solver_context *context, double *operations,
     const settle_model *model = context->model;
     const grid_model *grid = &model->grid;
     double sweep = model->kind == MODEL_GRID
-                       ? 4.0 * (double)grid_sites(grid) * grid->states * grid->states
+                       ? 2.0 * (double)grid_edges(grid) * grid->states * grid->states
                        : 0;
     for (size_t factor = 0; model->kind == MODEL_GRAPH && factor < model->graph.factors; factor++)
         sweep += (double)graph_entries(&model->graph, factor) * graph_arity(&model->graph, factor);

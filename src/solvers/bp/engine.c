@@ -34,7 +34,7 @@ program *engine_build(engine *self, program_role role, shape form, const char *c
     const bp_settings *settings = self->settings;
     const schedule *plan = settings->schedule;
     const char *all_files[24] = {"bp_shared.h", "bp_common.cl", "random_drop.cl", "inertia.cl"};
-    define all_defines[16] = {{"MAX_PRODUCT", settings->task == TASK_MAP}};
+    define all_defines[24] = {{"MAX_PRODUCT", settings->task == TASK_MAP}};
     const char **next_file = all_files + 4;
     define *next_define = all_defines + 1;
     if (role == FOR_ANY_SCHEDULE) {

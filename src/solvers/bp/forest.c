@@ -35,12 +35,11 @@ static bool has_loop(const factor_graph *graph, uint32_t *parent) {
 }
 
 static bool is_modest_chain(const grid_model *grid) {
-    if (grid->rows > 1 && grid->cols > 1)
+    if (grid_edges(grid) >= grid_sites(grid))
         return false;
-    const float *weights = grid->rows > 1 ? grid->down : grid->right;
     size_t tables = 1;
     for (size_t i = 1; i + 1 < grid_sites(grid); i++)
-        tables += weights[i] != weights[i - 1];
+        tables += grid->edges[i] != grid->edges[i - 1];
     return tables * grid->states * grid->states <= LOWERED_ENTRIES;
 }
 

@@ -1,19 +1,23 @@
 /* From a grid engine's messages to marginals, ln Z and labels. */
 #include "solvers/bp/grid_engine.h"
 
+#include "solve/answer.h"
+
 #include <math.h>
 
 enum {
-    POLISH_PASSES = 5,     /* of one colour given the other */
-    TIE_ENTRIES = 1 << 26, /* the most pair entries in a grid whose ties the host decodes */
+    POLISH_SWEEPS = 3,        /* of each site given its neighbours */
+    POLISHED_SITES = 1 << 16, /* past this, polishing would reach too few of them to matter */
+    TIE_ENTRIES = 1 << 27,    /* the most pair entries in a grid whose ties the host decodes */
 };
 
 static void queue_labels(grid_engine *self) {
     const buffer ties = self->base.findings;
     buffer_zero(self->base.work, ties);
-    launch(self->label, GRID(self), BUF(self->labels), U32(0), U32(false), BUF(ties));
-    for (uint32_t pass = 1; pass <= POLISH_PASSES; pass++)
-        launch(self->label, GRID(self), BUF(self->labels), U32(pass % 2), U32(true), BUF(ties));
+    const uint32_t colours = self->base.colours;
+    for (uint32_t turn = 0; turn < POLISH_SWEEPS * colours; turn++)
+        launch(self->label, GRID(self), BUF(self->labels), U32(turn % colours),
+               U32(turn + 1 >= colours), BUF(ties));
     launch(self->score, GRID(self), BUF(self->labels), BUF(self->terms));
 }
 
@@ -63,30 +67,32 @@ static bool answer_on_device(grid_engine *self, settle_result *result, settle_er
         return false;
     const double left_out = self->base.model->beta * (self->least_cost + self->least_edge_cost);
     result_set(result, "log10_z", (totals[0] - left_out) / M_LN10);
-    if (grid->ising)
-        result_set(result, "mean_log_weight", totals[1]);
 
     const buffer out = grid->ising ? self->terms : self->scratch;
-    float *marginals =
-        result_add(result, "marginals", SETTLE_FLOAT32, grid->rows, grid->cols, states);
-    int32_t *labels = result_add(result, "labels", SETTLE_INT32, grid->rows, grid->cols);
+    float *marginals = answer_by_site(result, grid, "marginals", SETTLE_FLOAT32, states);
+    int32_t *labels = answer_by_site(result, grid, "labels", SETTLE_INT32, 0);
     launch(self->write_marginals, GRID(self), BUF(out));
     if (!pool_ok(&result->memory, error) ||
         !buffer_read(self->base.work, out, marginals, sites * states * sizeof *marginals, error))
         return false;
+    double log_weight = totals[1] - grid->base_cost;
     for (size_t site = 0; site < sites; site++, marginals += states) {
-        int32_t best = 0;
-        for (int32_t k = 1; k < (int32_t)states; k++)
+        uint32_t best = 0;
+        for (uint32_t k = 0; k < states; k++) {
             best = marginals[k] > marginals[best] ? k : best;
-        labels[site] = best;
+            log_weight -=
+                !grid->ising && marginals[k] > 0 ? marginals[k] * site_cost(grid, site, k) : 0;
+        }
+        labels[site] = (int32_t)best;
     }
+    if (grid->smooth.kind == SMOOTH_POTTS)
+        result_set(result, "mean_log_weight", log_weight);
     return true;
 }
 
 static bool answer_labels(const grid_engine *self, settle_result *result, settle_error *error) {
     const settle_model *model = self->base.model;
-    int32_t *labels =
-        result_add(result, "labels", SETTLE_INT32, model->grid.rows, model->grid.cols);
+    int32_t *labels = answer_by_site(result, &model->grid, "labels", SETTLE_INT32, 0);
     if (!pool_ok(&result->memory, error))
         return false;
     memcpy(labels, self->best, grid_sites(&model->grid) * sizeof *labels);
@@ -126,8 +132,9 @@ readout *grid_fetch(engine *base, settle_error *error) {
     return ok ? reader : NULL;
 }
 
-/* At a fixed point, labelling one site after another breaks ties jointly; a chessboard may not. */
-static bool answer_ties(grid_engine *self, settle_error *error) {
+/* At a fixed point, labelling one site after another breaks ties jointly; a chessboard may not.
+ * The host also polishes the labels, which frustrated spins gain much by. */
+static bool answer_on_host(grid_engine *self, settle_error *error) {
     readout *reader = grid_fetch(&self->base, error);
     double score = 0;
     if (!reader)
@@ -142,7 +149,7 @@ static bool map_failures(const grid_engine *self, settle_result *result, settle_
     const grid_model *grid = &self->base.model->grid;
     pool scratch = {0};
     float *counts = pool_array(&scratch, float, 2 * grid_sites(grid)),
-          *by_site = result_add(result, "unconverged", SETTLE_FLOAT32, grid->rows, grid->cols);
+          *by_site = answer_by_site(result, grid, "unconverged", SETTLE_FLOAT32, 0);
     const bool ok =
         pool_ok(&scratch, error) && pool_ok(&result->memory, error) &&
         buffer_read(self->base.work, self->failures, counts, self->failures.bytes, error);
@@ -159,9 +166,11 @@ bool grid_answer(engine *base, settle_error *error) {
     const bool converged = result->status == SETTLE_CONVERGED;
     if (!converged && !map_failures(self, result, error))
         return false;
-    if (converged && self->ties > 0 &&
-        grid_sites(grid) * grid->states * grid->states <= TIE_ENTRIES)
-        return answer_ties(self, error);
+    if (base->settings->task == TASK_MAP &&
+        ((base->settings->polishes && grid_sites(grid) <= POLISHED_SITES) ||
+         (converged && self->ties > 0 &&
+          grid_edges(grid) * grid->states * grid->states <= TIE_ENTRIES)))
+        return answer_on_host(self, error);
     return base->settings->task == TASK_MAP ? answer_labels(self, result, error)
                                             : answer_on_device(self, result, error);
 }

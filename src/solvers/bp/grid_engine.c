@@ -71,33 +71,28 @@ static bool check(engine *base, bp_findings *found, settle_error *error) {
 
 static program *build_with(grid_engine *self, program_role role, const char *first,
                            const char *second) {
-    const grid_model *grid = &self->base.model->grid;
     const grid_plan *plan = &self->plan;
-    const char *const files[] = {"grid_layout.cl",
-                                 grid->ising ? "" : "state_messages.cl",
-                                 grid->ising ? "bp_update.cl" : "state_update.cl",
+    const char *const files[] = {"grid_sides.cl",
+                                 "grid_layout.cl",
+                                 plan->ratios ? "" : "state_messages.cl",
+                                 plan->ratios ? "bp_update.cl" : "state_update.cl",
                                  "grid_common.cl",
                                  first,
                                  second,
                                  NULL};
-    const define defines[] = {{"STATES", grid->states},
-                              {"METHOD", plan->method},
-                              {"SCRATCH_ROWS", plan->scratch_rows},
-                              {"QUADRATIC", grid->smooth.kind == SMOOTH_QUADRATIC},
-                              {"EQUAL_EDGES", plan->equal_edges && plan->method == BY_TABLE},
-                              {0}};
+    define defines[GRID_DEFINES];
+    grid_defines(plan, &self->base.model->grid, defines);
     return engine_build(&self->base, role, plan->form, files, defines);
 }
 
 static void build_basics(grid_engine *self) {
-    const bool ising = self->base.model->grid.ising;
-    program *built =
-        build_with(self, FOR_ANY_SCHEDULE, "grid_basics.cl", ising ? "" : "state_labels.cl");
+    program *built = build_with(self, FOR_ANY_SCHEDULE, "grid_basics.cl",
+                                self->plan.ratios ? "" : "state_labels.cl");
     self->pack = program_kernel(built, "grid_pack");
     self->start = program_kernel(built, "grid_start");
     self->check = program_kernel(built, "grid_check");
     self->export = program_kernel(built, "grid_export");
-    if (!ising)
+    if (!self->plan.ratios)
         self->refine = program_kernel(built, "grid_refine");
     if (self->base.settings->task == TASK_MAP) {
         self->label = program_kernel(built, "grid_label");
@@ -130,14 +125,14 @@ static void build(grid_engine *self) {
  * as allocated. */
 static void fill_margins(grid_engine *self) {
     const buffer ratios[] = {self->model, self->base.messages, self->base.spare, self->beliefs};
-    for (size_t i = 0; self->base.model->grid.ising && i < COUNT_OF(ratios); i++)
+    for (size_t i = 0; self->plan.ratios && i < COUNT_OF(ratios); i++)
         if (ratios[i].handle)
             buffer_fill(self->base.work, ratios[i], 1);
 }
 
 static bool upload_edges(grid_engine *self, settle_error *error) {
     const settle_model *model = self->base.model;
-    const size_t count = grid_rights(&model->grid) + grid_downs(&model->grid);
+    const size_t count = grid_edges(&model->grid);
     pool scratch = {0};
     float *weights = pool_array(&scratch, float, count),
           *table = pool_alloc(&scratch, self->table.bytes, 1);
@@ -177,8 +172,8 @@ static bool load(engine *base, bool *feasible, settle_error *error) {
         buffer_write(base->work, self->unaries, grid->unary, grid_unaries(grid) * sizeof(float));
         launch(self->pack, self->groups, STRUCT(self->plan.layout), BUF(self->model),
                BUF(self->unaries), BUF(self->edges));
-        if (self->coarser)
-            grid_coarsen(grid, self->coarser_grid);
+        if (self->coarser && !grid_coarsen(grid, self->coarser_grid, error))
+            return false;
     }
     return workspace_ok(base->work, error);
 }
@@ -203,12 +198,13 @@ static void plan_buffers(grid_engine *self) {
     const grid_model *grid = &self->base.model->grid;
     const schedule *plan = self->base.settings->schedule;
     const size_t sites = self->plan.sites, values = self->plan.values, states = grid->states;
-    engine_plan(&self->base, sites * 4 * values);
+    const size_t sides = 2 * (size_t)grid->directions;
+    engine_plan(&self->base, sites * sides * values);
     buffer_plan(work, &self->unaries, "unaries", grid_unaries(grid), NULL);
-    buffer_plan(work, &self->edges, "edges", grid_rights(grid) + grid_downs(grid), NULL);
+    buffer_plan(work, &self->edges, "edges", grid_edges(grid), NULL);
     buffer_plan(work, &self->table, "smoothness",
                 grid->smooth.kind == SMOOTH_TABLE ? 2 * states * states : 0, NULL);
-    buffer_plan(work, &self->model, "potentials", sites * (values + 2), NULL);
+    buffer_plan(work, &self->model, "potentials", sites * (values + grid->directions), NULL);
     buffer_plan(work, &self->stamps, "stamps", sites / BP_STRIP * 2, NULL);
     buffer_plan(work, &self->failures, "failures", 2 * grid_sites(grid), NULL);
     buffer_plan(work, &self->terms, "terms", 2 * grid_sites(grid), NULL);
@@ -222,7 +218,7 @@ static void plan_buffers(grid_engine *self) {
         buffer_plan(work, &self->restless, "inertia levels", sites, NULL);
     } else {
         buffer_plan(work, &self->base.spare, "candidates",
-                    sites * values * (plan->largest_only ? 1 : 4), NULL);
+                    sites * values * (plan->largest_only ? 1 : sides), NULL);
     }
     if (plan->form == FORM_SELECT)
         buffer_plan(work, &self->largest, "residuals", 2 * sites, NULL);
@@ -237,16 +233,18 @@ static grid_engine *new_level(const solver_context *context, const bp_settings *
     if (!pool_ok(context->memory, error))
         return NULL;
     engine_init(&self->base, &grid_class, context, settings);
-    self->base.message_count = 2 * (grid_rights(grid) + grid_downs(grid));
-    self->base.colours = 2;
+    self->base.message_count = 2 * grid_edges(grid);
+    self->base.colours = grid->directions == 4 ? 4 : 2;
     self->base.floods_into_spare = form_of(self) == FORM_FLOOD;
     self->best = best;
     self->memory = context->memory;
     self->plan = grid_plan_for(context->model, settings, workspace_device(context->work));
     const shape form = self->plan.form;
+    const size_t lines = (size_t)grid->depth * grid->rows;
     self->groups = form.group > 1
-                       ? (size_t)grid->rows * self->plan.layout.parts
-                       : groups_for(form, grid->rows, (size_t)grid->cols * self->plan.values * 20);
+                       ? lines * self->plan.layout.parts
+                       : groups_for(form, lines,
+                                    (size_t)grid->cols * self->plan.values * 10 * grid->directions);
     plan_buffers(self);
     return workspace_ok(context->work, error) ? self : NULL;
 }
@@ -255,11 +253,12 @@ static bool add_coarser(grid_engine *fine, solver_context context, settle_error 
     const grid_model *grid = &fine->base.model->grid;
     settle_model *model = pool_copy(context.memory, fine->base.model, 1, sizeof *model);
     bp_settings *settings = pool_array(context.memory, bp_settings, 1);
+    const grid_shape half = {divide_up(grid->depth, 2), divide_up(grid->rows, 2),
+                             divide_up(grid->cols, 2), 2 * grid->directions};
     if (!pool_ok(context.memory, error) ||
-        !grid_init(&model->grid, context.memory, divide_up(grid->rows, 2), divide_up(grid->cols, 2),
-                   grid->states, false, error))
+        !grid_init(&model->grid, context.memory, half, grid->states, false, error) ||
+        !grid_coarsen(grid, &model->grid, error))
         return false;
-    grid_coarsen(grid, &model->grid);
     *settings = bp_plain_sweeps(fine->base.settings);
     context.model = model;
     fine->coarser_grid = &model->grid;

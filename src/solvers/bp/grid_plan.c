@@ -11,25 +11,6 @@ enum {
     WIDEST_WINDOW = 12,  /* past this reach, the envelope is cheaper than a vector's window */
 };
 
-/* Whether the largest product of ratios that a site can form is a float. */
-static bool ratios_fit(const grid_model *grid, double beta) {
-    const size_t cols = grid->cols;
-    float worst = 0;
-    for (size_t r = 0; r < grid->rows; r++)
-        for (size_t c = 0, site = r * cols; c < cols; c++, site++) {
-            const float edges[] = {
-                c > 0 ? grid->right[site - r - 1] : 0, c + 1 < cols ? grid->right[site - r] : 0,
-                r > 0 ? grid->down[site - cols] : 0, r + 1 < grid->rows ? grid->down[site] : 0};
-            float sum = fabsf(grid->unary[site]), strongest = 0;
-            for (size_t i = 0; i < COUNT_OF(edges); i++) {
-                sum += fabsf(edges[i]);
-                strongest = fabsf(edges[i]) > strongest ? fabsf(edges[i]) : strongest;
-            }
-            worst = sum + strongest > worst ? sum + strongest : worst;
-        }
-    return 2 * fabs(beta) * worst < LOG_RANGE;
-}
-
 typedef struct {
     double low, high;
 } range;
@@ -43,9 +24,35 @@ static range widen(range so_far, const float *values, size_t count) {
 }
 
 static range edge_range(const grid_model *grid) {
-    const range all = widen(widen((range){INFINITY, -INFINITY}, grid->right, grid_rights(grid)),
-                            grid->down, grid_downs(grid));
+    const range all = widen((range){INFINITY, -INFINITY}, grid->edges, grid_edges(grid));
     return all.low <= all.high ? all : (range){1, 1};
+}
+
+static double magnitude(range values) {
+    return fmax(-values.low, values.high);
+}
+
+/* Whether the largest product of ratios that a site can form is a float. */
+static bool ratios_fit(const grid_model *grid, double beta) {
+    const double most = LOG_RANGE / (2 * fabs(beta)),
+                 of_edges = (2 * grid->directions + 1) * magnitude(edge_range(grid));
+    for (size_t site = 0, sites = grid_sites(grid); site < sites; site++) {
+        double sum = fabsf(grid->unary[site]), strongest = 0;
+        if (sum + of_edges < most)
+            continue;
+        grid_link links[MOST_NEIGHBOURS];
+        for (uint32_t i = grid_links(grid, site, links); i-- > 0;) {
+            sum += fabsf(grid->edges[links[i].edge]);
+            strongest = fmax(strongest, fabsf(grid->edges[links[i].edge]));
+        }
+        if (!(sum + strongest < most))
+            return false;
+    }
+    return true;
+}
+
+static bool swaps(const grid_model *grid, inference_task task) {
+    return task == TASK_MAP && grid->states == 2 && grid->smooth.kind != SMOOTH_TABLE;
 }
 
 /* Before any weight. */
@@ -66,8 +73,12 @@ bool grid_suits(const settle_model *model, const bp_settings *settings) {
     const grid_model *grid = &model->grid;
     if (model->kind != MODEL_GRID || form == FORM_RINGS || form == FORM_SERIAL || settings->general)
         return false;
+    if ((grid->depth + 2.0) * grid->rows * (grid->cols + 4.0 * BP_STRIP) > UINT32_MAX)
+        return false; /* with their margins, so thin a volume's sites could not be numbered */
+    if (swaps(grid, settings->task))
+        return true;
     if (grid->ising)
-        return settings->task != TASK_MAP && ratios_fit(grid, model->beta);
+        return ratios_fit(grid, model->beta);
     const range edges = edge_range(grid), costs = cost_range(grid);
     const double weight = model->beta * grid->smooth.weight;
     if (edges.low < 0 || weight < 0 || isinf(costs.high))
@@ -77,7 +88,8 @@ bool grid_suits(const settle_model *model, const bp_settings *settings) {
            weight * edges.high * (costs.high - costs.low) < LOG_RANGE - log(grid->states);
 }
 
-static void choose_method(grid_plan *plan, const grid_model *grid, bool map) {
+static void choose_method(grid_plan *plan, const grid_model *grid, inference_task task) {
+    const bool map = task == TASK_MAP;
     const smoothness_kind kind = grid->smooth.kind;
     const double truncate = cost_range(grid).high,
                  gap = kind == SMOOTH_QUADRATIC ? sqrt(truncate) : truncate;
@@ -92,6 +104,8 @@ static void choose_method(grid_plan *plan, const grid_model *grid, bool map) {
         plan->method = BY_SLOPE;
     if (map && kind == SMOOTH_QUADRATIC && plan->layout.reach > WIDEST_WINDOW)
         plan->method = BY_ENVELOPE;
+    if (swaps(grid, task))
+        plan->method = BY_SWAP;
 
     plan->scratch_rows = plan->form.group == 1 || plan->method == BY_ENVELOPE ? 3
                          : plan->method >= BY_WINDOW                          ? 2
@@ -104,23 +118,39 @@ grid_plan grid_plan_for(const settle_model *model, const bp_settings *settings,
                         const settle_device *device) {
     const grid_model *grid = &model->grid;
     const uint32_t pitch = (uint32_t)round_up(divide_up(grid->cols, 2), BP_STRIP) + BP_STRIP;
-    grid_plan plan = {.layout = {grid->rows, grid->cols, pitch, 1, (float)model->beta, 0, 0},
-                      .form = device_shape(device, grid->ising ? FAMILY_GRID : FAMILY_STATES),
-                      .sites = ((size_t)grid->rows + 2) * 2 * pitch + BP_STRIP,
-                      .values = grid->ising ? 1 : grid->states};
-    if (!grid->ising)
-        choose_method(&plan, grid, settings->task == TASK_MAP);
+    const size_t lines = (size_t)grid->depth * grid->rows,
+                 margin = grid_is_volume(grid) ? grid->rows : 1;
+    const bool ratios = grid->ising && settings->task != TASK_MAP;
+    grid_plan plan = {
+        .layout = {grid->depth, grid->rows, grid->cols, pitch, 1, (float)model->beta, 0, 0},
+        .form = device_shape(device, ratios ? FAMILY_GRID : FAMILY_STATES),
+        .sites = (lines + 2 * margin) * 2 * pitch + BP_STRIP,
+        .ratios = ratios,
+        .values = ratios ? 1 : grid->states};
+    if (!ratios)
+        choose_method(&plan, grid, settings->task);
     if (plan.form.group > 1)
         plan.layout.parts = (uint32_t)size_min(divide_up(pitch - BP_STRIP, plan.form.group),
-                                               size_max(plan.form.groups / grid->rows, 1));
+                                               size_max(plan.form.groups / lines, 1));
     return plan;
 }
 
+void grid_defines(const grid_plan *plan, const grid_model *grid, define out[static GRID_DEFINES]) {
+    const define all[GRID_DEFINES] = {
+        {"SIDES", 2 * grid->directions},
+        {"STATES", grid->states},
+        {"ISING", grid->ising},
+        {"METHOD", plan->method},
+        {"SCRATCH_ROWS", plan->scratch_rows},
+        {"POTTS", grid->smooth.kind == SMOOTH_POTTS},
+        {"QUADRATIC", grid->smooth.kind == SMOOTH_QUADRATIC},
+        {"EQUAL_EDGES", plan->equal_edges && plan->method == BY_TABLE}};
+    memcpy(out, all, sizeof all);
+}
+
 void grid_edge_weights(const grid_model *grid, float *out) {
-    for (size_t i = 0; i < grid_rights(grid); i++)
-        *out++ = grid->smooth.weight * grid->right[i];
-    for (size_t i = 0; i < grid_downs(grid); i++)
-        *out++ = grid->smooth.weight * grid->down[i];
+    for (size_t i = 0, count = grid_edges(grid); i < count; i++)
+        out[i] = grid->smooth.weight * grid->edges[i];
 }
 
 double grid_cost_table(const settle_model *model, float *out) {
@@ -162,39 +192,66 @@ double grid_scale(const settle_model *model) {
     gap_census unaries = {0}, edges = {0};
     double logs[MAX_GRID_STATES];
     for (size_t site = 0; site < grid_sites(grid); site++) {
-        for (size_t k = 0; k < grid->states; k++)
-            logs[k] = -grid->unary[site * grid->states + k];
+        for (uint32_t k = 0; k < grid->states; k++)
+            logs[k] = -site_cost(grid, site, k);
         census_add(&unaries, model->beta * top_gap(logs, grid->states));
     }
-    for (size_t i = 0; i < grid_rights(grid); i++)
-        census_add(&edges, gap * grid->right[i]);
-    for (size_t i = 0; i < grid_downs(grid); i++)
-        census_add(&edges, gap * grid->down[i]);
+    for (size_t i = 0, count = grid_edges(grid); i < count; i++)
+        census_add(&edges, gap * fabsf(grid->edges[i]));
     return scale_for(unaries, edges);
 }
 
-void grid_coarsen(const grid_model *fine, grid_model *coarse) {
+static size_t block_of(const grid_model *fine, const grid_model *coarse, size_t site) {
+    const size_t line = site / fine->cols;
+    return (line / fine->rows / 2 * coarse->rows + line % fine->rows / 2) * coarse->cols +
+           site % fine->cols / 2;
+}
+
+static void coarsen_costs(const grid_model *fine, grid_model *coarse) {
     /* Finite, so that a block with no common state still has a best one; and within a float after
      * any number of levels. */
     const float prohibitive = 1e21F;
     const size_t states = fine->states;
-    coarse->smooth = fine->smooth;
     memset(coarse->unary, 0, grid_unaries(coarse) * sizeof(float));
-    for (size_t r = 0; r < fine->rows; r++)
-        for (size_t c = 0; c < fine->cols; c++) {
-            const size_t site = r * fine->cols + c, block = r / 2 * coarse->cols + c / 2;
-            const float *from = fine->unary + site * states;
+    for (size_t start = 0; start < grid_sites(fine); start += fine->cols)
+        for (size_t col = 0, block = block_of(fine, coarse, start); col < fine->cols; col++) {
+            const float *from = fine->unary + (start + col) * states;
             const float least = (float)widen((range){INFINITY, -INFINITY}, from, states).low;
-            float *to = coarse->unary + block * states;
+            float *to = coarse->unary + (block + col / 2) * states;
             for (size_t k = 0; k < states; k++)
                 to[k] += from[k] - least < prohibitive ? from[k] - least : prohibitive;
-            /* A block's edge is the mean of the one or two that it stands for. */
-            if (c % 2 && c + 1 < fine->cols) {
-                float *edge = &coarse->right[block - r / 2];
-                *edge = r % 2 ? (*edge + fine->right[site - r]) / 2 : fine->right[site - r];
-            }
-            if (r % 2 && r + 1 < fine->rows)
-                coarse->down[block] =
-                    c % 2 ? (coarse->down[block] + fine->down[site]) / 2 : fine->down[site];
         }
+}
+
+/* An edge between blocks is the mean of those of its direction that cross between them. These lie
+ * at odd places along each axis that the direction moves on. */
+static void coarsen_edges(const grid_model *fine, grid_model *coarse, uint8_t *counts) {
+    for (edge_run run = {0}; grid_next_run(fine, &run);) {
+        const grid_direction *way = &fine->along[run.direction],
+                             *wide = &coarse->along[run.direction];
+        const size_t line = (run.edge - way->first) / way->cols, slice = line / way->rows,
+                     row = line % way->rows,
+                     first = wide->first + (slice / 2 * wide->rows + row / 2) * wide->cols,
+                     across = way->col != 0;
+        if ((way->slice && slice % 2 == 0) || (way->row && row % 2 == 0))
+            continue;
+        for (size_t col = across; col < run.count; col += 1 + across) {
+            float *mean = &coarse->edges[first + col / 2];
+            const float before = counts[first + col / 2]++;
+            *mean = (before * *mean + fine->edges[run.edge + col]) / (before + 1);
+        }
+    }
+}
+
+bool grid_coarsen(const grid_model *fine, grid_model *coarse, settle_error *error) {
+    pool scratch = {0};
+    uint8_t *counts = pool_array(&scratch, uint8_t, grid_edges(coarse));
+    const bool ok = pool_ok(&scratch, error);
+    coarse->smooth = fine->smooth;
+    if (ok) {
+        coarsen_costs(fine, coarse);
+        coarsen_edges(fine, coarse, counts);
+    }
+    pool_free(&scratch);
+    return ok;
 }

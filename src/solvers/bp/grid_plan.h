@@ -2,7 +2,7 @@
 #ifndef SETTLE_SOLVERS_BP_GRID_PLAN_H
 #define SETTLE_SOLVERS_BP_GRID_PLAN_H
 
-#include "device/device.h"
+#include "device/workspace.h"
 #include "model/model.h"
 #include "solvers/bp/settings.h"
 
@@ -10,6 +10,7 @@ typedef struct {
     grid_layout layout;
     shape form;
     size_t sites;    /* as stored, with margins and padding */
+    bool ratios;     /* a message is one ratio, as in bp_update.cl, and not K logs */
     uint32_t values; /* floats in a message */
     uint32_t method, scratch_rows;
     bool equal_edges;
@@ -20,7 +21,11 @@ bool grid_suits(const settle_model *model, const bp_settings *settings);
 grid_plan grid_plan_for(const settle_model *model, const bp_settings *settings,
                         const settle_device *device);
 
-/* Each edge's weight times the smoothness's own, right edges first. */
+enum { GRID_DEFINES = 9 };
+/* What the kernels on a grid are specialised by, ending with a nameless one. */
+void grid_defines(const grid_plan *plan, const grid_model *grid, define out[static GRID_DEFINES]);
+
+/* Each edge's weight times the smoothness's own. */
 void grid_edge_weights(const grid_model *grid, float *out);
 /* 2 K^2 floats: the costs less their least, which is returned, and then exp(-beta weight cost). */
 double grid_cost_table(const settle_model *model, float *out);
@@ -28,9 +33,9 @@ double grid_cost_table(const settle_model *model, float *out);
 /* The sum of each site's least cost, which the kernels leave out; infinite if a site has no state
  * left. */
 double grid_least_cost(const grid_model *grid);
-/* For min-sum on a grid of costs; see scale.h. */
+/* For min-sum; see scale.h. */
 double grid_scale(const settle_model *model);
-/* Fills a grid of half the size, whose sites are 2 x 2 blocks. */
-void grid_coarsen(const grid_model *fine, grid_model *coarse);
+/* Fills a grid of half the size, whose sites are blocks with sides of 2. */
+bool grid_coarsen(const grid_model *fine, grid_model *coarse, settle_error *error);
 
 #endif

@@ -37,6 +37,7 @@ typedef struct {
     uint32_t depth;   /* of a splash or wave */
     float root_share; /* of a splash; 0 for a wave */
     bool general;     /* never the grid engine */
+    bool polishes;    /* a small grid's labels are improved on the host, as a graph's are */
     uint32_t levels;  /* of a coarse-to-fine start; 0 to choose */
 } bp_settings;
 

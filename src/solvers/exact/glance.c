@@ -37,7 +37,7 @@ static bool has_wide_square(const grid_model *grid, double most_cost) {
 
 bool glance_at_model(const settle_model *model, double most_cost) {
     const bool grid = model->kind == MODEL_GRID;
-    const double tensors = grid ? 3.0 * (double)grid_sites(&model->grid)
+    const double tensors = grid ? (double)(grid_sites(&model->grid) + grid_edges(&model->grid))
                                 : (double)model->graph.variables + model->graph.factors;
     return 3 * STEP_COST * tensors > most_cost ||
            (grid && has_wide_square(&model->grid, most_cost));

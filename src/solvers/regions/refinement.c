@@ -57,8 +57,8 @@ static size_t plan_growth(const refinement *self, region_size *sizes) {
 
 double refinement_least_budget(const refinement *self) {
     const grid_model *grid = self->net->reduced->grid;
-    return (grid ? windows_plan(grid, 1, self->most_entries).cost
-                 : STEP_UP * growth_least_budget(self->net)) /
+    return (windows_suit(grid) ? windows_plan(grid, 1, self->most_entries).cost
+                               : STEP_UP * growth_least_budget(self->net)) /
            LAST_SHARE;
 }
 
@@ -123,7 +123,7 @@ static bool solve_cover(refinement *self, cover *parts, bool with_rival, settle_
 static bool solve_size(refinement *self, region_size size, bool with_rival, settle_error *error) {
     cover parts;
     bool ok = cover_start(&parts, self->net, error);
-    if (ok && self->net->reduced->grid)
+    if (ok && windows_suit(self->net->reduced->grid))
         windows_cover(&parts, size.windows);
     else if (ok)
         ok = growth_cover(&parts, size.growth, self->watch, error);
@@ -174,7 +174,8 @@ bool refine(refinement *self, settle_error *error) {
                                                 solve_whole_if_narrow(self, error));
 
     region_size sizes[MOST_SIZES];
-    const size_t count = net->reduced->grid ? plan_windows(self, sizes) : plan_growth(self, sizes);
+    const size_t count =
+        windows_suit(net->reduced->grid) ? plan_windows(self, sizes) : plan_growth(self, sizes);
     for (size_t i = 0; ok && i < count && !is_done(self) && !(i > 0 && self->cramped); i++)
         ok = solve_size(self, sizes[i], i + 1 < count || count == 1, error);
 

@@ -43,7 +43,7 @@ static size_t list_leaves(const network *net, extent rows, extent cols, uint32_t
             const size_t site = row * grid->cols + col;
             const uint32_t edges[] = {
                 col + 1 < cols.end ? net->factor_leaf[site - row] : 0,
-                row + 1 < rows.end ? net->factor_leaf[grid_rights(grid) + site] : 0};
+                row + 1 < rows.end ? net->factor_leaf[grid->along[1].first + site] : 0};
             if (net->unary_leaf[site])
                 leaves[count++] = net->unary_leaf[site];
             for (size_t i = 0; i < COUNT_OF(edges); i++)

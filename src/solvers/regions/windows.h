@@ -14,4 +14,9 @@ window_plan windows_plan(const grid_model *grid, uint32_t margin, double most_en
 /* The network must be that of a grid. */
 void windows_cover(cover *self, window_plan plan);
 
+/* Only an image of 4 neighbours has windows. The grid may be NULL. */
+static inline bool windows_suit(const grid_model *grid) {
+    return grid && grid->directions == 2;
+}
+
 #endif

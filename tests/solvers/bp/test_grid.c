@@ -113,7 +113,7 @@ static void k_state_grids_match_enumeration_and_the_general_engine(void **state)
             (recipe){SYNTHETIC_COSTS, i % 2 ? 1 : 6, i % 2 ? 6 : 1, 5, 3, .settings = kinds[i]});
         settle_model *loopy = make((recipe){SYNTHETIC_COSTS, 7, 35, 5, 3, .settings = kinds[i]});
         chain->grid.unary[7] = INFINITY;
-        for (size_t edge = 0; edge < grid_rights(&loopy->grid); edge += 3)
+        for (size_t edge = 0; edge < loopy->grid.along[0].count; edge += 3)
             loopy->grid.right[edge] = 0.5F;
         assert_enumerated(state, chain, "task=mar", 1e-3);
         assert_enumerated(state, chain, "task=map", 0);
