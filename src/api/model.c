@@ -10,14 +10,6 @@ void settle_model_free(settle_model *model) {
         pool_free(&model->memory);
 }
 
-size_t settle_model_size(const settle_model *model) {
-    if (model->kind == MODEL_GRID)
-        return grid_sites(&model->grid);
-    return model->kind == MODEL_GRAPH  ? model->graph.variables
-           : model->kind == MODEL_CODE ? model->code.bits
-                                       : model->affinity.features;
-}
-
 settle_model *settle_model_new_graph(size_t variables, const uint32_t *cardinalities,
                                      settle_error *error) {
     settle_model *model = model_new(MODEL_GRAPH, error);

@@ -21,7 +21,10 @@ bool reduction_observe(reduced_graph *reduced, bool *feasible, settle_error *err
     if (reduced->grid)
         grid_lower_unaries(reduced->grid, reduced->lowered);
     reduced_refresh(reduced);
+    return reduction_narrow(reduced, feasible, error);
+}
 
+bool reduction_narrow(reduced_graph *reduced, bool *feasible, settle_error *error) {
     pool scratch = {0};
     domains live;
     const bool ok = domains_init(&live, &scratch, reduced, error);

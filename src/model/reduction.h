@@ -13,4 +13,7 @@ bool reduction_start(reduced_graph *reduced, pool *owner, const settle_model *mo
  * can. `feasible` is false on a contradiction. */
 bool reduction_observe(reduced_graph *reduced, bool *feasible, settle_error *error);
 
+/* The second half of that, for a caller that has ruled out more states. */
+bool reduction_narrow(reduced_graph *reduced, bool *feasible, settle_error *error);
+
 #endif
