@@ -92,10 +92,11 @@ static void add_messages(readout *self, settle_result *result) {
 }
 
 static bool answer_map(readout *self, monitor *watch, settle_error *error) {
+    const landscape land = landscape_of_graph(&self->reduced);
     if (isinf(self->best_score)) {
         if (!watch->halted)
             watch->result->status = self->refuted ? SETTLE_CONTRADICTION : SETTLE_NONE_FOUND;
-    } else if (!self->exact && !polish_by_blocks(&self->reduced, self->best, watch, error)) {
+    } else if (!self->exact && !polish_briefly(&land, self->best, watch, error)) {
         return false;
     } else {
         self->best_score = assignment_score(&self->reduced, self->best);

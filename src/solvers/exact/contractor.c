@@ -131,8 +131,12 @@ static bool find_tree(contractor *self, monitor *watch, settle_error *error) {
     if (self->searched && hash == self->shape_hash)
         return true;
     forget_tree(self);
-    const search_terms terms = {tasks[self->asked.task].passes, self->most_cost, self->persistent,
-                                self->seed, watch};
+    const search_terms terms = {tasks[self->asked.task].passes,
+                                self->most_cost,
+                                self->persistent,
+                                self->seed,
+                                watch,
+                                self->hasty};
     if (!tree_search(&self->search, &self->net.shape, terms, error))
         return false;
     self->shape_hash = hash;

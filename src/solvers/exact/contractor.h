@@ -18,6 +18,7 @@ typedef struct {
     double most_entries;          /* of a tensor; 0 for no limit */
     bool eager;      /* its device is open, so even a little work is worth sending there */
     bool persistent; /* if nothing fits, find what would */
+    bool hasty;      /* it takes the first tree that it finds */
     bool insists;    /* on `wanted`, even where another would be faster */
     arithmetic wanted;
     uint32_t seed;

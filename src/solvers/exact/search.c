@@ -102,7 +102,7 @@ static bool worth(const search *self, double round_cost, double gain) {
     const search_terms *terms = &self->terms;
     const double cost = solve_cost(self), spent = self->spent + round_cost,
                  unavoidable = terms->passes * STEP_COST * self->shape->leaves;
-    if (!monitor_work_on(terms->watch))
+    if (terms->hasty || !monitor_work_on(terms->watch))
         return false;
     if (cost <= terms->most_cost)
         return spent < SEARCH_SHARE * (cost - unavoidable);

@@ -11,6 +11,7 @@ typedef struct {
     bool persistent;  /* try every rule, even if the first fails by far */
     uint32_t seed;
     monitor *watch; /* may be NULL */
+    bool hasty;     /* one greedy order is all */
 } search_terms;
 
 typedef struct {

@@ -1,0 +1,170 @@
+#include "solvers/map/block.h"
+
+#include "base/numbers.h"
+#include "base/random.h"
+#include "model/reduction.h"
+#include "solvers/exact/answers.h"
+#include "solvers/exact/contractor.h"
+
+static bool has_a_choice(const landscape *land, uint32_t variable) {
+    uint32_t live = 0;
+    for (uint32_t k = 0; k < land_states(land, variable) && live < 2; k++)
+        live += !isinf(land_unary(land, variable, k));
+    return live == 2;
+}
+
+static void add_member(block *self, uint32_t variable) {
+    self->members[self->count++] = variable;
+    self->place[variable] = (uint16_t)self->count;
+}
+
+void block_grow(block *self, uint32_t start, uint32_t size, bool sparse, uint32_t key) {
+    const landscape *land = self->land;
+    while (self->count > 0)
+        self->place[self->members[--self->count]] = 0;
+    add_member(self, start);
+    for (uint32_t next = 0; next < self->count; next++) {
+        const uint32_t variable = self->members[next], degree = land_degree(land, variable),
+                       turn = random_bits(key, next) >> 1;
+        for (uint32_t i = 0; i < degree && self->count < size; i++) {
+            land_factor factor;
+            land_factor_at(land, variable, (i + turn) % degree, &factor);
+            for (const uint32_t *other = factor.scope;
+                 other < factor.scope + factor.arity && self->count < size; other++)
+                if (!self->place[*other] &&
+                    random_below(~key, sparse ? *other : factor.number + *other, 4) > 0 &&
+                    has_a_choice(land, *other))
+                    add_member(self, *other);
+        }
+    }
+}
+
+/* Each factor belongs to the first of its variables that is in the block. */
+static bool belongs_to(const block *self, const land_factor *factor, uint32_t variable) {
+    const uint32_t *first = factor->scope;
+    while (!self->place[*first])
+        first++;
+    return *first == variable;
+}
+
+/* A factor with one variable in the block goes into that one's unary. */
+static bool add_held_factor(block *self, factor_graph *part, const land_factor *factor,
+                            const int32_t *labels, settle_error *error) {
+    uint32_t inside[MAX_ARITY], slots[MAX_ARITY], states[MAX_ARITY], count = 0;
+    size_t size = 1;
+    for (uint32_t slot = 0; slot < factor->arity; slot++) {
+        const uint32_t variable = factor->scope[slot], place = self->place[variable];
+        states[slot] = place ? 0 : (uint32_t)labels[variable];
+        inside[count] = place - 1;
+        slots[count] = slot;
+        count += place > 0;
+        size *= place ? land_states(self->land, variable) : 1;
+    }
+    double *entries =
+        count > 1 ? graph_add_table(part, size, error) : part->unary + part->first_state[inside[0]];
+    for (size_t i = 0; entries && i < size; i++) {
+        entries[i] = (count > 1 ? 0 : entries[i]) + land_entry(self->land, factor, states);
+        for (uint32_t j = count; j-- > 0 && ++states[slots[j]] == part->cardinality[inside[j]];)
+            states[slots[j]] = 0;
+    }
+    self->spent += 8.0 * HOST_COST * (double)size;
+    return entries &&
+           (count == 1 || graph_add_factor(part, inside, count, part->tables - 1, error));
+}
+
+static bool cut_out(block *self, const int32_t *labels, factor_graph *part, pool *scratch,
+                    settle_error *error) {
+    const landscape *land = self->land;
+    uint32_t cardinality[LARGEST_BLOCK];
+    for (uint32_t i = 0; i < self->count; i++)
+        cardinality[i] = land_states(land, self->members[i]);
+    if (!graph_init(part, scratch, self->count, cardinality, 0, error))
+        return false;
+    for (uint32_t i = 0; i < self->count; i++) {
+        const uint32_t variable = self->members[i];
+        for (uint32_t k = 0; k < land_states(land, variable); k++)
+            part->unary[part->first_state[i] + k] = land_unary(land, variable, k);
+        for (uint32_t index = land_degree(land, variable); index-- > 0;) {
+            land_factor factor;
+            land_factor_at(land, variable, index, &factor);
+            if (belongs_to(self, &factor, variable) &&
+                !add_held_factor(self, part, &factor, labels, error))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool contract_block(block *self, contractor *engine, pool *scratch, settle_error *error) {
+    findings found;
+    if (!findings_start(&found, scratch, &engine->net, engine->asked, 0, error) ||
+        !contractor_run(engine, &found, NULL, error))
+        return false;
+    self->spent += engine->plan->cost;
+    self->solved = isfinite(found.log_z);
+    if (!self->solved)
+        return true;
+    findings_restore_states(&found, &engine->net);
+    memcpy(self->best, found.states, self->count * sizeof *self->best);
+    return true;
+}
+
+bool block_solve(block *self, const int32_t *labels, double most_cost, settle_error *error) {
+    contractor engine = {.most_cost = most_cost, .most_bytes = INFINITY, .hasty = true};
+    pool scratch = {0};
+    factor_graph part;
+    reduced_graph reduced;
+    bool feasible = false;
+    self->solved = false;
+    self->spent = 0;
+    bool ok = cut_out(self, labels, &part, &scratch, error) &&
+              reduced_build(&reduced, &scratch, &part, 1, false, error) &&
+              reduction_observe(&reduced, &feasible, error) &&
+              (!feasible || contractor_prepare(&engine, &reduced, (question){.task = TASK_MAP},
+                                               false, NULL, error));
+    self->spent += (double)STEP_COST * (self->count + engine.net.shape.leaves);
+    ok = ok && (!contractor_fits(&engine) || contract_block(self, &engine, &scratch, error));
+    contractor_free(&engine);
+    pool_free(&scratch);
+    return ok;
+}
+
+/* Of the unaries and factors that the members have. */
+static double own_score(const block *self, const int32_t *labels) {
+    double score = 0;
+    for (const uint32_t *member = self->members; member < self->members + self->count; member++) {
+        score += land_unary(self->land, *member, (uint32_t)labels[*member]);
+        for (uint32_t index = land_degree(self->land, *member); index-- > 0;) {
+            uint32_t states[MAX_ARITY];
+            land_factor factor;
+            land_factor_at(self->land, *member, index, &factor);
+            for (uint32_t slot = 0; slot < factor.arity; slot++)
+                states[slot] = (uint32_t)labels[factor.scope[slot]];
+            score +=
+                belongs_to(self, &factor, *member) ? land_entry(self->land, &factor, states) : 0;
+        }
+    }
+    return score;
+}
+
+static bool swap_states(block *self, int32_t *labels) {
+    bool differ = false;
+    for (uint32_t i = 0; i < self->count; i++) {
+        const int32_t old = labels[self->members[i]];
+        differ |= old != self->best[i];
+        labels[self->members[i]] = self->best[i];
+        self->best[i] = old;
+    }
+    return differ;
+}
+
+double block_apply(block *self, int32_t *labels) {
+    if (!self->solved || !swap_states(self, labels))
+        return 0;
+    const double after = own_score(self, labels);
+    swap_states(self, labels);
+    const double gain = after - own_score(self, labels);
+    if (gain >= 0)
+        swap_states(self, labels);
+    return gain > 1e-13 * fabs(after) ? gain : 0;
+}
