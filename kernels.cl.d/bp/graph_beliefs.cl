@@ -6,7 +6,7 @@
  * Both are logs, shifted so that the largest is 0. Edges are listed by variable. Each has the
  * offset of its message (whose states lie LANES apart), its slot, and its peers: the slots of the
  * other messages of its factor. A work-item takes a variable, and a work-group takes a hub. */
-/* Interface 2 */
+/* Interface 3 */
 
 #if BINARY
 #define STATES_OF(v) 2
@@ -143,18 +143,24 @@ INLINE bool move_belief(graph_variable v, global float *belief, global float *an
     return true;
 }
 
-INLINE void send_cavity(uint states, global const float *belief, global const float *message,
-                        global float *cavity) {
+/* Under the dual method, each of a variable's factors gets an equal share of its belief. */
+INLINE float share_of_belief(float belief, uint degree) {
+    return REWEIGHTED && belief > 0.5f * DEAD_STATE ? belief / degree : belief;
+}
+
+INLINE void send_cavity(uint states, uint degree, global const float *belief,
+                        global const float *message, global float *cavity) {
 #if BINARY
-    const float log_odds = (belief[0] - message[0]) - (belief[1] - message[LANES]);
+    const float log_odds = (share_of_belief(belief[0], degree) - message[0]) -
+                           (share_of_belief(belief[1], degree) - message[LANES]);
     cavity[0] = smaller(log_odds, 0);
     cavity[1] = smaller(-log_odds, 0);
 #else
     float top = DEAD_STATE;
     for (uint k = 0; k < states; k++)
-        top = larger(top, belief[k] - message[k * LANES]);
+        top = larger(top, share_of_belief(belief[k], degree) - message[k * LANES]);
     for (uint k = 0; k < states; k++)
-        cavity[k] = belief[k] - message[k * LANES] - top;
+        cavity[k] = share_of_belief(belief[k], degree) - message[k * LANES] - top;
 #endif
 }
 
@@ -165,7 +171,7 @@ INLINE void spread(graph_variable v, uint from, uint by, global const uint *edge
                    global uint *bundle_stamps, bp_step step, bool waking) {
     for (uint i = from; i < v.degree; i += by) {
         const uint edge = v.first_edge + i;
-        send_cavity(STATES_OF(v), belief, messages + edge_values[edge],
+        send_cavity(STATES_OF(v), v.degree, belief, messages + edge_values[edge],
                     cavities + v.first_cavity + i * STATES_OF(v));
         for (uint p = peers_from(first_peer, edge); waking && p < peers_from(first_peer, edge + 1);
              p++)

@@ -31,8 +31,13 @@ static bool improves(const bp *solver, const attempt *run, const attempt *best) 
 }
 
 /* Independent noise seldom tips a whole ferromagnet over, so every other restart also leans all
- * messages toward one state, each state in turn. */
-static bp_start restart_for(const bp *solver, uint32_t index) {
+ * messages toward one state, each state in turn. A start past the restarts is uniform on the finest
+ * grid itself. */
+static bp_start start_for(const bp *solver, uint32_t index, bool warm) {
+    if (index == 0)
+        return warm ? (bp_start){.kind = START_WARM} : solver->settings.start;
+    if (index == solver->settings.restarts)
+        return (bp_start){.kind = START_STATE, .state = UINT32_MAX};
     return (bp_start){.kind = START_RANDOM,
                       .state = index % 2 ? index / 2 % solver->states : UINT32_MAX};
 }
@@ -82,9 +87,9 @@ static bool try_starts(const bp *solver, bool warm, attempt *best, bool *frustra
     const bp_settings *settings = &solver->settings;
     const bool comparing = settings->restarts > 1 && !seeks_map(solver);
     attempt run = {0};
-    for (uint32_t index = 0; index < settings->restarts && !self->watch->halted; index++) {
-        const bp_start first = warm ? (bp_start){.kind = START_WARM} : settings->start;
-        engine_begin(self, index ? restart_for(solver, index) : first,
+    uint32_t starts = settings->restarts;
+    for (uint32_t index = 0; index < starts && !self->watch->halted; index++) {
+        engine_begin(self, start_for(solver, index, warm),
                      index ? random_bits(settings->seed, index) : settings->seed);
         run = (attempt){.engine = self,
                         .goal = solver->goal,
@@ -100,7 +105,10 @@ static bool try_starts(const bp *solver, bool warm, attempt *best, bool *frustra
             if (comparing)
                 self->class->save(self, BEST_OF_ALL);
         }
-        if (index + 1 < settings->restarts)
+        if (index == 0 && self->doubts_its_start && !warm &&
+            settings->start.kind == START_UNIFORM && run.status == SETTLE_CONVERGED)
+            starts++;
+        if (index + 1 < starts)
             monitor_go_on(self->watch, run.earlier_iterations, "unconverged",
                           attempt_unconverged(&run));
     }

@@ -5,6 +5,10 @@
 
 #include <stddef.h>
 
+/* Floats. A copy of more would cost a third of the memory, to improve an answer that has stalled.
+ */
+static const size_t LARGEST_CHECKPOINT = 1 << 25;
+
 void engine_init(engine *self, const engine_class *class, const solver_context *context,
                  const bp_settings *settings) {
     *self = (engine){.class = class,
@@ -21,7 +25,7 @@ void engine_plan(engine *self, size_t message_floats) {
     buffer_plan(self->work, &self->findings, "counters", sizeof(bp_findings) / 4, NULL);
     if (settings->task == TASK_MAP)
         return; /* what is kept then is an assignment */
-    if (settings->adaptive)
+    if (settings->adaptive && message_floats <= LARGEST_CHECKPOINT)
         buffer_plan(self->work, &self->checkpoints[BEST_OF_START], "best messages", message_floats,
                     NULL);
     if (settings->restarts > 1)
@@ -180,9 +184,11 @@ bool engine_advance(engine *self, uint32_t count, settle_error *error) {
 }
 
 void engine_save(engine *self, checkpoint which) {
-    buffer_copy(self->work, self->checkpoints[which], self->messages);
+    if (self->checkpoints[which].handle)
+        buffer_copy(self->work, self->checkpoints[which], self->messages);
 }
 
 void engine_restore(engine *self, checkpoint which) {
-    buffer_copy(self->work, self->messages, self->checkpoints[which]);
+    if (self->checkpoints[which].handle)
+        buffer_copy(self->work, self->messages, self->checkpoints[which]);
 }

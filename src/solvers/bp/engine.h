@@ -50,9 +50,11 @@ struct engine {
     size_t message_count;
     uint32_t colours;
     bool floods_into_spare; /* a flood writes `spare`, and the two are then swapped */
-    uint32_t seed;          /* of this start */
-    float lowest_floor;     /* that step.log_floor may have to go down to */
-    bool wake_all;          /* the next iteration ignores the active set */
+    bool doubts_its_start; /* it chose a coarse start for two states, which may blur a thin boundary
+                            */
+    uint32_t seed;         /* of this start */
+    float lowest_floor;    /* that step.log_floor may have to go down to */
+    bool wake_all;         /* the next iteration ignores the active set */
     bp_step step;
     bp_state state;    /* as last read */
     bp_findings found; /* by the last check on a device */

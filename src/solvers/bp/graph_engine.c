@@ -204,6 +204,7 @@ static void build(graph_engine *self) {
     const bool selective = form == FORM_SELECT || form == FORM_RINGS;
     const define defines[] = {{"LANES", self->layout.lanes},
                               {"BINARY", self->layout.binary},
+                              {"REWEIGHTED", base->settings->reweighted},
                               {"SELECTIVE", selective},
                               {"RINGS", form == FORM_RINGS},
                               {0}};

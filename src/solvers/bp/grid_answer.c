@@ -2,13 +2,14 @@
 #include "solvers/bp/grid_engine.h"
 
 #include "solve/answer.h"
+#include "solvers/bp/grid_decode.h"
+#include "solvers/map/polish.h"
 
 #include <math.h>
 
 enum {
-    POLISH_SWEEPS = 3,        /* of each site given its neighbours */
-    POLISHED_SITES = 1 << 16, /* past this, polishing would reach too few of them to matter */
-    TIE_ENTRIES = 1 << 27,    /* the most pair entries in a grid whose ties the host decodes */
+    POLISH_SWEEPS = 3,     /* of each site given its neighbours */
+    TIE_ENTRIES = 1 << 27, /* the most pair entries in a grid whose ties the host decodes */
 };
 
 static void queue_labels(grid_engine *self) {
@@ -32,9 +33,10 @@ static bool total_terms(grid_engine *self, double totals[2], settle_error *error
     pool scratch = {0};
     float *terms = pool_array(&scratch, float, 2 * sites);
     bp_tally ties = {0};
-    const bool ok = pool_ok(&scratch, error) &&
-                    buffer_read(self->base.work, self->terms, terms, self->terms.bytes, error) &&
-                    buffer_read(self->base.work, self->base.findings, &ties, sizeof ties, error);
+    const bool ok =
+        pool_ok(&scratch, error) &&
+        buffer_read(self->base.work, self->terms, terms, 2 * sites * sizeof *terms, error) &&
+        buffer_read(self->base.work, self->base.findings, &ties, sizeof ties, error);
     double first = 0, second = 0;
     for (size_t site = 0; ok && site < sites; site++) {
         first += terms[2 * site];
@@ -52,10 +54,43 @@ static bool total_terms(grid_engine *self, double totals[2], settle_error *error
     return ok;
 }
 
+/* A row of logs for each message, by number. */
+static const float *export_messages(grid_engine *self, pool *owner, settle_error *error) {
+    workspace *work = self->base.work;
+    const size_t count = self->base.message_count * self->base.model->grid.states;
+    float *logs = pool_array(owner, float, count);
+    if (!self->exported.handle)
+        buffer_plan(work, &self->exported, "messages", count, NULL);
+    if (!pool_ok(owner, error) || !workspace_allocate(work, error))
+        return NULL;
+    launch(self->export, GRID(self), BUF(self->exported));
+    return buffer_read(work, self->exported, logs, count * sizeof *logs, error) ? logs : NULL;
+}
+
+/* Frustrated spins have no fixed point, and a chessboard makes poor labels of their messages. */
+static bool decode_on_host(grid_engine *self, settle_error *error) {
+    const settle_model *model = self->base.model;
+    pool scratch = {0};
+    const landscape land = landscape_of_grid(&model->grid, model->beta, &scratch);
+    int32_t *labels = pool_array(&scratch, int32_t, land.variables);
+    const float *messages = export_messages(self, &scratch, error);
+    if (messages)
+        grid_decode(&land, messages, self->scale, labels);
+    const double score = messages ? land_score(&land, labels) : NAN;
+    if (score >= self->best_score) {
+        self->best_score = score;
+        memcpy(self->best, labels, land.variables * sizeof *labels);
+    }
+    pool_free(&scratch);
+    return messages != NULL;
+}
+
 bool grid_evaluate(engine *base, double *score, settle_error *error) {
-    double totals[2];
-    const bool ok = total_terms((grid_engine *)base, totals, error);
-    *score = totals[0];
+    grid_engine *self = (grid_engine *)base;
+    const bool on_host = base->settings->task == TASK_MAP && base->settings->polishes;
+    double totals[2] = {0};
+    const bool ok = on_host ? decode_on_host(self, error) : total_terms(self, totals, error);
+    *score = on_host ? self->best_score : totals[0];
     return ok;
 }
 
@@ -105,24 +140,16 @@ readout *grid_fetch(engine *base, settle_error *error) {
     readout *reader = &self->reader;
     const reduced_graph *reduced = &reader->reduced;
     bool feasible = false;
-    if (!self->exported.handle) {
-        if (!readout_init(reader, self->memory, base->model, base->settings->task == TASK_MAP,
-                          error))
-            return NULL;
-        buffer_plan(base->work, &self->exported, "messages", reduced->first_value[reduced->edges],
-                    NULL);
-    }
-    if (!workspace_allocate(base->work, error) ||
+    if ((!reduced->graph && !readout_init(reader, self->memory, base->model,
+                                          base->settings->task == TASK_MAP, error)) ||
         (!self->reader_is_current && !readout_observe(reader, &feasible, error)))
         return NULL;
     self->reader_is_current = true;
 
     pool scratch = {0};
     const size_t count = reduced->first_value[reduced->edges];
-    float *logs = pool_array(&scratch, float, count);
-    launch(self->export, GRID(self), BUF(self->exported));
-    const bool ok = pool_ok(&scratch, error) &&
-                    buffer_read(base->work, self->exported, logs, count * sizeof *logs, error);
+    const float *logs = export_messages(self, &scratch, error);
+    const bool ok = logs != NULL;
     for (size_t i = 0; ok && i < count; i++)
         reader->host.messages[i] = logs[i] * (reduced->scale / self->scale);
     for (uint32_t edge = 0; ok && edge < reduced->edges; edge++)
@@ -132,9 +159,8 @@ readout *grid_fetch(engine *base, settle_error *error) {
     return ok ? reader : NULL;
 }
 
-/* At a fixed point, labelling one site after another breaks ties jointly; a chessboard may not.
- * The host also polishes the labels, which frustrated spins gain much by. */
-static bool answer_on_host(grid_engine *self, settle_error *error) {
+/* At a fixed point, labelling one site after another breaks ties jointly; a chessboard may not. */
+static bool answer_ties(grid_engine *self, settle_error *error) {
     readout *reader = grid_fetch(&self->base, error);
     double score = 0;
     if (!reader)
@@ -143,6 +169,16 @@ static bool answer_on_host(grid_engine *self, settle_error *error) {
     reader->best_score = assignment_score(&reader->reduced, reader->best);
     return readout_evaluate(reader, self->base.watch, &score, error) &&
            readout_answer(reader, self->base.watch, error);
+}
+
+static bool polish_labels(grid_engine *self, settle_error *error) {
+    const settle_model *model = self->base.model;
+    pool scratch = {0};
+    const landscape land = landscape_of_grid(&model->grid, model->beta, &scratch);
+    const bool ok =
+        pool_ok(&scratch, error) && polish_briefly(&land, self->best, self->base.watch, error);
+    pool_free(&scratch);
+    return ok;
 }
 
 static bool map_failures(const grid_engine *self, settle_result *result, settle_error *error) {
@@ -166,11 +202,11 @@ bool grid_answer(engine *base, settle_error *error) {
     const bool converged = result->status == SETTLE_CONVERGED;
     if (!converged && !map_failures(self, result, error))
         return false;
-    if (base->settings->task == TASK_MAP &&
-        ((base->settings->polishes && grid_sites(grid) <= POLISHED_SITES) ||
-         (converged && self->ties > 0 &&
-          grid_edges(grid) * grid->states * grid->states <= TIE_ENTRIES)))
-        return answer_on_host(self, error);
+    if (base->settings->task == TASK_MAP && base->settings->polishes)
+        return polish_labels(self, error) && answer_labels(self, result, error);
+    if (converged && self->ties > 0 &&
+        grid_edges(grid) * grid->states * grid->states <= TIE_ENTRIES)
+        return answer_ties(self, error);
     return base->settings->task == TASK_MAP ? answer_labels(self, result, error)
                                             : answer_on_device(self, result, error);
 }

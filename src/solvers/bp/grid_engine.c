@@ -130,27 +130,6 @@ static void fill_margins(grid_engine *self) {
             buffer_fill(self->base.work, ratios[i], 1);
 }
 
-static bool upload_edges(grid_engine *self, settle_error *error) {
-    const settle_model *model = self->base.model;
-    const size_t count = grid_edges(&model->grid);
-    pool scratch = {0};
-    float *weights = pool_array(&scratch, float, count),
-          *table = pool_alloc(&scratch, self->table.bytes, 1);
-    const bool ok = pool_ok(&scratch, error);
-    if (ok) {
-        grid_edge_weights(&model->grid, weights);
-        buffer_write(self->base.work, self->edges, weights, count * sizeof *weights);
-    }
-    if (ok && model->grid.smooth.kind == SMOOTH_TABLE) {
-        const double least = grid_cost_table(model, table);
-        for (size_t i = 0; i < count; i++)
-            self->least_edge_cost += least * weights[i];
-        buffer_write(self->base.work, self->table, table, self->table.bytes);
-    }
-    pool_free(&scratch);
-    return ok;
-}
-
 static bool load(engine *base, bool *feasible, settle_error *error) {
     grid_engine *finest = (grid_engine *)base;
     finest->least_cost = grid_least_cost(&base->model->grid);
@@ -161,9 +140,12 @@ static bool load(engine *base, bool *feasible, settle_error *error) {
     for (grid_engine *self = finest; self && *feasible; self = self->coarser) {
         const grid_model *grid = &self->base.model->grid;
         if (!self->pack) {
+            if (!self->plan.ratios) /* these are each read once, straight after they are written */
+                self->unaries = self->terms = self->scratch;
             build(self);
             fill_margins(self);
-            if (!upload_edges(self, error))
+            if (!grid_upload_edges(self->base.model, base->work, self->edges, self->table,
+                                   &self->least_edge_cost, error))
                 return false;
         }
         self->best_score = -INFINITY;
@@ -200,14 +182,16 @@ static void plan_buffers(grid_engine *self) {
     const size_t sites = self->plan.sites, values = self->plan.values, states = grid->states;
     const size_t sides = 2 * (size_t)grid->directions;
     engine_plan(&self->base, sites * sides * values);
-    buffer_plan(work, &self->unaries, "unaries", grid_unaries(grid), NULL);
+    if (self->plan.ratios) {
+        buffer_plan(work, &self->unaries, "unaries", grid_unaries(grid), NULL);
+        buffer_plan(work, &self->terms, "terms", 2 * grid_sites(grid), NULL);
+    }
     buffer_plan(work, &self->edges, "edges", grid_edges(grid), NULL);
     buffer_plan(work, &self->table, "smoothness",
                 grid->smooth.kind == SMOOTH_TABLE ? 2 * states * states : 0, NULL);
     buffer_plan(work, &self->model, "potentials", sites * (values + grid->directions), NULL);
     buffer_plan(work, &self->stamps, "stamps", sites / BP_STRIP * 2, NULL);
     buffer_plan(work, &self->failures, "failures", 2 * grid_sites(grid), NULL);
-    buffer_plan(work, &self->terms, "terms", 2 * grid_sites(grid), NULL);
     buffer_plan(work, &self->scratch, "beliefs", sites * values, NULL);
     if (self->base.settings->task == TASK_MAP)
         buffer_plan(work, &self->labels, "labels", sites, NULL);
@@ -279,6 +263,7 @@ engine *grid_engine_new(const solver_context *context, const bp_settings *settin
             break;
         if (!add_coarser(level, *context, error))
             return NULL;
+        finest->base.doubts_its_start = !settings->levels && grid->states == 2;
     }
     return finest ? &finest->base : NULL;
 }

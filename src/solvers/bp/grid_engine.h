@@ -14,7 +14,7 @@ typedef struct grid_engine {
     double least_cost, least_edge_cost; /* of all sites and edges, which the kernels leave out */
     double scale;                       /* of min-sum's logs */
     int32_t *best;                      /* MAP: the best labels yet */
-    double best_score;                  /* as the kernels count it */
+    double best_score;                  /* as the kernels count it, or the host if it decodes */
     uint32_t ties;
     pool *memory;
     readout reader; /* made when it is first needed */

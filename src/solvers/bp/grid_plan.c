@@ -88,6 +88,11 @@ bool grid_suits(const settle_model *model, const bp_settings *settings) {
            weight * edges.high * (costs.high - costs.low) < LOG_RANGE - log(grid->states);
 }
 
+static void fit_scratch(grid_plan *plan) {
+    while (plan->form.group * plan->scratch_rows * plan->values > LOCAL_FLOATS)
+        plan->form.group /= 2;
+}
+
 static void choose_method(grid_plan *plan, const grid_model *grid, inference_task task) {
     const bool map = task == TASK_MAP;
     const smoothness_kind kind = grid->smooth.kind;
@@ -110,8 +115,12 @@ static void choose_method(grid_plan *plan, const grid_model *grid, inference_tas
     plan->scratch_rows = plan->form.group == 1 || plan->method == BY_ENVELOPE ? 3
                          : plan->method >= BY_WINDOW                          ? 2
                                                                               : 1;
-    while (plan->form.group * plan->scratch_rows * grid->states > LOCAL_FLOATS)
-        plan->form.group /= 2;
+    fit_scratch(plan);
+}
+
+void grid_plan_add_row(grid_plan *plan) {
+    plan->scratch_rows++;
+    fit_scratch(plan);
 }
 
 grid_plan grid_plan_for(const settle_model *model, const bp_settings *settings,
@@ -148,12 +157,8 @@ void grid_defines(const grid_plan *plan, const grid_model *grid, define out[stat
     memcpy(out, all, sizeof all);
 }
 
-void grid_edge_weights(const grid_model *grid, float *out) {
-    for (size_t i = 0, count = grid_edges(grid); i < count; i++)
-        out[i] = grid->smooth.weight * grid->edges[i];
-}
-
-double grid_cost_table(const settle_model *model, float *out) {
+/* 2 K^2 floats: the costs less their least, which is returned, and then exp(-beta weight cost). */
+static double fill_table(const settle_model *model, float *out) {
     const grid_model *grid = &model->grid;
     const size_t size = (size_t)grid->states * grid->states;
     const double least = cost_range(grid).low,
@@ -163,6 +168,27 @@ double grid_cost_table(const settle_model *model, float *out) {
         out[size + i] = (float)exp(-weight * out[i]);
     }
     return least;
+}
+
+bool grid_upload_edges(const settle_model *model, workspace *work, buffer edges, buffer table,
+                       double *left_out, settle_error *error) {
+    const grid_model *grid = &model->grid;
+    const size_t count = grid_edges(grid);
+    pool scratch = {0};
+    float *weights = pool_array(&scratch, float, count),
+          *costs = pool_alloc(&scratch, table.bytes, 1);
+    const bool ok = pool_ok(&scratch, error);
+    const double least = ok && grid->smooth.table ? fill_table(model, costs) : 0;
+    double total = 0;
+    for (size_t i = 0; ok && i < count; i++)
+        total += weights[i] = grid->smooth.weight * grid->edges[i];
+    *left_out = least * total;
+    if (ok)
+        buffer_write(work, edges, weights, count * sizeof *weights);
+    if (ok && grid->smooth.table)
+        buffer_write(work, table, costs, table.bytes);
+    pool_free(&scratch);
+    return ok;
 }
 
 double grid_least_cost(const grid_model *grid) {

@@ -21,14 +21,17 @@ bool grid_suits(const settle_model *model, const bp_settings *settings);
 grid_plan grid_plan_for(const settle_model *model, const bp_settings *settings,
                         const settle_device *device);
 
+/* One more row of scratch than the method needs. */
+void grid_plan_add_row(grid_plan *plan);
+
 enum { GRID_DEFINES = 9 };
 /* What the kernels on a grid are specialised by, ending with a nameless one. */
 void grid_defines(const grid_plan *plan, const grid_model *grid, define out[static GRID_DEFINES]);
 
-/* Each edge's weight times the smoothness's own. */
-void grid_edge_weights(const grid_model *grid, float *out);
-/* 2 K^2 floats: the costs less their least, which is returned, and then exp(-beta weight cost). */
-double grid_cost_table(const settle_model *model, float *out);
+/* Writes each edge's weight, times the smoothness's own, and any table. The table's least cost is
+ * taken off, and `left_out` gets its sum over the edges. */
+bool grid_upload_edges(const settle_model *model, workspace *work, buffer edges, buffer table,
+                       double *left_out, settle_error *error);
 
 /* The sum of each site's least cost, which the kernels leave out; infinite if a site has no state
  * left. */

@@ -36,8 +36,9 @@ typedef struct {
     const char *custom_file;
     uint32_t depth;   /* of a splash or wave */
     float root_share; /* of a splash; 0 for a wave */
+    bool reweighted;  /* a variable shares its belief among its factors; see map/graph_dual.c */
     bool general;     /* never the grid engine */
-    bool polishes;    /* a small grid's labels are improved on the host, as a graph's are */
+    bool polishes;    /* a grid's labels are decoded and polished on the host, as a graph's are */
     uint32_t levels;  /* of a coarse-to-fine start; 0 to choose */
 } bp_settings;
 

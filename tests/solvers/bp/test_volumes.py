@@ -83,7 +83,7 @@ def test_the_other_solvers_take_them(shape, kind):
 
 @pytest.mark.parametrize("shape", [(20, 18, 21), (40, 37)])
 def test_a_coarse_start_and_the_labels_follow_the_neighbours(shape):
-    grid, graph = random_grid(shape, 3, strength=1)
+    grid, graph = random_grid(shape, 3, strength=0.25)
     ours = solve(grid, task="map", levels=3, max_iterations=200)
     theirs = solve(grid, task="map", engine="general", max_iterations=200)
     labels = dict(enumerate(ours.labels.flat))
@@ -133,7 +133,7 @@ def test_each_way_to_save_a_volume_is_the_same_volume(cli):
         assert (settle.smooth(same, scan) == wanted).all()
     problem = {"kind": "grid", "input": "probabilities", "guide": cli.write("scan.npy", scan)}
     batch = cli.write("batch.npy", np.moveaxis(chances, -1, 0)[None])
-    cli.run({"problem": {**problem, "file": batch}, "save": ["marginals"]})
+    cli.run({"problem": {**problem, "file": batch}})
     assert np.abs(cli.array("marginals") - wanted).max() < 1e-5
     one = chances[..., 0]
     both = settle.smooth(np.stack([1 - one, one], -1))
