@@ -128,6 +128,12 @@ bool answer_errors(const reduced_graph *reduced, const double *errors, settle_re
     return pool_ok(&result->memory, error);
 }
 
+void answer_score(settle_result *result, double score, double bound) {
+    result_set(result, "log10_score", score / M_LN10);
+    result_set(result, "log10_bound", bound / M_LN10);
+    result_set(result, "gap", bound == score ? 0 : bound / M_LN10 - score / M_LN10);
+}
+
 bool answer_assignment(const reduced_graph *reduced, const int32_t *best, double score,
                        settle_result *result, settle_error *error) {
     result_set(result, "log10_score", score / reduced->scale / M_LN10);

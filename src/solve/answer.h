@@ -40,6 +40,8 @@ bool answer_errors(const reduced_graph *reduced, const double *errors, settle_re
 void *answer_by_site(settle_result *result, const grid_model *grid, const char *name,
                      settle_type type, size_t each);
 
+/* Adds a score, a bound that none exceeds, and their gap, all given as natural logs. */
+void answer_score(settle_result *result, double score, double bound);
 /* Adds the score, and unless that is -inf, the labels. */
 bool answer_assignment(const reduced_graph *reduced, const int32_t *best, double score,
                        settle_result *result, settle_error *error);
