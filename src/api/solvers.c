@@ -10,6 +10,8 @@
     ROW(exact_solver) \
     ROW(regions_solver) \
     ROW(gibbs_solver) \
+    ROW(dual_solver) \
+    ROW(cut_solver) \
     ROW(clm_solver) \
     ROW(ldpc_solver) \
     ROW(auto_solver)
@@ -64,8 +66,11 @@ settle_options *solver_options_new(const solver_class *class, model_kind model,
     for (solver_table row = solvers; ok && !class->keys && *row; row++)
         ok = !(*row)->keys || !((*row)->models & BIT(model)) ||
              options_extend(options, (*row)->keys, error);
-    if (ok && (options_default(options, keyed->defaults, error) &&
-               options_default(options, problem ? problem->solver_defaults : NULL, error)))
+    /* A problem's defaults are made for the usual solver, so those of any other outrank them. */
+    const char *own = keyed->defaults, *of_problem = problem ? problem->solver_defaults : NULL;
+    const bool usual = keyed == solver_find(solvers, model, NULL);
+    if (ok && options_default(options, usual ? own : of_problem, error) &&
+        options_default(options, usual ? of_problem : own, error))
         return options;
     settle_options_free(options);
     return NULL;

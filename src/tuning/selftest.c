@@ -17,8 +17,9 @@ struct check {
     bool (*compare)(const check *self, const settle_model *model, const settle_result *result,
                     double *gap, settle_error *error);
     double allowed;
-    family kernels; /* given only where they are not those of the model's usual solver */
-    bool half;      /* read half of f, as otherwise only a large model does */
+    family kernels;   /* given only where they are not those of the model's usual solver */
+    const char *kind; /* of a solver that shares the usual one's tuning */
+    bool half;        /* read half of f, as otherwise only a large model does */
 };
 
 static double relative_gap(double a, double b) {
@@ -60,6 +61,15 @@ static bool against_exact_map(const check *self, const settle_model *model,
     (void)self;
     return against_host(kind_of_family(FAMILY_EXACT), "task=map,arithmetic=float64", model, result,
                         gap, error);
+}
+
+/* On these models the bound should meet the best score. */
+static bool against_proof(const check *self, const settle_model *model, const settle_result *result,
+                          double *gap, settle_error *error) {
+    const bool ok = against_exact_map(self, model, result, gap, error);
+    *gap = worse(*gap, relative_gap(settle_result_number(result, "log10_bound"),
+                                    settle_result_number(result, "log10_score")));
+    return ok;
 }
 
 static bool against_doubles(const check *self, const settle_model *model,
@@ -157,6 +167,28 @@ static const check checks[] = {
      "levels=2", against_serial, .allowed = 1e-3},
     {"K-state grid, min-sum", COSTS(1, 35, 5, "smoothness.kind=linear,smoothness.truncate=2"),
      "task=map,schedule=flood", against_exact_map, .allowed = 1e-5},
+    {"volume, sum-product",
+     {SYNTHETIC_COSTS, 2, 3, 3, 3, "smoothness.weight=0.3", .depth = 2},
+     "levels=2",
+     against_serial,
+     .allowed = 1e-3},
+    {"8 neighbours, sum-product", COSTS(3, 4, 2, "smoothness.neighbours=8,smoothness.weight=0.2"),
+     "seed=1", against_serial, .allowed = 1e-3},
+    {"dual, image",
+     COSTS(3, 17, 3, "smoothness.kind=linear,smoothness.neighbours=8,smoothness.weight=0.2"),
+     "max_iterations=9", against_proof, 1e-3, .kind = "dual"},
+    {"dual, volume",
+     {SYNTHETIC_COSTS, 2, 9, 2, 3, "smoothness.weight=0.3", .depth = 2},
+     "max_iterations=9",
+     against_proof,
+     1e-3,
+     .kind = "dual"},
+    {"dual, factor graph",
+     {SYNTHETIC_GRAPH, 12, 6, 3, 1, .arity = 3},
+     "max_iterations=32",
+     against_proof,
+     1e-3,
+     .kind = "dual"},
     {"factor graph, auto", HUB, "tolerance=1e-5", against_serial, .allowed = 1e-3},
     {"factor graph, splash", MIXED, "schedule=splash,splash.share=0.3", against_serial,
      .allowed = 1e-3},
@@ -214,7 +246,8 @@ static settle_solver *solver_for(settle_device *device, const check *self,
     if (self->half && !settle_options_set(tuning, "half_features", "1", error))
         return NULL;
     settle_solver *solver =
-        solver_with(device, model, kind_of_family(self->kernels), self->solver, error);
+        solver_with(device, model, self->kind ? self->kind : kind_of_family(self->kernels),
+                    self->solver, error);
     options_assign(tuning, "half_features", tuned, NULL);
     return solver;
 }

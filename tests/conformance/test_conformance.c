@@ -123,6 +123,7 @@ static void check_assignment(const subject *one, specimen given, enumeration tru
     assert_non_null(labels);
     const double score = assignment_log_weight(given.model, labels);
     assert_near(number_of(result, "log10_score") * M_LN10, score, 1e-5, one->name);
+    assert_false(settle_result_number(result, "log10_bound") * M_LN10 < truth.best_score - 1e-12);
     assert_near(score, truth.best_score, 10 * allowance(one, given, result), one->name);
 }
 
@@ -137,12 +138,22 @@ static void check_queries(const subject *one, specimen given) {
         check_samples(trial, 5000);
 }
 
+/* By its cost; a solver may take only some factor graphs. */
+static bool is_refused(const subject *one, const settle_model *model) {
+    settle_solver *solver = solver_with(*one->device, model, one->class->name, one->variant, NULL);
+    double operations = 0;
+    assert_true(solver_prepare(solver, NULL) && solver_cost(solver, &operations, NULL));
+    assert_true(isfinite(operations) || !settle_solve(solver, NULL));
+    settle_solver_free(solver);
+    return isinf(operations);
+}
+
 static void check_inference(const subject *one, specimen given) {
     static const char *const tasks[] = {
         "task=mar,max_iterations=500", "task=map,max_iterations=500", "task=pr,max_iterations=500"};
     const enumeration truth = enumerate(given.model, &given.model->memory);
     for (inference_task task = TASK_MAR; task <= TASK_PR; task++) {
-        if (!(one->class->tasks & BIT(task)))
+        if (!(one->class->tasks & BIT(task)) || is_refused(one, given.model))
             continue;
         settle_result *result = answer_of(one, given.model, tasks[task]),
                       *again = answer_of(one, given.model, tasks[task]);
