@@ -7,9 +7,6 @@
 
 /* In logs, beyond twice what any one table or unary has to offer. */
 static const double PENALTY = 20;
-/* In logs. The part of a unary beyond this is tempered, so that no state is out of a hot chain's
- * reach. */
-static const double MILD = 4;
 /* Stands in for an infinite log, so that no sum is NaN. */
 static const double CERTAIN = 1e30;
 
@@ -53,7 +50,7 @@ static void split_unary(chain_model *self, uint32_t variable, double *mild, doub
     const double top = unary[largest_of(unary, states)];
     double least = 0;
     for (uint32_t k = 0; k < states; k++) {
-        tempered[k] = isinf(unary[k]) ? 0 : fmin(unary[k] - top + MILD, 0);
+        tempered[k] = isinf(unary[k]) ? 0 : fmin(unary[k] - top + self->mild, 0);
         mild[k] = fmax(unary[k] - top - tempered[k], -CERTAIN);
         least = fmin(least, tempered[k]);
     }
@@ -140,7 +137,7 @@ static void add_tables(chain_model *self, bool *done) {
     }
 }
 
-bool chain_model_build(chain_model *out, pool *owner, const reduced_graph *reduced,
+bool chain_model_build(chain_model *out, pool *owner, const reduced_graph *reduced, double mild,
                        settle_error *error) {
     const factor_graph *graph = reduced->graph;
     const size_t variables = reduced->variables;
@@ -148,7 +145,10 @@ bool chain_model_build(chain_model *out, pool *owner, const reduced_graph *reduc
     size_t others = 0;
     for (uint32_t factor = 0; !spins && factor < reduced->factors; factor++)
         others += (size_t)reduced_arity(reduced, factor) * (reduced_arity(reduced, factor) - 1);
-    *out = (chain_model){reduced, spins, .sum_count = spins ? variables : reduced->states,
+    *out = (chain_model){reduced,
+                         spins,
+                         mild,
+                         .sum_count = spins ? variables : reduced->states,
                          .table_size = spins ? variables : graph->first_entry[graph->tables],
                          .log_z_unaries = reduced->constant};
     if (graph->widest > INT16_MAX || size_max(others, out->table_size) > INT32_MAX)
@@ -164,15 +164,15 @@ bool chain_model_build(chain_model *out, pool *owner, const reduced_graph *reduc
     out->others = pool_array(owner, gibbs_other, others);
     out->unary = pool_array(owner, float, 2 * out->sum_count);
     out->tempered = pool_array(owner, double, reduced->states);
-    double *mild = pool_array(owner, double, graph->widest);
+    double *fixed = pool_array(owner, double, graph->widest);
     out->tables = pool_array(owner, float, out->table_size);
     bool *done = pool_array(owner, bool, graph->tables);
     if (!pool_ok(owner, error) || !order_by_colour(out, owner, error))
         return false;
     for (uint32_t v = 0; v < variables; v++) {
         double *tempered = out->tempered + reduced->first_state[v];
-        split_unary(out, v, mild, tempered);
-        (spins ? add_spin : add_variable)(out, v, mild, tempered);
+        split_unary(out, v, fixed, tempered);
+        (spins ? add_spin : add_variable)(out, v, fixed, tempered);
     }
     if (!spins)
         add_tables(out, done);

@@ -11,6 +11,7 @@
 typedef struct {
     const reduced_graph *reduced;
     bool spins;
+    double mild;
     uint32_t colours;
     buckets by_colour; /* its items are the variables, in the device's order */
     uint32_t *place;   /* by variable: its number on the device */
@@ -30,8 +31,9 @@ typedef struct {
     double sweep_cost;    /* of 16 chains, in the units of effort.h */
 } chain_model;
 
-/* The reduced graph must have taken up its evidence, and be feasible. */
-bool chain_model_build(chain_model *out, pool *owner, const reduced_graph *reduced,
+/* The reduced graph must have taken up its evidence, and be feasible. Beta leaves alone the part of
+ * each unary that lies within `mild` of its largest log. */
+bool chain_model_build(chain_model *out, pool *owner, const reduced_graph *reduced, double mild,
                        settle_error *error);
 
 #endif

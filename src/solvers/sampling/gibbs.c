@@ -8,6 +8,10 @@
 
 #include <math.h>
 
+/* In logs. The part of a unary beyond this is tempered, so that no state is out of a hot chain's
+ * reach. */
+static const double MILD = 4;
+
 static const key gibbs_keys[] = {
     {"chains", KEY_INTEGER, "16", "independent chains, rounded up to a power of two", .min = 16,
      .max = 4096},
@@ -34,7 +38,7 @@ static bool refresh(void *state, settle_error *error) {
     pool_free(&self->memory);
     return reduction_observe(&self->reduced, &self->feasible, error) &&
            (!self->feasible ||
-            (chain_model_build(&self->model, &self->memory, &self->reduced, error) &&
+            (chain_model_build(&self->model, &self->memory, &self->reduced, MILD, error) &&
              chains_plan(&self->chains, &self->model, chains,
                          sampler_most_levels(&self->model, chains, budget_of(self->context)),
                          error)));
