@@ -74,7 +74,7 @@ def marginals(
 
 
 def map(model: Model | File, evidence: Evidence = None, **keys: Any) -> npt.NDArray[np.int32]:
-    """The best assignment if `effort` allows, else the best that BP finds."""
+    """The best assignment that `effort` allows; `Solver` says whether it is proved."""
     return _answer(as_model(model), "labels", evidence, task="map", **_best_kind(keys))
 
 

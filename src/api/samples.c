@@ -33,8 +33,8 @@ static void worsen(settle_result *all, settle_status status) {
 }
 
 static void stack_numbers(settle_result *all, const settle_result *part, size_t sample) {
-    static const char *const columns[] = {"sample",  "converged",   "iterations", "unconverged",
-                                          "log10_z", "log10_score", NULL};
+    static const char *const columns[] = {"sample",  "converged",   "iterations",  "unconverged",
+                                          "log10_z", "log10_score", "log10_bound", NULL};
     static const char *const summed[] = {"iterations", "unconverged", "updates", "seconds.compile",
                                          "seconds.solve"};
     double row[COUNT_OF(columns)] = {(double)sample, part->status == SETTLE_CONVERGED};
@@ -51,7 +51,7 @@ static void stack_numbers(settle_result *all, const settle_result *part, size_t 
 
 /* The worst sample's stand for all. */
 static void stack_estimates(settle_result *all, const settle_result *part) {
-    static const char *const names[] = {"error_estimate", "in_doubt"};
+    static const char *const names[] = {"error_estimate", "in_doubt", "gap"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (!isnan(settle_result_number(part, names[i])))
             result_set(

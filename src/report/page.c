@@ -8,6 +8,8 @@ const measure measures[MOST_MEASURES] = {
     {"unconverged", "unconverged"},
     {"log10_z", "log10 Z"},
     {"log10_score", "log10 score"},
+    {"log10_bound", "log10 bound"},
+    {"gap", "gap"},
     {"error", "error"},
     {"error_estimate", "estimated error"},
     {"bad_pixels", "bad pixels"},

@@ -46,7 +46,9 @@ static trace_plots *plots_following(report *page, trace_list *all, cell heading)
     if (!pool_grow(&page->memory, all->each, all->count + 1))
         return NULL;
     const bool counts = cell_is(heading, "unconverged");
-    const char *label = counts ? "unconverged messages" : text_string(&name);
+    const char *label = counts                            ? "unconverged messages"
+                        : cell_is(heading, "log10_score") ? "log10 score, and its bound"
+                                                          : text_string(&name);
     const scale y = counts ? SCALE_COUNT : SCALE_LINEAR;
     all->each[all->count] =
         (trace_plots){text_string(&name),
@@ -55,7 +57,17 @@ static trace_plots *plots_following(report *page, trace_list *all, cell heading)
     return &all->each[all->count++];
 }
 
-/* A trace's columns are the iteration, the seconds, and then what is followed. */
+static void add_row(report *page, trace_plots *plots, const table *in, size_t column,
+                    const char *name) {
+    for (size_t i = 0; i < 2; i++) {
+        point next = {0};
+        if (cell_number(table_cell(in, i), &next.x) && cell_number(table_cell(in, column), &next.y))
+            series_add(plot_series(&plots->by[i], name), &page->memory, next);
+    }
+}
+
+/* A trace's columns are the iteration, the seconds, and then what is followed. A score's bound
+ * comes next, and has a line too. */
 static bool read_trace(report *page, const run_group *group, trace_list *all) {
     pool scratch = {0};
     table in;
@@ -65,14 +77,13 @@ static bool read_trace(report *page, const run_group *group, trace_list *all) {
     trace_plots *plots = path && table_open(&in, &scratch, path, NULL, &cause) && table_next(&in)
                              ? plots_following(page, all, table_cell(&in, 2))
                              : NULL;
-    if (plots) {
-        series *lines[] = {plot_series(&plots->by[0], group->name),
-                           plot_series(&plots->by[1], group->name)};
-        for (point next = {0}; table_next(&in);)
-            for (size_t i = 0; i < 2; i++)
-                if (cell_number(table_cell(&in, i), &next.x) &&
-                    cell_number(table_cell(&in, 2), &next.y))
-                    series_add(lines[i], &page->memory, next);
+    const char *bound = plots && cell_is(table_cell(&in, 3), "log10_bound")
+                            ? pool_format(&page->memory, "bound, %s", group->name)
+                            : NULL;
+    while (plots && table_next(&in)) {
+        add_row(page, plots, &in, 2, group->name);
+        if (bound)
+            add_row(page, plots, &in, 3, bound);
     }
     const bool ok = pool_ok(&scratch, page->error);
     pool_free(&scratch);

@@ -1,16 +1,22 @@
-/* The solver `auto`: an exact solver where that fits the effort; else those that estimate their
- * error, in a contest; else the model's usual one. */
+/* The solver `auto`: an exact solver where that fits the effort; else for marginals those that
+ * estimate their error, in a contest, and for MAP a search that has a bound; else the model's usual
+ * one. */
 #include "solvers/auto/contest.h"
 #include "solvers/auto/parts.h"
+#include "solvers/map/portfolio.h"
 
 #include <math.h>
 
 /* Of max_seconds. An exact solver that is cut short has no answer, so the others need some time. */
 static const double EXACT_SHARE = 0.6;
 
+/* From this many variables on, a cut that is exact may be far quicker than contraction.
+ */
+static const size_t MANY_VARIABLES = 64;
+
 typedef struct {
     const solver_context *context;
-    instance exact, usual;
+    instance exact, usual, portfolio; /* the last has no class unless the task is MAP */
     instance rivals[MOST_RIVALS];
     size_t rival_count;
 } chooser;
@@ -52,6 +58,7 @@ static void forget_all(void *state) {
     chooser *self = state;
     instance_forget(&self->exact);
     instance_forget(&self->usual);
+    instance_forget(&self->portfolio);
     for (size_t i = 0; i < self->rival_count; i++)
         instance_forget(&self->rivals[i]);
 }
@@ -81,6 +88,8 @@ static void *plan(const solver_context *context, settle_error *error) {
         if ((*row)->accuracy == ESTIMATED && (*row)->models & BIT(model) &&
             (*row)->tasks & BIT(task))
             ok = engage(&self->rivals[self->rival_count++], *row, context, error);
+    if (ok && task == TASK_MAP)
+        ok = engage(&self->portfolio, &portfolio_solver, context, error);
     self->exact.context.may_decline = self->rival_count > 0 || self->usual.class->tasks & BIT(task);
     return ok && instance_plan(&self->exact, error) ? self : NULL;
 }
@@ -93,7 +102,9 @@ static bool refresh(void *state, settle_error *error) {
 static bool cost(void *state, const solver_context *context, double *operations,
                  settle_error *error) {
     chooser *self = state;
-    instance *next = self->rival_count > 0 ? &self->rivals[0] : &self->usual;
+    instance *next = self->portfolio.class   ? &self->portfolio
+                     : self->rival_count > 0 ? &self->rivals[0]
+                                             : &self->usual;
     (void)context;
     return instance_cost(&self->exact, operations, error) &&
            (isfinite(*operations) || !self->exact.context.may_decline ||
@@ -126,11 +137,21 @@ static bool add_extras(chooser *self, monitor *watch, settle_error *error) {
     return ok;
 }
 
+static bool search_for_best(chooser *self, monitor *watch, bool only_by_cut, settle_error *error) {
+    self->portfolio.context.may_decline = only_by_cut;
+    const bool ok = instance_prepare(&self->portfolio, error) &&
+                    instance_solve_within(&self->portfolio, watch, 1, watch->result, false, error);
+    watch->result->status = watch->halted ? watch->cause : watch->result->status;
+    return ok;
+}
+
 /* Once halted, the usual solver is the quickest to some answer. */
 static bool approximate(chooser *self, monitor *watch, bool warm, settle_error *error) {
     settle_result *result = watch->result;
     const bool usual_can = self->usual.class->tasks & BIT(option_task(self->context->options));
     bool split = false;
+    if (self->portfolio.class)
+        return search_for_best(self, watch, false, error);
     if (usual_can && (watch->halted || self->rival_count == 0)) {
         const bool ok = instance_prepare(&self->usual, error) &&
                         instance_solve_within(&self->usual, watch, 1, result, warm, error);
@@ -147,6 +168,12 @@ static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
     chooser *self = state;
     settle_result *result = watch->result;
     const bool has_others = self->exact.context.may_decline;
+    if (self->portfolio.class && settle_model_size(self->context->model) >= MANY_VARIABLES) {
+        if (!search_for_best(self, watch, true, error))
+            return false;
+        if (settle_result_text(result, "answer"))
+            return add_extras(self, watch, error);
+    }
     if (!instance_prepare(&self->exact, error) ||
         !instance_solve_within(&self->exact, watch, has_others ? EXACT_SHARE : 1, result, warm,
                                error))

@@ -196,6 +196,10 @@ static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
         result_set_text(result, "answer", "exact");
     if (result->status != SETTLE_CONVERGED)
         result_set(result, scores ? "log10_score" : "log10_z", -INFINITY);
+    if (self->asked.task == TASK_MAP && !watch->halted) {
+        result_set(result, "log10_bound", settle_result_number(result, "log10_score"));
+        result_set(result, "gap", 0);
+    }
     return result->status != SETTLE_CONVERGED || !(result->wanted & WANT_FACTOR_MARGINALS) ||
            !self->engine.net.narrowed || add_factor_marginals(self, watch, error);
 }

@@ -1,0 +1,224 @@
+#include "solvers/map/portfolio.h"
+
+#include "solve/effort.h"
+#include "solvers/bp/forest.h"
+#include "solvers/map/annealer.h"
+#include "solvers/map/crossover.h"
+#include "solvers/map/dual.h"
+#include "solvers/map/moves.h"
+#include "solvers/map/polish.h"
+#include "solvers/map/proof.h"
+
+/* Shares of the budget. */
+static const double GRID_DUAL = 0.5, GRAPH_DUAL = 0.1, EXPANSION = 0.15, PROPAGATION = 0.05,
+                    FIRST_TURN = 1.0 / 64;
+/* Of the factors' entries in a grid that is worth lowering, at an effort of 1. */
+static const double LOWERED_ENTRIES = 0x1p21;
+static const double BLOCK_COST = 0x1p26;
+
+typedef struct {
+    map_search search;
+    grid_dual *grid_dual;
+    graph_dual *graph_dual;
+    instance usual;
+    annealer annealer;
+    polisher polisher;
+    prover prover;
+} portfolio;
+
+/* The limit for a step that may spend a share of the budget. */
+static double within(const map_search *search, double share) {
+    return fmin(search->spent + share * search->budget, search->budget);
+}
+
+static bool is_open(map_search *search) {
+    return search_go_on(search, search->budget);
+}
+
+/* BP is the best guesser on sparse graphs with long loops, and is exact on a forest. */
+static bool propagate(portfolio *self, settle_error *error) {
+    map_search *search = &self->search;
+    settle_result *found = result_new(error);
+    const bool ok = found && instance_prepare(&self->usual, error) &&
+                    instance_solve_within(&self->usual, search->watch, 0.25, found, false, error);
+    const int32_t *labels = ok ? result_data(found, "labels") : NULL;
+    if (labels) {
+        memcpy(search->trial, labels, search->land.variables * sizeof *labels);
+        search_offer(search, self->usual.class->name);
+    }
+    if (ok && (found->status == SETTLE_CONTRADICTION ||
+               (labels && same(settle_result_text(found, "answer"), "exact"))))
+        search_prove(search, search->score, self->usual.class->name);
+    search_step(search, 1, PROPAGATION * search->budget, INFINITY);
+    result_free(found);
+    instance_forget(&self->usual);
+    return ok;
+}
+
+/* Of `trial`, which must be feasible. */
+static bool polish_trial(portfolio *self, double work, settle_error *error) {
+    map_search *search = &self->search;
+    const double before = self->polisher.spent;
+    const bool ok =
+        polish(&self->polisher, &search->land, search->trial, before + work, search->watch, error);
+    search->spent += self->polisher.spent - before;
+    return ok;
+}
+
+static bool polish_best(portfolio *self, double work, settle_error *error) {
+    map_search *search = &self->search;
+    if (isinf(search->score))
+        return true;
+    memcpy(search->trial, search->labels, search->land.variables * sizeof *search->trial);
+    if (!polish_trial(self, work, error))
+        return false;
+    search_offer(search, "neighbourhoods");
+    search_step(search, 1, 0, INFINITY);
+    return true;
+}
+
+/* A fresh assignment is polished before it meets the best, so that the two are a match. */
+static bool anneal(portfolio *self, double work, settle_error *error) {
+    map_search *search = &self->search;
+    if (!annealer_run(&self->annealer, search, work, error) ||
+        (isfinite(land_score(&search->land, search->trial)) &&
+         !polish_trial(self, work / 2, error)) ||
+        (isfinite(search->score) &&
+         !cross_over(&search->reduced, search->trial, search->labels, error)))
+        return false;
+    search_offer(search, "annealing");
+    search_step(search, 1, 0, INFINITY);
+    return true;
+}
+
+/* Turns that grow longer, since it is not known how slowly a model must be cooled. */
+static bool take_turns(portfolio *self, settle_error *error) {
+    map_search *search = &self->search;
+    const bool anneals = annealing_fits(search, search->budget / 8);
+    bool ok = true, started = false;
+    for (double work = FIRST_TURN * search->budget; ok && is_open(search); work *= 1.5) {
+        work = fmin(work, (search->budget - search->spent) / 2 + FIRST_TURN * search->budget / 4);
+        ok = polish_best(self, work / 2, error) &&
+             prover_try(&self->prover, search, self->graph_dual, error);
+        if (search_is_close(search, search->bound - search->score) &&
+            search->spent > search->budget / 4)
+            break;
+        if (!anneals && isinf(search->score))
+            break;
+        if (ok && anneals && is_open(search))
+            ok = (started || annealer_start(&self->annealer, search, error)) &&
+                 anneal(self, work, error);
+        started = anneals;
+    }
+    return ok;
+}
+
+static bool search_graph(portfolio *self, settle_error *error) {
+    map_search *search = &self->search;
+    return graph_dual_run(&self->graph_dual, search, within(search, GRAPH_DUAL), error) &&
+           prover_try(&self->prover, search, self->graph_dual, error) &&
+           (!is_open(search) || cut_by_expansion(search, within(search, EXPANSION), error)) &&
+           (!is_open(search) || propagate(self, error)) && take_turns(self, error);
+}
+
+/* Each step is taken only while those before it have left a gap, and have gained. */
+static bool search_large_grid(portfolio *self, settle_error *error) {
+    map_search *search = &self->search;
+    if (!is_open(search) || search_is_close(search, search->bound - search->score))
+        return true;
+    bool ok = search->land.widest > 2 ? cut_by_expansion(search, within(search, EXPANSION), error)
+                                      : propagate(self, error);
+    for (double before = -INFINITY;
+         ok && is_open(search) &&
+         !search_is_close(search,
+                          fmin(search->bound - search->score, 16 * (search->score - before)));) {
+        before = search->score;
+        ok = polish_best(self, FIRST_TURN * search->budget, error);
+    }
+    return ok;
+}
+
+static bool search_all_ways(portfolio *self, settle_error *error) {
+    map_search *search = &self->search;
+    const settle_model *model = search->context->model;
+    bool forest = false;
+    if (!is_forest(model, &forest, error) || (forest && !propagate(self, error)))
+        return false;
+    if (search_is_proved(search))
+        return true;
+    if (model->kind == MODEL_GRID && grid_dual_suits(model)) {
+        const double entries =
+            (double)search->land.factors * model->grid.states * model->grid.states;
+        const bool large = entries > LOWERED_ENTRIES * effort_of(search->context, 1);
+        if (!grid_dual_run(&self->grid_dual, search, within(search, large ? GRID_DUAL : GRAPH_DUAL),
+                           error))
+            return false;
+        if (large || !is_open(search))
+            return search_large_grid(self, error);
+    }
+    return search_lower(search, error) && search_graph(self, error);
+}
+
+static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
+    (void)warm;
+    portfolio *self = state;
+    map_search *search = &self->search;
+    const solver_context *context = search->context;
+    self->polisher = (polisher){.block_cost = BLOCK_COST};
+    self->prover.last_choices = INFINITY;
+    if (!search_begin(search, watch, error) || !cut_if_exact(search, error))
+        return false;
+    watch->result->status = SETTLE_NONE_FOUND;
+    if (context->may_decline && !search->finder && !search_is_proved(search))
+        return true;
+    self->polisher.seed = search->seed;
+    if (!search_all_ways(self, error))
+        return false;
+    context->shared->working = context->owner;
+    result_set_text(watch->result, "solver", search->finder ? search->finder : "dual");
+    result_set_text(watch->result, "reason",
+                    search_is_proved(search) ? "the bound has met the score"
+                                             : "a proof was out of reach");
+    return search_end(search, error);
+}
+
+static void forget(void *state) {
+    portfolio *self = state;
+    instance_forget(&self->usual);
+    pool_free(&self->annealer.memory);
+    contractor_free(&self->prover.engine);
+}
+
+/* Its iterations are as many as its share of the budget allows, at BP's typical cost. */
+static bool engage_usual(portfolio *self, const solver_context *context, settle_error *error) {
+    const solver_class *class = solver_find(context->shared->table, context->model->kind, NULL);
+    settle_options *options = options_for_inner(class, context, context->memory, error);
+    double typical = 0;
+    instance_init(&self->usual, class, options, context->model, context->shared);
+    if (!options || !options_default(options, "task=map", error) ||
+        !instance_cost(&self->usual, &typical, error))
+        return false;
+    const double sweeps =
+        ceil(fmin(2 * PROPAGATION * effort_budget(context) / (typical + 1), 1000));
+    return options_assign(options, "max_iterations",
+                          (option_value){.type = KEY_NUMBER, .number = sweeps}, error);
+}
+
+static void *plan(const solver_context *context, settle_error *error) {
+    portfolio *self = pool_array(context->memory, portfolio, 1);
+    if (self)
+        pool_defer(context->memory, forget, self);
+    return pool_ok(context->memory, error) && search_plan(&self->search, context, error) &&
+                   engage_usual(self, context, error)
+               ? self
+               : NULL;
+}
+
+const solver_class portfolio_solver = {
+    .name = "auto",
+    .keys = (const key *const[]){solver_keys, task_keys, effort_keys, tensor_keys, NULL},
+    .defaults = "task=map,max_iterations=0",
+    .cost = effort_cost,
+    .plan = plan,
+    .solve = solve,
+};
