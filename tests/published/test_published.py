@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 from conftest import CONFIGS, SCHEDULES
 
+BEST = {"kind": "auto", "task": "map"}
+
 
 def model(path, **more):
     return {"kind": "model", "file": str(path), "evidence": f"{path}.evid", **more}
@@ -98,15 +100,30 @@ def score_of(cli, path, labels):
 )
 def test_map_scores_truly_and_no_worse_than_the_published_assignment(cli, data, name):
     path = data / "uai_map" / f"{name}.uai"
-    found = cli.run({"problem": model(path), "solver": {"task": "map"}})[0]["log10_score"]
+    found = cli.run({"problem": model(path), "solver": BEST})[0]["log10_score"]
     labels = cli.array()
     assert score_of(cli, path, labels) == pytest.approx(found)
     published = score_of(
         cli, path, path.with_suffix(".uai.MAP").read_text().split()[-len(labels) :]
     )
-    if name == "ProteinFolding_19" and found < published:
-        pytest.xfail("BP's decoding falls short of the published assignment here")
     assert found >= published - 1e-6
+    by_bp = cli.run({"problem": model(path), "solver": {"task": "map"}})[0]["log10_score"]
+    assert found >= by_bp - 1e-6
+    assert by_bp >= published - 1e-6 or name == "ProteinFolding_19"
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["Grids_20", "Grids_30", "ObjectDetection_11", "Promedas_12", "Segmentation_11", "wcsp_11"],
+)
+def test_auto_reaches_the_best_known_scores(cli, data, name):
+    rows = csv.DictReader((data / "map_hard/best_known.csv").read_text().splitlines())
+    known = next(row for row in rows if row["model"].endswith(name))
+    path, best = data / "map_hard" / f"{name}.uai", float(known["log10_score"])
+    (run,) = cli.run({"problem": model(path), "solver": BEST})
+    assert score_of(cli, path, cli.array()) == pytest.approx(run["log10_score"])
+    assert run["log10_bound"] >= run["log10_score"] >= best - max(5e-4 * abs(best), 0.01)
+    assert run["answer"] == "exact" or "proved" not in known["source"]
 
 
 def test_tsukuba(cli, data):
@@ -124,6 +141,8 @@ def test_tsukuba(cli, data):
         {"problem": problem, "sweep": {"problem.smoothness.weight": [0, "auto"]}}
     )
     assert smoothed["bad_pixels"] < alone["bad_pixels"] / 2  # neighbours mend most bad matches
+    for run in cli.run({"problem": problem, "sweep": {"solver.kind": ["dual", "auto"]}}):
+        assert run["gap"] < 1e-3 * abs(run["log10_bound"]) and run["energy"] < smoothed["energy"]
 
 
 @pytest.mark.parametrize(
