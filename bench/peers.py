@@ -18,6 +18,7 @@ from typing import Any
 
 import numpy as np
 import settle
+from assignments import expansion, graph_cuts, toulbar2, unseen_models, volumes
 from contraction import contraction, public_models
 from estimates import honesty, large_grids, spin_updates
 from measure import (
@@ -259,33 +260,6 @@ def itpp(scratch: Path) -> Iterator[Row]:
         )
 
 
-def toulbar2(scratch: Path) -> Iterator[Row]:
-    """Scores are log10, all by settle. toulbar2 gets 10 s for each search, and its best counts."""
-
-    def score(model: settle.Model, file: Path) -> float:
-        states = map(int, file.read_text().split()[-len(model) :])
-        solver = settle.Solver(model, "exact", task="pr")
-        return float(solver.solve(evidence=dict(enumerate(states))).log10_z)
-
-    for path in sorted(public("uai_map").glob("*.uai")):
-        model = settle.Model("model", file=path, evidence=f"{path}.evid")
-        ours, tries = settle.Solver(model, task="map").solve(), []
-        for search in ([], ["-A"], ["-vns"], ["-A", "-vns"]):
-            solution, began = scratch / (path.stem + "".join(search)), time.perf_counter()
-            output_of("toulbar2", path, f"{path}.evid", "-timer=10", f"-w={solution}", *search)
-            if solution.exists() and solution.stat().st_size:
-                tries.append((time.perf_counter() - began, round(score(model, solution), 6)))
-        seconds, best = max(tries, key=lambda each: (each[1], -each[0]))
-        yield versus(
-            f"{path.stem} / toulbar2",
-            [ours.values["seconds.solve"]],
-            [seconds],
-            score=ours.log10_score,
-            peer_score=best,
-            file_score=score(model, Path(f"{path}.MAP")),
-        )
-
-
 def start_up(_scratch: Path) -> Iterator[Row]:
     infer = timed(
         lambda: output_of(SETTLE, "infer", public("uai_mar/Grids_11.uai"), "--solver", "bp"), 9
@@ -311,6 +285,10 @@ SECTIONS = [
     max_cut,
     itpp,
     toulbar2,
+    unseen_models,
+    graph_cuts,
+    expansion,
+    volumes,
     start_up,
 ]
 

@@ -23,4 +23,11 @@ size_t graph_dual_rule_out(const graph_dual *self, map_search *search);
  * which each comes half as late again as the last. */
 #define SLOW_GAIN 0.02
 
+/* A poor score would make any gain look small, so the gap counts as no more than the bound has come
+ * down from its `start`. */
+static inline bool bound_has_gained(double before, double now, double score, double start,
+                                    double share) {
+    return before - now > share * fmin(now - score, start - now);
+}
+
 #endif

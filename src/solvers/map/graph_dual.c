@@ -60,8 +60,7 @@ static bool review(graph_dual *self, map_search *search, double least_gain, bool
         found.refuted || self->bound < 2 * search->range.worst - search->range.best - 1;
     search_prove(search, impossible ? -INFINITY : self->bound, "dual");
     search_step(search, 0, REVIEW_PASSES * self->host_work, INFINITY);
-    *moving = before - self->bound >
-              least_gain * fmin(self->bound - search->score, search->range.best - self->bound);
+    *moving = bound_has_gained(before, self->bound, search->score, search->range.best, least_gain);
     return true;
 }
 

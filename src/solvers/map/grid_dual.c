@@ -11,6 +11,7 @@ enum {
     LEAST_BLOCK = 2,  /* sites along a side */
     CPU_BLOCK = 64,   /* a longer side gains little, and a row of it would leave the cache */
     LABEL_EVERY = 4,  /* iterations */
+    PATIENCE = 2,     /* slow reviews in a row; the first may come before any news has met */
     FIRST_REVIEW = 8, /* iterations */
 };
 
@@ -42,9 +43,10 @@ bool grid_dual_suits(const settle_model *model) {
 /* Long tiles carry news further in a pass, so there are only as many as keep the device busy. */
 static void cut_tiles(grid_dual *self, const grid_model *grid) {
     const shape form = self->plan.form;
+    const size_t cores = settle_device_describe(workspace_device(self->work))->compute_units;
     const size_t sides[] = {grid->depth, grid->rows, grid->cols}, flat = !grid_is_volume(grid),
                  wanted = form.group > 1 ? (size_t)form.groups * WARP
-                                         : form.width * divide_up(form.groups, 8);
+                                         : form.width * size_min(form.groups, 2 * cores);
     size_t counts[] = {1, 1, 1}, blocks[] = {1, 1, 1};
     for (;;) {
         size_t longest = flat;
@@ -212,7 +214,7 @@ static bool descend(const grid_dual *self, map_search *search, double limit, set
     const double offset = land_score(&search->land, search->trial) - beta * best.score,
                  blur = -1e-6 * beta * best.score;
     double reviewed = best.bound;
-    for (uint32_t count = 1, review = FIRST_REVIEW;
+    for (uint32_t count = 1, review = FIRST_REVIEW, slow_reviews = 0;
          search_step(search, 1, 2 * self->pass_work, limit); count++) {
         if (!iterate(self, count, &best, error))
             return false;
@@ -222,8 +224,9 @@ static bool descend(const grid_dual *self, map_search *search, double limit, set
             break;
         if (count < review)
             continue;
-        if (best.bound <= best.score ||
-            reviewed - best.bound < SLOW_GAIN * (best.bound - best.score))
+        slow_reviews =
+            bound_has_gained(reviewed, best.bound, best.score, 0, SLOW_GAIN) ? 0 : slow_reviews + 1;
+        if (best.bound <= best.score || slow_reviews == PATIENCE)
             break;
         reviewed = best.bound;
         review += review / 2;

@@ -171,14 +171,14 @@ def test_a_cut_names_a_factor_that_it_cannot_take():
         solve(model, "cut")
 
 
-def test_a_thin_weak_boundary_is_found_by_every_solver():
-    """A coarse start blurs it."""
-    costs, right = np.zeros((40, 40, 2)), np.ones((40, 39))
-    costs[:, 0, 1] = costs[:, -1, 0] = 50
-    right[:, 4] = 0.1
+@pytest.mark.parametrize("kind", ["bp", "dual", "cut", "auto"])
+def test_a_thin_weak_boundary_is_found(kind):
+    """BP's coarse start blurs it, and for a while no bound moves."""
+    costs, right = np.zeros((24, 24, 2)), np.ones((24, 23))
+    costs[:, :2, 1] = costs[:, -2:, 0] = 100
+    right[:, 6] = 0.1
     model = settle.Model("grid", file=costs, smoothness={"right": right})
-    for kind in "bp", "dual", "cut", "auto":
-        assert solve(model, kind, task="map").energy == pytest.approx(4)
+    assert solve(model, kind, task="map").energy == pytest.approx(2.4)
 
 
 def test_many_labels_end_within_the_tolerance_of_the_bound():
