@@ -29,7 +29,7 @@ bool lattice_view(settle_model **view, const settle_model *model, pool *owner,
 bool lattice_update(settle_model *view, const settle_model *model) {
     const factor_graph *graph = &model->graph;
     grid_model *grid = &view->grid;
-    double costs[MAX_GRID_STATES];
+    double costs[MAX_GRID_STATES] = {0};
     grid->base_cost = 0;
     for (size_t edge = 0; edge < graph->factors; edge++)
         grid->base_cost -= grid->edges[edge];

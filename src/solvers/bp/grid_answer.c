@@ -3,7 +3,7 @@
 
 #include "solve/answer.h"
 #include "solvers/bp/grid_decode.h"
-#include "solvers/map/polish.h"
+#include "solvers/polish/polish.h"
 
 #include <math.h>
 
@@ -16,9 +16,10 @@ static void queue_labels(grid_engine *self) {
     const buffer ties = self->base.findings;
     buffer_zero(self->base.work, ties);
     const uint32_t colours = self->base.colours;
-    for (uint32_t turn = 0; turn < POLISH_SWEEPS * colours; turn++)
-        launch(self->label, GRID(self), BUF(self->labels), U32(turn % colours),
-               U32(turn + 1 >= colours), BUF(ties));
+    for (uint32_t sweep = 0; sweep < POLISH_SWEEPS; sweep++)
+        for (uint32_t pass = 0; pass < colours; pass++)
+            launch(self->label, GRID(self), BUF(self->labels), U32(pass),
+                   U32(sweep > 0 || pass + 1 == colours), BUF(ties));
     launch(self->score, GRID(self), BUF(self->labels), BUF(self->terms));
 }
 

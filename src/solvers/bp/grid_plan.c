@@ -262,8 +262,9 @@ static void coarsen_edges(const grid_model *fine, grid_model *coarse, uint8_t *c
         if ((way->slice && slice % 2 == 0) || (way->row && row % 2 == 0))
             continue;
         for (size_t col = across; col < run.count; col += 1 + across) {
-            float *mean = &coarse->edges[first + col / 2];
-            const float before = counts[first + col / 2]++;
+            const size_t edge = first + col / 2;
+            float *mean = &coarse->edges[edge];
+            const float before = counts[edge]++;
             *mean = (before * *mean + fine->edges[run.edge + col]) / (before + 1);
         }
     }

@@ -4,7 +4,7 @@
 #include "model/reduction.h"
 #include "solve/answer.h"
 #include "solvers/bp/decode.h"
-#include "solvers/map/polish.h"
+#include "solvers/polish/polish.h"
 
 #include <math.h>
 

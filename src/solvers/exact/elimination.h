@@ -2,8 +2,8 @@
 #ifndef SETTLE_SOLVERS_EXACT_ELIMINATION_H
 #define SETTLE_SOLVERS_EXACT_ELIMINATION_H
 
+#include "solve/team.h"
 #include "solvers/exact/network.h"
-#include "solvers/exact/team.h"
 
 /* No tree has a larger step, so that none has more than MAX_ARITY axes. */
 #define LARGEST_STEP 0x1p60

@@ -1,7 +1,7 @@
 #include "solvers/map/certificate.h"
 
 #include "base/numbers.h"
-#include "solvers/exact/team.h"
+#include "solve/team.h"
 
 static double larger(double a, double b) {
     return a > b ? a : b;
@@ -27,8 +27,8 @@ static void add_message(const landscape *land, const float *moved, double weight
         const double slope = weight * land->grid->smooth.weight;
         for (uint32_t k = 1; k < states; k++)
             out[k] = larger(out[k], out[k - 1] - slope);
-        for (uint32_t k = states - 1; k-- > 0;)
-            out[k] = larger(out[k], out[k + 1] - slope);
+        for (uint32_t k = states; k-- > 1;)
+            out[k - 1] = larger(out[k - 1], out[k] - slope);
     }
     for (uint32_t gap = 1; kind == SMOOTH_QUADRATIC && cost[gap] < furthest; gap++)
         for (uint32_t k = 0; k + gap < states; k++) {

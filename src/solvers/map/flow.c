@@ -1,7 +1,7 @@
 #include "solvers/map/flow.h"
 
 #include "base/numbers.h"
-#include "solvers/exact/team.h"
+#include "solve/team.h"
 
 #include <math.h>
 

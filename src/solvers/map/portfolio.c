@@ -6,8 +6,8 @@
 #include "solvers/map/crossover.h"
 #include "solvers/map/dual.h"
 #include "solvers/map/moves.h"
-#include "solvers/map/polish.h"
 #include "solvers/map/proof.h"
+#include "solvers/polish/polish.h"
 
 /* Shares of the budget. */
 static const double GRID_DUAL = 0.5, GRAPH_DUAL = 0.1, EXPANSION = 0.15, PROPAGATION = 0.05,
@@ -175,7 +175,10 @@ static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
     if (!search_all_ways(self, error))
         return false;
     context->shared->working = context->owner;
-    result_set_text(watch->result, "solver", search->finder ? search->finder : "dual");
+    result_set_text(watch->result, "solver",
+                    search->finder             ? search->finder
+                    : search_is_proved(search) ? "exact"
+                                               : "dual");
     result_set_text(watch->result, "reason",
                     search_is_proved(search) ? "the bound has met the score"
                                              : "a proof was out of reach");

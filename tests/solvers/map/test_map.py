@@ -176,7 +176,7 @@ def test_a_thin_weak_boundary_is_found(kind):
     """BP's coarse start blurs it, and for a while no bound moves."""
     costs, right = np.zeros((24, 24, 2)), np.ones((24, 23))
     costs[:, :2, 1] = costs[:, -2:, 0] = 100
-    right[:, 6] = 0.1
+    right[:, 10] = 0.1
     model = settle.Model("grid", file=costs, smoothness={"right": right})
     assert solve(model, kind, task="map").energy == pytest.approx(2.4)
 

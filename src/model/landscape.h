@@ -1,7 +1,7 @@
 /* The scores of a model's assignments, as a search on the host reads them: from a reduced graph, or
  * straight from a grid, which may be too large to lower. Scores are natural logs, with beta. */
-#ifndef SETTLE_SOLVERS_MAP_LANDSCAPE_H
-#define SETTLE_SOLVERS_MAP_LANDSCAPE_H
+#ifndef SETTLE_MODEL_LANDSCAPE_H
+#define SETTLE_MODEL_LANDSCAPE_H
 
 #include "model/factor.h"
 

@@ -1,9 +1,9 @@
-#include "solvers/map/polish.h"
+#include "solvers/polish/polish.h"
 
 #include "base/numbers.h"
 #include "base/random.h"
-#include "solvers/exact/team.h"
-#include "solvers/map/block.h"
+#include "solve/team.h"
+#include "solvers/polish/block.h"
 
 enum {
     BLOCKS = 8,           /* at once; fixed, so that the answer does not depend on the cores */

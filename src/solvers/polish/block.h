@@ -1,8 +1,8 @@
 /* Some variables of a model, whose best states are found exactly while all the others are held. */
-#ifndef SETTLE_SOLVERS_MAP_BLOCK_H
-#define SETTLE_SOLVERS_MAP_BLOCK_H
+#ifndef SETTLE_SOLVERS_POLISH_BLOCK_H
+#define SETTLE_SOLVERS_POLISH_BLOCK_H
 
-#include "solvers/map/landscape.h"
+#include "model/landscape.h"
 
 enum { LARGEST_BLOCK = 1024 };
 

@@ -1,10 +1,10 @@
 /* Large-neighbourhood search. No single variable may be able to move, for its constraints or its
  * couplings, where a block of them can. So blocks are solved exactly, several at once. */
-#ifndef SETTLE_SOLVERS_MAP_POLISH_H
-#define SETTLE_SOLVERS_MAP_POLISH_H
+#ifndef SETTLE_SOLVERS_POLISH_POLISH_H
+#define SETTLE_SOLVERS_POLISH_POLISH_H
 
+#include "model/landscape.h"
 #include "solve/monitor.h"
-#include "solvers/map/landscape.h"
 
 /* It starts with its first fields set and the rest 0, and may be run again to go on. */
 typedef struct {

@@ -1,4 +1,4 @@
-#include "solvers/map/block.h"
+#include "solvers/polish/block.h"
 
 #include "base/numbers.h"
 #include "base/random.h"
@@ -50,7 +50,7 @@ static bool belongs_to(const block *self, const land_factor *factor, uint32_t va
 /* A factor with one variable in the block goes into that one's unary. */
 static bool add_held_factor(block *self, factor_graph *part, const land_factor *factor,
                             const int32_t *labels, settle_error *error) {
-    uint32_t inside[MAX_ARITY], slots[MAX_ARITY], states[MAX_ARITY], count = 0;
+    uint32_t inside[MAX_ARITY] = {0}, slots[MAX_ARITY], states[MAX_ARITY], count = 0;
     size_t size = 1;
     for (uint32_t slot = 0; slot < factor->arity; slot++) {
         const uint32_t variable = factor->scope[slot], place = self->place[variable];

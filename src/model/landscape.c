@@ -1,4 +1,4 @@
-#include "solvers/map/landscape.h"
+#include "model/landscape.h"
 
 landscape landscape_of_graph(const reduced_graph *reduced) {
     return (landscape){reduced, .variables = reduced->variables, reduced->factors,

@@ -1,4 +1,4 @@
-#include "solvers/exact/team.h"
+#include "solve/team.h"
 
 #include "base/numbers.h"
 #include "base/system.h"

@@ -1,7 +1,7 @@
 /* Tasks shared among all cores, under the eye of a monitor that only the caller's thread may ask.
  */
-#ifndef SETTLE_SOLVERS_EXACT_TEAM_H
-#define SETTLE_SOLVERS_EXACT_TEAM_H
+#ifndef SETTLE_SOLVE_TEAM_H
+#define SETTLE_SOLVE_TEAM_H
 
 #include "solve/monitor.h"
 
