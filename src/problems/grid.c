@@ -149,6 +149,11 @@ static bool read_labels(const reader *in, settle_error *error) {
     if (!check_labels(array, most, &states, error) ||
         !check_labels(&in->seeds, most, &states, error))
         return false;
+    if (states == MAX_GRID_STATES && !option_given(options, "states"))
+        return fail_input(error,
+                          "%s: it has the label 255, which often stands for white or for unknown; "
+                          "write 1 or -1 for those, or set problem.states to 256",
+                          array->name);
     if (confidence * (double)states <= 1)
         return fail_input(
             error, "problem.confidence is %g, which with %zu states is no better than a guess",
@@ -240,6 +245,10 @@ static bool read_costs(const reader *in, settle_error *error) {
         return fail_input(error,
                           "%s: it is %s, and must have three axes: rows, columns and states; or "
                           "for a volume four",
+                          array->name, ndarray_shape(array).text);
+    if (bare && in->volume && option_given(in->model->options, "state_axis"))
+        return fail_input(error,
+                          "%s: it is %s, and a volume with an axis of states needs four axes",
                           array->name, ndarray_shape(array).text);
     memcpy(shape, array->shape + batch, (array->rank - batch) * sizeof *shape);
     return (bare || choose_axis(in, axes, &axis, error)) && fill_costs(in, axes, axis, error);

@@ -89,12 +89,17 @@ static uint32_t descend(search *self, size_t backtracks) {
     return variables;
 }
 
-/* After a dead end the search starts again, with the variable that met it first. */
+/* After a dead end the search starts again, with the variable that met it first. That is
+ * dear, so while first attempts keep failing only the 1st, 2nd, 4th, ... has restarts. */
 static bool find_feasible(search *self) {
-    for (size_t attempt = 1; attempt <= RESTARTS && !self->refuted; attempt++) {
+    const uint32_t failed = self->host->failed_decodes++,
+                   attempts = failed & (failed + 1) ? 1 : RESTARTS;
+    for (size_t attempt = 1; attempt <= attempts && !self->refuted; attempt++) {
         const uint32_t depth = descend(self, BACKTRACKS);
-        if (depth == self->host->reduced->variables)
+        if (depth == self->host->reduced->variables) {
+            self->host->failed_decodes = attempt > 1 ? failed + 1 : 0;
             return true;
+        }
         const uint32_t culprit = self->order[depth];
         memmove(self->order + 1, self->order, depth * sizeof *self->order);
         self->order[0] = culprit;

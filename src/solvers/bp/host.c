@@ -16,7 +16,8 @@ bool host_bp_init(host_bp *host, pool *owner, const reduced_graph *reduced, bool
                       pool_array(owner, double, reduced->states),
                       pool_array(owner, double, reduced->widest_scope),
                       pool_array(owner, double, largest_table),
-                      pool_array(owner, double, 3 * (size_t)reduced->graph->widest)};
+                      pool_array(owner, double, 3 * (size_t)reduced->graph->widest),
+                      0};
     return pool_ok(owner, error);
 }
 

@@ -10,9 +10,10 @@ typedef struct {
     const reduced_graph *reduced;
     bool max_product;
     double *messages, *beliefs;
-    double *cavities; /* of one factor, slot after slot */
-    double *joint;    /* of one factor, by entry */
-    double *row;      /* room for three of one variable */
+    double *cavities;        /* of one factor, slot after slot */
+    double *joint;           /* of one factor, by entry */
+    double *row;             /* room for three of one variable */
+    uint32_t failed_decodes; /* in a row; see decode.c */
 } host_bp;
 
 bool host_bp_init(host_bp *host, pool *owner, const reduced_graph *reduced, bool max_product,

@@ -20,6 +20,7 @@ bool readout_init(readout *self, pool *owner, const settle_model *model, bool ma
 bool readout_observe(readout *self, bool *feasible, settle_error *error) {
     self->best_score = -INFINITY;
     self->refuted = false;
+    self->host.failed_decodes = 0;
     return reduction_observe(&self->reduced, feasible, error);
 }
 

@@ -139,6 +139,7 @@ bool tree_search(search_result *out, const network_shape *shape, search_terms te
     }
     out->least_work = too_wide ? terms.most_cost : self.least;
     out->tried = self.tried;
+    out->spent = self.spent;
     if (!ok || (terms.watch && terms.watch->halted))
         tree_free(best);
     return ok;

@@ -16,6 +16,7 @@ typedef struct {
 
 typedef struct {
     tree best;         /* {0} if it found none, or was halted */
+    double spent;      /* on searching, in the units of tree.h */
     double least_work; /* a floor under the multiply-adds of each order that it tried */
     size_t tried;      /* trees */
 } search_result;

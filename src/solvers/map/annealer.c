@@ -9,6 +9,8 @@ enum { CHAINS = 16, SURVEY_SWEEPS = 2, ROUNDS = 128 };
 /* Of queuing a round, of the longest one, and of those between two looks at the clock. */
 static const double LAUNCHING = 0x1p20, LONGEST_ROUND = 0x1p28, BATCH = 0x1p31;
 
+static const double FIRST_PENALTY = 8; /* typical steps between a table's entries */
+
 bool annealing_fits(const map_search *search, double work) {
     const reduced_graph *reduced = &search->reduced;
     const double least_sweep = 100.0 * (double)reduced->first_value[reduced->edges];
@@ -29,7 +31,7 @@ static double fine_beta(const reduced_graph *reduced) {
 }
 
 static double queue_round(annealer *self, map_search *search, uint32_t sweeps, double log_beta) {
-    const double work = LAUNCHING + (sweeps + 1) * self->model.sweep_cost;
+    const double work = LAUNCHING + (sweeps + 1) * chains_lone_sweep_cost(&self->chains);
     chains_round(&self->chains, sweeps, exp(log_beta), false);
     search->spent += work;
     return work;
@@ -39,7 +41,9 @@ static double queue_round(annealer *self, map_search *search, uint32_t sweeps, d
 static bool survey(annealer *self, map_search *search, settle_error *error) {
     const reduced_graph *reduced = &search->reduced;
     const double coldest = log(64 * fine_beta(reduced)),
-                 hottest = fmin(-log(16 * reduced->widest_range), coldest - 8);
+                 hottest = fmin(
+                     -log(16 * fmax(reduced->widest_range, reduced->has_zeros * self->penalty)),
+                     coldest - 8);
     double highest = -INFINITY;
     for (size_t i = 0; i < SURVEY_STEPS; i++) {
         self->log_beta[i] = hottest + (coldest - hottest) * (double)i / (SURVEY_STEPS - 1);
@@ -57,15 +61,20 @@ static bool survey(annealer *self, map_search *search, settle_error *error) {
     return true;
 }
 
-bool annealer_start(annealer *self, map_search *search, settle_error *error) {
+/* Takes up the penalty and the states that are left. */
+static bool start(annealer *self, map_search *search, settle_error *error) {
+    if (self->penalty == 0)
+        self->penalty = FIRST_PENALTY / fine_beta(&search->reduced);
     pool_free(&self->memory);
     self->energies = pool_array(&self->memory, float, (size_t)MOST_ROUNDS *CHAINS);
     self->states = pool_array(&self->memory, int32_t, (size_t)CHAINS * search->land.variables);
     self->chains.work = instance_workspace(search->context->owner, search->watch, error);
     return self->chains.work &&
-           chain_model_build(&self->model, &self->memory, &search->reduced, 0, error) &&
+           chain_model_build(&self->model, &self->memory, &search->reduced,
+                             (chain_terms){0, self->penalty}, error) &&
            chains_plan(&self->chains, &self->model, CHAINS, 1, error) &&
-           chains_start(&self->chains, search->seed, error) && survey(self, search, error);
+           chains_start(&self->chains, search->seed | (uint64_t)search->iterations << 32, error) &&
+           survey(self, search, error);
 }
 
 /* At a share of the whole way. */
@@ -92,9 +101,10 @@ static bool piece_together(const annealer *self, map_search *search, settle_erro
     return true;
 }
 
-bool annealer_run(annealer *self, map_search *search, double work, settle_error *error) {
-    const double all_sweeps = work / self->model.sweep_cost,
-                 sweeps = ceil(fmin(all_sweeps / ROUNDS, LONGEST_ROUND / self->model.sweep_cost));
+static bool cool(annealer *self, map_search *search, double work, settle_error *error) {
+    const double all_sweeps = work / chains_lone_sweep_cost(&self->chains),
+                 sweeps = ceil(fmin(all_sweeps / ROUNDS,
+                                    LONGEST_ROUND / chains_lone_sweep_cost(&self->chains)));
     const size_t rounds = (size_t)ceil(all_sweeps / (sweeps + 1));
     for (size_t round = 0; round < rounds && monitor_work_on(search->watch);) {
         for (double queued = 0;
@@ -106,6 +116,27 @@ bool annealer_run(annealer *self, map_search *search, double work, settle_error 
     }
     queue_round(self, search, SURVEY_SWEEPS, self->log_beta[SURVEY_STEPS - 1] + 8); /* a quench */
     return chains_read_energies(&self->chains, self->energies, error) &&
-           chains_read_states(&self->chains, CHAINS, self->states, error) &&
-           piece_together(self, search, error);
+           chains_read_states(&self->chains, CHAINS, self->states, error);
+}
+
+static void adjust_penalty(annealer *self, const map_search *search) {
+    const size_t variables = search->land.variables;
+    size_t feasible = 0;
+    for (size_t chain = 0; chain < CHAINS; chain++)
+        feasible += isfinite(land_score(&search->land, self->states + chain * variables)) != 0;
+    self->penalty *= feasible > CHAINS / 2     ? 0.6
+                     : feasible > 1            ? 0.85
+                     : feasible                ? 1
+                     : isfinite(search->score) ? 1.4
+                                               : 4;
+}
+
+bool annealer_run(annealer *self, map_search *search, double work, settle_error *error) {
+    const bool has_zeros = search->reduced.has_zeros;
+    if (((self->penalty == 0 || has_zeros) && !start(self, search, error)) ||
+        !cool(self, search, work, error) || !piece_together(self, search, error))
+        return false;
+    if (has_zeros)
+        adjust_penalty(self, search);
+    return true;
 }

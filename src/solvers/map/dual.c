@@ -16,7 +16,7 @@ static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
     if (!search_begin(search, watch, error))
         return false;
     const bool ok = grid_dual_suits(search->context->model)
-                        ? grid_dual_run(&self->on_grid, search, search->budget, error)
+                        ? grid_dual_run(&self->on_grid, search, DUAL_IN_FULL, search->budget, error)
                         : search_lower(search, error) &&
                               graph_dual_run(&self->on_graph, search, search->budget, error);
     return ok && search_end(search, error);

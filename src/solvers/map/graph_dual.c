@@ -136,6 +136,7 @@ bool graph_dual_run(graph_dual **made, map_search *search, double limit, settle_
     if (!self)
         return false;
     self->bound = INFINITY;
+    self->passes.host.failed_decodes = 0;
     for (uint32_t state = 0; state < reduced->states; state++)
         self->lowest[state] = INFINITY;
     memset(self->passes.host.messages, 0, reduced->first_value[reduced->edges] * sizeof(double));

@@ -11,9 +11,15 @@ enum {
     LEAST_BLOCK = 2,  /* sites along a side */
     CPU_BLOCK = 64,   /* a longer side gains little, and a row of it would leave the cache */
     LABEL_EVERY = 4,  /* iterations */
+    BRIEF = 5,        /* iterations, which label the sites twice */
     PATIENCE = 2,     /* slow reviews in a row; the first may come before any news has met */
     FIRST_REVIEW = 8, /* iterations */
 };
+
+/* Of the kernels' own scores, which leave out a constant and beta. */
+typedef struct {
+    double bound, score;
+} pass_sums;
 
 struct grid_dual {
     workspace *work;
@@ -23,12 +29,12 @@ struct grid_dual {
     double pass_work;
     buffer unaries, edges, table, model, messages, labels, best, exported, certificate, sums;
     kernel *pack, *pass, *export;
-};
 
-/* Of the kernels' own scores, which leave out a constant and beta. */
-typedef struct {
-    double bound, score;
-} pass_sums;
+    /* Of one solve. */
+    uint32_t count;  /* iterations */
+    pass_sums found; /* the best of each */
+    double offset;   /* the constant that they leave out */
+};
 
 static const bp_settings *min_sum(void) {
     static const schedule sweeps = {.form = FORM_SWEEP};
@@ -179,6 +185,7 @@ static bool offer_best(const grid_dual *self, map_search *search, settle_error *
 static bool certify(const grid_dual *self, map_search *search, settle_error *error) {
     double bound = INFINITY;
     queue_pass(self, PASS_CERTIFIES);
+    queue_pass(self, PASS_BACKWARD); /* so that the messages point as an iteration needs them */
     const float *moved = buffer_map(self->work, self->certificate, self->certificate.bytes, error);
     if (!moved)
         return false;
@@ -188,63 +195,82 @@ static bool certify(const grid_dual *self, map_search *search, settle_error *err
     return ok;
 }
 
-/* A pass each way. One of them, by turns, may label the sites; `best` is then kept up. */
-static bool iterate(const grid_dual *self, uint32_t count, pass_sums *best, settle_error *error) {
-    const bool labels = count % LABEL_EVERY == 0, backward = count / LABEL_EVERY % 2 == 0;
-    pass_sums found;
+/* A pass each way. One of them, by turns, may label the sites. */
+static bool iterate(grid_dual *self, settle_error *error) {
+    const bool labels = self->count % LABEL_EVERY == 0,
+               backward = self->count / LABEL_EVERY % 2 == 0;
+    pass_sums sums;
     for (uint32_t flags = 0; flags <= PASS_BACKWARD; flags++) {
         const bool now = labels && flags == backward;
         queue_pass(self, flags | (now ? PASS_LABELS : 0));
-        if ((now || flags) && !read_sums(self, &found, error))
+        if ((now || flags) && !read_sums(self, &sums, error))
             return false;
-        if (now && found.score > best->score) {
-            best->score = found.score;
+        if (now && sums.score > self->found.score) {
+            self->found.score = sums.score;
             buffer_copy(self->work, self->best, self->labels);
         }
     }
-    best->bound = fmin(best->bound, found.bound);
+    self->found.bound = fmin(self->found.bound, sums.bound);
+    self->count++;
     return true;
 }
 
-static bool descend(const grid_dual *self, map_search *search, double limit, settle_error *error) {
-    const double beta = search->land.beta;
-    pass_sums best = {INFINITY, -INFINITY};
-    if (!iterate(self, 0, &best, error) || !offer_best(self, search, error))
+static bool begin(grid_dual *self, map_search *search, settle_error *error) {
+    const grid_model *grid = search->land.grid;
+    buffer_write(self->work, self->unaries, grid->unary, grid_unaries(grid) * sizeof *grid->unary);
+    buffer_zero(self->work, self->messages);
+    launch_on_blocks(self, self->pack, false,
+                     ARGUMENTS(BUF(self->model), BUF(self->unaries), BUF(self->edges)));
+    self->count = 0;
+    self->found = (pass_sums){INFINITY, -INFINITY};
+    if (!iterate(self, error) || !offer_best(self, search, error))
         return false;
-    const double offset = land_score(&search->land, search->trial) - beta * best.score,
-                 blur = -1e-6 * beta * best.score;
-    double reviewed = best.bound;
-    for (uint32_t count = 1, review = FIRST_REVIEW, slow_reviews = 0;
-         search_step(search, 1, 2 * self->pass_work, limit); count++) {
-        if (!iterate(self, count, &best, error))
+    self->offset = land_score(&search->land, search->trial) - search->land.beta * self->found.score;
+    search_step(search, 1, 2 * self->pass_work, INFINITY);
+    return true;
+}
+
+static bool has_been_brief_enough(const grid_dual *self, const monitor *watch) {
+    return self->count >= BRIEF ||
+           (watch->max_seconds > 0 && monitor_seconds(watch) > watch->max_seconds / 4);
+}
+
+static bool descend(grid_dual *self, map_search *search, bool briefly, double limit,
+                    settle_error *error) {
+    const double beta = search->land.beta;
+    const pass_sums *found = &self->found;
+    double reviewed = found->bound;
+    for (uint32_t review = FIRST_REVIEW, slow_reviews = 0;
+         slow_reviews < PATIENCE && search_go_on(search, limit) &&
+         !(briefly && has_been_brief_enough(self, search->watch));) {
+        if (!iterate(self, error))
             return false;
-        search_trace(search, offset + beta * best.score - blur, offset + beta * best.bound + blur);
-        if (search_is_close(search, beta * (best.bound - best.score)) &&
-            search->spent > search->budget / 64)
+        const double blur = -1e-6 * beta * found->score, bound = self->offset + beta * found->bound,
+                     score = fmax(self->offset + beta * found->score, search->score);
+        search_step(search, 1, 2 * self->pass_work, limit);
+        search_trace(search, score - blur, bound + blur);
+        if (search_is_close(search, bound - score) && search->spent > search->budget / 64)
             break;
-        if (count < review)
+        if (self->count < review)
             continue;
-        slow_reviews =
-            bound_has_gained(reviewed, best.bound, best.score, 0, SLOW_GAIN) ? 0 : slow_reviews + 1;
-        if (best.bound <= best.score || slow_reviews == PATIENCE)
+        if (bound <= score)
             break;
-        reviewed = best.bound;
+        slow_reviews =
+            bound_has_gained(self->offset + beta * reviewed, bound, score, self->offset, SLOW_GAIN)
+                ? 0
+                : slow_reviews + 1;
+        reviewed = found->bound;
         review += review / 2;
     }
     return true;
 }
 
-bool grid_dual_run(grid_dual **made, map_search *search, double limit, settle_error *error) {
-    const grid_model *grid = search->land.grid;
+bool grid_dual_run(grid_dual **made, map_search *search, dual_stint stint, double limit,
+                   settle_error *error) {
     if (search_is_proved(search))
         return true;
-    const grid_dual *self = *made = *made ? *made : make(search, error);
-    if (!self)
-        return false;
-    buffer_write(self->work, self->unaries, grid->unary, grid_unaries(grid) * sizeof *grid->unary);
-    buffer_zero(self->work, self->messages);
-    launch_on_blocks(self, self->pack, false,
-                     ARGUMENTS(BUF(self->model), BUF(self->unaries), BUF(self->edges)));
-    return descend(self, search, limit, error) && offer_best(self, search, error) &&
-           certify(self, search, error);
+    grid_dual *self = *made = *made ? *made : make(search, error);
+    return self && (stint == DUAL_ONWARD || begin(self, search, error)) &&
+           descend(self, search, stint == DUAL_BRIEFLY, limit, error) &&
+           offer_best(self, search, error) && certify(self, search, error);
 }

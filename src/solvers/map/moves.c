@@ -3,7 +3,7 @@
 #include "base/numbers.h"
 #include "solvers/map/flow.h"
 
-static const double EDGE_WORK = 400, STEP_WORK = 150; /* of setting a move up, and of its flow */
+static const double EDGE_WORK = 400, STEP_WORK = 300; /* of setting a move up, and of its flow */
 static const size_t MOST_KEPT_FLOWS = 1 << 27;
 
 typedef struct {

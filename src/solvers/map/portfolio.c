@@ -10,10 +10,11 @@
 #include "solvers/polish/polish.h"
 
 /* Shares of the budget. */
-static const double GRID_DUAL = 0.5, GRAPH_DUAL = 0.1, EXPANSION = 0.15, PROPAGATION = 0.05,
-                    FIRST_TURN = 1.0 / 64;
+static const double GRID_DUAL = 0.5, GRID_EXPANSION = 0.6, GRAPH_DUAL = 0.1, EXPANSION = 0.15,
+                    PROPAGATION = 0.05, FIRST_TURN = 1.0 / 64;
 /* Of the factors' entries in a grid that is worth lowering, at an effort of 1. */
 static const double LOWERED_ENTRIES = 0x1p21;
+static const double WIDE_GAP = 0.03; /* of what the best assignment loses */
 static const double BLOCK_COST = 0x1p26;
 
 typedef struct {
@@ -95,7 +96,7 @@ static bool anneal(portfolio *self, double work, settle_error *error) {
 static bool take_turns(portfolio *self, settle_error *error) {
     map_search *search = &self->search;
     const bool anneals = annealing_fits(search, search->budget / 8);
-    bool ok = true, started = false;
+    bool ok = true;
     for (double work = FIRST_TURN * search->budget; ok && is_open(search); work *= 1.5) {
         work = fmin(work, (search->budget - search->spent) / 2 + FIRST_TURN * search->budget / 4);
         ok = polish_best(self, work / 2, error) &&
@@ -105,10 +106,7 @@ static bool take_turns(portfolio *self, settle_error *error) {
             break;
         if (!anneals && isinf(search->score))
             break;
-        if (ok && anneals && is_open(search))
-            ok = (started || annealer_start(&self->annealer, search, error)) &&
-                 anneal(self, work, error);
-        started = anneals;
+        ok = ok && (!anneals || !is_open(search) || anneal(self, work, error));
     }
     return ok;
 }
@@ -121,13 +119,27 @@ static bool search_graph(portfolio *self, settle_error *error) {
            (!is_open(search) || propagate(self, error)) && take_turns(self, error);
 }
 
-/* Each step is taken only while those before it have left a gap, and have gained. */
+static bool is_worth_more(map_search *search) {
+    return is_open(search) && !search_is_close(search, search->bound - search->score);
+}
+
+/* Where the smoothness outweighs the data, the dual's labels stay poor for long, and moves over
+ * whole regions do far better. A brief run of the dual tells which kind of grid this is. */
 static bool search_large_grid(portfolio *self, settle_error *error) {
     map_search *search = &self->search;
-    if (!is_open(search) || search_is_close(search, search->bound - search->score))
-        return true;
-    bool ok = search->land.widest > 2 ? cut_by_expansion(search, within(search, EXPANSION), error)
-                                      : propagate(self, error);
+    const bool many = search->land.widest > 2;
+    bool ok =
+        grid_dual_run(&self->grid_dual, search, DUAL_BRIEFLY, within(search, GRID_DUAL), error);
+    if (ok && is_open(search) &&
+        search->bound - search->score > WIDE_GAP * (search->range.best - search->score))
+        ok = (!many || cut_by_expansion(search, within(search, GRID_EXPANSION), error)) &&
+             (!is_open(search) || propagate(self, error));
+    const double score_before = search->score;
+    ok = ok && (!is_worth_more(search) || grid_dual_run(&self->grid_dual, search, DUAL_ONWARD,
+                                                        within(search, GRID_DUAL), error));
+    if (ok && many && is_worth_more(search) &&
+        (search->score > score_before || !same(search->finder, "cut")))
+        ok = cut_by_expansion(search, within(search, GRID_EXPANSION), error);
     for (double before = -INFINITY;
          ok && is_open(search) &&
          !search_is_close(search,
@@ -149,12 +161,13 @@ static bool search_all_ways(portfolio *self, settle_error *error) {
     if (model->kind == MODEL_GRID && grid_dual_suits(model)) {
         const double entries =
             (double)search->land.factors * model->grid.states * model->grid.states;
-        const bool large = entries > LOWERED_ENTRIES * effort_of(search->context, 1);
-        if (!grid_dual_run(&self->grid_dual, search, within(search, large ? GRID_DUAL : GRAPH_DUAL),
+        if (entries > LOWERED_ENTRIES * effort_of(search->context, 1))
+            return search_large_grid(self, error);
+        if (!grid_dual_run(&self->grid_dual, search, DUAL_IN_FULL, within(search, GRAPH_DUAL),
                            error))
             return false;
-        if (large || !is_open(search))
-            return search_large_grid(self, error);
+        if (!is_open(search))
+            return true;
     }
     return search_lower(search, error) && search_graph(self, error);
 }
@@ -165,6 +178,7 @@ static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
     map_search *search = &self->search;
     const solver_context *context = search->context;
     self->polisher = (polisher){.block_cost = BLOCK_COST};
+    self->annealer.penalty = 0;
     self->prover.last_choices = INFINITY;
     if (!search_begin(search, watch, error) || !cut_if_exact(search, error))
         return false;
@@ -201,8 +215,10 @@ static bool engage_usual(portfolio *self, const solver_context *context, settle_
     if (!options || !options_default(options, "task=map", error) ||
         !instance_cost(&self->usual, &typical, error))
         return false;
-    const double sweeps =
-        ceil(fmin(2 * PROPAGATION * effort_budget(context) / (typical + 1), 1000));
+    const double allowed = 2 * PROPAGATION * effort_budget(context) / (typical + 1),
+                 least =
+                     grid_dual_suits(context->model) ? 30 : 1, /* its messages take less than K^2 */
+        sweeps = ceil(fmin(fmax(allowed, least), 1000));
     return options_assign(options, "max_iterations",
                           (option_value){.type = KEY_NUMBER, .number = sweeps}, error);
 }

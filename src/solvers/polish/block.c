@@ -18,11 +18,8 @@ static void add_member(block *self, uint32_t variable) {
     self->place[variable] = (uint16_t)self->count;
 }
 
-void block_grow(block *self, uint32_t start, uint32_t size, bool sparse, uint32_t key) {
+static void spread(block *self, uint32_t size, bool sparse, uint32_t key) {
     const landscape *land = self->land;
-    while (self->count > 0)
-        self->place[self->members[--self->count]] = 0;
-    add_member(self, start);
     for (uint32_t next = 0; next < self->count; next++) {
         const uint32_t variable = self->members[next], degree = land_degree(land, variable),
                        turn = random_bits(key, next) >> 1;
@@ -37,6 +34,30 @@ void block_grow(block *self, uint32_t start, uint32_t size, bool sparse, uint32_
                     add_member(self, *other);
         }
     }
+}
+
+static void wind(block *self, uint32_t size, uint32_t key) {
+    const uint32_t steps = 16 * size;
+    for (uint32_t step = 0, here = self->members[0];
+         step < steps && self->count < size && land_degree(self->land, here) > 0; step++) {
+        land_factor factor;
+        land_factor_at(self->land, here, random_below(key, step, land_degree(self->land, here)),
+                       &factor);
+        const uint32_t other = factor.scope[random_below(~key, step, factor.arity)];
+        if (!self->place[other] && has_a_choice(self->land, other))
+            add_member(self, other);
+        here = self->place[other] ? other : here;
+    }
+}
+
+void block_grow(block *self, uint32_t start, uint32_t size, block_style style, uint32_t key) {
+    while (self->count > 0)
+        self->place[self->members[--self->count]] = 0;
+    add_member(self, start);
+    if (style == BLOCK_WINDING)
+        wind(self, size, key);
+    else
+        spread(self, size, style == BLOCK_SPARSE, key);
 }
 
 /* Each factor belongs to the first of its variables that is in the block. */
@@ -122,7 +143,8 @@ bool block_solve(block *self, const int32_t *labels, double most_cost, settle_er
               reduction_observe(&reduced, &feasible, error) &&
               (!feasible || contractor_prepare(&engine, &reduced, (question){.task = TASK_MAP},
                                                false, NULL, error));
-    self->spent += (double)STEP_COST * (self->count + engine.net.shape.leaves);
+    self->spent +=
+        (double)STEP_COST * (self->count + engine.net.shape.leaves) + engine.search.spent;
     ok = ok && (!contractor_fits(&engine) || contract_block(self, &engine, &scratch, error));
     contractor_free(&engine);
     pool_free(&scratch);

@@ -16,9 +16,12 @@ typedef struct {
     double spent; /* by the last solve, in the units of effort.h */
 } block;
 
-/* Grows from a variable, breadth first. A `sparse` block passes over more of its neighbours, and so
- * reaches further for the same width. */
-void block_grow(block *self, uint32_t start, uint32_t size, bool sparse, uint32_t key);
+/* A compact block grows breadth first. A sparse one passes over some variables for good, and so
+ * reaches further for the same width. A winding one follows a path, which suits dense constraints.
+ */
+typedef enum { BLOCK_COMPACT, BLOCK_SPARSE, BLOCK_WINDING, BLOCK_STYLES } block_style;
+
+void block_grow(block *self, uint32_t start, uint32_t size, block_style style, uint32_t key);
 bool block_solve(block *self, const int32_t *labels, double most_cost, settle_error *error);
 /* Puts its best states in the labels, which may have changed since, unless that would lose.
  * Returns the gain. */

@@ -3,7 +3,6 @@
 #include "base/numbers.h"
 #include "base/random.h"
 #include "solve/team.h"
-#include "solvers/polish/block.h"
 
 enum {
     BLOCKS = 8,           /* at once; fixed, so that the answer does not depend on the cores */
@@ -25,7 +24,7 @@ static void solve_one(void *context, size_t index, team *workers) {
     const uint32_t key =
         random_key(all->owner->seed, all->owner->rounds * BLOCKS + (uint32_t)index);
     block_grow(own, random_below(key, UINT32_MAX, own->land->variables),
-               all->owner->sizes[index % 2], index % 2, key);
+               all->owner->sizes[index % BLOCK_STYLES], index % BLOCK_STYLES, key);
     block_solve(own, all->labels, all->owner->block_cost, &all->errors[index]);
 }
 
@@ -42,8 +41,8 @@ bool polish(polisher *self, const landscape *land, int32_t *labels, double limit
     for (size_t i = 0; all && i < BLOCKS; i++)
         all->blocks[i] = (block){land, .place = pool_array(&memory, uint16_t, land->variables)};
     bool ok = pool_ok(&memory, error);
-    if (self->rounds == 0)
-        self->sizes[0] = self->sizes[1] = FIRST_SIZE;
+    for (size_t i = 0; self->rounds == 0 && i < BLOCK_STYLES; i++)
+        self->sizes[i] = FIRST_SIZE;
     for (size_t in_vain = 0;
          ok && all && self->spent < limit && in_vain < FRUITLESS_COVERS * (size_t)land->variables &&
          monitor_work_on(watch);
@@ -57,7 +56,7 @@ bool polish(polisher *self, const landscape *land, int32_t *labels, double limit
             in_vain = ok && block_apply(each, labels) > 0
                           ? 0
                           : in_vain + (each->solved ? each->count : 1);
-            self->sizes[i % 2] = next_size(each, self->sizes[i % 2]);
+            self->sizes[i % BLOCK_STYLES] = next_size(each, self->sizes[i % BLOCK_STYLES]);
             self->spent += each->spent;
         }
     }

@@ -3,8 +3,8 @@
 #ifndef SETTLE_SOLVERS_POLISH_POLISH_H
 #define SETTLE_SOLVERS_POLISH_POLISH_H
 
-#include "model/landscape.h"
 #include "solve/monitor.h"
+#include "solvers/polish/block.h"
 
 /* It starts with its first fields set and the rest 0, and may be run again to go on. */
 typedef struct {
@@ -13,7 +13,7 @@ typedef struct {
 
     double spent;
     uint32_t rounds;
-    uint32_t sizes[2]; /* of compact blocks and sparse ones, as the last ones fitted */
+    uint32_t sizes[BLOCK_STYLES]; /* as the last ones fitted */
 } polisher;
 
 /* The labels must be feasible. It ends once it has spent `limit` in all, or has covered the model

@@ -5,8 +5,6 @@
 
 #include <math.h>
 
-/* In logs, beyond twice what any one table or unary has to offer. */
-static const double PENALTY = 20;
 /* Stands in for an infinite log, so that no sum is NaN. */
 static const double CERTAIN = 1e30;
 
@@ -38,8 +36,8 @@ static bool order_by_colour(chain_model *self, pool *owner, settle_error *error)
 }
 
 /* A table's log as the chains see it, given its largest. */
-static double softened(const reduced_graph *reduced, double entry, double top) {
-    return isinf(entry) ? -PENALTY - 3 * reduced->widest_range : entry - top;
+static double softened(const chain_model *self, double entry, double top) {
+    return isinf(entry) ? -self->terms.penalty : entry - top;
 }
 
 /* Fills in a variable's logs at beta 0, and what each gains by beta 1. */
@@ -50,7 +48,7 @@ static void split_unary(chain_model *self, uint32_t variable, double *mild, doub
     const double top = unary[largest_of(unary, states)];
     double least = 0;
     for (uint32_t k = 0; k < states; k++) {
-        tempered[k] = isinf(unary[k]) ? 0 : fmin(unary[k] - top + self->mild, 0);
+        tempered[k] = isinf(unary[k]) ? 0 : fmin(unary[k] - top + self->terms.mild, 0);
         mild[k] = fmax(unary[k] - top - tempered[k], -CERTAIN);
         least = fmin(least, tempered[k]);
     }
@@ -76,7 +74,7 @@ static void add_spin(chain_model *self, uint32_t variable, const double *mild,
         const double top = top_of(reduced, factor);
         double logs[4];
         for (size_t j = 0; j < 4; j++)
-            logs[j] = softened(reduced, reduced_table(reduced, factor)[j], top);
+            logs[j] = softened(self, reduced_table(reduced, factor)[j], top);
         const double weight = logs[0] - logs[1] - logs[2] + logs[3];
         *link++ = (gibbs_link){self->place[reduced->variable_of[edge ^ 1]], (float)weight};
         tilt += logs[edge % 2 ? 1 : 2] - logs[0];
@@ -128,7 +126,7 @@ static void add_tables(chain_model *self, bool *done) {
         float *out = self->tables + (logs - reduced->entries), least = 0;
         bool *shared = &done[reduced->graph->table_of[reduced->original[factor]]];
         for (size_t i = 0; i < size; i++) {
-            out[i] = *shared ? out[i] : (float)softened(reduced, logs[i], top);
+            out[i] = *shared ? out[i] : (float)softened(self, logs[i], top);
             least = fminf(least, out[i]);
         }
         *shared = true;
@@ -137,8 +135,8 @@ static void add_tables(chain_model *self, bool *done) {
     }
 }
 
-bool chain_model_build(chain_model *out, pool *owner, const reduced_graph *reduced, double mild,
-                       settle_error *error) {
+bool chain_model_build(chain_model *out, pool *owner, const reduced_graph *reduced,
+                       chain_terms terms, settle_error *error) {
     const factor_graph *graph = reduced->graph;
     const size_t variables = reduced->variables;
     const bool spins = are_spins(reduced);
@@ -147,7 +145,7 @@ bool chain_model_build(chain_model *out, pool *owner, const reduced_graph *reduc
         others += (size_t)reduced_arity(reduced, factor) * (reduced_arity(reduced, factor) - 1);
     *out = (chain_model){reduced,
                          spins,
-                         mild,
+                         terms,
                          .sum_count = spins ? variables : reduced->states,
                          .table_size = spins ? variables : graph->first_entry[graph->tables],
                          .log_z_unaries = reduced->constant};

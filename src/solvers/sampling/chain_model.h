@@ -8,10 +8,16 @@
 #include "model/reduced_graph.h"
 #include "sampling/gibbs_shared.h"
 
+/* Both in logs. */
+typedef struct {
+    double mild;    /* beta leaves alone the part of each unary that lies within this of its top */
+    double penalty; /* that stands for a zero */
+} chain_terms;
+
 typedef struct {
     const reduced_graph *reduced;
     bool spins;
-    double mild;
+    chain_terms terms;
     uint32_t colours;
     buckets by_colour; /* its items are the variables, in the device's order */
     uint32_t *place;   /* by variable: its number on the device */
@@ -31,9 +37,8 @@ typedef struct {
     double sweep_cost;    /* of 16 chains, in the units of effort.h */
 } chain_model;
 
-/* The reduced graph must have taken up its evidence, and be feasible. Beta leaves alone the part of
- * each unary that lies within `mild` of its largest log. */
-bool chain_model_build(chain_model *out, pool *owner, const reduced_graph *reduced, double mild,
-                       settle_error *error);
+/* The reduced graph must have taken up its evidence, and be feasible. */
+bool chain_model_build(chain_model *out, pool *owner, const reduced_graph *reduced,
+                       chain_terms terms, settle_error *error);
 
 #endif

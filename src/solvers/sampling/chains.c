@@ -24,6 +24,10 @@ static uint32_t sweep_parts(const chain_set *self) {
     return (uint32_t)size_max(size_min(self->form.group > 1 ? 64 * worth : worth, wanted), 1);
 }
 
+double chains_lone_sweep_cost(const chain_set *self) {
+    return self->model->sweep_cost * self->count / 16 * (sweep_parts(self) > 1 ? 1 : 2);
+}
+
 static void build_kernels(chain_set *self) {
     static const char *const files[] = {"gibbs_shared.h", "philox.cl", "gibbs_model.cl", "gibbs.cl",
                                         NULL};

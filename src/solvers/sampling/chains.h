@@ -30,6 +30,8 @@ bool chains_start(chain_set *self, uint64_t seed, settle_error *error);
 /* The first is 1. Levels that are new start as copies of the first. */
 void chains_set_betas(chain_set *self, const double *betas, uint32_t levels);
 
+/* Of a sweep at one level, which on a small model keeps only one of two cores busy. */
+double chains_lone_sweep_cost(const chain_set *self);
 /* Queues a round, with every beta times `cooling`. If `measuring`, each sweep adds the first
  * level's chances to the sums. */
 void chains_round(chain_set *self, uint32_t sweeps, double cooling, bool measuring);

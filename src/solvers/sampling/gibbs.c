@@ -11,6 +11,8 @@
 /* In logs. The part of a unary beyond this is tempered, so that no state is out of a hot chain's
  * reach. */
 static const double MILD = 4;
+/* In logs, beyond twice what any one table or unary has to offer. */
+static const double PENALTY = 20;
 
 static const key gibbs_keys[] = {
     {"chains", KEY_INTEGER, "16", "independent chains, rounded up to a power of two", .min = 16,
@@ -38,7 +40,9 @@ static bool refresh(void *state, settle_error *error) {
     pool_free(&self->memory);
     return reduction_observe(&self->reduced, &self->feasible, error) &&
            (!self->feasible ||
-            (chain_model_build(&self->model, &self->memory, &self->reduced, MILD, error) &&
+            (chain_model_build(&self->model, &self->memory, &self->reduced,
+                               (chain_terms){MILD, PENALTY + 3 * self->reduced.widest_range},
+                               error) &&
              chains_plan(&self->chains, &self->model, chains,
                          sampler_most_levels(&self->model, chains, budget_of(self->context)),
                          error)));

@@ -175,6 +175,8 @@ VOLUME, IMAGE = np.ones((9, 9, 9, 2)), np.ones((9, 9, 2))
         ({"file": IMAGE, "seeds": np.zeros((9, 9))}, "mark the free ones with -1"),
         ({"file": IMAGE, "seeds": np.full((9, 9), 2)}, r"\[0, 0\] is 2"),
         ({"file": np.full((9, 9), 0.5), "input": "labels"}, "must be a whole number"),
+        ({"file": 255 * np.eye(9), "input": "labels"}, "stands for white"),
+        ({"file": IMAGE, "input": "logits", "spacing": [1, 1, 1], "state_axis": 2}, "four axes"),
         ({"file": np.eye(9), "input": "labels", "confidence": 0.5}, "no better than a guess"),
     ],
 )

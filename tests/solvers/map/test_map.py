@@ -8,6 +8,7 @@ import pytest
 import settle
 from conftest import CONFIGS, solve, spin_model
 from scipy import sparse
+from scipy.optimize import linear_sum_assignment
 from scipy.sparse.csgraph import maximum_flow
 
 LN10 = np.log(10)
@@ -176,7 +177,7 @@ def test_a_thin_weak_boundary_is_found(kind):
     """BP's coarse start blurs it, and for a while no bound moves."""
     costs, right = np.zeros((24, 24, 2)), np.ones((24, 23))
     costs[:, :2, 1] = costs[:, -2:, 0] = 100
-    right[:, 10] = 0.1
+    right[:, 6] = 0.1
     model = settle.Model("grid", file=costs, smoothness={"right": right})
     assert solve(model, kind, task="map").energy == pytest.approx(2.4)
 
@@ -267,3 +268,21 @@ def test_the_trace_never_turns_back_and_the_report_draws_both_lines(cli):
         assert len(rows) > 5 and scores == sorted(scores) and bounds == sorted(bounds, reverse=True)
         assert (scores[-1], bounds[-1]) == pytest.approx((run["log10_score"], run["log10_bound"]))
     assert "bound, " in (cli.directory / "out/plots/by_time.svg").read_text()
+
+
+def test_smoothness_that_outweighs_the_data_beats_a_constant_image_at_once():
+    costs = np.random.default_rng(0).normal(size=(16, 40, 40, 8))
+    model = settle.Model("grid", file=costs, smoothness={"weight": 0.7})
+    result = solve(model, "auto", task="map", max_iterations=30)
+    assert result.energy <= costs.sum((0, 1, 2)).min() + 0.01
+
+
+def test_weights_count_among_hard_constraints():
+    """An assignment problem, as variables that must all differ."""
+    weights = np.random.default_rng(0).normal(size=(16, 16))
+    factors = [((v,), np.exp(row)) for v, row in enumerate(weights)]
+    factors += [(pair, 1 - np.eye(16)) for pair in itertools.combinations(range(16), 2)]
+    result = solve(settle.Model.from_factors([16] * 16, factors), "auto", task="map", effort=0.3)
+    assert result.log10_score * LN10 == pytest.approx(
+        weights[linear_sum_assignment(-weights)].sum()
+    )
