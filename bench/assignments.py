@@ -18,10 +18,10 @@ Array = npt.NDArray[Any]
 Factors = list[tuple[Any, Array]]
 
 PEAK_MEMORY = """
-import resource, numpy as np, settle
+import re, numpy as np, settle
 costs = 2 * np.random.default_rng(0).random((128, 128, 128, 4), dtype="f4")
 settle.Solver(settle.Model("grid", file=costs), max_iterations=30).solve()
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6)
+print(int(re.search("VmHWM:(.*)kB", open("/proc/self/status").read())[1]) * 1024 / 1e6)
 """
 
 

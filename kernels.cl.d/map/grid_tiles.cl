@@ -7,13 +7,17 @@
 
 enum { TILE_SLICES = VOLUME ? 2 : 1 }; /* in blocks */
 
-/* A cell of some tiles, and the sites that it is. */
+/* The tiles of a work-item's lanes, and the first site of each. */
 typedef struct {
-    uint cell, block;
-    uint first; /* of the tiles, unless they are `scattered` */
-    intv tile, slice, row, col;
-    maskv present;
-    bool scattered;
+    uint first;
+    intv slice, row, col;
+} corners;
+
+/* A cell of those tiles, or of the ones that lie `hop` tiles on. */
+typedef struct {
+    uint first, cell, block;
+    int hop;
+    bool scattered; /* if it is in other tiles, whose lanes may lie in two strips */
 } spot;
 
 /* In its tile. */
@@ -33,43 +37,30 @@ INLINE uint block_cells(tile_layout tiles) {
     return tiles.block.slices * tiles.block.rows * tiles.block.cols;
 }
 
-/* The first sites of some tiles. */
-INLINE spot corner_of(tile_layout tiles, uint first) {
+INLINE corners corners_of(tile_layout tiles, uint first) {
     const intv tile = (int)first + LANE, line = tile / (int)tiles.tiles.cols,
                slice = line / (int)tiles.tiles.rows;
-    return (spot){0,
-                  0,
-                  first,
-                  tile,
-                  slice * (int)(TILE_SLICES * tiles.block.slices),
-                  (line - slice * (int)tiles.tiles.rows) * (int)(2 * tiles.block.rows),
-                  (tile - line * (int)tiles.tiles.cols) * (int)(2 * tiles.block.cols),
-                  NONE,
-                  false};
+    return (corners){first, slice * (int)(TILE_SLICES * tiles.block.slices),
+                     (line - slice * (int)tiles.tiles.rows) * (int)(2 * tiles.block.rows),
+                     (tile - line * (int)tiles.tiles.cols) * (int)(2 * tiles.block.cols)};
 }
 
 INLINE int tiles_over(int place, uint side) {
     return place < 0 ? -1 : place >= (int)side;
 }
 
-/* The position may lie one site outside the tile. */
-INLINE spot spot_at(grid_layout layout, tile_layout tiles, spot corner, position at) {
+/* The position may lie one site outside the tile. Past a side of the grid that leads to a tile on
+ * the far side, or to none; either way, to an edge of weight 0. */
+INLINE spot spot_at(tile_layout tiles, uint first, position at) {
     const tile_extent size = tiles.block;
     const int deep = VOLUME ? tiles_over(at.slice, 2 * size.slices) : 0,
               down = tiles_over(at.row, 2 * size.rows), right = tiles_over(at.col, 2 * size.cols);
     const uint slice = at.slice - deep * 2 * size.slices, row = at.row - down * 2 * size.rows,
                col = at.col - right * 2 * size.cols;
-    spot out = {(slice * 2 * size.rows + row) * 2 * size.cols + col,
-                4 * (slice >= size.slices) + 2 * (row >= size.rows) + (col >= size.cols),
-                corner.first,
-                corner.tile + (deep * (int)tiles.tiles.rows + down) * (int)tiles.tiles.cols + right,
-                corner.slice + at.slice,
-                corner.row + at.row,
-                corner.col + at.col,
-                NONE,
-                deep || down || right};
-    out.present = is_site(layout, out.slice, out.row, out.col);
-    return out;
+    return (spot){first, (slice * 2 * size.rows + row) * 2 * size.cols + col,
+                  4 * (slice >= size.slices) + 2 * (row >= size.rows) + (col >= size.cols),
+                  (deep * (int)tiles.tiles.rows + down) * (int)tiles.tiles.cols + right,
+                  deep || down || right};
 }
 
 INLINE position step_from(position at, uint side) {
@@ -77,8 +68,21 @@ INLINE position step_from(position at, uint side) {
                       at.col + col_step(side)};
 }
 
-INLINE intv site_of(grid_layout layout, spot here) {
-    return (here.slice * (int)layout.rows + here.row) * (int)layout.cols + here.col;
+INLINE maskv is_present(grid_layout layout, corners own, position at) {
+    return is_site(layout, own.slice + at.slice, own.row + at.row, own.col + at.col);
+}
+
+INLINE intv site_of(grid_layout layout, corners own, position at) {
+    return ((own.slice + at.slice) * (int)layout.rows + own.row + at.row) * (int)layout.cols +
+           own.col + at.col;
+}
+
+INLINE intv edge_of(grid_layout layout, corners own, position at, uint side) {
+    return edge_number(layout, own.slice + at.slice, own.row + at.row, own.col + at.col, side);
+}
+
+INLINE maskv has_edge(grid_layout layout, corners own, position at, uint side) {
+    return is_present(layout, own, at) & is_present(layout, own, step_from(at, side));
 }
 
 INLINE size_t offset_of(tile_layout tiles, uint tile, uint cell, uint planes) {
@@ -89,25 +93,22 @@ INLINE size_t offset_of(tile_layout tiles, uint tile, uint cell, uint planes) {
 #define PLANES_OF(array, tiles, here, planes)                                                      \
     ((array) + offset_of(tiles, (here).first, (here).cell, planes))
 
-/* A scattered spot outside the grid reads as 0, and is not written. */
+/* Where there is no tile, a lane reads 0 and writes nothing. */
 INLINE floatv read_plane(global const float *array, tile_layout tiles, spot here, uint planes,
                          uint plane) {
     if (!here.scattered)
         return load(PLANES_OF(array, tiles, here, planes) + plane * LANES);
     floatv x;
-    for (int i = 0; i < WIDTH; i++)
+    for (uint i = 0, tile = here.first + here.hop; i < WIDTH; i++, tile++)
         LANE_OF(float, x, i) =
-            LANE_OF(int, here.present, i)
-                ? array[offset_of(tiles, LANE_OF(int, here.tile, i), here.cell, planes) +
-                        plane * LANES]
-                : 0;
+            tile < tiles.lanes ? array[offset_of(tiles, tile, here.cell, planes) + plane * LANES]
+                               : 0;
     return x;
 }
 
 INLINE void scatter_plane(global float *array, tile_layout tiles, spot here, uint planes,
                           uint plane, floatv x) {
-    for (int i = 0; i < WIDTH; i++)
-        if (LANE_OF(int, here.present, i))
-            array[offset_of(tiles, LANE_OF(int, here.tile, i), here.cell, planes) + plane * LANES] =
-                LANE_OF(float, x, i);
+    for (uint i = 0, tile = here.first + here.hop; i < WIDTH; i++, tile++)
+        if (tile < tiles.lanes)
+            array[offset_of(tiles, tile, here.cell, planes) + plane * LANES] = LANE_OF(float, x, i);
 }

@@ -106,7 +106,7 @@ static bool try_starts(const bp *solver, bool warm, attempt *best, bool *frustra
                 self->class->save(self, BEST_OF_ALL);
         }
         if (index == 0 && self->doubts_its_start && !warm &&
-            settings->start.kind == START_UNIFORM && run.status == SETTLE_CONVERGED)
+            settings->start.kind == START_UNIFORM && run.status != SETTLE_ITERATION_LIMIT)
             starts++;
         if (index + 1 < starts)
             monitor_go_on(self->watch, run.earlier_iterations, "unconverged",
