@@ -150,8 +150,6 @@ static bool approximate(chooser *self, monitor *watch, bool warm, settle_error *
     settle_result *result = watch->result;
     const bool usual_can = self->usual.class->tasks & BIT(option_task(self->context->options));
     bool split = false;
-    if (self->portfolio.class)
-        return search_for_best(self, watch, false, error);
     if (usual_can && (watch->halted || self->rival_count == 0)) {
         const bool ok = instance_prepare(&self->usual, error) &&
                         instance_solve_within(&self->usual, watch, 1, result, warm, error);
@@ -180,7 +178,8 @@ static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
         return false;
     if (result->status == SETTLE_CONVERGED || result->status == SETTLE_CONTRADICTION || !has_others)
         result_set_text(result, "reason", "the model is narrow enough to solve exactly");
-    else if (!approximate(self, watch, warm, error))
+    else if (!(self->portfolio.class ? search_for_best(self, watch, false, error)
+                                     : approximate(self, watch, warm, error)))
         return false;
     return add_extras(self, watch, error);
 }

@@ -123,6 +123,19 @@ static bool is_worth_more(map_search *search) {
     return is_open(search) && !search_is_close(search, search->bound - search->score);
 }
 
+/* A turn reaches only a part of a large grid, so its gain is taken for that of many. */
+static bool polish_while_it_gains(portfolio *self, settle_error *error) {
+    const double turns = 16;
+    map_search *search = &self->search;
+    for (double gain = INFINITY; is_worth_more(search) && !search_is_close(search, turns * gain);) {
+        const double before = search->score;
+        if (!polish_best(self, FIRST_TURN * search->budget, error))
+            return false;
+        gain = search->score - before;
+    }
+    return true;
+}
+
 /* Where the smoothness outweighs the data, the dual's labels stay poor for long, and moves over
  * whole regions do far better. A brief run of the dual tells which kind of grid this is. */
 static bool search_large_grid(portfolio *self, settle_error *error) {
@@ -140,14 +153,7 @@ static bool search_large_grid(portfolio *self, settle_error *error) {
     if (ok && many && is_worth_more(search) &&
         (search->score > score_before || !same(search->finder, "cut")))
         ok = cut_by_expansion(search, within(search, GRID_EXPANSION), error);
-    for (double before = -INFINITY;
-         ok && is_open(search) &&
-         !search_is_close(search,
-                          fmin(search->bound - search->score, 16 * (search->score - before)));) {
-        before = search->score;
-        ok = polish_best(self, FIRST_TURN * search->budget, error);
-    }
-    return ok;
+    return ok && polish_while_it_gains(self, error);
 }
 
 static bool search_all_ways(portfolio *self, settle_error *error) {
@@ -206,7 +212,8 @@ static void forget(void *state) {
     contractor_free(&self->prover.engine);
 }
 
-/* Its iterations are as many as its share of the budget allows, at BP's typical cost. */
+/* Its iterations are as many as its share of the budget allows, at BP's typical cost. That is
+ * far too high for a grid with many states, which gets a few in any case. */
 static bool engage_usual(portfolio *self, const solver_context *context, settle_error *error) {
     const solver_class *class = solver_find(context->shared->table, context->model->kind, NULL);
     settle_options *options = options_for_inner(class, context, context->memory, error);
@@ -216,9 +223,8 @@ static bool engage_usual(portfolio *self, const solver_context *context, settle_
         !instance_cost(&self->usual, &typical, error))
         return false;
     const double allowed = 2 * PROPAGATION * effort_budget(context) / (typical + 1),
-                 least =
-                     grid_dual_suits(context->model) ? 30 : 1, /* its messages take less than K^2 */
-        sweeps = ceil(fmin(fmax(allowed, least), 1000));
+                 least = grid_dual_suits(context->model) ? 30 : 1,
+                 sweeps = ceil(fmin(fmax(allowed, least), 1000));
     return options_assign(options, "max_iterations",
                           (option_value){.type = KEY_NUMBER, .number = sweeps}, error);
 }
