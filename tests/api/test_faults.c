@@ -9,9 +9,9 @@
 #include <malloc.h>
 
 static struct {
-    long calls, failing; /* call number `failing` fails */
-    long held;           /* blocks and OpenCL objects */
-    bool opencl;         /* which kind of call is counted */
+    _Atomic long calls, failing; /* call number `failing` fails */
+    _Atomic long held;           /* blocks and OpenCL objects */
+    bool opencl;                 /* which kind of call is counted */
 } faults = {.failing = -1};
 
 static bool trips(bool opencl) {
@@ -177,6 +177,8 @@ static void each_solver_survives_each_call_failing(void **state) {
          {SYNTHETIC_ISING, 2, 2, .strength = 1},
          "effort=1e-5,task=sample,samples=2",
          "gibbs"},
+        {*state, {SYNTHETIC_COSTS, 2, 2, 3, .strength = 1}, "max_iterations=1", "dual"},
+        {*state, {SYNTHETIC_GRAPH, 3, 3, 2, .strength = 1}, "max_iterations=1", "dual"},
         {NULL,
          {SYNTHETIC_CODE, 12, .settings = "ebn0_db=3,frames=2"},
          .settings = "max_iterations=1"},
@@ -185,7 +187,9 @@ static void each_solver_survives_each_call_failing(void **state) {
         fail_each_call(run_solve, &plans[i / 2], i % 2);
     const small_solve tree = {
         *state, {SYNTHETIC_ISING, 1, 4, .strength = 1}, .settings = "schedule=auto"};
-    fail_each_call(run_solve, &tree, false); /* on the host */
+    const small_solve cut = {*state, {SYNTHETIC_COSTS, 2, 2, 3, .strength = 1}, "seed=1", "cut"};
+    fail_each_call(run_solve, &tree, false); /* these two are on the host */
+    fail_each_call(run_solve, &cut, false);
 }
 
 static void a_thousand_solves_leave_memory_flat(void **state) {

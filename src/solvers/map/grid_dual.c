@@ -16,6 +16,9 @@ enum {
     FIRST_REVIEW = 8, /* iterations */
 };
 
+/* Of the budget: what it spends on a gap that is within the tolerance already. */
+static const double PERSISTENCE = 1.0 / 64;
+
 /* Of the kernels' own scores, which leave out a constant and beta. */
 typedef struct {
     double bound, score;
@@ -249,7 +252,8 @@ static bool descend(grid_dual *self, map_search *search, bool briefly, double li
                      score = fmax(self->offset + beta * found->score, search->score);
         search_step(search, 1, 2 * self->pass_work, limit);
         search_trace(search, score - blur, bound + blur);
-        if (search_is_close(search, bound - score) && search->spent > search->budget / 64)
+        if (search_is_close(search, bound - score) &&
+            2 * self->count * self->pass_work > PERSISTENCE * search->budget)
             break;
         if (self->count < review)
             continue;

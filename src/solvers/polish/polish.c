@@ -5,9 +5,9 @@
 #include "solve/team.h"
 
 enum {
-    BLOCKS = 8,           /* at once; fixed, so that the answer does not depend on the cores */
-    FIRST_SIZE = 24,      /* variables; the size then follows what exact inference can take */
-    FRUITLESS_COVERS = 8, /* stop when the model has been covered this often in vain */
+    BLOCKS = 8,            /* at once; fixed, so that the answer does not depend on the cores */
+    FIRST_SIZE = 24,       /* variables; the size then follows what exact inference can take */
+    FRUITLESS_COVERS = 32, /* stop when the model has been covered this often in vain */
 };
 
 typedef struct {
@@ -30,8 +30,8 @@ static void solve_one(void *context, size_t index, team *workers) {
 
 static uint32_t next_size(const block *last, uint32_t size) {
     if (!last->solved)
-        return (uint32_t)size_max(size_min(size, last->count) * 15 / 16, 2);
-    return last->count < size / 2 ? size : (uint32_t)size_min(size + 1 + size / 64, LARGEST_BLOCK);
+        return (uint32_t)size_max(size_min(size, last->count) * 7 / 8, 2);
+    return last->count < size / 2 ? size : (uint32_t)size_min(size + 1 + size / 16, LARGEST_BLOCK);
 }
 
 bool polish(polisher *self, const landscape *land, int32_t *labels, double limit, monitor *watch,
