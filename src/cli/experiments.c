@@ -154,7 +154,9 @@ static void answer_inference(session *self, const settle_result *result) {
     self->unanswered |= !answered;
     if (self->line.quiet)
         return;
-    fprintf(stderr, "settle: solver %s (%s)", kind, settle_solver_describe(kind));
+    fprintf(stderr, "settle: solver %s", kind);
+    if (settle_solver_describe(kind)) /* a step of auto's search has only its name */
+        fprintf(stderr, " (%s)", settle_solver_describe(kind));
     if (iterations > 0)
         fprintf(stderr, ", %s after %.0f iterations",
                 settle_status_name(settle_result_status(result)), iterations);
@@ -165,6 +167,9 @@ static void answer_inference(session *self, const settle_result *result) {
     if (settle_result_array(result, "errors"))
         fprintf(stderr, "settle: the mean error of the marginals is about %.1g\n",
                 settle_result_number(result, "error_estimate"));
+    if (answered && settle_result_number(result, "gap") > 0)
+        fprintf(stderr, "settle: the best log10 score is at most %.6g above this one\n",
+                settle_result_number(result, "gap"));
     if (answer && strcmp(answer, "exact") != 0 && settle_result_text(result, "reason"))
         fprintf(stderr, "settle: %s\n", settle_result_text(result, "reason"));
 }

@@ -286,3 +286,11 @@ def test_weights_count_among_hard_constraints():
     assert result.log10_score * LN10 == pytest.approx(
         weights[linear_sum_assignment(-weights)].sum()
     )
+
+
+def test_infer_tells_the_gap(cli):
+    problem = {"kind": "ising", "rows": 12, "cols": 12, "coupling": 9}
+    cli.run({"problem": problem, "solver": {"max_iterations": 1}, "save": ["model"]})
+    limits = "--set", "solver.max_width=2", "--set", "solver.effort=0.05"
+    told = cli("infer", "out/run/model.uai", "--task", "map", *limits).stderr
+    assert "the best log10 score is at most" in told and "null" not in told
