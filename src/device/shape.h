@@ -12,4 +12,10 @@ typedef struct {
     uint32_t groups; /* the most work-groups in a launch */
 } shape;
 
+/* How many items to store side by side: a vector, or a warp of work-items that run in step. */
+static inline uint32_t shape_lanes(shape form) {
+    const uint32_t warp = 32;
+    return form.width * (form.group < warp ? form.group : warp);
+}
+
 #endif

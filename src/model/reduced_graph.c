@@ -100,7 +100,7 @@ static bool repeats_table(const reduced_graph *reduced, uint32_t factor) {
     return factor > 0 && reduced_table(reduced, factor) == reduced_table(reduced, factor - 1);
 }
 
-static void rescale(reduced_graph *reduced) {
+double reduced_gap_scale(const reduced_graph *reduced) {
     gap_census unaries = {0}, tables = {0};
     double gap = 0;
     for (uint32_t v = 0; v < reduced->variables; v++)
@@ -112,7 +112,11 @@ static void rescale(reduced_graph *reduced) {
                                           reduced_entries(reduced, factor));
         census_add(&tables, gap);
     }
-    set_scale(reduced, scale_for(unaries, tables));
+    return scale_for(unaries, tables);
+}
+
+static void rescale(reduced_graph *reduced) {
+    set_scale(reduced, reduced_gap_scale(reduced));
     reduced->constant *= reduced->scale;
     for (uint32_t state = 0; state < reduced->states; state++)
         reduced->unary[state] *= reduced->scale;

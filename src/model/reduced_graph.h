@@ -40,6 +40,8 @@ bool reduced_build(reduced_graph *reduced, pool *owner, const factor_graph *grap
                    bool rescaled, settle_error *error);
 /* Takes up the graph's current unaries and evidence. */
 void reduced_refresh(reduced_graph *reduced);
+/* The scale of scale.h, for unaries that have not been scaled yet. */
+double reduced_gap_scale(const reduced_graph *reduced);
 
 static inline uint32_t reduced_arity(const reduced_graph *reduced, size_t factor) {
     return reduced->first_edge[factor + 1] - reduced->first_edge[factor];

@@ -8,7 +8,6 @@
 #include <math.h>
 
 enum {
-    WARP = 32,                /* lanes of a bundle, where work-items run in step */
     SCRATCH_FLOATS = 1 << 25, /* for all work-items together */
 };
 
@@ -398,7 +397,7 @@ engine *graph_engine_new(const solver_context *context, const bp_settings *setti
     const bool map = settings->task == TASK_MAP;
     engine_init(&self->base, &graph_class, context, settings);
     self->form = device_shape(workspace_device(context->work), FAMILY_GRAPH);
-    const uint32_t lanes = self->form.width * (uint32_t)size_min(self->form.group, WARP);
+    const uint32_t lanes = shape_lanes(self->form);
     if (!readout_init(&self->reader, context->memory, context->model, map, error) ||
         !graph_layout_build(&self->layout, context->memory, reduced, lanes,
                             settings->schedule->form == FORM_SWEEP, map, error))

@@ -1,6 +1,7 @@
 #include "solvers/exact/contractor.h"
 
 #include "base/numbers.h"
+#include "solvers/exact/answers.h"
 
 #include <math.h>
 
@@ -209,5 +210,20 @@ bool contractor_run(contractor *self, findings *out, monitor *watch, settle_erro
     const bool ok = contractor_prepare(self, self->net.reduced, self->asked, false, watch, error) &&
                     (!contractor_fits(self) || run_in_range(self, out, watch, error));
     self->keeps_penalties = false;
+    return ok;
+}
+
+bool contractor_best(contractor *self, int32_t *states, bool *found, monitor *watch,
+                     settle_error *error) {
+    pool scratch = {0};
+    findings best;
+    const bool ok = findings_start(&best, &scratch, &self->net, self->asked, 0, error) &&
+                    contractor_run(self, &best, watch, error);
+    *found = ok && !(watch && watch->halted) && !best.out_of_range && isfinite(best.log_z);
+    if (*found) {
+        findings_restore_states(&best, &self->net);
+        memcpy(states, best.states, self->net.reduced->variables * sizeof *states);
+    }
+    pool_free(&scratch);
     return ok;
 }

@@ -51,6 +51,10 @@ bool contractor_fits(const contractor *self);
 /* It must fit. If floats then fail, it takes wide numbers whatever they cost; should there be no
  * room for those, the findings are left out of range. */
 bool contractor_run(contractor *self, findings *out, monitor *watch, settle_error *error);
+/* The same for MAP. It fills `states` if it has `found` them: there is a feasible assignment, and
+ * it was neither halted nor out of range. */
+bool contractor_best(contractor *self, int32_t *states, bool *found, monitor *watch,
+                     settle_error *error);
 void contractor_free(contractor *self);
 
 #endif

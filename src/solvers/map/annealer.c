@@ -1,7 +1,6 @@
 #include "solvers/map/annealer.h"
 
 #include "base/numbers.h"
-#include "model/scale.h"
 #include "solvers/map/crossover.h"
 
 enum { CHAINS = 16, SURVEY_SWEEPS = 2, ROUNDS = 128 };
@@ -18,18 +17,6 @@ bool annealing_fits(const map_search *search, double work) {
            least_sweep * SURVEY_STEPS * (SURVEY_SWEEPS + 1) < work;
 }
 
-/* One over a typical step from a table's best entry to its next. */
-static double fine_beta(const reduced_graph *reduced) {
-    gap_census unaries = {0}, tables = {0};
-    for (uint32_t v = 0; v < reduced->variables; v++)
-        census_add(&unaries,
-                   top_gap(reduced->unary + reduced->first_state[v], reduced->cardinality[v]));
-    for (uint32_t factor = 0; factor < reduced->factors; factor++)
-        census_add(&tables,
-                   top_gap(reduced_table(reduced, factor), reduced_entries(reduced, factor)));
-    return scale_for(unaries, tables);
-}
-
 static double queue_round(annealer *self, map_search *search, uint32_t sweeps, double log_beta) {
     const double work = LAUNCHING + (sweeps + 1) * chains_lone_sweep_cost(&self->chains);
     chains_round(&self->chains, sweeps, exp(log_beta), false);
@@ -40,7 +27,7 @@ static double queue_round(annealer *self, map_search *search, uint32_t sweeps, d
 /* A step is as hard as the root of its change in beta times its change in the mean energy. */
 static bool survey(annealer *self, map_search *search, settle_error *error) {
     const reduced_graph *reduced = &search->reduced;
-    const double coldest = log(64 * fine_beta(reduced)),
+    const double coldest = log(64 * reduced_gap_scale(reduced)),
                  hottest = fmin(
                      -log(16 * fmax(reduced->widest_range, reduced->has_zeros * self->penalty)),
                      coldest - 8);
@@ -64,7 +51,7 @@ static bool survey(annealer *self, map_search *search, settle_error *error) {
 /* Takes up the penalty and the states that are left. */
 static bool start(annealer *self, map_search *search, settle_error *error) {
     if (self->penalty == 0)
-        self->penalty = FIRST_PENALTY / fine_beta(&search->reduced);
+        self->penalty = FIRST_PENALTY / reduced_gap_scale(&search->reduced);
     pool_free(&self->memory);
     self->energies = pool_array(&self->memory, float, (size_t)MOST_ROUNDS *CHAINS);
     self->states = pool_array(&self->memory, int32_t, (size_t)CHAINS * search->land.variables);

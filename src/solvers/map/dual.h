@@ -13,8 +13,9 @@ typedef struct graph_dual graph_dual;
  * where it ended. */
 typedef enum { DUAL_IN_FULL, DUAL_BRIEFLY, DUAL_ONWARD } dual_stint;
 
-/* Both run until the gap closes, or the bound comes to rest, or the search has spent `limit`. */
 bool grid_dual_suits(const settle_model *model);
+
+/* Both run until the gap closes, or the bound comes to rest, or the search has spent `limit`. */
 bool grid_dual_run(grid_dual **made, map_search *search, dual_stint stint, double limit,
                    settle_error *error);
 /* The search must be on a reduced graph. */

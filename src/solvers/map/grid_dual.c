@@ -7,7 +7,7 @@
 #include "solvers/map/certificate.h"
 
 enum {
-    WARP = 32,
+    GPU_TILES = 32,   /* for each work-group that it may launch */
     LEAST_BLOCK = 2,  /* sites along a side */
     CPU_BLOCK = 64,   /* a longer side gains little, and a row of it would leave the cache */
     LABEL_EVERY = 4,  /* iterations */
@@ -54,7 +54,7 @@ static void cut_tiles(grid_dual *self, const grid_model *grid) {
     const shape form = self->plan.form;
     const size_t cores = settle_device_describe(workspace_device(self->work))->compute_units;
     const size_t sides[] = {grid->depth, grid->rows, grid->cols}, flat = !grid_is_volume(grid),
-                 wanted = form.group > 1 ? (size_t)form.groups * WARP
+                 wanted = form.group > 1 ? (size_t)form.groups * GPU_TILES
                                          : form.width * size_min(form.groups, 2 * cores);
     size_t counts[] = {1, 1, 1}, blocks[] = {1, 1, 1};
     for (;;) {
@@ -70,7 +70,7 @@ static void cut_tiles(grid_dual *self, const grid_model *grid) {
     }
     for (size_t axis = flat; axis < 3; axis++)
         counts[axis] = divide_up(sides[axis], 2 * blocks[axis]);
-    self->strip = form.width * (uint32_t)size_min(form.group, WARP);
+    self->strip = shape_lanes(form);
     self->blocks = flat ? 4 : 8;
     self->tiles = (tile_layout){{(uint32_t)blocks[0], (uint32_t)blocks[1], (uint32_t)blocks[2]},
                                 {(uint32_t)counts[0], (uint32_t)counts[1], (uint32_t)counts[2]},
@@ -188,7 +188,6 @@ static bool offer_best(const grid_dual *self, map_search *search, settle_error *
 static bool certify(const grid_dual *self, map_search *search, settle_error *error) {
     double bound = INFINITY;
     queue_pass(self, PASS_CERTIFIES);
-    queue_pass(self, PASS_BACKWARD); /* so that the messages point as an iteration needs them */
     const float *moved = buffer_map(self->work, self->certificate, self->certificate.bytes, error);
     if (!moved)
         return false;
@@ -274,6 +273,8 @@ bool grid_dual_run(grid_dual **made, map_search *search, dual_stint stint, doubl
     if (search_is_proved(search))
         return true;
     grid_dual *self = *made = *made ? *made : make(search, error);
+    if (self && stint == DUAL_ONWARD) /* the last run ended with a pass forward */
+        queue_pass(self, PASS_BACKWARD);
     return self && (stint == DUAL_ONWARD || begin(self, search, error)) &&
            descend(self, search, stint == DUAL_BRIEFLY, limit, error) &&
            offer_best(self, search, error) && certify(self, search, error);

@@ -2,7 +2,6 @@
 
 #include "model/reduction.h"
 #include "solve/effort.h"
-#include "solvers/exact/answers.h"
 #include "solvers/map/moves.h"
 
 static const double SHARE = 0.25; /* of the budget, for one contraction */
@@ -19,17 +18,12 @@ static double log2_of_choices(const reduced_graph *reduced) {
 }
 
 static bool contract_the_rest(contractor *engine, map_search *search, settle_error *error) {
-    pool scratch = {0};
-    findings found;
-    const bool ok = findings_start(&found, &scratch, &engine->net, engine->asked, 0, error) &&
-                    contractor_run(engine, &found, search->watch, error);
-    if (ok && !search->watch->halted && !found.out_of_range) {
-        findings_restore_states(&found, &engine->net);
-        memcpy(search->trial, found.states, search->land.variables * sizeof *search->trial);
+    bool found = false;
+    const bool ok = contractor_best(engine, search->trial, &found, search->watch, error);
+    if (found) {
         search_offer(search, "exact");
         search_prove(search, search->score, "exact");
     }
-    pool_free(&scratch);
     return ok;
 }
 

@@ -3,7 +3,6 @@
 #include "base/numbers.h"
 #include "base/random.h"
 #include "model/reduction.h"
-#include "solvers/exact/answers.h"
 #include "solvers/exact/contractor.h"
 
 static bool has_a_choice(const landscape *land, uint32_t variable) {
@@ -116,20 +115,6 @@ static bool cut_out(block *self, const int32_t *labels, factor_graph *part, pool
     return true;
 }
 
-static bool contract_block(block *self, contractor *engine, pool *scratch, settle_error *error) {
-    findings found;
-    if (!findings_start(&found, scratch, &engine->net, engine->asked, 0, error) ||
-        !contractor_run(engine, &found, NULL, error))
-        return false;
-    self->spent += engine->plan->cost;
-    self->solved = isfinite(found.log_z);
-    if (!self->solved)
-        return true;
-    findings_restore_states(&found, &engine->net);
-    memcpy(self->best, found.states, self->count * sizeof *self->best);
-    return true;
-}
-
 bool block_solve(block *self, const int32_t *labels, double most_cost, settle_error *error) {
     contractor engine = {.most_cost = most_cost, .most_bytes = INFINITY, .hasty = true};
     pool scratch = {0};
@@ -145,7 +130,10 @@ bool block_solve(block *self, const int32_t *labels, double most_cost, settle_er
                                                false, NULL, error));
     self->spent +=
         (double)STEP_COST * (self->count + engine.net.shape.leaves) + engine.search.spent;
-    ok = ok && (!contractor_fits(&engine) || contract_block(self, &engine, &scratch, error));
+    if (ok && contractor_fits(&engine)) {
+        self->spent += engine.plan->cost;
+        ok = contractor_best(&engine, self->best, &self->solved, NULL, error);
+    }
     contractor_free(&engine);
     pool_free(&scratch);
     return ok;
