@@ -25,6 +25,8 @@ libraries = [
   dependency('libcjson'),
   dependency('libutf8proc'),
   dependency('libxxhash'),
+  dependency('zlib'),
+  dependency('expat'),
   dependency('libpng'),
   dependency('libjpeg'),
   dependency('threads'),

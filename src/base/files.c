@@ -8,21 +8,41 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 /* Where a pipe or device that never ends is given up on. */
 static const size_t LONGEST_STREAM = (size_t)1 << 32;
 
 static const off_t WORTH_MAPPING = 1 << 27;
+static const size_t PIECE = 1 << 16;
 
-static bool read_all(int file, const char *path, text *out, settle_error *error) {
+/* Returns -1 on failure. */
+static int open_to_read(const char *path, size_t *size, settle_error *error) {
     struct stat status;
-    const bool sized = fstat(file, &status) == 0 && S_ISREG(status.st_mode);
-    if (!sized && S_ISCHR(status.st_mode) && !isatty(file))
-        return fail_input(error, "%s: this is a device, not a file", path);
-    for (size_t room = sized ? (size_t)status.st_size + 4096 : 65536;; room = 65536) {
+    const int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0 || fstat(file, &status) != 0) {
+        error_set(error, SETTLE_ERROR_INPUT, "%s: cannot open it: %s", path, strerror(errno));
+    } else if (S_ISCHR(status.st_mode) && !isatty(file)) {
+        error_set(error, SETTLE_ERROR_INPUT, "%s: this is a device, not a file", path);
+    } else {
+        *size = S_ISREG(status.st_mode) ? (size_t)status.st_size : 0;
+        return file;
+    }
+    if (file >= 0)
+        close(file);
+    return -1;
+}
+
+static bool refuse_long_pipe(const char *path, settle_error *error) {
+    return fail_input(error, "%s: a pipe may give at most 4 GiB; save it to a file", path);
+}
+
+static bool read_all(int file, size_t size, const char *path, text *out, settle_error *error) {
+    for (size_t room = size + PIECE;; room = PIECE) {
         if (!pool_grow(out->owner, out->data, out->length + room + 1))
             return pool_ok(out->owner, error);
         const ssize_t count = read(file, out->data + out->length, room);
@@ -32,18 +52,65 @@ static bool read_all(int file, const char *path, text *out, settle_error *error)
         out->data[out->length] = '\0';
         if (count == 0)
             return true;
-        if (!sized && out->length > LONGEST_STREAM)
-            return fail_input(error, "%s: a pipe may give at most 4 GiB; save it to a file", path);
+        if (!size && out->length > LONGEST_STREAM)
+            return refuse_long_pipe(path, error);
     }
 }
 
 bool file_read(const char *path, text *out, settle_error *error) {
-    const int file = open(path, O_RDONLY | O_CLOEXEC);
+    size_t size = 0;
+    const int file = open_to_read(path, &size, error);
     if (file < 0)
-        return fail_input(error, "%s: cannot open it: %s", path, strerror(errno));
-    const bool ok = read_all(file, path, out, error);
+        return false;
+    const bool ok = read_all(file, size, path, out, error);
     close(file);
     return ok;
+}
+
+static void close_stream(void *file) {
+    gzclose(file);
+}
+
+bool stream_open(byte_stream *in, pool *owner, const char *path, settle_error *error) {
+    *in = (byte_stream){.path = path};
+    const int file = open_to_read(path, &in->size, error);
+    if (file < 0)
+        return false;
+    in->file = gzdopen(file, "rb");
+    if (in->file)
+        return pool_defer(owner, close_stream, in->file) || pool_ok(owner, error);
+    close(file);
+    return fail_memory(error);
+}
+
+bool stream_read(byte_stream *in, size_t count, text *out, settle_error *error) {
+    int code = Z_OK;
+    if (!pool_grow(out->owner, out->data, out->length + count + 1))
+        return pool_ok(out->owner, error);
+    const size_t got = gzfread(out->data + out->length, 1, count, in->file);
+    out->length += got;
+    out->data[out->length] = '\0';
+    in->ended = got < count;
+    gzerror(in->file, &code);
+    if (code == Z_MEM_ERROR)
+        return fail_memory(error);
+    return code == Z_OK || fail_input(error, "%s: cannot read it: %s", in->path,
+                                      code == Z_ERRNO       ? strerror(errno)
+                                      : code == Z_BUF_ERROR ? "its gzip data is cut short"
+                                                            : "its gzip data is damaged");
+}
+
+bool stream_read_rest(byte_stream *in, text *out, settle_error *error) {
+    for (size_t count = in->size + PIECE; !in->ended; count = PIECE) {
+        if (!stream_read(in, count, out, error))
+            return false;
+        if (!gzdirect(in->file) && out->length > MAX_UNPACKED)
+            return fail_input(error, "%s: it unpacks to more than %s; unpack it first", in->path,
+                              bytes_text(MAX_UNPACKED).text);
+        if (!in->size && out->length > LONGEST_STREAM)
+            return refuse_long_pipe(in->path, error);
+    }
+    return true;
 }
 
 typedef struct {
@@ -135,6 +202,12 @@ name_list directory_list(pool *owner, const char *path) {
 const char *path_name(const char *path) {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
+}
+
+bool path_has_extension(const char *path, const char *extension) {
+    const size_t stem = strlen(path) - (ends_with_any_case(path, ".gz") ? 3 : 0),
+                 length = strlen(extension);
+    return stem >= length && strncasecmp(path + stem - length, extension, length) == 0;
 }
 
 char *path_directory(pool *owner, const char *path) {

@@ -10,6 +10,20 @@ bool file_read(const char *path, text *out, settle_error *error);
 /* For an empty `out` that will only be read. A large file is mapped instead, so that a header can
  * be refused before the rest is fetched; no NUL then follows it. */
 bool file_view(const char *path, text *out, settle_error *error);
+
+/* Gives a file's bytes, unpacked if it is gzipped. It is closed when its pool is freed. */
+typedef struct {
+    const char *path;
+    struct gzFile_s *file;
+    size_t size; /* on disk; 0 for a pipe */
+    bool ended;
+} byte_stream;
+
+bool stream_open(byte_stream *in, pool *owner, const char *path, settle_error *error);
+/* Appends `count` bytes, or those that are left. */
+bool stream_read(byte_stream *in, size_t count, text *out, settle_error *error);
+bool stream_read_rest(byte_stream *in, text *out, settle_error *error);
+
 bool file_exists(const char *path);
 /* NULL if it can be read; else why not. */
 const char *file_unreadable(const char *path);
@@ -50,6 +64,8 @@ bool directory_prepare(const char *path, settle_error *error);
 
 /* What follows the last slash. */
 const char *path_name(const char *path);
+/* In any case, and before any ".gz". */
+bool path_has_extension(const char *path, const char *extension);
 /* These return NULL only when `owner` has run out of memory. */
 char *path_directory(pool *owner, const char *path);
 /* `path` as seen from `base`, or from the working directory if that is NULL. */

@@ -16,6 +16,9 @@ enum {
     MAX_LAYERS = 256,
     MAX_DENSE = 1 << 17,    /* rows of a dense matrix */
     MAX_UNLISTED = 1 << 24, /* nodes or entries that a file may promise without listing them */
+    MAX_NAME = 1000,        /* bytes of a variable's or a state's */
+    MAX_UNPACKED = 1 << 30, /* bytes of a gzipped file that is read whole */
+    MAX_LINE = 1 << 26,     /* bytes, in a file that is read piece by piece */
     MAX_RUNS = 100000,
     MAX_CONFIG_BYTES = 1 << 24,
     MAX_CONFIG_DEPTH = 16,

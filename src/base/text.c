@@ -39,6 +39,11 @@ void text_add(text *out, const char *format, ...) {
     c_locale_leave(locale);
 }
 
+bool span_is(text_span one, const char *string) {
+    return span_length(one) == strlen(string) &&
+           strncasecmp(one.begin, string, strlen(string)) == 0;
+}
+
 bool ends_with_any_case(const char *whole, const char *end) {
     const size_t length = strlen(whole), tail = strlen(end);
     return length >= tail && strcasecmp(whole + length - tail, end) == 0;

@@ -26,6 +26,23 @@ static inline bool same(const char *a, const char *b) {
 static inline bool starts_with(const char *whole, const char *start) {
     return strncmp(whole, start, strlen(start)) == 0;
 }
+
+/* Some of a text that lies elsewhere. */
+typedef struct {
+    const char *begin, *end;
+} text_span;
+
+static inline text_span span_of(const char *string) {
+    return (text_span){string, string + strlen(string)};
+}
+static inline size_t span_length(text_span one) {
+    return (size_t)(one.end - one.begin);
+}
+/* It ignores case. */
+bool span_is(text_span one, const char *string);
+/* For "%.*s" in a message. */
+#define SPAN_SHOWN(one) (int)(span_length(one) < 80 ? span_length(one) : 80), (one).begin
+
 bool ends_with_any_case(const char *whole, const char *end);
 bool contains_any_case(const char *whole, const char *part);
 

@@ -51,7 +51,7 @@ settle_experiment *settle_experiment_open(const char *path, settle_error *error)
 
 settle_experiment *settle_experiment_parse(const char *json, settle_error *error) {
     pool scratch = {0};
-    const text_file file = {"config", json, json + strlen(json)};
+    const text_file file = {"config", json, .end = json + strlen(json)};
     settle_experiment *experiment =
         experiment_from_tree(json_parse(&file, &scratch, error), NULL, error);
     pool_free(&scratch);
@@ -82,7 +82,8 @@ static bool set(settle_experiment *experiment, const char *name, const char *val
                           MAX_CONFIG_DEPTH);
     settle_error cause = {0};
     const cJSON *parsed =
-        as_text ? NULL : json_parse(&(text_file){name, value, value + strlen(value)}, own, &cause);
+        as_text ? NULL
+                : json_parse(&(text_file){name, value, .end = value + strlen(value)}, own, &cause);
     if (cause.code == SETTLE_ERROR_SYSTEM)
         return fail_memory(error);
     if (!pool_grow(own, experiment->set_texts, experiment->set_count + 1))

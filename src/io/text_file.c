@@ -1,6 +1,5 @@
 #include "io/text_file.h"
 
-#include "base/files.h"
 #include "base/numbers.h"
 
 #include <errno.h>
@@ -8,13 +7,15 @@
 #include <stdint.h>
 #include <utf8proc.h>
 
+enum { PIECE = 1 << 20 }; /* bytes; even, so that it cuts no UTF-16 unit in two */
+
 /* `unit` is the bytes of one code unit. One that stands for nothing is kept as the character of its
  * number if it is a byte, as browsers keep it, and else as U+FFFD. */
 static bool decode(text raw, const char *encoding, size_t unit, text *out, settle_error *error) {
     size_t room = size_plus(size_times(raw.length, 3), 4), left = raw.length - raw.length % unit;
-    char *to = out->data = pool_alloc(out->owner, room, 1);
-    if (!to)
+    if (!pool_grow(out->owner, out->data, room))
         return pool_ok(out->owner, error);
+    char *to = out->data;
     iconv_t converter = iconv_open("UTF-8", encoding);
     if ((intptr_t)converter == -1)
         return fail(error, SETTLE_ERROR_SYSTEM, "cannot decode %s: %s", encoding, strerror(errno));
@@ -27,6 +28,7 @@ static bool decode(text raw, const char *encoding, size_t unit, text *out, settl
         left -= unit;
     }
     iconv_close(converter);
+    *to = '\0';
     out->length = (size_t)(to - out->data);
     return true;
 }
@@ -52,26 +54,28 @@ static const char *what_it_is(const char *bytes) {
     return "not text";
 }
 
-bool text_file_read(text_file *out, pool *owner, const char *path, settle_error *error) {
-    text raw = {.owner = owner}, converted = {.owner = owner};
-    if (!file_read(path, &raw, error))
-        return false;
-    const unsigned char *bytes = (const unsigned char *)raw.data;
-    const bool wide = raw.length >= 4 && !bytes[0] != !bytes[1] && !bytes[0] == !bytes[2] &&
+static const char *wide_encoding_of(const text *raw) {
+    const unsigned char *bytes = (const unsigned char *)raw->data;
+    const bool wide = raw->length >= 4 && !bytes[0] != !bytes[1] && !bytes[0] == !bytes[2] &&
                       !bytes[1] == !bytes[3];
-    bool ok = true;
-    if (wide || starts_with(raw.data, "\xFF\xFE") || starts_with(raw.data, "\xFE\xFF"))
-        ok = decode(raw, bytes[0] == 0 || bytes[0] == 0xFE ? "UTF-16BE" : "UTF-16LE", 2, &converted,
-                    error);
-    else if (!memchr(bytes, 0, raw.length) && !is_utf8(raw.data, raw.length))
-        ok = decode(raw, "WINDOWS-1252", 1, &converted, error);
-    if (!ok)
-        return fail_within(error, "%s: ", path);
+    if (!wide && !starts_with(raw->data, "\xFF\xFE") && !starts_with(raw->data, "\xFE\xFF"))
+        return NULL;
+    return bytes[0] == 0 || bytes[0] == 0xFE ? "UTF-16BE" : "UTF-16LE";
+}
 
-    text *content = converted.data ? &converted : &raw;
+/* Points `out`, whose path is set, into `raw` or `converted`. */
+static bool clean(text *raw, const char *wide_encoding, text *converted, text_file *out,
+                  settle_error *error) {
+    const bool converts =
+        wide_encoding || (!memchr(raw->data, 0, raw->length) && !is_utf8(raw->data, raw->length));
+    if (converts && !decode(*raw, wide_encoding ? wide_encoding : "WINDOWS-1252",
+                            wide_encoding ? 2 : 1, converted, error))
+        return fail_within(error, "%s: ", out->path);
+
+    text *content = converts ? converted : raw;
     char *begin = content->data, *end = begin + content->length;
     if (memchr(begin, 0, content->length))
-        return fail_input(error, "%s: this file is %s", path, what_it_is(raw.data));
+        return fail_input(error, "%s: this file is %s", out->path, what_it_is(raw->data));
     while (starts_with(begin, "\xEF\xBB\xBF"))
         begin += 3;
     if (end > begin && end[-1] == '\x1A')
@@ -79,12 +83,69 @@ bool text_file_read(text_file *out, pool *owner, const char *path, settle_error 
     for (char *at = strchr(begin, '\r'); at; at = strchr(at + 1, '\r'))
         if (at[1] != '\n')
             *at = '\n';
-    *out = (text_file){path, begin, end};
+    out->begin = begin;
+    out->end = end;
     return true;
 }
 
+bool text_file_read(text_file *out, pool *owner, const char *path, settle_error *error) {
+    text raw = {.owner = owner}, converted = {.owner = owner};
+    pool scratch = {0};
+    byte_stream bytes;
+    *out = (text_file){.path = path};
+    const bool ok =
+        stream_open(&bytes, &scratch, path, error) && stream_read_rest(&bytes, &raw, error);
+    pool_free(&scratch);
+    return ok && clean(&raw, wide_encoding_of(&raw), &converted, out, error);
+}
+
+bool text_stream_open(text_stream *in, pool *owner, const char *path, settle_error *error) {
+    *in = (text_stream){.raw = {owner},
+                        .lines = {owner},
+                        .converted = {owner},
+                        .piece = {.path = path, .begin = ""}};
+    if (!stream_open(&in->bytes, owner, path, error) ||
+        !stream_read(&in->bytes, PIECE, &in->raw, error))
+        return false;
+    in->wide_encoding = wide_encoding_of(&in->raw);
+    return true;
+}
+
+/* The bytes of `raw` up to its last line end. A CR that comes last may be half of one. */
+static size_t whole_lines(const text_stream *in) {
+    const size_t unit = in->wide_encoding ? 2 : 1,
+                 low = in->wide_encoding && same(in->wide_encoding, "UTF-16BE");
+    for (size_t end = in->raw.length; end >= unit; end -= unit) {
+        const char *last = in->raw.data + end - unit;
+        if ((unit == 1 || !last[!low]) &&
+            (last[low] == '\n' || (last[low] == '\r' && end < in->raw.length)))
+            return end;
+    }
+    return 0;
+}
+
+bool text_stream_next(text_stream *in, settle_error *error) {
+    text *raw = &in->raw;
+    for (const char *at = in->piece.begin; (at = strchr(at, '\n')); at++)
+        in->piece.earlier_lines++;
+    while (!in->bytes.ended && !whole_lines(in)) {
+        if (raw->length > MAX_LINE)
+            return fail_input(error, "%s:%zu: this line is longer than %s", in->piece.path,
+                              in->piece.earlier_lines + 1, bytes_text(MAX_LINE).text);
+        if (!stream_read(&in->bytes, PIECE, raw, error))
+            return false;
+    }
+    const size_t taken = in->bytes.ended ? raw->length : whole_lines(in);
+    in->lines.length = 0;
+    text_append(&in->lines, raw->data, taken);
+    raw->length -= taken;
+    memmove(raw->data, raw->data + taken, raw->length);
+    return pool_ok(raw->owner, error) &&
+           clean(&in->lines, in->wide_encoding, &in->converted, &in->piece, error);
+}
+
 size_t text_file_line(const text_file *file, const char *at) {
-    size_t line = 1;
+    size_t line = file->earlier_lines + 1;
     for (const char *each = file->begin; each < at && each + 1 < file->end; each++)
         line += *each == '\n';
     return line;

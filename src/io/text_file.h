@@ -2,16 +2,29 @@
 #ifndef SETTLE_IO_TEXT_FILE_H
 #define SETTLE_IO_TEXT_FILE_H
 
-#include "base/text.h"
+#include "base/files.h"
 #include "base/warnings.h"
 
 typedef struct {
     const char *path;
     const char *begin, *end; /* *end is NUL, and no byte before it is */
+    size_t earlier_lines;    /* if this is a piece of the file */
 } text_file;
 
-/* Gives UTF-8 with no byte-order mark and no lone CR, from UTF-8, UTF-16 or Windows-1252. */
+/* Gives UTF-8 with no byte-order mark and no lone CR, from UTF-8, UTF-16 or Windows-1252, which
+ * may be gzipped. */
 bool text_file_read(text_file *out, pool *owner, const char *path, settle_error *error);
+
+/* The same in pieces of whole lines, for a file of any length. */
+typedef struct {
+    byte_stream bytes;
+    const char *wide_encoding; /* NULL unless it is UTF-16 */
+    text raw, lines, converted;
+    text_file piece; /* empty at the end; it lasts until the next is read */
+} text_stream;
+
+bool text_stream_open(text_stream *in, pool *owner, const char *path, settle_error *error);
+bool text_stream_next(text_stream *in, settle_error *error);
 
 size_t text_file_line(const text_file *file, const char *at);
 /* Puts "path:line: " before an error's message. */

@@ -1,13 +1,11 @@
 #include "io/uai.h"
 
+#include "base/files.h"
 #include "base/limits.h"
 #include "base/numbers.h"
 #include "io/scanner.h"
 
 #include <math.h>
-
-/* How far from 1 a row of rounded probabilities may sum. */
-static const double ROUNDING = 0.02;
 
 typedef struct {
     scanner in;
@@ -77,7 +75,7 @@ static double odd_row_sum(const factor_graph *graph, uint32_t factor) {
     const size_t states = graph->cardinality[graph->scope[graph->first_slot[factor + 1] - 1]];
     for (size_t row = 0; row < graph_entries(graph, factor); row += states) {
         const double sum = exp(log_sum_exp(graph_table(graph, factor) + row, states));
-        if (sum > 0 && fabs(sum - 1) > ROUNDING)
+        if (sum > 0 && fabs(sum - 1) > ROW_ROUNDING)
             return sum;
     }
     return 1;
@@ -128,7 +126,7 @@ static bool read_table(reader *self, uint32_t factor) {
 bool uai_read(const char *path, factor_graph *graph, pool *owner, warning_list *warnings,
               settle_error *error) {
     pool scratch = {0};
-    reader self = {.graph = graph, .warnings = warnings, .logs = ends_with_any_case(path, ".LG")};
+    reader self = {.graph = graph, .warnings = warnings, .logs = path_has_extension(path, ".LG")};
     bool ok = scanner_open(&self.in, &scratch, path, error) && read_preamble(&self) &&
               read_variables(&self.in, graph, owner, &scratch) && read_scopes(&self);
     for (uint32_t factor = 0; ok && factor < graph->factors; factor++)

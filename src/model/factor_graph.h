@@ -13,7 +13,8 @@ typedef struct {
     uint32_t *cardinality;
     uint32_t
         *labels; /* the numbers by which users know the variables, ascending; NULL for 0, 1, ... */
-    uint32_t *first_state; /* variables + 1 offsets into arrays by state */
+    const struct graph_names *names; /* NULL if it has none; see names.h */
+    uint32_t *first_state;           /* variables + 1 offsets into arrays by state */
     double *unary; /* by state: the unaries and soft evidence that can change between solves */
     double log_constant; /* of a factor of no variable, that can change with them */
     int32_t *observed;   /* by variable: its state, or -1 */
@@ -47,6 +48,9 @@ bool graph_add_factor(factor_graph *graph, const uint32_t *scope, size_t arity, 
 /* Whether all of a factor's potentials are 0. */
 bool graph_factor_is_void(const factor_graph *graph, size_t factor);
 #define VOID_FACTOR "the table of factor %u (from 0) is all zeros, so no assignment is possible"
+
+/* How far from 1 a row of rounded probabilities may sum. */
+#define ROW_ROUNDING 0.02
 
 /* Refuses a potential that is negative, infinite or NaN. */
 bool potential_to_log(double potential, double *out, settle_error *error);

@@ -1,6 +1,7 @@
 /* Grouping by the user's own affinities: a signed network, a correlation matrix, a learned one. */
 #include "base/buckets.h"
 #include "base/dictionary.h"
+#include "base/files.h"
 #include "base/limits.h"
 #include "base/numbers.h"
 #include "imaging/picture.h"
@@ -58,7 +59,7 @@ static bool read_any(settle_model *model, matrix_file *out, pool *scratch, settl
         return input_edges(model, "file", columns, out, scratch, error);
     if (same(format, "npy") || input_is_array(model, "file"))
         return read_array(model, out, scratch, error);
-    if (same(format, "mtx") || ends_with_any_case(path, ".mtx") || ends_with_any_case(path, ".mm"))
+    if (same(format, "mtx") || path_has_extension(path, ".mtx") || path_has_extension(path, ".mm"))
         return matrix_market_read(path, out, error);
     return matrix_table_read(path, same(format, "matrix") ? TABLE_MATRIX : TABLE_UNKNOWN, columns,
                              out, error);

@@ -287,7 +287,7 @@ HUGE_NPY = (
         ("m.uai", "MARKOV 200000000 2", "too short to hold them"),
         ("m.uai", "MARKOV 2 16000 16000 1 2 0 1 256000000 1", "too short to hold them"),
         ("m.uai", "MARKOV 600 " + "1000000 " * 600 + "0", "the limit is 536870912"),
-        ("m.uai", b"\x1f\x8b\x08\0\0\0", "compressed; unpack it first"),
+        ("m.uai", b"\x1f\x8b\x08\0\0\0", "gzip data is cut short"),
         ("m.fg", "1 2 0 1 16000 16000 0", "nearly all left out"),
         ("m.fg", "2 1 0 2 0 1 0 3 0", "3 states here, and 2 in an earlier factor"),
         ("e.evid", "1 3 2", "e.evid:1: this variable's state must be a whole number from 0 to 1"),
