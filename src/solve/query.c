@@ -2,8 +2,8 @@
 
 #include "base/numbers.h"
 
-static bool find_variable(const settle_model *model, size_t label, uint32_t *variable,
-                          settle_error *error) {
+static bool find_site(const settle_model *model, size_t label, uint32_t *variable,
+                      settle_error *error) {
     const factor_graph sites = {
         .variables = model->kind == MODEL_GRID ? (uint32_t)grid_sites(&model->grid) : 0};
     return graph_find_label(model->kind == MODEL_GRID ? &sites : &model->graph, label, variable,
@@ -20,7 +20,7 @@ static const uint32_t *read_key(const solver_context *context, const option_valu
     bool ok = pool_ok(context->memory, error);
     for (size_t i = 0; ok && i < given->count; i++) {
         ok =
-            find_variable(model, (size_t)given->list[i], &variables[i], error) &&
+            find_site(model, (size_t)given->list[i], &variables[i], error) &&
             (!seen[variables[i]] || fail_input(error, REPEATED_IN_QUERY, (uint32_t)given->list[i]));
         if (ok)
             seen[variables[i]] = true;
