@@ -118,7 +118,7 @@ typedef struct {
     unsigned used;        /* lanes */
     unsigned flags;
 } graph_bundle;
-enum { BUNDLE_SHARED = 1, BUNDLE_LINEAR = 2, BUNDLE_HUB = 4 };
+enum { BUNDLE_SHARED = 1, BUNDLE_LINEAR = 2, BUNDLE_HUB = 4, BUNDLE_POTTS = 8, BUNDLE_ROWS = 16 };
 
 typedef struct {
     unsigned first_edge, degree;

@@ -9,8 +9,12 @@
  * they all share it.
  *
  * A LINEAR table has no zeros and a modest range, and holds probabilities: its sums need no exp.
- * BINARY models, all pairwise with two states, keep everything in registers. */
-/* Interface 2 */
+ * BINARY models, all pairwise with two states, keep everything in registers.
+ *
+ * Only COMPACT models have the other two kinds of table, both of logs. A POTTS table is its entries
+ * for states that differ and that agree. A table of ROWS has, for each of `outer` rows, its entry,
+ * the target's state, and where the sources' states lie among their cavities. */
+/* Interface 3 */
 
 #if BINARY
 typedef private floatv *scratch_row;
@@ -145,6 +149,58 @@ INLINE void contract(lanes own, global const float *cavities, scratch_row candid
     }
 }
 
+#if COMPACT
+/* The log of a sum, or the larger. */
+INLINE floatv combined(floatv a, floatv b) {
+    return larger(a, b) + (MAX_PRODUCT ? 0 : quick_log(1 + quick_exp(-fabs(a - b))));
+}
+
+/* Each state needs the sum over all others. The best is kept apart from the rest, so that taking it
+ * away loses no digits. */
+INLINE void contract_potts(lanes own, scratch_row candidate, scratch_row cavity, float scale) {
+    const floatv differ = scale * table_entry(own, 0), agree = scale * table_entry(own, 1);
+    floatv top = 1e3f * DEAD_STATE, second = top, rest = 0;
+    intv best = 0;
+    for (uint k = 0; k < own.states; k++) {
+        second = larger(second, smaller(top, VALUE(cavity, k)));
+        best = VALUE(cavity, k) > top ? (intv)k : best;
+        top = larger(top, VALUE(cavity, k));
+    }
+    for (uint k = 0; !MAX_PRODUCT && k < own.states; k++)
+        rest += best == (int)k ? 0 : quick_exp(smaller(VALUE(cavity, k) - second, 0));
+    const floatv without_best = second + (MAX_PRODUCT ? 0 : quick_log(rest)),
+                 total = 1 + quick_exp(without_best - top);
+    for (uint k = 0; k < own.states; k++) {
+        const floatv others =
+            top +
+            (MAX_PRODUCT ? 0 : quick_log(larger(total - quick_exp(VALUE(cavity, k) - top), 1)));
+        VALUE(candidate, k) =
+            combined(differ + (best == (int)k ? without_best : others), agree + VALUE(cavity, k));
+    }
+}
+
+INLINE void contract_rows(lanes own, scratch_row candidate, scratch_row weight, scratch_row cavity,
+                          float scale) {
+    for (uint k = 0; k < own.states; k++) {
+        VALUE(candidate, k) = 1e3f * DEAD_STATE;
+        VALUE(weight, k) = 1;
+    }
+    global const float *row = own.table;
+    for (uint i = 0; i < own.outer; i++, row += own.sources + 2) {
+        const uint k = (uint)row[1];
+        floatv term = scale * row[0];
+        for (uint source = 0; source < own.sources; source++)
+            term += VALUE(cavity, (uint)row[source + 2]);
+        const floatv top = VALUE(candidate, k), ratio = quick_exp(-fabs(term - top));
+        if (!MAX_PRODUCT)
+            VALUE(weight, k) = term > top ? VALUE(weight, k) * ratio + 1 : VALUE(weight, k) + ratio;
+        VALUE(candidate, k) = larger(top, term);
+    }
+    for (uint k = 0; !MAX_PRODUCT && k < own.states; k++)
+        VALUE(candidate, k) += quick_log(VALUE(weight, k));
+}
+#endif
+
 /* Turns logs of weights into a message over the live states, with its probabilities in `weight`. */
 INLINE void normalise(lanes own, scratch_row candidate, scratch_row weight, float log_floor) {
     floatv top = 1e3f * DEAD_STATE, total = 0;
@@ -190,6 +246,15 @@ INLINE floatv propose(lanes own, global const float *cavities, scratch_row candi
     if (!MAX_PRODUCT && own.flags & BUNDLE_LINEAR) {
         contract(own, cavities, candidate, weight, cavity, true, 1);
         normalise_linear(own, candidate, weight);
+#if COMPACT
+    } else if (own.flags & (BUNDLE_POTTS | BUNDLE_ROWS)) {
+        fetch_cavities(own, cavities, cavity, false);
+        if (own.flags & BUNDLE_POTTS)
+            contract_potts(own, candidate, cavity, MAX_PRODUCT ? step.scale : 1);
+        else
+            contract_rows(own, candidate, weight, cavity, MAX_PRODUCT ? step.scale : 1);
+        normalise(own, candidate, weight, step.log_floor);
+#endif
     } else {
         contract(own, cavities, candidate, weight, cavity, false, step.scale);
         UNROLL for (uint k = 0; !MAX_PRODUCT && k < own.states; k++) VALUE(candidate, k) +=

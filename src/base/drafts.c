@@ -70,6 +70,12 @@ bool draft_write(draft *out, pool *owner, const char *path, const text *content,
     return !cause || cannot_write(path, cause, error);
 }
 
+bool draft_append(const draft *file, const text *content, settle_error *error) {
+    const int handle = open(file->hidden, O_WRONLY | O_APPEND | O_CLOEXEC);
+    const int cause = handle < 0 ? errno : write_all(handle, content, true);
+    return !cause || cannot_write(file->path, cause, error);
+}
+
 bool draft_publish(const draft *file, settle_error *error) {
     return rename(file->hidden, file->path) == 0 || cannot_write(file->path, errno, error);
 }

@@ -45,6 +45,8 @@ typedef struct {
 /* Writes the draft. Freeing `owner` removes it, unless it was published. */
 bool draft_write(draft *out, pool *owner, const char *path, const text *content,
                  settle_error *error);
+/* Adds to a draft that has been written. */
+bool draft_append(const draft *file, const text *content, settle_error *error);
 bool draft_publish(const draft *file, settle_error *error);
 bool file_write(const char *path, const text *content, settle_error *error);
 /* Removes the drafts that killed processes have left in a directory. */

@@ -37,6 +37,9 @@ void key_describe(const key *entry, text *out) {
     const bool list = entry->type & KEY_LIST;
     text_add(out, "%s", list ? "a list, each " : "");
     const size_t start = out->length;
+    if (entry->type & (KEY_NAMES | KEY_PAIRS))
+        text_add(out,
+                 entry->type & KEY_NAMES ? "a list of names" : "an object of names and values");
     if (entry->type & (KEY_NUMBER | KEY_INTEGER)) {
         text_add(out, "%s", entry->type & KEY_NUMBER ? "a number" : "a whole number");
         if (entry->max < KEY_HUGE)
@@ -120,7 +123,8 @@ static bool accept(const key *entry, option_value *value) {
     if (!value->text)
         return false;
     value->number = key_choice_index(entry, value->text);
-    value->type = value->number >= 0 ? KEY_CHOICE : entry->type & (KEY_TEXT | KEY_PATH);
+    value->type = value->number >= 0 ? KEY_CHOICE
+                                     : entry->type & (KEY_TEXT | KEY_PATH | KEY_NAMES | KEY_PAIRS);
     return value->type && (value->text[0] || entry->may_be_empty);
 }
 
@@ -255,6 +259,21 @@ bool next_setting(const char **cursor, setting *out) {
         return false;
     *cursor += used + ((*cursor)[used] == ',');
     return true;
+}
+
+bool next_name(const char **cursor, text_span *out) {
+    if (!*cursor || !**cursor)
+        return false;
+    *out = (text_span){*cursor, *cursor + strcspn(*cursor, "\n")};
+    *cursor = out->end + (*out->end == '\n');
+    return true;
+}
+
+text_span split_pair(text_span *pair) {
+    const char *end = pair->end, *mark = memchr(pair->begin, '\t', span_length(*pair));
+    mark = mark ? mark : memchr(pair->begin, '=', span_length(*pair));
+    pair->end = mark ? mark : end;
+    return (text_span){mark ? mark + 1 : end, end};
 }
 
 bool options_default(settle_options *options, const char *settings, settle_error *error) {

@@ -18,6 +18,8 @@ enum {
     KEY_PATH = 32,
     KEY_LIST = 64,   /* of the numbers, integers or choices that the other bits allow */
     KEY_ARRAY = 128, /* a value only: a caller's array, in place of a path */
+    KEY_NAMES = 256, /* a list of users' names, held as text with one on each line */
+    KEY_PAIRS = 512, /* the same, of NAME=VALUE; a tab in place of = lets the name hold one */
 };
 
 #define KEY_HUGE 1e30
@@ -95,6 +97,11 @@ uint32_t option_count(const settle_options *options, const char *name);
 const char *option_text(const settle_options *options, const char *name); /* NULL if not text */
 bool option_is(const settle_options *options, const char *name, const char *word);
 bool option_lists(const settle_options *options, const char *name, const char *word);
+
+/* Takes the next line off the text of names or pairs, which may be NULL; false at the end. */
+bool next_name(const char **cursor, text_span *out);
+/* Cuts the value off a pair, and returns it. It is empty if there is none. */
+text_span split_pair(text_span *pair);
 
 /* Choice `index` of a key, in `word`; false past the last. */
 bool key_choice(const key *entry, size_t index, char word[static 32]);

@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <strings.h>
@@ -37,6 +38,42 @@ void text_add(text *out, const char *format, ...) {
         va_end(arguments);
     }
     c_locale_leave(locale);
+}
+
+void text_add_figure(text *out, double value, int digits) {
+    static const double tens[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                  1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
+                                  1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22}; /* all are exact */
+    const double size = fabs(value);
+    int shift = 0; /* of the point, which leaves `digits` before it */
+    while (size > 0 && shift + 1 < (int)COUNT_OF(tens) && size * tens[shift] < tens[digits - 1])
+        shift++;
+    const double scaled = size * tens[shift];
+    if (!(scaled >= tens[digits - 1] && scaled < tens[digits] - 0.5)) {
+        if (size == 0)
+            text_append(out, "0", 1);
+        else
+            text_add(out, "%.*g", digits, value);
+        return;
+    }
+    char room[40], *end = room + sizeof room, *at = end;
+    const int exponent = digits - 1 - shift;
+    if (exponent < -4) {
+        at -= 4;
+        memcpy(at, (char[]){'e', '-', (char)('0' - exponent / 10), (char)('0' - exponent % 10)}, 4);
+        shift = digits - 1;
+    }
+    uint64_t figures = (uint64_t)llrint(scaled);
+    for (; shift > 0 && figures % 10 == 0; shift--)
+        figures /= 10;
+    for (int place = 0; figures > 0 || place <= shift; place++, figures /= 10) {
+        if (place == shift && shift > 0)
+            *--at = '.';
+        *--at = (char)('0' + figures % 10);
+    }
+    if (value < 0)
+        *--at = '-';
+    text_append(out, at, (size_t)(end - at));
 }
 
 bool span_is(text_span one, const char *string) {

@@ -17,6 +17,9 @@ void text_append(text *out, const void *bytes, size_t count);
 /* Numbers get a decimal point under any locale. */
 void text_add(text *out, const char *format, ...) PRINTF_LIKE(2, 3);
 
+/* As "%.*g" with 1 to 12 digits, and many times as fast. */
+void text_add_figure(text *out, double value, int digits);
+
 static inline const char *text_string(const text *in) {
     return in->data ? in->data : "";
 }

@@ -74,8 +74,38 @@ cJSON *json_put_path(pool *owner, cJSON *tree, const char *path, cJSON *item) {
     return json_put(owner, tree, path, item);
 }
 
+static cJSON *json_of_names(const char *lines, bool pairs, pool *owner) {
+    cJSON *all = pairs ? cJSON_CreateObject() : cJSON_CreateArray();
+    for (text_span name; next_name(&lines, &name);) {
+        const text_span value = pairs ? split_pair(&name) : name;
+        const char *heading = pool_format(owner, "%.*s", (int)span_length(name), name.begin),
+                   *words = pool_format(owner, "%.*s", (int)span_length(value), value.begin);
+        json_put(owner, all, pairs ? heading : NULL, cJSON_CreateString(words));
+    }
+    return all;
+}
+
+/* A number or a flag stands for the name that it is written as. */
+static option_value names_to_option(const cJSON *node, pool *scratch) {
+    text lines = {.owner = scratch};
+    for (const cJSON *item = node->child; item; item = item->next) {
+        if (!cJSON_IsString(item) && !cJSON_IsNumber(item) && !cJSON_IsBool(item))
+            return (option_value){0};
+        if (item->string)
+            text_add(&lines, "%s\t", item->string);
+        text_add(&lines, "%s\n",
+                 cJSON_IsString(item)   ? item->valuestring
+                 : cJSON_IsNumber(item) ? number_text(item->valuedouble).text
+                 : cJSON_IsTrue(item)   ? "true"
+                                        : "false");
+    }
+    return (option_value){.type = KEY_TEXT, .text = text_string(&lines)};
+}
+
 cJSON *json_of_option(const option *entry, pool *owner) {
     const option_value *value = &entry->value;
+    if (value->type & (KEY_NAMES | KEY_PAIRS))
+        return json_of_names(value->text, value->type == KEY_PAIRS, owner);
     if (value->text)
         return cJSON_CreateString(value->text);
     if (value->type != KEY_LIST)
@@ -99,6 +129,8 @@ option_value json_to_option(const cJSON *node, const key *entry, pool *scratch) 
         return (option_value){.type = KEY_NUMBER, .number = node->valuedouble};
     if (cJSON_IsBool(node))
         return (option_value){.type = KEY_FLAG, .number = cJSON_IsTrue(node)};
+    if (entry->type & (cJSON_IsArray(node) ? KEY_NAMES | KEY_PAIRS : KEY_PAIRS))
+        return names_to_option(node, scratch);
     double *list =
         cJSON_IsArray(node) ? pool_array(scratch, double, (size_t)cJSON_GetArraySize(node)) : NULL;
     size_t count = 0;

@@ -185,6 +185,6 @@ bool is_named_network(const factor_graph *graph) {
     bool fits = graph->names && graph->factors == graph->variables;
     for (uint32_t v = 0; fits && v < graph->variables; v++)
         fits = graph_arity(graph, v) > 0 && graph->scope[graph->first_slot[v + 1] - 1] == v &&
-               graph->table_of[v] == v;
+               graph->table_of[v] == v && graph_kind(graph, v) == FACTOR_TABLE;
     return fits;
 }

@@ -147,10 +147,7 @@ static void write_entry(double log_value, double beta, text *out) {
 }
 
 static bool has_unary(const factor_graph *graph, uint32_t v) {
-    for (uint32_t state = graph->first_state[v]; state < graph->first_state[v + 1]; state++)
-        if (graph->unary[state] != 0)
-            return true;
-    return graph->observed[v] >= 0 || graph->log_constant != 0;
+    return graph_has_unary(graph, v) || graph->observed[v] >= 0 || graph->log_constant != 0;
 }
 
 static void write_preamble(const factor_graph *graph, text *out) {

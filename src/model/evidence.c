@@ -1,5 +1,7 @@
 #include "model/evidence.h"
 
+#include "model/names.h"
+
 void evidence_observe(const evidence *all, size_t sample, factor_graph *graph) {
     evidence_copy(graph, NULL, 0, graph->observed, NULL);
     for (size_t i = all->first[sample]; i < all->first[sample + 1]; i++) {
@@ -22,5 +24,39 @@ bool evidence_copy(const factor_graph *graph, const int32_t *states, size_t coun
                               states[v]);
     for (uint32_t v = 0; v < graph->variables; v++)
         out[v] = states ? states[v] : -1;
+    return true;
+}
+
+bool variables_check(const factor_graph *graph, const uint32_t *variables, size_t count,
+                     settle_error *error) {
+    pool scratch = {0};
+    bool *listed = pool_array(&scratch, bool, graph->variables), ok = pool_ok(&scratch, error);
+    for (size_t i = 0; ok && i < count; i++) {
+        const uint32_t v = variables[i];
+        ok = (v < graph->variables ||
+              fail_input(error, "there is no variable %u: the model has %u, numbered from 0", v,
+                         graph->variables)) &&
+             (!listed[v] ||
+              fail_input(error, "variable %s is listed twice", variable_name(graph, v)));
+        if (ok)
+            listed[v] = true;
+    }
+    pool_free(&scratch);
+    return ok;
+}
+
+bool cases_check(const factor_graph *graph, const settle_cases *cases, settle_error *error) {
+    if (cases->width > 0 && (!cases->columns || (!cases->states && cases->count > 0)))
+        return fail_input(error, "the cases need their columns and states");
+    if (!variables_check(graph, cases->columns, cases->width, error))
+        return false;
+    const int32_t *state = cases->states;
+    for (size_t row = 0; row < cases->count; row++)
+        for (size_t i = 0; i < cases->width; i++, state++)
+            if (*state < -1 || *state >= (int32_t)graph->cardinality[cases->columns[i]])
+                return fail_input(error,
+                                  "case %zu (from 0): variable %s has states 0 to %u, not %d", row,
+                                  variable_name(graph, cases->columns[i]),
+                                  graph->cardinality[cases->columns[i]] - 1, *state);
     return true;
 }

@@ -3,6 +3,7 @@
 #define SETTLE_MODEL_EVIDENCE_H
 
 #include "model/factor_graph.h"
+#include "settle/model.h"
 
 typedef struct {
     size_t samples;
@@ -17,5 +18,10 @@ void evidence_observe(const evidence *all, size_t sample, factor_graph *graph);
  * nothing. */
 bool evidence_copy(const factor_graph *graph, const int32_t *states, size_t count, int32_t *out,
                    settle_error *error);
+
+/* Refuses a variable that does not exist, or is listed twice. */
+bool variables_check(const factor_graph *graph, const uint32_t *variables, size_t count,
+                     settle_error *error);
+bool cases_check(const factor_graph *graph, const settle_cases *cases, settle_error *error);
 
 #endif

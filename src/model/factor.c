@@ -1,6 +1,7 @@
 #include "model/factor.h"
 
-#include "base/limits.h"
+#include "base/numbers.h"
+#include "model/compact_factor.h"
 
 #include <math.h>
 #include <string.h>
@@ -46,6 +47,30 @@ void factor_project(const reduced_graph *reduced, uint32_t edge, const double *j
     }
 }
 
+void factor_message(const reduced_graph *reduced, uint32_t edge, const double *cavities,
+                    bool maximise, double *joint, double *out) {
+    const uint32_t factor = reduced->factor_of[edge];
+    if (reduced_kind(reduced, factor) == FACTOR_POTTS) {
+        potts_message(reduced, edge, cavities, maximise, out);
+    } else if (reduced_kind(reduced, factor) == FACTOR_ROWS) {
+        rows_join(reduced, factor, cavities, edge, joint);
+        rows_project(reduced, edge, joint, maximise, out);
+    } else {
+        factor_join(reduced, factor, cavities, edge, joint);
+        factor_project(reduced, edge, joint, maximise, out);
+    }
+}
+
+void factor_weigh(const reduced_graph *reduced, uint32_t factor, const double *cavities,
+                  double *joint) {
+    if (reduced_kind(reduced, factor) == FACTOR_POTTS)
+        potts_weigh(reduced, factor, cavities, joint);
+    else if (reduced_kind(reduced, factor) == FACTOR_ROWS)
+        rows_join(reduced, factor, cavities, NO_EDGE, joint);
+    else
+        factor_join(reduced, factor, cavities, NO_EDGE, joint);
+}
+
 void factor_support(const reduced_graph *reduced, uint32_t factor, const bool *alive,
                     bool *supported) {
     const uint32_t arity = reduced_arity(reduced, factor), *scope = reduced_scope(reduced, factor);
@@ -53,6 +78,11 @@ void factor_support(const reduced_graph *reduced, uint32_t factor, const bool *a
     const double *table = reduced_table(reduced, factor);
     uint32_t states[MAX_ARITY] = {0};
     memset(supported, 0, first[arity] - first[0]);
+    if (reduced_kind(reduced, factor) != FACTOR_TABLE) {
+        (reduced_kind(reduced, factor) == FACTOR_ROWS ? rows_support : potts_support)(
+            reduced, factor, alive, supported);
+        return;
+    }
     for (size_t entry = 0, size = reduced_entries(reduced, factor); entry < size;
          entry++, reduced_next_entry(reduced, factor, states)) {
         bool possible = !isinf(table[entry]);
@@ -76,12 +106,26 @@ void factor_hold(const reduced_graph *reduced, uint32_t factor, const int32_t *h
     }
 }
 
-double factor_score(const reduced_graph *reduced, size_t factor, const int32_t *labels) {
+double factor_entry(const reduced_graph *reduced, size_t factor, const uint32_t *states) {
     const uint32_t *scope = reduced_scope(reduced, factor);
     size_t entry = 0;
+    if (reduced_kind(reduced, factor) == FACTOR_ROWS)
+        return rows_entry(reduced, factor, states);
+    if (reduced_kind(reduced, factor) == FACTOR_POTTS)
+        return reduced_table(reduced, factor)[states[0] == states[1]];
     for (uint32_t slot = 0; slot < reduced_arity(reduced, factor); slot++)
-        entry = entry * reduced->cardinality[scope[slot]] + (size_t)labels[scope[slot]];
+        entry = entry * reduced->cardinality[scope[slot]] + states[slot];
     return reduced_table(reduced, factor)[entry];
+}
+
+double factor_score(const reduced_graph *reduced, size_t factor, const int32_t *labels) {
+    const uint32_t *scope = reduced_scope(reduced, factor);
+    uint32_t states[MAX_ARITY];
+    states[0] = (uint32_t)labels[scope[0]];
+    states[1] = (uint32_t)labels[scope[1]];
+    for (uint32_t slot = 2; slot < reduced_arity(reduced, factor); slot++)
+        states[slot] = (uint32_t)labels[scope[slot]];
+    return factor_entry(reduced, factor, states);
 }
 
 double assignment_score(const reduced_graph *reduced, const int32_t *labels) {

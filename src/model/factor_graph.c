@@ -89,6 +89,15 @@ double *graph_add_table(factor_graph *graph, size_t size, settle_error *error) {
     return graph->entries + start;
 }
 
+bool graph_set_form(factor_graph *graph, factor_form form, settle_error *error) {
+    if (!pool_grow(graph->owner, graph->forms, graph->tables))
+        return pool_ok(graph->owner, error);
+    while (graph->formed < graph->tables)
+        graph->forms[graph->formed++] = (factor_form){FACTOR_TABLE, 0};
+    graph->forms[graph->tables - 1] = form;
+    return true;
+}
+
 bool graph_add_factor(factor_graph *graph, const uint32_t *scope, size_t arity, uint32_t table,
                       settle_error *error) {
     const size_t start = graph->first_slot[graph->factors];
@@ -105,12 +114,19 @@ bool graph_add_factor(factor_graph *graph, const uint32_t *scope, size_t arity, 
     return true;
 }
 
+bool graph_has_unary(const factor_graph *graph, uint32_t variable) {
+    for (uint32_t i = graph->first_state[variable]; i < graph->first_state[variable + 1]; i++)
+        if (graph->unary[i] != 0)
+            return true;
+    return false;
+}
+
 bool graph_factor_is_void(const factor_graph *graph, size_t factor) {
     const double *table = graph_table(graph, factor);
     for (size_t i = 0; i < graph_entries(graph, factor); i++)
         if (table[i] > -INFINITY)
             return false;
-    return true;
+    return graph_kind(graph, factor) != FACTOR_NOISY_OR;
 }
 
 bool potential_to_log(double potential, double *out, settle_error *error) {

@@ -6,6 +6,24 @@
 
 #include <stdint.h>
 
+/* How a table's entries give a factor's value. From OR on, variables have two states. */
+typedef enum {
+    FACTOR_TABLE,    /* an entry for each assignment of the scope */
+    FACTOR_ROWS,     /* an entry for each listed assignment; the others are impossible */
+    FACTOR_POTTS,    /* two variables differ, or agree */
+    FACTOR_OR,       /* the last variable is not the OR of the others, or is */
+    FACTOR_AND,      /* the same, of their AND */
+    FACTOR_PARITY,   /* an even number are 1, or an odd number */
+    FACTOR_NOISY_OR, /* the chance that each of the others turns the last on; then the leak */
+} factor_kind;
+
+#define FACTOR_KIND_NAMES "table", "rows", "potts", "or", "and", "parity", "noisy_or"
+
+typedef struct {
+    factor_kind kind;
+    size_t first_listed; /* of rows: their states, row after row, and then their sorted order */
+} factor_form;
+
 typedef struct {
     pool *owner;
     uint32_t variables, factors, tables;
@@ -24,6 +42,12 @@ typedef struct {
     uint32_t *table_of;   /* by factor; factors may share one */
     size_t *first_entry;  /* tables + 1 offsets into entries */
     double *entries;
+    uint32_t table_revision; /* counts changes to the entries */
+
+    uint32_t formed;    /* the tables that have a form; later ones are plain */
+    factor_form *forms; /* by table */
+    uint32_t *listed;
+    size_t listed_count;
 } factor_graph;
 
 /* `cardinality` may be NULL, and then every variable has `states`. */
@@ -41,10 +65,14 @@ bool graph_table_size(const factor_graph *graph, const uint32_t *scope, size_t a
 
 /* Appends a table and returns its entries to fill, which last until the next is added. */
 double *graph_add_table(factor_graph *graph, size_t size, settle_error *error);
+/* Gives the last table another form than the plain one. */
+bool graph_set_form(factor_graph *graph, factor_form form, settle_error *error);
 /* The scope must be valid for that table, which may be added later. */
 bool graph_add_factor(factor_graph *graph, const uint32_t *scope, size_t arity, uint32_t table,
                       settle_error *error);
 
+/* Whether any of a variable's unary logs is not 0. */
+bool graph_has_unary(const factor_graph *graph, uint32_t variable);
 /* Whether all of a factor's potentials are 0. */
 bool graph_factor_is_void(const factor_graph *graph, size_t factor);
 #define VOID_FACTOR "the table of factor %u (from 0) is all zeros, so no assignment is possible"
@@ -57,6 +85,21 @@ bool potential_to_log(double potential, double *out, settle_error *error);
 
 static inline uint32_t graph_arity(const factor_graph *graph, size_t factor) {
     return graph->first_slot[factor + 1] - graph->first_slot[factor];
+}
+static inline const uint32_t *graph_scope(const factor_graph *graph, size_t factor) {
+    return graph->scope + graph->first_slot[factor];
+}
+static inline factor_kind table_kind(const factor_graph *graph, size_t table) {
+    return table < graph->formed ? graph->forms[table].kind : FACTOR_TABLE;
+}
+static inline factor_kind graph_kind(const factor_graph *graph, size_t factor) {
+    return table_kind(graph, graph->table_of[factor]);
+}
+static inline const uint32_t *graph_rows(const factor_graph *graph, size_t factor) {
+    return graph->listed + graph->forms[graph->table_of[factor]].first_listed;
+}
+static inline size_t graph_entry_count(const factor_graph *graph) {
+    return graph->first_entry[graph->tables];
 }
 static inline size_t graph_entries(const factor_graph *graph, size_t factor) {
     return graph->first_entry[graph->table_of[factor] + 1] -

@@ -43,10 +43,7 @@ void land_factor_at(const landscape *land, uint32_t variable, uint32_t index, la
 double land_entry(const landscape *land, const land_factor *factor, const uint32_t *states) {
     if (!land->reduced)
         return land_pair(land, factor->number, states[0], states[1]);
-    size_t entry = 0;
-    for (uint32_t slot = 0; slot < factor->arity; slot++)
-        entry = entry * land->reduced->cardinality[factor->scope[slot]] + states[slot];
-    return reduced_table(land->reduced, factor->number)[entry];
+    return factor_entry(land->reduced, factor->number, states);
 }
 
 double land_score(const landscape *land, const int32_t *labels) {

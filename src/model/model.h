@@ -25,6 +25,12 @@ struct settle_model {
         seen; /* a file's; if it has several samples, each is solved in place of graph.observed */
     uint32_t *query; /* the variables of a query file, or NULL */
     size_t query_count;
+    const uint32_t *asked; /* the variables that answers are to cover, or NULL for all */
+    size_t asked_count;
+    settle_cases cases;        /* held in memory, if `has_cases` and there is no file */
+    const char *cases_file;    /* a table of them, which is read as it is solved */
+    const char *other_columns; /* that it may have, one name on each line */
+    bool has_cases;
     grid_shape lattice; /* of a factor graph that lattice.h can view as a volume; else 0 */
 
     union {

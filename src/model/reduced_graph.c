@@ -41,9 +41,11 @@ static void add_factor(reduced_graph *reduced, uint32_t original) {
 
 static void set_scale(reduced_graph *reduced, double scale) {
     const factor_graph *graph = reduced->graph;
-    for (size_t i = 0; scale != reduced->scale && i < graph->first_entry[graph->tables]; i++)
+    const bool stale = scale != reduced->scale || reduced->table_revision != graph->table_revision;
+    for (size_t i = 0; stale && reduced->own_entries && i < graph_entry_count(graph); i++)
         reduced->own_entries[i] = scaled(graph->entries[i], reduced->beta * scale);
     reduced->scale = scale;
+    reduced->table_revision = graph->table_revision;
 }
 
 bool reduced_build(reduced_graph *reduced, pool *owner, const factor_graph *graph, double beta,
@@ -138,6 +140,7 @@ static void survey(reduced_graph *reduced) {
         if (!repeats_table(reduced, factor))
             range = finite_range(reduced_table(reduced, factor), reduced_entries(reduced, factor),
                                  &reduced->has_zeros);
+        reduced->has_zeros |= reduced_kind(reduced, factor) == FACTOR_ROWS;
         reduced->widest_range = fmax(reduced->widest_range, range);
         total += range;
     }
@@ -148,6 +151,8 @@ void reduced_refresh(reduced_graph *reduced) {
     fold_unaries(reduced);
     if (reduced->rescaled)
         rescale(reduced);
+    else
+        set_scale(reduced, 1);
     survey(reduced);
     for (uint32_t v = 0; v < reduced->variables; v++)
         for (uint32_t k = 0; reduced->graph->observed[v] >= 0 && k < reduced->cardinality[v]; k++)

@@ -16,10 +16,11 @@ typedef struct {
     double beta;
     uint32_t variables, factors, edges, states;
     const uint32_t *cardinality, *first_state;
-    const double *entries; /* the graph's, times beta and the scale */
-    double *own_entries;   /* the same, unless they are the graph's own */
-    bool has_zeros;        /* in a factor that is left */
-    size_t widest_scope;   /* the most states in one factor's scope */
+    const double *entries;   /* the graph's, times beta and the scale */
+    double *own_entries;     /* the same, unless they are the graph's own */
+    uint32_t table_revision; /* of the graph, when those were taken */
+    bool has_zeros;          /* in a factor that is left */
+    size_t widest_scope;     /* the most states in one factor's scope */
 
     uint32_t *original;                /* by factor: its number in the graph */
     uint32_t *first_edge;              /* factors + 1 */
@@ -48,6 +49,11 @@ static inline uint32_t reduced_arity(const reduced_graph *reduced, size_t factor
 }
 static inline const uint32_t *reduced_scope(const reduced_graph *reduced, size_t factor) {
     return reduced->variable_of + reduced->first_edge[factor];
+}
+/* Only BP meets any but FACTOR_TABLE; see lowering.h. */
+static inline factor_kind reduced_kind(const reduced_graph *reduced, size_t factor) {
+    return reduced->graph->formed ? graph_kind(reduced->graph, reduced->original[factor])
+                                  : FACTOR_TABLE;
 }
 static inline size_t reduced_entries(const reduced_graph *reduced, size_t factor) {
     return graph_entries(reduced->graph, reduced->original[factor]);

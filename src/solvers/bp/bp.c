@@ -217,7 +217,9 @@ static void *plan(const solver_context *context, settle_error *error) {
 
 static bool outgrown(const void *state) {
     const bp *solver = state;
-    return solver->on_grid && !suits_grid(solver);
+    const engine_class *class = solver->engine->class;
+    return (solver->on_grid && !suits_grid(solver)) ||
+           (class->outgrown && class->outgrown(solver->engine));
 }
 
 /* A sweep reads each table once for each of its variables. How many it takes cannot be known. */
@@ -259,6 +261,8 @@ const solver_class bp_solver = {
     .tasks = BIT(TASK_MAR) | BIT(TASK_MAP) | BIT(TASK_PR),
     .extras = WANT_MESSAGES | WANT_FACTOR_MARGINALS,
     .accuracy = EXACT_ON_TREES,
+    .factors = COMPACT_FACTORS,
+    .follows_tables = true,
     .variants = variants,
     .cost = cost,
     .needs_device = needs_device,

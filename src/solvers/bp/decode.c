@@ -49,8 +49,8 @@ static uint32_t best_state(search *self, uint32_t variable) {
         const uint32_t edge = reduced->incident.item[i];
         const double *message = host->messages + reduced->first_value[edge];
         if (load_given_choices(self, edge)) {
-            factor_join(host->reduced, reduced->factor_of[edge], host->cavities, edge, host->joint);
-            factor_project(host->reduced, edge, host->joint, host->max_product, self->message);
+            factor_message(reduced, edge, host->cavities, host->max_product, host->joint,
+                           self->message);
             message = self->message;
         }
         for (uint32_t k = 0; k < states; k++)

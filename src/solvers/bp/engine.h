@@ -15,7 +15,9 @@ typedef struct engine engine;
 typedef enum { BEST_OF_START, BEST_OF_ALL, CHECKPOINTS } checkpoint;
 
 typedef struct {
-    /* Takes up the model's current unaries. `feasible` is false on a contradiction. */
+    /* Optional: whether the model's tables have changed in a way that calls for a new engine. */
+    bool (*outgrown)(const engine *self);
+    /* Takes up the model's current tables and unaries. `feasible` is false on a contradiction. */
     bool (*load)(engine *self, bool *feasible, settle_error *error);
     void (*start)(engine *self, bp_start start);
     /* Runs up to `count` iterations, and brings self->state up to date. */

@@ -203,6 +203,7 @@ static void build(graph_engine *self) {
     const bool selective = form == FORM_SELECT || form == FORM_RINGS;
     const define defines[] = {{"LANES", self->layout.lanes},
                               {"BINARY", self->layout.binary},
+                              {"COMPACT", self->reader.reduced.graph->formed > 0},
                               {"REWEIGHTED", base->settings->reweighted},
                               {"SELECTIVE", selective},
                               {"RINGS", form == FORM_RINGS},
@@ -247,6 +248,14 @@ static bool load(engine *base, bool *feasible, settle_error *error) {
         return false;
     if (!self->start)
         build(self);
+    if (self->layout.table_revision != reduced->table_revision) {
+        if (!graph_layout_refill(&self->layout, reduced, error))
+            return false;
+        buffer_write(base->work, self->tables, self->layout.tables,
+                     self->layout.entry_count * sizeof(float));
+        buffer_write(base->work, self->bundles, self->layout.bundles,
+                     self->layout.bundle_count * sizeof(graph_bundle));
+    }
     for (const graph_variable *v = self->layout.variables;
          v < self->layout.variables + reduced->variables; v++) {
         const double *unary = reduced->unary + reduced->first_state[v->number],
@@ -325,7 +334,14 @@ static bool answer(engine *base, settle_error *error) {
     return readout_answer(&self->reader, base->watch, error);
 }
 
-static const engine_class graph_class = {.load = load,
+static bool outgrown(const engine *base) {
+    const graph_layout *layout = &((const graph_engine *)base)->layout;
+    return base->model->kind == MODEL_GRAPH && layout->has_twins &&
+           layout->table_revision != base->model->graph.table_revision;
+}
+
+static const engine_class graph_class = {.outgrown = outgrown,
+                                         .load = load,
                                          .start = start,
                                          .advance = engine_advance,
                                          .check = check,

@@ -57,7 +57,8 @@ static void place_variable(builder *self, uint32_t index, uint32_t variable, uin
         self->cavity_of[edge] = (uint32_t)out->cavity_count;
         out->cavity_count += placed.states;
         out->peer_count += arity - 1;
-        out->binary &= arity == 2;
+        out->binary &=
+            arity == 2 && reduced_kind(reduced, reduced->factor_of[edge]) == FACTOR_TABLE;
         placed.excess += 1 - 1 / (float)arity;
     }
     placed.excess = fmaxf(placed.excess, 0);
@@ -97,8 +98,8 @@ static bool order_variables(builder *self, bool coloured, settle_error *error) {
     return true;
 }
 
-/* Files repeat their tables in full, so equal ones are found by content. */
-static bool study_tables(builder *self, bool logs, settle_error *error) {
+/* Files repeat their tables in full, so equal ones are found by content, unless they may change. */
+static bool study_tables(builder *self, settle_error *error) {
     const factor_graph *graph = self->reduced->graph;
     pool memory = {0};
     dictionary seen = {.owner = &memory};
@@ -111,12 +112,17 @@ static bool study_tables(builder *self, bool logs, settle_error *error) {
             low = entries[i] < low ? entries[i] : low;
             top = entries[i] > top ? entries[i] : top;
         }
-        self->facts[t] = (table_facts){top, 0, t, !logs && top - low <= LINEAR_RANGE};
+        const bool plain = table_kind(graph, t) == FACTOR_TABLE;
+        self->facts[t] =
+            (table_facts){top, 0, t, plain && !self->out->logs && top - low <= LINEAR_RANGE};
+        if (!plain || graph->table_revision > 0)
+            continue;
         const uint32_t number = dictionary_add(&seen, entries, size * sizeof *entries);
         if (number == known)
             first_with[number] = t;
         if (number < known)
             self->facts[t].twin = first_with[number];
+        self->out->has_twins |= number < known;
     }
     for (uint32_t factor = 0; factor < self->reduced->factors; factor++)
         self->facts[self->facts[table_number(self->reduced, self->reduced->first_edge[factor])]
@@ -139,11 +145,15 @@ static size_t shape_of(const builder *self, uint32_t edge, message_shape *shape)
     const reduced_graph *reduced = self->reduced;
     const uint32_t factor = reduced->factor_of[edge], variable = reduced->variable_of[edge],
                    twin = self->facts[table_number(reduced, edge)].twin;
-    const bool shared = self->facts[twin].uses >= 4 * self->out->lanes ||
+    const factor_kind kind = reduced_kind(reduced, factor);
+    const bool shared = self->facts[twin].uses >= 4 * self->out->lanes || kind == FACTOR_ROWS ||
                         reduced_entries(reduced, factor) > LARGE_TABLE;
     shape->colour = self->colour[variable];
     shape->flags = (shared ? BUNDLE_SHARED : 0U) | (self->facts[twin].linear ? BUNDLE_LINEAR : 0U) |
-                   (bucket_size(&reduced->incident, variable) > BP_HUB ? BUNDLE_HUB : 0U);
+                   (bucket_size(&reduced->incident, variable) > BP_HUB ? BUNDLE_HUB : 0U) |
+                   (kind == FACTOR_POTTS  ? BUNDLE_POTTS
+                    : kind == FACTOR_ROWS ? BUNDLE_ROWS
+                                          : 0U);
     shape->table = shared ? twin : 0;
     shape->slot = shared ? edge - reduced->first_edge[factor] : 0;
     shape->states[0] = reduced->cardinality[variable];
@@ -155,16 +165,40 @@ static size_t shape_of(const builder *self, uint32_t edge, message_shape *shape)
     return offsetof(message_shape, states) + count * sizeof(uint32_t);
 }
 
+/* A zero must stay one at any scale; but a sum cannot take infinities. */
+static float stored_entry(const builder *self, uint32_t edge, size_t entry, bool linear) {
+    const reduced_graph *reduced = self->reduced;
+    const double below_top = reduced_table(reduced, reduced->factor_of[edge])[entry] -
+                             self->facts[table_number(reduced, edge)].top;
+    const float stored =
+        (float)fmax(below_top / reduced->scale, reduced->rescaled ? -INFINITY : DEAD_STATE);
+    return linear ? expf(stored) : stored;
+}
+
+static void list_rows(const builder *self, uint32_t edge, float *to) {
+    const reduced_graph *reduced = self->reduced;
+    const uint32_t factor = reduced->factor_of[edge], arity = reduced_arity(reduced, factor),
+                   target = edge - reduced->first_edge[factor],
+                   *states = graph_rows(reduced->graph, reduced->original[factor]);
+    for (size_t row = 0; row < reduced_entries(reduced, factor); row++, states += arity) {
+        *to++ = stored_entry(self, edge, row, false);
+        *to++ = (float)states[target];
+        for (uint32_t slot = 0, start = 0; slot < arity; slot++)
+            if (slot != target) {
+                *to++ = (float)(start + states[slot]);
+                start += reduced->cardinality[reduced_scope(reduced, factor)[slot]];
+            }
+    }
+}
+
 /* Writes the table of an edge's factor as [other sources][target][last source], `step` floats
  * apart. */
-static void orient_table(const builder *self, uint32_t edge, float *to, size_t step) {
+static void orient_table(const builder *self, uint32_t edge, bool linear, float *to, size_t step) {
     const reduced_graph *reduced = self->reduced;
     const uint32_t factor = reduced->factor_of[edge], arity = reduced_arity(reduced, factor),
                    *scope = reduced_scope(reduced, factor);
     const uint32_t target = edge - reduced->first_edge[factor],
                    last = target == arity - 1 ? arity - 2 : arity - 1;
-    const table_facts *facts = &self->facts[table_number(reduced, edge)];
-    const double *entries = reduced_table(reduced, factor);
     size_t strides[MAX_ARITY],
         stride = step * reduced->cardinality[scope[last]] * reduced->cardinality[scope[target]];
     uint32_t states[MAX_ARITY];
@@ -181,10 +215,32 @@ static void orient_table(const builder *self, uint32_t edge, float *to, size_t s
         size_t at = 0;
         for (uint32_t slot = 0; slot < arity; slot++)
             at += states[slot] * strides[slot];
-        /* A zero must stay one at any scale; but a sum cannot take infinities. */
-        const float below_top = (float)fmax(entries[entry] - facts->top,
-                                            self->reduced->rescaled ? -INFINITY : DEAD_STATE);
-        to[at] = facts->linear ? expf(below_top) : below_top;
+        to[at] = stored_entry(self, edge, entry, linear);
+    }
+}
+
+/* A bundle is LINEAR if all its tables can be. */
+static void fill_tables(const builder *self) {
+    const graph_layout *out = self->out;
+    for (size_t i = 0; i < out->bundle_count; i++) {
+        graph_bundle *bundle = &out->bundles[i];
+        const uint32_t *edges = out->numbers + i * out->lanes,
+                       copies = bundle->flags & BUNDLE_SHARED ? 1 : out->lanes;
+        bool linear = true;
+        for (uint32_t lane = 0; lane < copies; lane++)
+            linear &= self->facts[table_number(self->reduced, edges[lane])].linear;
+        bundle->flags = (bundle->flags & ~(uint32_t)BUNDLE_LINEAR) | (linear ? BUNDLE_LINEAR : 0U);
+        if (i > 0 && bundle->first_entry == bundle[-1].first_entry)
+            continue;
+        for (uint32_t lane = 0; lane < copies; lane++) {
+            float *to = out->tables + bundle->first_entry + lane;
+            for (size_t entry = 0; bundle->flags & BUNDLE_POTTS && entry < 2; entry++)
+                to[entry * copies] = stored_entry(self, edges[lane], entry, false);
+            if (bundle->flags & BUNDLE_ROWS)
+                list_rows(self, edges[lane], to);
+            else if (!(bundle->flags & BUNDLE_POTTS))
+                orient_table(self, edges[lane], linear, to, copies);
+        }
     }
 }
 
@@ -196,23 +252,24 @@ static void add_bundle(builder *self, const uint32_t *edges, uint32_t used,
     graph_layout *out = self->out;
     const uint32_t lanes = out->lanes,
                    sources = reduced_arity(reduced, reduced->factor_of[edges[0]]) - 1;
-    const size_t size = reduced_entries(reduced, reduced->factor_of[edges[0]]),
-                 first_slot = out->bundle_count * lanes;
+    const bool rows = shape->flags & BUNDLE_ROWS;
+    const size_t entries = reduced_entries(reduced, reduced->factor_of[edges[0]]),
+                 size = entries * (rows ? sources + 2 : 1), first_slot = out->bundle_count * lanes;
     const bool shared = shape->flags & BUNDLE_SHARED || used == 1,
                written = *shared_entry != UNSHARED;
     const size_t copies = written ? 0 : shared ? 1 : lanes;
     if (!pool_grow(self->owner, out->tables, out->entry_count + size * copies) ||
         !pool_grow(self->owner, out->links, out->link_count + (size_t)sources * (lanes + 1)))
         return;
-    out->bundles[out->bundle_count++] =
-        (graph_bundle){(uint32_t)out->value_count,
-                       shape->states[0],
-                       sources,
-                       (uint32_t)out->link_count,
-                       (uint32_t)(written ? (size_t)*shared_entry : out->entry_count),
-                       (uint32_t)(size / shape->states[0] / shape->states[sources]),
-                       used,
-                       shape->flags | (shared ? BUNDLE_SHARED : 0U)};
+    out->bundles[out->bundle_count++] = (graph_bundle){
+        (uint32_t)out->value_count,
+        shape->states[0],
+        sources,
+        (uint32_t)out->link_count,
+        (uint32_t)(written ? (size_t)*shared_entry : out->entry_count),
+        (uint32_t)(rows ? entries : size / shape->states[0] / shape->states[sources]),
+        used,
+        shape->flags | (shared ? BUNDLE_SHARED : 0U)};
     if (shape->flags & BUNDLE_SHARED && !written)
         *shared_entry = (int64_t)out->entry_count;
 
@@ -220,8 +277,6 @@ static void add_bundle(builder *self, const uint32_t *edges, uint32_t used,
         const uint32_t edge = edges[size_min(lane, used - 1)], factor = reduced->factor_of[edge];
         if (lane < used)
             out->slot_of[edge] = (uint32_t)(first_slot + lane);
-        if (lane < copies)
-            orient_table(self, edge, out->tables + out->entry_count + lane, copies);
         out->numbers[first_slot + lane] = edge;
         out->targets[first_slot + lane] = self->renumbered[reduced->variable_of[edge]];
         uint32_t *link = out->links + out->link_count;
@@ -303,6 +358,8 @@ bool graph_layout_build(graph_layout *out, pool *owner, const reduced_graph *red
                         uint32_t lanes, bool coloured, bool logs, settle_error *error) {
     *out = (graph_layout){.lanes = lanes,
                           .binary = true,
+                          .logs = logs,
+                          .table_revision = reduced->table_revision,
                           .colours = 1,
                           .variables = pool_array(owner, graph_variable, reduced->variables),
                           .edge_values = pool_array(owner, uint32_t, reduced->edges),
@@ -316,8 +373,22 @@ bool graph_layout_build(graph_layout *out, pool *owner, const reduced_graph *red
     self.cavity_of = pool_array(&self.scratch, uint32_t, reduced->edges);
     self.facts = pool_array(&self.scratch, table_facts, reduced->graph->tables);
     const bool ok = pool_ok(owner, error) && order_variables(&self, coloured, error) &&
-                    study_tables(&self, logs, error) && bundle_messages(&self, error) &&
+                    study_tables(&self, error) && bundle_messages(&self, error) &&
                     link_edges(&self, error);
+    if (ok)
+        fill_tables(&self);
+    pool_free(&self.scratch);
+    return ok;
+}
+
+bool graph_layout_refill(graph_layout *layout, const reduced_graph *reduced, settle_error *error) {
+    builder self = {.reduced = reduced, .out = layout};
+    self.facts = pool_array(&self.scratch, table_facts, reduced->graph->tables);
+    const bool ok = pool_ok(&self.scratch, error) && study_tables(&self, error);
+    if (ok) {
+        fill_tables(&self);
+        layout->table_revision = reduced->table_revision;
+    }
     pool_free(&self.scratch);
     return ok;
 }

@@ -12,7 +12,10 @@ typedef struct {
 
 typedef struct {
     uint32_t lanes;
-    bool binary; /* every factor joins two variables, and every variable has two states */
+    bool binary;    /* every factor joins two variables, and every variable has two states */
+    bool logs;      /* no table is LINEAR */
+    bool has_twins; /* separate tables share their place, because they are equal */
+    uint32_t table_revision;
     uint32_t colours;
     colour_range *ranges; /* colours + 1 */
     size_t bundle_count, link_count, entry_count, value_count, cavity_count, peer_count;
@@ -29,6 +32,10 @@ typedef struct {
 /* Without `coloured`, all variables have one colour. With `logs`, no table is LINEAR. */
 bool graph_layout_build(graph_layout *out, pool *owner, const reduced_graph *reduced,
                         uint32_t lanes, bool coloured, bool logs, settle_error *error);
+
+/* Writes the tables and the bundles' flags again, after a change to the tables. It must have no
+ * twins, which a graph whose tables have ever changed does not. */
+bool graph_layout_refill(graph_layout *layout, const reduced_graph *reduced, settle_error *error);
 
 /* The offset in the messages of the first state of a slot. */
 static inline uint32_t layout_value_of(const graph_layout *layout, uint32_t slot) {

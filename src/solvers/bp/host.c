@@ -64,8 +64,7 @@ void host_normalise(const host_bp *host, uint32_t variable, double *message) {
 
 void host_candidate(host_bp *host, uint32_t edge, double *candidate) {
     host_load_cavities(host, host->reduced->factor_of[edge]);
-    factor_join(host->reduced, host->reduced->factor_of[edge], host->cavities, edge, host->joint);
-    factor_project(host->reduced, edge, host->joint, host->max_product, candidate);
+    factor_message(host->reduced, edge, host->cavities, host->max_product, host->joint, candidate);
     host_normalise(host, host->reduced->variable_of[edge], candidate);
 }
 

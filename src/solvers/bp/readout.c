@@ -42,7 +42,7 @@ static void bethe(host_bp *host, marginal_set *out) {
     for (uint32_t factor = 0; factor < reduced->factors;
          offset += reduced_entries(reduced, factor++)) {
         host_load_cavities(host, factor);
-        factor_join(host->reduced, factor, host->cavities, NO_EDGE, host->joint);
+        factor_weigh(reduced, factor, host->cavities, host->joint);
         out->log_z += exponentiate(host->joint, reduced_entries(reduced, factor));
         marginal_set_add_factor(out, reduced, factor, offset, host->joint);
     }
@@ -92,12 +92,21 @@ static void add_messages(readout *self, settle_result *result) {
     }
 }
 
+/* Exact neighbourhoods would have to write a list of rows out as a table. */
+static bool can_polish(const reduced_graph *reduced) {
+    for (uint32_t factor = 0; factor < reduced->factors; factor++)
+        if (reduced_kind(reduced, factor) == FACTOR_ROWS)
+            return false;
+    return true;
+}
+
 static bool answer_map(readout *self, monitor *watch, settle_error *error) {
     const landscape land = landscape_of_graph(&self->reduced);
     if (isinf(self->best_score)) {
         if (!watch->halted)
             watch->result->status = self->refuted ? SETTLE_CONTRADICTION : SETTLE_NONE_FOUND;
-    } else if (!self->exact && !polish_briefly(&land, self->best, watch, error)) {
+    } else if (!self->exact && can_polish(&self->reduced) &&
+               !polish_briefly(&land, self->best, watch, error)) {
         return false;
     } else {
         self->best_score = assignment_score(&self->reduced, self->best);
