@@ -40,7 +40,25 @@ SETTLE_API void settle_solver_set_callback(settle_solver *solver, settle_progres
 SETTLE_API bool settle_solver_set_evidence(settle_solver *solver, const int32_t *states,
                                            size_t count, settle_error *error);
 
-/* Has later results hold "messages", "factor_marginals", the "model" as text, or "pictures". */
+/* The variables that this solver's answers are to cover, in place of the model's problem.ask.
+ * Arrays that go by variable then have these alone, in this order. NULL goes back to the model's.
+ */
+SETTLE_API bool settle_solver_ask(settle_solver *solver, const uint32_t *variables, size_t count,
+                                  settle_error *error);
+/* Cases for this solver alone, in place of the model's; NULL goes back to those. They are not
+ * copied, and must last for as long as they are solved. */
+SETTLE_API bool settle_solver_set_cases(settle_solver *solver, const settle_cases *cases,
+                                        settle_error *error);
+/* Has the answers to cases written as CSV, piece by piece, in place of the arrays "posteriors" and
+ * "case_log10_z". Memory then does not grow with their number. A failure ends the solve. */
+typedef bool (*settle_output_callback)(void *context, const char *text, size_t bytes,
+                                       settle_error *error);
+SETTLE_API void settle_solver_set_output(settle_solver *solver, settle_output_callback write,
+                                         void *context);
+
+/* Has later results hold "messages", "factor_marginals", the "model" as text, or "pictures". With
+ * "gradient" they hold log Z, the log-likelihood of any cases, and their gradients, in place of
+ * marginals. */
 SETTLE_API bool settle_solver_request(settle_solver *solver, const char *extra,
                                       settle_error *error);
 

@@ -59,7 +59,10 @@ workspace *instance_workspace(instance *self, monitor *watch, settle_error *erro
 
 bool instance_plan(instance *self, settle_error *error) {
     const solver_class *class = self->class;
-    if (self->state && self->revision == self->context.model->revision &&
+    const settle_model *model = self->context.model;
+    const uint32_t tables = model->kind == MODEL_GRAPH ? model->graph.table_revision : 0;
+    if (self->state && self->revision == model->revision &&
+        (class->follows_tables || self->table_revision == tables) &&
         !(class->outgrown && class->outgrown(self->state)))
         return true;
     const double began = planning_clock(self);
@@ -67,7 +70,8 @@ bool instance_plan(instance *self, settle_error *error) {
     if (class->needs_device && class->needs_device(self->context.options) &&
         !open_workspace(self, error))
         return false;
-    self->revision = self->context.model->revision;
+    self->revision = model->revision;
+    self->table_revision = tables;
     self->state = class->plan(&self->context, error);
     self->plan_seconds += planning_clock(self) - began;
     return self->state != NULL;
@@ -130,4 +134,28 @@ bool instance_solve_within(instance *self, monitor *outer, double share, settle_
     if (monitor_interrupted(&inner))
         monitor_halt(outer, SETTLE_INTERRUPTED);
     return true;
+}
+
+bool instance_solve_cases(instance *self, case_batch *batch, monitor *outer, settle_error *error) {
+    if (!self->class->solve_cases)
+        return true;
+    if (!instance_plan(self, error))
+        return false;
+    const workspace *work = self->context.work;
+    monitor inner = {.result = outer->result,
+                     .max_seconds = outer->max_seconds,
+                     .callback = outer->callback,
+                     .context = outer->context,
+                     .compile_seconds = work ? workspace_compile_seconds(work) : NULL,
+                     .opening_seconds = &self->context.shared->opening_seconds};
+    const double compiled = monitor_compile_seconds(&inner);
+    monitor_start(&inner, monitor_seconds(outer));
+    inner.reported = outer->reported;
+    self->context.shared->working = self;
+    batch->solver = self->class->name;
+    const bool ok = self->class->solve_cases(self->state, batch, &inner, error);
+    outer->inner_compile_seconds += monitor_compile_seconds(&inner) - compiled;
+    if (inner.halted)
+        monitor_halt(outer, inner.cause);
+    return ok;
 }

@@ -24,10 +24,10 @@ typedef struct instance {
     const solver_class *class;
     solver_context context;
     pool plan_memory;
-    void *state;         /* NULL until it is planned */
-    uint32_t revision;   /* of the model, when it was */
-    bool has_solved;     /* on this plan, and the last solve met no contradiction */
-    double plan_seconds; /* not yet charged to a solve */
+    void *state;                       /* NULL until it is planned */
+    uint32_t revision, table_revision; /* of the model, when it was */
+    bool has_solved;                   /* on this plan, and the last solve met no contradiction */
+    double plan_seconds;               /* not yet charged to a solve */
 } instance;
 
 /* The options, the model and `shared` must outlast it, and it must not move. */
@@ -56,5 +56,7 @@ bool instance_solve(instance *self, monitor *watch, bool warm, settle_error *err
  * in which to find some answer. */
 bool instance_solve_within(instance *self, monitor *outer, double share, settle_result *result,
                            bool warm, settle_error *error);
+/* For a solver that has solve_cases; with any other it does nothing. It needs no preparing. */
+bool instance_solve_cases(instance *self, case_batch *batch, monitor *outer, settle_error *error);
 
 #endif

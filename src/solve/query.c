@@ -50,7 +50,7 @@ bool query_read(const solver_context *context, const uint32_t **variables, size_
     if (!given->type && !model->query)
         return fail_input(error,
                           "the task \"%s\" needs the variables to ask about: give a UAI query file "
-                          "as --query or problem.query, or a list as solver.query",
+                          "as --query or problem.query, a list as solver.query, or names as --ask",
                           option_text(context->options, "task"));
     *variables = given->type ? read_key(context, given, error) : model->query;
     *count = given->type ? given->count : model->query_count;
@@ -60,4 +60,11 @@ bool query_read(const solver_context *context, const uint32_t **variables, size_
                        "the joint marginal of these %zu variables would have more than %d entries; "
                        "ask about fewer, or draw samples",
                        *count, MAX_TABLE));
+}
+
+const char *task_array(inference_task task) {
+    static const char *const arrays[] = {
+        [TASK_MAR] = "marginals",     [TASK_MAP] = "labels",     [TASK_PR] = "",
+        [TASK_MMAP] = "query_labels", [TASK_SAMPLE] = "samples", [TASK_JOINT] = "joint"};
+    return arrays[task];
 }

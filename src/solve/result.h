@@ -20,7 +20,13 @@ typedef struct {
 } result_file;
 
 /* What is added only when asked for. */
-enum { WANT_MESSAGES = 1, WANT_FACTOR_MARGINALS = 2, WANT_MODEL = 4, WANT_PICTURES = 8 };
+enum {
+    WANT_MESSAGES = 1,
+    WANT_FACTOR_MARGINALS = 2,
+    WANT_MODEL = 4,
+    WANT_PICTURES = 8,
+    WANT_GRADIENT = 16
+};
 
 struct settle_result {
     pool memory;

@@ -11,6 +11,9 @@ typedef enum { TASK_MAR, TASK_MAP, TASK_PR, TASK_MMAP, TASK_SAMPLE, TASK_JOINT }
 /* An ESTIMATED answer comes with an estimate of its error; see answer_errors(). */
 typedef enum { APPROXIMATE, ESTIMATED, EXACT_ON_TREES, EXACT } solver_accuracy;
 
+/* Which kinds of factor a solver is given; see model/lowering.h. */
+typedef enum { ONLY_TABLES, COMPACT_FACTORS, ALL_FACTORS } factor_handling;
+
 #define BIT(number) (1U << (number))
 
 typedef struct solver_class solver_class;
@@ -31,6 +34,25 @@ typedef struct {
     double share; /* of the effort that its options give */
 } solver_context;
 
+/* Many cases of one model. The evidence is all in the cases: a variable that the model has as
+ * observed is in no factor, and counts for nothing. */
+typedef struct {
+    settle_cases cases;
+    const uint32_t *asked;
+    size_t asked_count, cells; /* `cells` are the states of all those */
+
+    /* By case. Only what belongs to a case that is `answered` counts. */
+    bool *answered;
+    float *posteriors; /* `cells` for each */
+    double *log_z;     /* -inf for a case that is impossible */
+    uint32_t *iterations;
+    double
+        *counts; /* NULL, or by entry of the tables: its chance is added, for each possible case */
+
+    const char *solver; /* that answered */
+    bool exact;
+} case_batch;
+
 struct solver_class {
     const char *name, *help;
     const key *const *keys; /* NULL for those of all the model's solvers */
@@ -38,6 +60,8 @@ struct solver_class {
     unsigned models, tasks; /* a BIT for each model_kind and inference_task that it takes */
     unsigned extras;        /* the WANT_ bits that it can fill */
     solver_accuracy accuracy;
+    factor_handling factors;
+    bool follows_tables; /* its plan holds when the entries of tables change */
     /* Optional: settings that between them reach all of its engines, ending with NULL. The
      * conformance tests try each. */
     const char *const *variants;
@@ -61,6 +85,9 @@ struct solver_class {
     /* Fills in watch->result. It is `warm`, and may start where the last solve ended, only if there
      * was one that met no contradiction. */
     bool (*solve)(void *state, monitor *watch, bool warm, settle_error *error);
+    /* Optional: finds the marginals and log Z of many cases at once. It may leave any unanswered.
+     */
+    bool (*solve_cases)(void *state, case_batch *batch, monitor *watch, settle_error *error);
 };
 
 /* The keys that all solvers have, and that of those with tasks. */

@@ -184,6 +184,10 @@ static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
     return add_extras(self, watch, error);
 }
 
+static bool solve_cases(void *state, case_batch *batch, monitor *watch, settle_error *error) {
+    return instance_solve_cases(&((chooser *)state)->exact, batch, watch, error);
+}
+
 const solver_class auto_solver = {
     .name = "auto",
     .help =
@@ -192,9 +196,11 @@ const solver_class auto_solver = {
     .tasks = ~0U,
     .extras = WANT_MESSAGES | WANT_FACTOR_MARGINALS,
     .accuracy = EXACT_ON_TREES,
+    .follows_tables = true,
     .cost = cost,
     .narrow = narrow,
     .plan = plan,
     .refresh = refresh,
     .solve = solve,
+    .solve_cases = solve_cases,
 };

@@ -245,6 +245,7 @@ const solver_class exact_solver = {
     .tasks = ~0U,
     .extras = WANT_FACTOR_MARGINALS,
     .accuracy = EXACT,
+    .follows_tables = true,
     .variants =
         (const char *const[]){"arithmetic=float64", "arithmetic=float32", "arithmetic=wide", NULL},
     .cost = cost,

@@ -1,0 +1,182 @@
+#include "solve/inquiry.h"
+
+#include "base/numbers.h"
+#include "solve/query.h"
+
+bool inquiry_init(inquiry *self, const solver_class *class, const settle_options *options,
+                  const settle_model *model, solver_shared *shared, settle_error *error) {
+    *self = (inquiry){model, .asked = model->asked, .asked_count = model->asked_count};
+    instance_init(&self->solver, class, options, &self->view, shared);
+    if (model->kind == MODEL_GRAPH)
+        self->observed = pool_copy(&self->memory, model->graph.observed, model->graph.variables,
+                                   sizeof *self->observed);
+    return pool_ok(&self->memory, error);
+}
+
+void inquiry_free(inquiry *self) {
+    instance_forget(&self->solver);
+    pool_free(&self->lowered.memory);
+    pool_free(&self->pruned.memory);
+    pool_free(&self->memory);
+}
+
+static void forget_pruning(inquiry *self) {
+    self->changes += self->is_pruned;
+    self->is_pruned = false;
+    pool_free(&self->pruned.memory);
+    self->pruned = (pruning){0};
+}
+
+static bool lower(inquiry *self, settle_error *error) {
+    const settle_model *model = self->model;
+    const solver_context *context = &self->solver.context;
+    const factor_handling takes = self->solver.class->factors;
+    const lowering_terms terms = {takes == COMPACT_FACTORS,
+                                  model->beta == 1 && option_task(context->options) != TASK_MAP};
+    if (model->graph.formed == 0 || takes == ALL_FACTORS)
+        return true;
+    self->is_lowered =
+        self->is_lowered || lowering_build(&self->lowered, &model->graph, terms, error);
+    if (!self->is_lowered || !lowering_refresh(&self->lowered, error))
+        return false;
+    self->view.graph = self->lowered.graph;
+    return true;
+}
+
+/* A maximum over a variable is not 1, and what is saved must cover every factor. */
+static bool can_prune(const inquiry *self) {
+    const settle_options *options = self->solver.context.options;
+    const inference_task task = option_task(options);
+    if (self->model->beta != 1 || task == TASK_MAP || self->solver.class->factors == ALL_FACTORS ||
+        self->wanted & (WANT_MESSAGES | WANT_FACTOR_MARGINALS) || option_given(options, "query"))
+        return false;
+    return self->asked || (task == TASK_PR && (self->in_bulk || self->model->graph.names));
+}
+
+static bool prune(inquiry *self, const settle_cases *columns, settle_error *error) {
+    factor_graph *graph = &self->view.graph;
+    bool changed = false;
+    if (!can_prune(self)) {
+        forget_pruning(self);
+        return true;
+    }
+    for (uint32_t v = 0; v < graph->variables; v++)
+        self->needed[v] = graph->observed[v] >= 0;
+    for (size_t i = 0; i < self->asked_count; i++)
+        self->needed[self->asked[i]] = true;
+    for (size_t i = 0; i < self->view.query_count; i++)
+        self->needed[self->view.query[i]] = true;
+    for (size_t i = 0; columns && i < columns->width; i++)
+        self->needed[columns->columns[i]] = true;
+    if (!pruning_update(&self->pruned, graph, self->needed, &changed, error))
+        return false;
+    self->is_pruned = true;
+    self->changes += changed;
+    pruning_apply(&self->pruned, graph);
+    return true;
+}
+
+/* A plan holds on to the variables of its query. */
+static bool ask_as_query(inquiry *self, const settle_model *earlier) {
+    settle_model *view = &self->view;
+    const size_t bytes = self->asked_count * sizeof *self->asked;
+    if (!self->asked || !task_has_query(option_task(self->solver.context.options)) || view->query)
+        return true;
+    view->query = earlier->query;
+    view->query_count = self->asked_count;
+    if (earlier->query_count == self->asked_count && earlier->query &&
+        memcmp(earlier->query, self->asked, bytes) == 0)
+        return true;
+    self->changes++;
+    view->query = pool_copy(&self->memory, self->asked, bytes, 1);
+    return view->query != NULL;
+}
+
+bool inquiry_pose(inquiry *self, const settle_cases *columns, settle_error *error) {
+    const settle_model *model = self->model, earlier = self->view;
+    factor_graph *graph = &self->view.graph;
+    self->view = *model;
+    if (model->kind != MODEL_GRAPH)
+        return true;
+    if (self->model_revision != model->revision) {
+        forget_pruning(self);
+        self->is_lowered = false;
+        self->model_revision = model->revision;
+    }
+    if (!lower(self, error))
+        return false;
+    if (!pool_grow(&self->memory, self->view_observed, (size_t)graph->variables + 1) ||
+        !pool_grow(&self->memory, self->needed, (size_t)graph->variables + 1) ||
+        !ask_as_query(self, &earlier))
+        return pool_ok(&self->memory, error);
+    graph->observed = self->view_observed;
+    for (uint32_t v = 0; v < graph->variables; v++)
+        graph->observed[v] = v < model->graph.variables ? self->observed[v] : -1;
+    for (size_t i = 0; columns && i < columns->width; i++)
+        graph->observed[columns->columns[i]] = -1;
+    const bool ok = prune(self, columns, error);
+    self->view.revision += self->changes;
+    return ok;
+}
+
+/* Keeps `count` variables along an axis of an array: the first, unless they are `chosen`. Each
+ * keeps `width` items of any axis after that. */
+static void keep_variables(settle_result *result, const char *name, size_t axis,
+                           const uint32_t *chosen, size_t count, size_t width) {
+    const settle_array *old = settle_result_array(result, name);
+    if (!old)
+        return;
+    size_t shape[4] = {old->shape[0], old->shape[1]};
+    const size_t item = array_item_bytes(old), rows = axis ? shape[0] : 1,
+                 had = axis + 1 < old->rank ? shape[1] : 1;
+    width = axis + 1 < old->rank ? width : 1;
+    shape[axis] = count;
+    shape[axis + 1] = width;
+    char *to = result_array(result, old->name, old->type, old->rank, shape);
+    for (size_t row = 0; to && row < rows; row++)
+        for (size_t i = 0; i < count; i++, to += width * item)
+            memcpy(to,
+                   (char *)old->data +
+                       (row * old->shape[axis] + (chosen ? chosen[i] : i)) * had * item,
+                   width * item);
+}
+
+static void keep_in_all(const inquiry *self, settle_result *result, const uint32_t *chosen,
+                        size_t count) {
+    static const char *const by_variable[] = {"marginals", "labels", "errors"};
+    for (size_t i = 0; i < COUNT_OF(by_variable); i++)
+        keep_variables(result, by_variable[i], 0, chosen, count, self->model->graph.widest);
+    keep_variables(result, "samples", 1, chosen, count, 1);
+    const float *errors = result_data(result, "errors");
+    double sum = 0;
+    for (size_t i = 0; errors && i < count; i++)
+        sum += errors[i];
+    if (errors)
+        result_set(result, "error_estimate", sum / (double)size_max(count, 1));
+}
+
+bool inquiry_restore(const inquiry *self, settle_result *result, settle_error *error) {
+    if (!self->is_lowered)
+        return true;
+    const factor_graph *graph = &self->model->graph;
+    const float *of_pieces = result_data(result, "factor_marginals");
+    size_t entries = 0;
+    keep_in_all(self, result, NULL, graph->variables);
+    for (uint32_t factor = 0; of_pieces && factor < graph->factors; factor++)
+        entries += graph_entries(graph, factor);
+    float *of_factors =
+        of_pieces ? result_add(result, "factor_marginals", SETTLE_FLOAT32, entries) : NULL;
+    if (of_factors)
+        lowering_gather_marginals(&self->lowered, of_pieces, of_factors);
+    return pool_ok(&result->memory, error);
+}
+
+bool inquiry_select(const inquiry *self, settle_result *result, settle_error *error) {
+    if (self->asked) {
+        keep_in_all(self, result, self->asked, self->asked_count);
+        result_copy_array(
+            result,
+            &(settle_array){"asked", SETTLE_INT32, 1, {self->asked_count}, (void *)self->asked});
+    }
+    return pool_ok(&result->memory, error);
+}

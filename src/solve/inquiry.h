@@ -1,0 +1,47 @@
+/* A solver, and the question put to it. A factor graph reaches the solver as a view: with its
+ * factors lowered to the kinds that the solver takes, and without those that the question has no
+ * use for. Results come back in terms of the user's model. */
+#ifndef SETTLE_SOLVE_INQUIRY_H
+#define SETTLE_SOLVE_INQUIRY_H
+
+#include "model/lowering.h"
+#include "model/pruning.h"
+#include "solve/instance.h"
+
+/* It must not move. */
+typedef struct {
+    const settle_model *model;
+    instance solver;
+
+    /* The question, which the caller may change before it is posed. */
+    int32_t *observed;     /* by variable of a factor graph */
+    const uint32_t *asked; /* NULL for all */
+    size_t asked_count;
+    unsigned wanted; /* the WANT_ bits of its results */
+    bool in_bulk;    /* it is one of many cases */
+
+    pool memory;
+    settle_model view;
+    uint32_t model_revision, changes; /* the second counts those to the view alone */
+    lowering lowered;                 /* if the model has factors of other kinds */
+    pruning pruned;
+    bool is_lowered, is_pruned;
+    int32_t *view_observed;
+    bool *needed;
+} inquiry;
+
+/* Its question starts as the model's. The options, the model and `shared` must outlast it. One that
+ * starts as {0} can always be freed. */
+bool inquiry_init(inquiry *self, const solver_class *class, const settle_options *options,
+                  const settle_model *model, solver_shared *shared, settle_error *error);
+void inquiry_free(inquiry *self);
+
+/* Brings the view up to date with the model and the question. The `columns` of some cases, which
+ * may be NULL, are kept as if they were observed. */
+bool inquiry_pose(inquiry *self, const settle_cases *columns, settle_error *error);
+/* Takes the hidden variables and their factors out of a result of the solver's. */
+bool inquiry_restore(const inquiry *self, settle_result *result, settle_error *error);
+/* Cuts its arrays down to the variables asked about, if it has any. */
+bool inquiry_select(const inquiry *self, settle_result *result, settle_error *error);
+
+#endif
