@@ -1,6 +1,8 @@
-/* A factor graph from a .uai or .fg file, with its evidence, and its answer in the UAI format. */
-#include "io/fg.h"
+/* A factor graph from a file, with its evidence and the question put to it. */
+#include "io/model_file.h"
 #include "io/uai.h"
+#include "model/names.h"
+#include "problems/named_answer.h"
 #include "problems/problem.h"
 #include "problems/uai_answer.h"
 #include "solve/query.h"
@@ -8,7 +10,20 @@
 #include <math.h>
 
 static const key keys[] = {
-    {"file", KEY_PATH, .help = "a .uai, .LG or .fg model", .required = true},
+    {"file", KEY_PATH,
+     .help =
+         "a model (.uai, .LG, .fg or .json), or a Bayesian network (.bif, .xmlbif, .net or .xdsl)",
+     .required = true},
+    {"given", KEY_PAIRS, .help = "evidence: the state of each observed variable, by name",
+     .may_be_empty = true},
+    {"ask", KEY_NAMES, .help = "the variables that the answer is to cover; if absent, all",
+     .may_be_empty = true},
+    {"cases", KEY_PATH,
+     .help = "a table with a column for each observed variable, and a row for each case"},
+    {"ignore", KEY_NAMES, .help = "columns of the cases that are no variables",
+     .may_be_empty = true},
+    {"rescale", KEY_FLAG,
+     .help = "makes each row of a network's tables sum to 1, however far it is from that"},
     {"evidence", KEY_PATH, .help = "a UAI evidence file, of one sample or several"},
     {"likelihoods", KEY_PATH,
      .help = "soft evidence: a count, then `variable cardinality likelihood ...`"},
@@ -17,6 +32,46 @@ static const key keys[] = {
     {"truth", KEY_PATH, .help = "a .MAR file, against which the error is measured"},
     {0},
 };
+
+static bool read_given(settle_model *model, settle_error *error) {
+    factor_graph *graph = &model->graph;
+    const char *pairs = option_text(model->options, "given");
+    for (text_span name; next_name(&pairs, &name);) {
+        const text_span value = split_pair(&name);
+        uint32_t variable = 0, state = 0;
+        if (!find_variable(graph, name, &variable, error))
+            return false;
+        if (span_length(value) == 0)
+            return fail_input(error, "%.*s needs a state, as in NAME=STATE", SPAN_SHOWN(name));
+        if (!find_state(graph, variable, value, &state, error))
+            return false;
+        if (model->seen.samples > 1)
+            return fail_input(error, "it cannot join an evidence file of several samples");
+        if (graph->observed[variable] >= 0 && graph->observed[variable] != (int32_t)state)
+            return fail_input(error, "%.*s is observed in two different states", SPAN_SHOWN(name));
+        graph->observed[variable] = (int32_t)state;
+    }
+    return true;
+}
+
+static bool read_asked(settle_model *model, settle_error *error) {
+    const char *names = option_text(model->options, "ask");
+    uint32_t *asked = NULL;
+    for (text_span name; next_name(&names, &name); model->asked = asked)
+        if (!(pool_grow(&model->memory, asked, model->asked_count + 1) ||
+              pool_ok(&model->memory, error)) ||
+            !find_variable(&model->graph, name, &asked[model->asked_count++], error))
+            return false;
+    return variables_check(&model->graph, asked, model->asked_count, error);
+}
+
+static bool read_question(settle_model *model, settle_error *error) {
+    model->cases_file = option_text(model->options, "cases");
+    model->other_columns = option_text(model->options, "ignore");
+    model->has_cases = model->cases_file != NULL;
+    return (read_given(model, error) || fail_within(error, "given: ")) &&
+           (read_asked(model, error) || fail_within(error, "ask: "));
+}
 
 static bool load(settle_model *model, pool *scratch, settle_error *error) {
     (void)scratch;
@@ -29,8 +84,8 @@ static bool load(settle_model *model, pool *scratch, settle_error *error) {
     const char *likelihoods = option_text(options, "likelihoods"),
                *query = option_text(options, "query"), *truth = option_text(options, "truth");
     factor_graph *graph = &model->graph;
-    if (!(ends_with_any_case(path, ".fg") ? fg_read : uai_read)(path, graph, &model->memory,
-                                                                &model->warnings, error) ||
+    if (!model_file_read(path, option_number(options, "rescale") != 0, graph, &model->memory,
+                         &model->warnings, error) ||
         (likelihoods && !likelihoods_read(likelihoods, graph, error)) ||
         (query &&
          !query_file_read(query, graph, &model->query, &model->query_count, &model->memory, error)))
@@ -41,8 +96,13 @@ static bool load(settle_model *model, pool *scratch, settle_error *error) {
             return false;
         evidence_observe(&model->seen, 0, graph);
     }
+    if (!read_question(model, error))
+        return false;
     if (!truth)
         return true;
+    if (model->asked || model->has_cases)
+        return fail_input(error,
+                          "problem.truth goes with the marginals of all variables, in one case");
     if (model->seen.samples > 1)
         return fail_input(error, "problem.truth goes with one sample of evidence, and %s has %zu",
                           observations, model->seen.samples);
@@ -70,7 +130,7 @@ static bool finish(const settle_model *model, const settle_options *solver, sett
                    settle_error *error) {
     const float *marginals = result_data(result, "marginals");
     const inference_task task = option_task(solver);
-    if (model->details && marginals)
+    if (model->details && marginals && !result_data(result, "asked"))
         add_error(&model->graph, model->details, marginals, result);
     if (model->query && !task_has_query(task))
         result_warn(result, "the task \"%s\" has no use for a query, which is for mmap and joint",
@@ -78,7 +138,9 @@ static bool finish(const settle_model *model, const settle_options *solver, sett
     if (task == TASK_PR && !isfinite(settle_result_number(result, "log10_z")) &&
         result->status == SETTLE_CONVERGED)
         result_warn(result, "this solver has no finite estimate of log Z for this model");
-    add_uai_answer(&model->graph, task, result);
+    const bool by_name =
+        result_data(result, "asked") || (model->graph.names && model->seen.samples <= 1);
+    (by_name ? add_named_answer : add_uai_answer)(&model->graph, task, result);
     return pool_ok(&result->memory, error);
 }
 

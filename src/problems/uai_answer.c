@@ -1,13 +1,20 @@
 #include "problems/uai_answer.h"
 
+#include "solve/query.h"
+
 #include <math.h>
+
+static void add_figure(text *out, double value) {
+    text_append(out, " ", 1);
+    text_add_figure(out, value, 8);
+}
 
 static void write_marginals(const factor_graph *graph, const float *marginals, text *out) {
     text_add(out, "MAR\n%u", graph->variables);
     for (size_t v = 0; v < graph->variables; v++) {
-        text_add(out, " %u", graph->cardinality[v]);
+        add_figure(out, graph->cardinality[v]);
         for (size_t k = 0; k < graph->cardinality[v]; k++)
-            text_add(out, " %.8g", (double)marginals[v * graph->widest + k]);
+            add_figure(out, marginals[v * graph->widest + k]);
     }
 }
 
@@ -33,14 +40,11 @@ static void write_joint(const settle_array *query, const int32_t *shape, const s
     for (size_t i = 0; i < query->shape[0]; i++)
         text_add(out, " %u %d", ((const uint32_t *)query->data)[i], shape[i]);
     for (size_t i = 0; i < joint->shape[0]; i++)
-        text_add(out, " %.8g", (double)((const float *)joint->data)[i]);
+        add_figure(out, ((const float *)joint->data)[i]);
 }
 
 void add_uai_answer(const factor_graph *graph, inference_task task, settle_result *result) {
-    static const char *const arrays[] = {
-        [TASK_MAR] = "marginals",     [TASK_MAP] = "labels",     [TASK_PR] = "",
-        [TASK_MMAP] = "query_labels", [TASK_SAMPLE] = "samples", [TASK_JOINT] = "joint"};
-    const settle_array *found = settle_result_array(result, arrays[task]),
+    const settle_array *found = settle_result_array(result, task_array(task)),
                        *query = settle_result_array(result, "query");
     const double log10_z = settle_result_number(result, "log10_z");
     if (task == TASK_PR ? !isfinite(log10_z) : !found)

@@ -1,0 +1,20 @@
+/* A factor graph in any of its formats, which a file's extension tells apart. */
+#ifndef SETTLE_IO_MODEL_FILE_H
+#define SETTLE_IO_MODEL_FILE_H
+
+#include "base/text.h"
+#include "base/warnings.h"
+#include "model/factor_graph.h"
+
+/* For `rescale`, see network.h. */
+bool model_file_read(const char *path, bool rescale, factor_graph *graph, pool *owner,
+                     warning_list *warnings, settle_error *error);
+/* In the format of a name that ends with .bif, .uai or .json, with beta applied. */
+bool model_file_write(const factor_graph *graph, double beta, const char *name, text *out,
+                      settle_error *error);
+
+/* settle's own format, which has shared tables and all kinds of factor. */
+bool model_json_read(const char *path, factor_graph *graph, pool *owner, settle_error *error);
+void model_json_write(const factor_graph *graph, double beta, text *out);
+
+#endif
