@@ -33,7 +33,8 @@ typedef enum {
     SETTLE_EVENT_PROGRESS,
     SETTLE_EVENT_SAVING,
     SETTLE_EVENT_FINISHED, /* a run has its result, and its files are on disk */
-    SETTLE_EVENT_KEPT      /* a run was already on disk */
+    SETTLE_EVENT_KEPT,     /* a run was already on disk */
+    SETTLE_EVENT_ROWS      /* more of the table that answers a model's cases */
 } settle_event_kind;
 
 /* Owned by the library, which may add fields at the end. It lasts for one call. */
@@ -45,6 +46,7 @@ typedef struct {
     const settle_progress *progress;
     const settle_result *result;
     settle_status status; /* of a run that is finished or kept */
+    const char *rows;     /* as CSV */
 } settle_event;
 
 /* Returning false interrupts the experiment; the run under way is saved as it stands. */

@@ -22,6 +22,56 @@ SETTLE_API settle_model *settle_model_new_graph(size_t variables, const uint32_t
 SETTLE_API bool settle_model_add_factor(settle_model *model, const uint32_t *scope, size_t arity,
                                         const double *table, size_t size, settle_error *error);
 
+/* Many factors of one kind and shape. docs/factors.md says what the tables of each kind hold. */
+typedef struct {
+    const char *kind;    /* "table" or NULL, "rows", "potts", "or", "and", "parity", "noisy_or" */
+    size_t count, arity; /* of the factors, and of each one's variables */
+    const uint32_t *scopes;   /* count x arity */
+    size_t tables, size;      /* how many, and the entries of each */
+    const double *values;     /* tables x size; NULL makes rows, or, and and parity hard rules */
+    bool logs;                /* the values are natural logs */
+    const uint32_t *table_of; /* by factor; NULL if there is one table, or one for each factor */
+    const uint32_t *rows;     /* for the kind "rows": size x arity states */
+} settle_factors;
+
+/* Adds all of them, or on failure none. */
+SETTLE_API bool settle_model_add_factors(settle_model *model, const settle_factors *factors,
+                                         settle_error *error);
+
+/* The logs of all tables, end to end in the order in which they were added; a network's table i is
+ * that of variable i. They last until the model next changes. */
+SETTLE_API const double *settle_model_tables(const settle_model *model, size_t *count);
+/* Replaces `count` of those entries, from `first` on. Solvers keep their plans. */
+SETTLE_API bool settle_model_set_tables(settle_model *model, size_t first, const double *values,
+                                        size_t count, bool logs, settle_error *error);
+
+/* Owned by the model until it next changes. */
+typedef struct {
+    const char *kind;
+    size_t arity;
+    const uint32_t *scope;
+    size_t first, size; /* where its table lies among the entries */
+} settle_factor;
+
+SETTLE_API size_t settle_model_factor_count(const settle_model *model);
+SETTLE_API bool settle_model_factor(const settle_model *model, size_t index, settle_factor *out,
+                                    settle_error *error);
+/* In the format that the path ends with: .bif, .uai or .json. */
+SETTLE_API bool settle_model_save(const settle_model *model, const char *path, settle_error *error);
+
+/* The names that a model's file gives; NULL if it gives none, or past the last. */
+SETTLE_API const char *settle_model_variable_name(const settle_model *model, size_t variable);
+SETTLE_API const char *settle_model_state_name(const settle_model *model, size_t variable,
+                                               size_t state);
+/* A variable's states; 0 past the last variable of a factor graph. */
+SETTLE_API size_t settle_model_states(const settle_model *model, size_t variable);
+/* From names to numbers. A model with no names takes its numbers as text. An error gives the
+ * nearest name. */
+SETTLE_API bool settle_model_find_name(const settle_model *model, const char *name,
+                                       uint32_t *variable, settle_error *error);
+SETTLE_API bool settle_model_find_state(const settle_model *model, size_t variable,
+                                        const char *name, int32_t *state, settle_error *error);
+
 /* Replaces a factor graph's evidence: a state for each variable, or -1. NULL clears it. */
 SETTLE_API bool settle_model_set_evidence(settle_model *model, const int32_t *states, size_t count,
                                           settle_error *error);
@@ -33,6 +83,18 @@ SETTLE_API bool settle_model_find_variable(const settle_model *model, size_t lab
  * top of its factors; `ising` takes its field; other grids take rows x cols x K costs. */
 SETTLE_API bool settle_model_set_unaries(settle_model *model, const settle_array *values,
                                          settle_error *error);
+
+/* Rows of evidence. A cell takes the place of any evidence that the model has on its variable. */
+typedef struct {
+    size_t count, width;
+    const uint32_t *columns; /* the variable of each */
+    const int32_t *states;   /* count x width; -1 for a cell that is missing */
+} settle_cases;
+
+/* Replaces a factor graph's cases with a copy of these; NULL leaves it none. A solve then answers
+ * for each case, and the solver "learn" fits the tables to them. */
+SETTLE_API bool settle_model_set_cases(settle_model *model, const settle_cases *cases,
+                                       settle_error *error);
 
 /* The variables, sites, bits or features. */
 SETTLE_API size_t settle_model_size(const settle_model *model);

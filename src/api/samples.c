@@ -64,7 +64,8 @@ static void stack_texts(sample_stack *stack, const settle_result *part) {
     for (size_t f = 0; f < part->field_count; f++) {
         const result_field *field = &part->fields[f];
         const char *earlier = settle_result_text(all, field->name);
-        if (field->text && !(earlier && same(earlier, "approximate")))
+        if (field->text &&
+            !(earlier && (same(earlier, "approximate") || same(earlier, field->text))))
             result_set_text(all, field->name, field->text);
     }
     if (stack->done == 0 && settle_result_text(part, "model.uai"))
@@ -73,7 +74,7 @@ static void stack_texts(sample_stack *stack, const settle_result *part) {
     const char *line = answer ? strchr(answer, '\n') + 1 : "nan\n";
     if (answer && stack->task.length == 0)
         text_append(&stack->task, answer, (size_t)(line - answer));
-    text_add(&stack->answers, "%s", line);
+    text_append(&stack->answers, line, strlen(line));
 }
 
 void sample_stack_add(sample_stack *stack, const settle_result *part) {
@@ -107,4 +108,117 @@ void sample_stack_finish(sample_stack *stack) {
         text_add(&stack->answers, "nan\n");
     text_add(result_add_file(all, "answer.txt"), "%s%s", text_string(&stack->task),
              text_string(&stack->answers));
+}
+
+/* Every variable that a sample of the batch observes is a column. Returns false if a sample has a
+ * variable in two states, which no case can. */
+static bool as_cases(const evidence *seen, size_t first, const factor_graph *graph, pool *scratch,
+                     settle_cases *out) {
+    uint32_t *columns = pool_array(scratch, uint32_t, graph->variables),
+             *place = pool_array(scratch, uint32_t, graph->variables); /* a column + 1 */
+    for (size_t i = seen->first[first]; !scratch->refused && i < seen->first[first + out->count];
+         i++)
+        if (!place[seen->pairs[i][0]]) {
+            columns[out->width++] = seen->pairs[i][0];
+            place[seen->pairs[i][0]] = (uint32_t)out->width;
+        }
+    int32_t *states = pool_array(scratch, int32_t, out->count * out->width);
+    if (scratch->refused)
+        return false;
+    out->columns = columns;
+    out->states = memset(states, 0xFF, out->count * out->width * sizeof *states);
+    for (size_t row = 0; row < out->count; row++)
+        for (size_t i = seen->first[first + row]; i < seen->first[first + row + 1]; i++) {
+            int32_t *state = &states[row * out->width + place[seen->pairs[i][0]] - 1];
+            if (*state >= 0 && *state != (int32_t)seen->pairs[i][1])
+                return false;
+            *state = (int32_t)seen->pairs[i][1];
+        }
+    return true;
+}
+
+static bool next_batch(sample_lanes *self, const evidence *seen, settle_error *error) {
+    inquiry *question = self->run.question;
+    const factor_graph *graph = &question->model->graph;
+    const double began = monitor_seconds(self->watch);
+    pool scratch = {0};
+    self->first = self->end;
+    self->end =
+        size_min(self->first + case_run_batch_size(&self->run, graph->variables), seen->samples);
+    settle_cases cases = {.count = self->end - self->first};
+    evidence_copy(graph, NULL, 0, question->observed, NULL);
+    self->declined = !as_cases(seen, self->first, graph, &scratch, &cases);
+    const bool ok = pool_ok(&scratch, error) &&
+                    (self->declined || case_run_try_lanes(&self->run, &cases, self->watch, error));
+    pool_free(&scratch);
+    self->seconds += monitor_seconds(self->watch) - began;
+    return ok;
+}
+
+static bool start_part(sample_lanes *self, settle_error *error) {
+    const case_batch *batch = &self->run.batch;
+    const factor_graph *graph = &self->run.question->model->graph;
+    settle_result *part = self->part = result_new(error);
+    if (!part)
+        return false;
+    result_set_text(part, "solver", batch->solver);
+    result_set_text(part, "answer", batch->exact ? "exact" : "approximate");
+    if (batch->cells > 0) {
+        result_add(part, "labels", SETTLE_INT32, graph->variables);
+        result_add(part, "marginals", SETTLE_FLOAT32, graph->variables, graph->widest);
+    }
+    return pool_ok(&part->memory, error);
+}
+
+static void fill_part(const sample_lanes *self, size_t row) {
+    const case_batch *batch = &self->run.batch;
+    const factor_graph *graph = &self->run.question->model->graph;
+    settle_result *part = self->part;
+    const float *posterior = batch->posteriors + row * batch->cells;
+    float *marginal = result_data(part, "marginals");
+    int32_t *labels = result_data(part, "labels");
+    for (uint32_t v = 0; labels && v < graph->variables; v++, marginal += graph->widest) {
+        labels[v] = 0;
+        for (uint32_t k = 0; k < graph->cardinality[v]; k++) {
+            marginal[k] = *posterior++;
+            labels[v] = marginal[k] > marginal[labels[v]] ? (int32_t)k : labels[v];
+        }
+    }
+    result_set(part, "log10_z", batch->log_z[row] / M_LN10);
+    result_set(part, "iterations", batch->iterations[row]);
+    if (batch->iterations[row] > 0)
+        result_set(part, "unconverged", 0);
+    while (part->file_count > 0)
+        pool_release(&part->memory, part->files[--part->file_count]->content.data);
+}
+
+bool sample_from_lanes(sample_lanes *self, const evidence *seen, size_t sample,
+                       settle_result **part, settle_error *error) {
+    const inference_task task = option_task(self->run.question->solver.context.options);
+    const case_batch *batch = &self->run.batch;
+    if (task != TASK_MAR && task != TASK_PR)
+        return true;
+    if (sample >= self->end && !next_batch(self, seen, error))
+        return false;
+    const size_t row = sample - self->first;
+    if (self->declined || !batch->answered[row] || isinf(batch->log_z[row]))
+        return true;
+    if (!self->part && !start_part(self, error))
+        return false;
+    fill_part(self, row);
+    *part = self->part;
+    return true;
+}
+
+void sample_lanes_finish(sample_lanes *self, sample_stack *stack) {
+    settle_result *all = stack->all;
+    result_set(all, "seconds.compile",
+               fmax(settle_result_number(all, "seconds.compile"), 0) +
+                   monitor_compile_seconds(self->watch));
+    result_set(all, "seconds.solve",
+               fmax(settle_result_number(all, "seconds.solve"), 0) + self->seconds);
+    if (self->watch->halted)
+        worsen(all, self->watch->cause);
+    result_free(self->part);
+    pool_free(&self->run.memory);
 }

@@ -1,22 +1,28 @@
 #include "api/solver.h"
 
+#include "api/bulk.h"
 #include "api/samples.h"
 #include "base/numbers.h"
-#include "io/uai.h"
+#include "io/model_file.h"
 #include "settle/settle.h"
+#include "solve/cases.h"
 
 #include <math.h>
 
 struct settle_solver {
     pool memory;
     solver_shared shared;
-    instance root;
+    inquiry question;
     settle_options *options;
 
     const settle_model *model;
-    settle_model view; /* of the model, with the evidence of the solve at hand */
-    int32_t *observed; /* the view's, if it is a factor graph */
-    bool own_evidence; /* which then stays in `observed` */
+    settle_model posed; /* the model, with the evidence and the cases of the solve at hand */
+    bool own_evidence;  /* which then stays in the question */
+    uint32_t *asked;    /* NULL for the model's */
+    size_t asked_count;
+    bool own_cases;
+    settle_cases cases;
+    case_output output;
 
     unsigned wanted;
     settle_progress_callback callback;
@@ -28,21 +34,33 @@ const char *settle_version(void) {
     return SETTLE_VERSION;
 }
 
-static void refresh_view(settle_solver *solver) {
-    const factor_graph *graph = &solver->model->graph;
-    solver->view = *solver->model;
-    if (!solver->observed)
+static void pose_model(settle_solver *solver) {
+    const settle_model *model = solver->model;
+    inquiry *question = &solver->question;
+    settle_model *posed = &solver->posed;
+    *posed = *model;
+    question->wanted = solver->wanted;
+    if (model->kind != MODEL_GRAPH)
         return;
-    solver->view.graph.observed = solver->observed;
+    question->asked = solver->asked ? solver->asked : model->asked;
+    question->asked_count = solver->asked ? solver->asked_count : model->asked_count;
+    posed->graph.observed = question->observed;
     if (solver->own_evidence)
-        solver->view.seen = (evidence){0};
+        posed->seen = (evidence){0};
     else
-        memcpy(solver->observed, graph->observed, graph->variables * sizeof *graph->observed);
+        memcpy(question->observed, model->graph.observed,
+               model->graph.variables * sizeof *question->observed);
+    if (solver->own_cases) {
+        posed->cases = solver->cases;
+        posed->cases_file = NULL;
+        posed->has_cases = true;
+    }
 }
 
 bool solver_prepare(settle_solver *solver, settle_error *error) {
-    refresh_view(solver);
-    return instance_prepare(&solver->root, error);
+    pose_model(solver);
+    return inquiry_pose(&solver->question, NULL, error) &&
+           instance_prepare(&solver->question.solver, error);
 }
 
 /* The keys that were given, on top of the defaults for this model. */
@@ -61,8 +79,9 @@ static bool adopt_options(settle_solver *solver, const settle_options *given, se
     }
     const solver_class *class =
         own && options_check(own, error) ? solver_options_finish(own, model->kind, error) : NULL;
-    instance_init(&solver->root, class, own, &solver->view, &solver->shared);
-    return class != NULL;
+    solver->posed = *model;
+    return class &&
+           inquiry_init(&solver->question, class, own, &solver->posed, &solver->shared, error);
 }
 
 settle_solver *settle_solver_new_lazy(settle_device_callback get, void *context,
@@ -76,12 +95,12 @@ settle_solver *settle_solver_new_lazy(settle_device_callback get, void *context,
         return NULL;
     *solver = (settle_solver){
         .memory = memory, .shared = {.table = solvers, .devices = {get, context}}, .model = model};
-    if (model->kind == MODEL_GRAPH)
-        solver->observed = pool_array(&solver->memory, int32_t, model->graph.variables);
-    refresh_view(solver);
-    if (pool_ok(&solver->memory, error) && adopt_options(solver, options, error) &&
-        instance_plan(&solver->root, error))
-        return solver;
+    if (adopt_options(solver, options, error)) {
+        pose_model(solver);
+        if (inquiry_pose(&solver->question, NULL, error) &&
+            instance_plan(&solver->question.solver, error))
+            return solver;
+    }
     settle_solver_free(solver);
     return NULL;
 }
@@ -100,10 +119,36 @@ settle_solver *settle_solver_new(settle_device *device, const settle_model *mode
 bool settle_solver_set_evidence(settle_solver *solver, const int32_t *states, size_t count,
                                 settle_error *error) {
     if (!model_is_graph(solver->model, error) ||
-        !evidence_copy(&solver->model->graph, states, count, solver->observed, error))
+        !evidence_copy(&solver->model->graph, states, count, solver->question.observed, error))
         return false;
     solver->own_evidence = states != NULL;
     return true;
+}
+
+bool settle_solver_ask(settle_solver *solver, const uint32_t *variables, size_t count,
+                       settle_error *error) {
+    if (!model_is_graph(solver->model, error) ||
+        (variables && !variables_check(&solver->model->graph, variables, count, error)))
+        return false;
+    pool_release(&solver->memory, solver->asked);
+    solver->asked =
+        variables ? pool_copy(&solver->memory, variables, count, sizeof *variables) : NULL;
+    solver->asked_count = count;
+    return pool_ok(&solver->memory, error);
+}
+
+bool settle_solver_set_cases(settle_solver *solver, const settle_cases *cases,
+                             settle_error *error) {
+    if (!model_is_graph(solver->model, error) ||
+        (cases && !cases_check(&solver->model->graph, cases, error)))
+        return false;
+    solver->own_cases = cases != NULL;
+    solver->cases = cases ? *cases : (settle_cases){0};
+    return true;
+}
+
+void settle_solver_set_output(settle_solver *solver, settle_output_callback write, void *context) {
+    solver->output = (case_output){write, context};
 }
 
 void settle_solver_set_callback(settle_solver *solver, settle_progress_callback callback,
@@ -125,73 +170,137 @@ static bool add_model(const settle_model *model, settle_result *result, settle_e
     factor_graph lowered;
     const bool grid = model->kind == MODEL_GRID;
     const bool ok = (!grid || grid_lower(&model->grid, &lowered, &scratch, error)) &&
-                    uai_write(grid ? &lowered : &model->graph, model->beta,
-                              result_add_file(result, "model.uai"), error);
+                    model_file_write(grid ? &lowered : &model->graph, model->beta, "model.uai",
+                                     result_add_file(result, "model.uai"), error);
     pool_free(&scratch);
     return ok;
 }
 
-/* One solve of the view as it stands. */
-static bool run(settle_solver *solver, bool warm, double max_seconds, settle_result *result,
-                settle_error *error) {
-    const settle_model *model = &solver->view;
-    monitor watch = {.result = result,
+static monitor monitor_for(const settle_solver *solver, double max_seconds, settle_result *result) {
+    return (monitor){.result = result,
                      .max_seconds = max_seconds,
                      .callback = solver->callback,
-                     .context = solver->callback_context};
-    result->wanted = solver->wanted;
-    warning_add_all(&result->warnings, &solver->model->warnings);
-    return instance_solve(&solver->root, &watch, warm, error) &&
-           (!(solver->wanted & WANT_MODEL) || add_model(model, result, error)) &&
+                     .context = solver->callback_context,
+                     .opening_seconds = &solver->shared.opening_seconds};
+}
+
+static bool finish(settle_solver *solver, settle_result *result, settle_error *error) {
+    const settle_model *model = &solver->posed;
+    return (!(solver->wanted & WANT_MODEL) || add_model(model, result, error)) &&
            (!model->problem || !model->problem->finish ||
             model->problem->finish(model, solver->options, result, error));
+}
+
+/* One solve of the question as it stands, which must be prepared. */
+static bool run(settle_solver *solver, bool warm, double max_seconds, settle_result *result,
+                settle_error *error) {
+    inquiry *question = &solver->question;
+    monitor watch = monitor_for(solver, max_seconds, result);
+    result->wanted = solver->wanted;
+    warning_add_all(&result->warnings, &solver->model->warnings);
+    return instance_solve(&question->solver, &watch, warm, error) &&
+           inquiry_restore(question, result, error) && inquiry_select(question, result, error) &&
+           finish(solver, result, error);
 }
 
 /* An approximate solver has an answer whenever it is stopped, so each sample gets an even part of
  * the time that is left. An exact one needs what it needs. One that may
  * be either gets a quarter at a time while it is exact. */
 static double seconds_for_sample(const settle_solver *solver, double left, size_t samples_left) {
-    const double planning = solver->root.plan_seconds;
+    const double planning = solver->question.solver.plan_seconds;
     const instance *working = solver->shared.working;
-    const size_t sharers = solver->root.class->accuracy == EXACT ? 1
+    const size_t sharers = solver->question.solver.class->accuracy == EXACT ? 1
                            : working && working->class->accuracy == EXACT
                                ? size_min(samples_left, 4)
                                : samples_left;
     return planning + fmax(left - planning, 1e-9) / (double)sharers;
 }
 
-static bool run_samples(settle_solver *solver, bool warm, double max_seconds, settle_error *error) {
-    settle_model *view = &solver->view;
-    sample_stack stack = {.all = solver->result, .samples = view->seen.samples};
+static bool solve_sample(settle_solver *solver, sample_stack *stack, bool warm, double max_seconds,
+                         settle_error *error) {
+    settle_result *part = result_new(error);
+    const bool ok = part && inquiry_pose(&solver->question, NULL, error) &&
+                    instance_prepare(&solver->question.solver, error) &&
+                    run(solver, warm, max_seconds, part, error);
+    if (ok)
+        sample_stack_add(stack, part);
+    result_free(part);
+    return ok;
+}
+
+static bool run_samples(settle_solver *solver, bool warm, monitor *watch, settle_error *error) {
+    settle_model *posed = &solver->posed;
+    sample_stack stack = {.all = solver->result, .samples = posed->seen.samples};
+    sample_lanes lanes = {.run = {&solver->question}, .watch = watch};
+    const bool together = !warm && !(solver->wanted & ~(unsigned)WANT_PICTURES);
     bool ok = true;
-    for (double left = max_seconds; ok && stack.done < stack.samples;) {
-        const double limit =
-            max_seconds ? seconds_for_sample(solver, left, stack.samples - stack.done) : 0;
-        settle_result *part = result_new(error);
-        evidence_observe(&view->seen, stack.done, &view->graph);
-        ok = part && (stack.done == 0 || instance_prepare(&solver->root, error)) &&
-             run(solver, warm, limit, part, error);
-        if (ok)
+    warning_add_all(&stack.all->warnings, &solver->model->warnings);
+    while (ok && stack.done < stack.samples) {
+        settle_result *part = NULL;
+        ok = !together || sample_from_lanes(&lanes, &posed->seen, stack.done, &part, error);
+        evidence_observe(&posed->seen, stack.done, &posed->graph);
+        if (ok && part) {
+            ok = finish(solver, part, error);
             sample_stack_add(&stack, part);
-        result_free(part);
-        left = max_seconds - settle_result_number(stack.all, "seconds.solve");
-        if (stack.all->status == SETTLE_INTERRUPTED || (max_seconds && left <= 0))
+            continue;
+        }
+        const double left = watch->max_seconds -
+                            fmax(settle_result_number(stack.all, "seconds.solve"), 0) -
+                            lanes.seconds;
+        if (stack.all->status == SETTLE_INTERRUPTED || watch->halted ||
+            (watch->max_seconds && left <= 0))
             break;
+        const double limit =
+            watch->max_seconds ? seconds_for_sample(solver, left, stack.samples - stack.done) : 0;
+        ok = ok && solve_sample(solver, &stack, warm, limit, error);
     }
+    sample_lanes_finish(&lanes, &stack);
     if (ok)
         sample_stack_finish(&stack);
     return ok && pool_ok(&stack.all->memory, error);
 }
 
+static bool run_in_bulk(settle_solver *solver, monitor *watch, settle_error *error) {
+    settle_result *result = solver->result;
+    if (solver->posed.seen.samples > 1)
+        return fail_input(error,
+                          "cases and gradients cannot join an evidence file of several samples");
+    warning_add_all(&result->warnings, &solver->model->warnings);
+    if (!(solver->wanted & WANT_GRADIENT
+              ? answer_gradient(&solver->question, &solver->posed, watch, error)
+              : answer_cases(&solver->question, &solver->posed, solver->output, watch, error)))
+        return false;
+    result_set(result, "seconds.compile", monitor_compile_seconds(watch));
+    result_set(result, "seconds.solve", monitor_seconds(watch));
+    return pool_ok(&result->memory, error);
+}
+
+static bool dispatch(settle_solver *solver, bool warm, settle_error *error) {
+    monitor watch =
+        monitor_for(solver, option_number(solver->options, "max_seconds"), solver->result);
+    pose_model(solver);
+    monitor_start(&watch, 0);
+    const bool infers =
+        solver->question.solver.class->tasks != 0; /* else it has its own use for cases */
+    if (infers && (solver->posed.has_cases || solver->wanted & WANT_GRADIENT))
+        return run_in_bulk(solver, &watch, error);
+    if (infers && solver->posed.seen.samples > 1)
+        return solver->question.asked
+                   ? fail_input(
+                         error,
+                         "an evidence file of several samples is answered for all variables; "
+                         "to ask about some, give the samples as cases")
+                   : run_samples(solver, warm, &watch, error);
+    return solver_prepare(solver, error) &&
+           run(solver, warm, watch.max_seconds, solver->result, error);
+}
+
 static const settle_result *solve(settle_solver *solver, bool warm, settle_error *error) {
-    const double max_seconds = option_number(solver->options, "max_seconds");
     result_free(solver->result);
     solver->result = result_new(error);
-    if (solver->result && solver_prepare(solver, error) &&
-        (solver->view.seen.samples > 1 ? run_samples(solver, warm, max_seconds, error)
-                                       : run(solver, warm, max_seconds, solver->result, error)))
+    if (solver->result && dispatch(solver, warm, error))
         return solver->result;
-    instance_forget(&solver->root); /* whatever failed, the next solve starts clean */
+    instance_forget(&solver->question.solver); /* whatever failed, the next solve starts clean */
     return NULL;
 }
 
@@ -204,11 +313,11 @@ const settle_result *settle_solve_again(settle_solver *solver, settle_error *err
 
 const workspace *solver_workspace(const settle_solver *solver) {
     return solver->shared.working ? solver->shared.working->context.work
-                                  : solver->root.context.work;
+                                  : solver->question.solver.context.work;
 }
 
 bool solver_cost(settle_solver *solver, double *operations, settle_error *error) {
-    return instance_cost(&solver->root, operations, error);
+    return instance_cost(&solver->question.solver, operations, error);
 }
 
 settle_result *solver_take_result(settle_solver *solver) {
@@ -220,7 +329,7 @@ settle_result *solver_take_result(settle_solver *solver) {
 void settle_solver_free(settle_solver *solver) {
     if (!solver)
         return;
-    instance_forget(&solver->root);
+    inquiry_free(&solver->question);
     result_free(solver->result);
     settle_options_free(solver->options);
     pool_free(&solver->memory);

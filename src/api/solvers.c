@@ -121,7 +121,8 @@ bool solver_surely_needs_device(const settle_options *options, model_kind model)
 bool solver_can_save(const settle_options *options, model_kind model, const char *extra,
                      unsigned *bit, settle_error *error) {
     static const key extras = {
-        "extra", .choices = "messages|factor_marginals|model|pictures"}; /* as the WANT_ bits */
+        "extra",
+        .choices = "messages|factor_marginals|model|pictures|gradient"}; /* as the WANT_ bits */
     const int index = key_choice_index(&extras, extra);
     if (index < 0)
         return fail_input(error, "\"%.40s\" is not one of %s", extra, extras.choices);
@@ -130,6 +131,8 @@ bool solver_can_save(const settle_options *options, model_kind model, const char
                        (graphical ? WANT_MODEL : 0U);
     if (option_task(options) != TASK_MAR)
         offered &= ~(unsigned)WANT_FACTOR_MARGINALS;
+    if (model == MODEL_GRAPH && offered & WANT_FACTOR_MARGINALS)
+        offered |= WANT_GRADIENT;
     *bit = BIT(index);
     return offered & *bit ||
            fail_input(error, "solver.kind \"%s\": this solver and task have no \"%s\" to save",

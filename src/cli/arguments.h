@@ -32,7 +32,7 @@ struct arguments {
     const command *command;
     const char *operand;
     size_t count;
-    flag flags[256];
+    flag flags[4096];
     char names[MOST_FLAGS][24]; /* of the command's long flags */
 };
 

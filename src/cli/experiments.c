@@ -42,6 +42,8 @@ static bool on_event(void *context, const settle_event *event) {
         return !interrupted();
     }
     progress_clear(&self->line);
+    if (event->kind == SETTLE_EVENT_ROWS)
+        return (!self->answer || fputs(event->rows, stdout) >= 0) && !interrupted();
     if (event->kind != SETTLE_EVENT_DEVICE)
         on_result(self, event);
     else if (!self->line.quiet)
@@ -55,6 +57,7 @@ static bool apply_flag(settle_experiment *experiment, flag one, settle_error *er
         const char *flag, *key;
     } shortcuts[] = {{"--evidence", "problem.evidence"},
                      {"--query", "problem.query"},
+                     {"--cases", "problem.cases"},
                      {"--task", "solver.task"},
                      {"--solver", "solver.kind"}};
     static const char *const passed[] = {"--out", "--device", "--profile", "--shard", "--resume"};
@@ -80,6 +83,22 @@ static bool apply_flag(settle_experiment *experiment, flag one, settle_error *er
     return settle_experiment_set(experiment, name, one.value + length + 1, error);
 }
 
+/* A flag that may be repeated gives its key one value on each line. */
+static bool apply_list(settle_experiment *experiment, const arguments *given, const char *name,
+                       const char *key, settle_error *error) {
+    char *lines = NULL;
+    size_t size = 0;
+    FILE *list = open_memstream(&lines, &size);
+    for (size_t i = 0; list && i < given->count; i++)
+        if (strcmp(given->flags[i].name, name) == 0)
+            fprintf(list, "%s\n", given->flags[i].value);
+    *error = (settle_error){SETTLE_ERROR_SYSTEM, "out of memory"};
+    const bool ok = list && fclose(list) == 0 &&
+                    (size == 0 || settle_experiment_set_text(experiment, key, lines, error));
+    free(lines);
+    return ok;
+}
+
 static bool print_plan(settle_experiment *experiment, settle_error *error) {
     const char *plan = settle_experiment_plan(experiment, error);
     return plan && puts(plan) >= 0;
@@ -88,7 +107,9 @@ static bool print_plan(settle_experiment *experiment, settle_error *error) {
 /* Takes over the experiment, which is NULL if `error` says why there is none. */
 static int conduct(session *self, settle_experiment *experiment, settle_error *error) {
     const arguments *given = self->given;
-    bool ok = experiment != NULL;
+    bool ok = experiment && apply_list(experiment, given, "--given", "problem.given", error) &&
+              apply_list(experiment, given, "--ask", "problem.ask", error) &&
+              apply_list(experiment, given, "--ignore", "problem.ignore", error);
     for (size_t i = 0; ok && i < given->count; i++)
         ok = apply_flag(experiment, given->flags[i], error);
     self->line = progress_start(argument(given, "--quiet") != NULL);
@@ -150,21 +171,26 @@ static void answer_inference(session *self, const settle_result *result) {
                *answer = settle_result_text(result, "answer");
     const double iterations = settle_result_number(result, "iterations");
     print_text(result, "answer.txt");
-    const bool answered = settle_result_text(result, "answer.txt") != NULL;
+    print_text(result, "answer.csv");
+    const bool in_bulk = settle_result_number(result, "cases") >= 0,
+               answered = in_bulk || settle_result_text(result, "answer.txt") ||
+                          settle_result_text(result, "answer.csv");
     self->unanswered |= !answered;
     if (self->line.quiet)
         return;
     fprintf(stderr, "settle: solver %s", kind);
     if (settle_solver_describe(kind)) /* a step of auto's search has only its name */
         fprintf(stderr, " (%s)", settle_solver_describe(kind));
-    if (iterations > 0)
+    if (in_bulk)
+        fprintf(stderr, ", %.0f cases", settle_result_number(result, "cases"));
+    else if (iterations > 0)
         fprintf(stderr, ", %s after %.0f iterations",
                 settle_status_name(settle_result_status(result)), iterations);
     if (answered)
         fprintf(stderr, ": the answer is %s\n", answer ? answer : "approximate");
     else
         fputs(": there is no answer\n", stderr);
-    if (settle_result_array(result, "errors"))
+    if (settle_result_number(result, "error_estimate") >= 0)
         fprintf(stderr, "settle: the mean error of the marginals is about %.1g\n",
                 settle_result_number(result, "error_estimate"));
     if (answered && settle_result_number(result, "gap") > 0)

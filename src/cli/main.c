@@ -12,9 +12,11 @@ static const command commands[] = {
     {"run", "CONFIG", "[--resume] [--shard I/N] [--dry-run] " SOLVING,
      "Runs an experiment, into results/<config name> or DIR", command_run},
     {"infer", "MODEL",
-     "[--evidence FILE] [--task mar|map|pr|mmap|sample|joint] [--query FILE] [--solver "
+     "[--given NAME=STATE]... [--ask NAME]... [--cases FILE] [--ignore COLUMN]... [--evidence "
+     "FILE] [--task mar|map|pr|mmap|sample|joint] [--query FILE] [--solver "
      "KIND] " SOLVING,
-     "Prints the answer for a .uai or .fg model, in the UAI format", command_infer},
+     "Prints the answer for a model: as CSV if it has names, else in the UAI format",
+     command_infer},
     {"segment", "IMAGE", "[-o OUT.png] [--layers L] " SOLVING, "Segments an image",
      command_segment},
     {"group", "FILE", "[--layers L] " SOLVING, "Groups a matrix or graph, and prints name,group",

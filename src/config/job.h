@@ -4,6 +4,7 @@
 #define SETTLE_CONFIG_JOB_H
 
 #include "api/solvers.h"
+#include "base/files.h"
 #include "config/config.h"
 
 typedef struct {
@@ -15,6 +16,7 @@ typedef struct {
     cJSON *resolved, *swept;
     const char *fingerprint; /* of everything in the config that decides the answer */
     const char *inputs;      /* their stamp, from before they were read */
+    draft answers;           /* cases.csv, which is written as the cases are solved */
 } job;
 
 extern const key top_keys[];

@@ -83,7 +83,11 @@ static void add_scalar_forms(pool *memory, cJSON *property, const key *entry) {
     }
     if (entry->type & KEY_FLAG)
         add_form(memory, property, "boolean");
-    if (entry->type & (KEY_TEXT | KEY_PATH))
+    if (entry->type & (KEY_NAMES | KEY_PAIRS))
+        add_form(memory, property, "array");
+    if (entry->type & KEY_PAIRS)
+        cJSON_DeleteItemFromObject(add_form(memory, property, "object"), "additionalProperties");
+    if (entry->type & (KEY_TEXT | KEY_PATH | KEY_NAMES | KEY_PAIRS))
         add_form(memory, property, "string");
     cJSON *words = entry->type & KEY_CHOICE ? json_put(memory, add_form(memory, property, "string"),
                                                        "enum", cJSON_CreateArray())

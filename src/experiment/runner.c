@@ -23,7 +23,7 @@ typedef struct {
     void *context;
     settle_event event;
     bool interrupted;
-    const job *current;
+    job *current;
 
     open_device *devices;
     size_t device_count;
@@ -40,6 +40,7 @@ static bool announce(runner *self, settle_event_kind kind) {
         self->interrupted = true;
     self->event.progress = NULL;
     self->event.result = NULL;
+    self->event.rows = NULL;
     return !self->interrupted;
 }
 
@@ -47,6 +48,14 @@ static bool on_progress(void *context, const settle_progress *progress) {
     runner *self = context;
     self->event.progress = progress;
     return announce(self, SETTLE_EVENT_PROGRESS);
+}
+
+static bool on_rows(void *context, const char *rows, size_t bytes, settle_error *error) {
+    runner *self = context;
+    const char *out = self->experiment->out;
+    self->event.rows = rows;
+    announce(self, SETTLE_EVENT_ROWS);
+    return !out || store_rows(out, self->current, rows, bytes, error);
 }
 
 static void close_device(void *device) {
@@ -140,8 +149,10 @@ static bool run_job(runner *self, job *run, settle_error *error) {
     if (!announce(self, SETTLE_EVENT_LOADING))
         return true;
     settle_solver *solver = solver_for(self, run, error);
-    if (solver)
+    if (solver) {
         settle_solver_set_callback(solver, on_progress, self);
+        settle_solver_set_output(solver, on_rows, self);
+    }
     settle_result *result =
         solver && request_extras(solver, run, error) && settle_solve(solver, error)
             ? solver_take_result(solver)

@@ -142,12 +142,27 @@ static void remove_outdated(const batch *files, const cJSON *earlier, const cJSO
     }
 }
 
+bool store_rows(const char *out, job *run, const char *rows, size_t bytes, settle_error *error) {
+    pool *memory = &run->memory;
+    const text content = {memory, (char *)rows, bytes};
+    if (run->answers.path)
+        return draft_append(&run->answers, &content, error);
+    const char *directory = pool_format(memory, "%s/%s", out, run->directory),
+               *path = pool_format(memory, "%s/%s/cases.csv", out, run->directory);
+    return pool_ok(memory, error) && directory_make(directory, error) &&
+           draft_write(&run->answers, memory, path, &content, error);
+}
+
 bool store_run(const char *out, job *run, const settle_result *result, settle_error *error) {
     pool *memory = &run->memory;
     const cJSON *earlier = read_record(out, run);
     cJSON *record = describe_run(run, result),
           *names = json_put(memory, record, "files", cJSON_CreateArray());
     batch files = {memory, pool_format(memory, "%s/%s", out, run->directory), names, .count = 0};
+    if (run->answers.path) {
+        files.drafts[files.count++] = run->answers;
+        json_put(memory, names, NULL, cJSON_CreateString(path_name(run->answers.path)));
+    }
     if (!pool_ok(memory, error) || !directory_make(files.directory, error) ||
         !draft_contents(&files, result, error))
         return false;

@@ -20,4 +20,7 @@ bool store_has_finished(const char *out, job *run, settle_status *status);
 bool store_collect(settle_experiment *experiment, const char *out, size_t *found,
                    settle_error *error);
 
+/* Adds to the run's cases.csv, which appears with its other files. */
+bool store_rows(const char *out, job *run, const char *rows, size_t bytes, settle_error *error);
+
 #endif
