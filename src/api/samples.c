@@ -94,6 +94,7 @@ void sample_stack_add(sample_stack *stack, const settle_result *part) {
 
 void sample_stack_finish(sample_stack *stack) {
     settle_result *all = stack->all;
+    stack->answers.owner = &all->memory; /* the solve may have ended before the first sample */
     if (stack->impossible > 0)
         result_warn(all, "sample %zu of the evidence (from 0) is impossible, and its answer is nan",
                     stack->first_impossible);

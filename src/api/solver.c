@@ -247,8 +247,8 @@ static bool run_samples(settle_solver *solver, bool warm, monitor *watch, settle
         const double left = watch->max_seconds -
                             fmax(settle_result_number(stack.all, "seconds.solve"), 0) -
                             lanes.seconds;
-        if (stack.all->status == SETTLE_INTERRUPTED || watch->halted ||
-            (watch->max_seconds && left <= 0))
+        const bool out_of_time = watch->max_seconds && left <= 0 && stack.done > 0;
+        if (stack.all->status == SETTLE_INTERRUPTED || watch->halted || out_of_time)
             break;
         const double limit =
             watch->max_seconds ? seconds_for_sample(solver, left, stack.samples - stack.done) : 0;

@@ -75,7 +75,7 @@ void *result_data(const settle_result *result, const char *name) {
 void result_copy_array(settle_result *result, const settle_array *array) {
     void *copy =
         array ? result_array(result, array->name, array->type, array->rank, array->shape) : NULL;
-    if (copy)
+    if (copy && array->data)
         memcpy(copy, array->data, array_bytes(array));
 }
 
