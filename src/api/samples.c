@@ -77,9 +77,12 @@ static void stack_texts(sample_stack *stack, const settle_result *part) {
     text_append(&stack->answers, line, strlen(line));
 }
 
+sample_stack sample_stack_start(settle_result *all, size_t samples) {
+    return (sample_stack){all, samples, .task = {&all->memory}, .answers = {&all->memory}};
+}
+
 void sample_stack_add(sample_stack *stack, const settle_result *part) {
     settle_result *all = stack->all;
-    stack->task.owner = stack->answers.owner = &all->memory;
     worsen(all, part->status);
     if (part->status == SETTLE_CONTRADICTION && stack->impossible++ == 0)
         stack->first_impossible = stack->done;
@@ -94,7 +97,6 @@ void sample_stack_add(sample_stack *stack, const settle_result *part) {
 
 void sample_stack_finish(sample_stack *stack) {
     settle_result *all = stack->all;
-    stack->answers.owner = &all->memory; /* the solve may have ended before the first sample */
     if (stack->impossible > 0)
         result_warn(all, "sample %zu of the evidence (from 0) is impossible, and its answer is nan",
                     stack->first_impossible);

@@ -5,7 +5,6 @@
 
 #include "solve/cases.h"
 
-/* It starts as {all, samples}. */
 typedef struct {
     settle_result *all;
     size_t samples, done;
@@ -13,6 +12,7 @@ typedef struct {
     text task, answers; /* answer.txt's first line, and the rest */
 } sample_stack;
 
+sample_stack sample_stack_start(settle_result *all, size_t samples);
 void sample_stack_add(sample_stack *stack, const settle_result *part);
 /* Samples that were not reached are left with no answer. */
 void sample_stack_finish(sample_stack *stack);

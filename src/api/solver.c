@@ -230,7 +230,7 @@ static bool solve_sample(settle_solver *solver, sample_stack *stack, bool warm, 
 
 static bool run_samples(settle_solver *solver, bool warm, monitor *watch, settle_error *error) {
     settle_model *posed = &solver->posed;
-    sample_stack stack = {.all = solver->result, .samples = posed->seen.samples};
+    sample_stack stack = sample_stack_start(solver->result, posed->seen.samples);
     sample_lanes lanes = {.run = {&solver->question}, .watch = watch};
     const bool together = !warm && !(solver->wanted & ~(unsigned)WANT_PICTURES);
     bool ok = true;

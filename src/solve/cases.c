@@ -22,8 +22,9 @@ static uint32_t asked_at(const case_run *self, size_t index) {
 }
 
 static size_t cell_count(const case_run *self) {
+    const size_t variables = task_of(self) == TASK_MAR ? asked_count(self) : 0;
     size_t cells = 0;
-    for (size_t i = 0; task_of(self) == TASK_MAR && i < asked_count(self); i++)
+    for (size_t i = 0; i < variables; i++)
         cells += self->question->model->graph.cardinality[asked_at(self, i)];
     return cells;
 }
@@ -57,14 +58,14 @@ static settle_cases with_evidence(case_run *self, const settle_cases *given) {
 
 static bool start_batch(case_run *self, const settle_cases *given, settle_error *error) {
     pool *memory = &self->memory;
-    const size_t count = given->count, cells = cell_count(self);
+    const size_t count = given->count, variables = asked_count(self), cells = cell_count(self);
     pool_free(memory);
-    uint32_t *asked = pool_array(memory, uint32_t, asked_count(self));
-    for (size_t i = 0; asked && i < asked_count(self); i++)
+    uint32_t *asked = pool_array(memory, uint32_t, variables);
+    for (size_t i = 0; asked && i < variables; i++)
         asked[i] = asked_at(self, i);
     self->batch = (case_batch){with_evidence(self, given),
                                asked,
-                               asked_count(self),
+                               variables,
                                cells,
                                pool_array(memory, bool, count),
                                pool_array(memory, float, count *cells),
@@ -72,7 +73,7 @@ static bool start_batch(case_run *self, const settle_cases *given, settle_error 
                                pool_array(memory, uint32_t, count),
                                .counts = NULL};
     if (task_of(self) == TASK_MAP)
-        self->labels = pool_array(memory, int32_t, count * asked_count(self));
+        self->labels = pool_array(memory, int32_t, count * variables);
     return pool_ok(memory, error);
 }
 
@@ -159,9 +160,8 @@ static bool answer_alone(case_run *self, size_t row, bool same_view, monitor *wa
     for (size_t i = 0; i < cases->width; i++)
         question->observed[cases->columns[i]] = states[i];
     bool ok = result && inquiry_pose(question, same_view ? cases : NULL, error);
-    for (size_t i = 0; ok && i < cases->width; i++)
-        if (same_view)
-            question->view.graph.observed[cases->columns[i]] = states[i];
+    for (size_t i = 0; ok && same_view && i < cases->width; i++)
+        question->view.graph.observed[cases->columns[i]] = states[i];
     if (ok)
         result->wanted = question->wanted;
     ok = ok && instance_prepare(&question->solver, error) &&
