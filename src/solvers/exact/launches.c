@@ -1,7 +1,7 @@
 #include "solvers/exact/launches.h"
 
+#include "base/arena.h"
 #include "base/numbers.h"
-#include "solvers/exact/arena.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "solvers/exact/arena.h"
+#include "base/arena.h"
 
 #include "base/numbers.h"
 

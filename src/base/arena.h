@@ -1,6 +1,6 @@
 /* Hands out ranges of a buffer that does not exist yet, to learn how large it must be. */
-#ifndef SETTLE_SOLVERS_EXACT_ARENA_H
-#define SETTLE_SOLVERS_EXACT_ARENA_H
+#ifndef SETTLE_BASE_ARENA_H
+#define SETTLE_BASE_ARENA_H
 
 #include "base/pool.h"
 
