@@ -92,16 +92,21 @@ bool instance_cost(instance *self, double *operations, settle_error *error) {
     return !self->class->cost || self->class->cost(self->state, &self->context, operations, error);
 }
 
+static void fit_monitor(const instance *self, monitor *watch) {
+    const workspace *work = self->context.work;
+    const uint32_t limit = option_count(self->context.options, "max_iterations");
+    watch->max_iterations = limit ? limit : UINT32_MAX;
+    watch->compile_seconds = work ? workspace_compile_seconds(work) : NULL;
+    watch->opening_seconds = &self->context.shared->opening_seconds;
+}
+
 static bool solve_from(instance *self, monitor *watch, double spent, bool warm,
                        settle_error *error) {
     const workspace *work = self->context.work;
     settle_result *result = watch->result;
     if (work && !workspace_ok(work, error))
         return false;
-    const uint32_t limit = option_count(self->context.options, "max_iterations");
-    watch->max_iterations = limit ? limit : UINT32_MAX;
-    watch->compile_seconds = work ? workspace_compile_seconds(work) : NULL;
-    watch->opening_seconds = &self->context.shared->opening_seconds;
+    fit_monitor(self, watch);
     const double compiled = monitor_compile_seconds(watch);
     monitor_start(watch, spent);
     self->plan_seconds = 0;
@@ -141,13 +146,11 @@ bool instance_solve_cases(instance *self, case_batch *batch, monitor *outer, set
         return true;
     if (!instance_plan(self, error))
         return false;
-    const workspace *work = self->context.work;
     monitor inner = {.result = outer->result,
                      .max_seconds = outer->max_seconds,
                      .callback = outer->callback,
-                     .context = outer->context,
-                     .compile_seconds = work ? workspace_compile_seconds(work) : NULL,
-                     .opening_seconds = &self->context.shared->opening_seconds};
+                     .context = outer->context};
+    fit_monitor(self, &inner);
     const double compiled = monitor_compile_seconds(&inner);
     monitor_start(&inner, monitor_seconds(outer));
     inner.reported = outer->reported;

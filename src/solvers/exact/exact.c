@@ -4,7 +4,9 @@
 #include "model/reduction.h"
 #include "solve/effort.h"
 #include "solve/query.h"
+#include "solvers/circuit/evaluator.h"
 #include "solvers/exact/answers.h"
+#include "solvers/exact/case_circuit.h"
 #include "solvers/exact/contractor.h"
 #include "solvers/exact/glance.h"
 
@@ -30,6 +32,7 @@ typedef struct {
     question asked;
     inference_task posed;     /* to the contractor: the task asked, or one that answers it too */
     contractor engine, whole; /* the second, for factor marginals, where tables were narrowed */
+    evaluator *lanes;
 } exact;
 
 static question posed(const exact *self) {
@@ -204,6 +207,13 @@ static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
            !self->engine.net.narrowed || add_factor_marginals(self, watch, error);
 }
 
+static bool solve_cases(void *state, case_batch *batch, monitor *watch, settle_error *error) {
+    exact *self = state;
+    batch->exact = true;
+    return (self->engine.insists && self->engine.wanted == LOGS) ||
+           evaluator_answer(self->lanes, batch, watch, error);
+}
+
 static void free_engine(void *engine) {
     contractor_free(engine);
 }
@@ -224,6 +234,7 @@ static void *plan(const solver_context *context, settle_error *error) {
                                 .seed = seed_bits(option_number(options, "seed")),
                                 .owner = context->owner};
     self->whole = self->engine;
+    self->lanes = evaluator_new(context, write_contraction, &self->engine, self->engine.most_bytes);
     pool_defer(context->memory, free_engine, &self->engine);
     pool_defer(context->memory, free_engine, &self->whole);
     return pool_ok(context->memory, error) &&
@@ -252,4 +263,5 @@ const solver_class exact_solver = {
     .needs_device = insists_on_device,
     .plan = plan,
     .solve = solve,
+    .solve_cases = solve_cases,
 };

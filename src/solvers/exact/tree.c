@@ -191,7 +191,7 @@ static void place_leaves(bucket_line *line, uint32_t *unary) {
             shape->fates[*axes] != KEPT) {
             constant = tree_join(line->out, constant, leaf);
         } else if (leaf_rank(shape, leaf) == 1) {
-            unary[*axes] = leaf;
+            unary[*axes] = unary[*axes] ? tree_join(line->out, unary[*axes], leaf) : leaf;
         } else {
             uint32_t node = leaf;
             for (uint32_t i = 0; i < leaf_rank(shape, leaf); i++) {
