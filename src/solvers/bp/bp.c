@@ -3,8 +3,10 @@
 #include "base/random.h"
 #include "model/lattice.h"
 #include "solvers/bp/attempt.h"
+#include "solvers/bp/case_circuit.h"
 #include "solvers/bp/forest.h"
 #include "solvers/bp/grid_plan.h"
+#include "solvers/circuit/evaluator.h"
 
 #include <math.h>
 
@@ -16,6 +18,7 @@ typedef struct {
     bool on_grid;
     const settle_model *model;
     settle_model *lattice; /* the model as a volume, if the engine has that in its place */
+    evaluator *lanes;
 } bp;
 
 static bool seeks_map(const bp *solver) {
@@ -162,6 +165,12 @@ static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
     return add_extras(self, result, error);
 }
 
+static bool solve_cases(void *state, case_batch *batch, monitor *watch, settle_error *error) {
+    bp *solver = state;
+    batch->exact = solver->goal == FIXED_POINT_COMPUTED;
+    return evaluator_answer(solver->lanes, batch, watch, error);
+}
+
 static bool needs_device(const settle_options *options) {
     return !option_is(options, "schedule", "residual");
 }
@@ -211,8 +220,9 @@ static void *plan(const solver_context *context, settle_error *error) {
     if (forest)
         solver->goal = solver->settings.adaptive ? FIXED_POINT_COMPUTED : FIXED_POINT_COMPUTABLE;
     solver->model = model;
+    solver->lanes = evaluator_new(context, write_sweeps, &solver->settings, INFINITY);
     solver->engine = choose_engine(solver, *context, error);
-    return solver->engine ? solver : NULL;
+    return solver->engine && pool_ok(context->memory, error) ? solver : NULL;
 }
 
 static bool outgrown(const void *state) {
@@ -269,4 +279,5 @@ const solver_class bp_solver = {
     .plan = plan,
     .outgrown = outgrown,
     .solve = solve,
+    .solve_cases = solve_cases,
 };
