@@ -25,12 +25,13 @@ static bool is_axis(const case_network *net, uint32_t variable) {
     return net->shape.states[variable] > 1;
 }
 
-static bool needs_leaf(const case_network *net, uint32_t variable, bool in_a_factor) {
+/* An axis is summed out where its last two tensors meet, so it must be in two. */
+static bool needs_leaf(const case_network *net, uint32_t variable, uint32_t factors) {
     const case_pattern *pattern = net->pattern;
     if (pattern->graph->observed[variable] >= 0)
         return false;
     return graph_has_unary(pattern->graph, variable) ||
-           (is_axis(net, variable) && (!in_a_factor || pattern->presences[variable] != NEVER_SEEN ||
+           (is_axis(net, variable) && (factors < 2 || pattern->presences[variable] != NEVER_SEEN ||
                                        pattern->first_cell[variable] != NO_PLACE));
 }
 
@@ -39,7 +40,7 @@ void case_network_build(case_network *out, pool *owner, const case_pattern *patt
     const size_t most_leaves = (size_t)graph->variables + graph->factors + 1,
                  slots = graph->first_slot[graph->factors];
     network_shape *shape = &out->shape;
-    bool *in_a_factor = pool_array(owner, bool, graph->variables);
+    uint32_t *degree = pool_array(owner, uint32_t, graph->variables);
     *out = (case_network){pattern,
                           {graph->variables, 1, pool_array(owner, uint32_t, graph->variables),
                            pool_array(owner, uint8_t, graph->variables),
@@ -49,11 +50,11 @@ void case_network_build(case_network *out, pool *owner, const case_pattern *patt
     if (owner->refused)
         return;
     for (size_t slot = 0; slot < slots; slot++)
-        in_a_factor[graph->scope[slot]] = true;
+        degree[graph->scope[slot]]++;
     for (uint32_t v = 0; v < graph->variables; v++) {
         const bool held = graph->observed[v] >= 0 || pattern->presences[v] == ALWAYS_SEEN;
         shape->states[v] = held ? 1 : graph->cardinality[v];
-        if (needs_leaf(out, v, in_a_factor[v]))
+        if (needs_leaf(out, v, degree[v]))
             out->variable_of[shape->leaves++] = v;
     }
     out->first_factor_leaf = shape->leaves;
