@@ -265,36 +265,61 @@ bool lowering_refresh(lowering *self, settle_error *error) {
     return self->graph.table_revision == source->table_revision || lower_factors(self, error);
 }
 
-void lowering_gather_marginals(const lowering *self, const float *marginals, float *out) {
-    const factor_graph *graph = &self->graph;
-    for (uint32_t factor = 0; factor < graph->factors; factor++) {
-        const uint32_t origin = self->origin[factor];
-        if (factor > 0 && origin != self->origin[factor - 1])
-            out += graph_entries(self->source, origin - 1);
-        const int32_t *from = self->taken_from + graph->first_entry[graph->table_of[factor]];
-        for (size_t i = 0; i < graph_entries(graph, factor); i++, marginals++)
-            if (from[i] >= 0)
-                out[from[i]] += *marginals;
-        if (graph_kind(self->source, origin) == FACTOR_NOISY_OR && !isnan(*out))
-            for (size_t i = 0; i < graph_entries(self->source, origin); i++)
-                out[i] = NAN;
+/* A gate is off with a product of (1 - p), and the chain rule leads back through that to each ln p.
+ * At p = 1 the slope depends on assignments that have no chance, and so is NaN. */
+static void credit_noisy_gate(const lowering *self, uint32_t piece, size_t entry, double chance,
+                              double *own) {
+    const factor_graph *graph = &self->graph, *source = self->source;
+    const uint32_t origin = self->origin[piece], leak = graph_arity(source, origin) - 1,
+                   inputs = graph_arity(graph, piece) - 1,
+                   first =
+                       2 * (graph->table_of[piece] - self->first_piece[source->table_of[origin]]);
+    const double *row = graph_table(graph, piece) + entry / 2 * 2,
+                 *logs = graph_table(source, origin),
+                 of_off = entry % 2 ? -chance * exp(row[0] - row[1]) : chance;
+    for (uint32_t i = 0; i < inputs && first + i < leak; i++)
+        if (entry >> (inputs - i) & 1)
+            own[first + i] -= of_off / expm1(-logs[first + i]);
+    if (graph_scope(graph, piece)[inputs] < source->variables)
+        own[leak] -= of_off / expm1(-logs[leak]);
+}
+
+/* Adds the chance of an entry of a piece to the entries of the table that it was made from. */
+static void credit(const lowering *self, uint32_t piece, size_t entry, double chance, double *own) {
+    const int32_t from =
+        self->taken_from[self->graph.first_entry[self->graph.table_of[piece]] + entry];
+    if (from >= 0)
+        own[from] += chance;
+    else if (chance > 0 && graph_kind(self->source, self->origin[piece]) == FACTOR_NOISY_OR)
+        credit_noisy_gate(self, piece, entry, chance, own);
+}
+
+void lowering_gather_marginals(const lowering *self, const float *marginals, float *out,
+                               pool *scratch) {
+    const factor_graph *graph = &self->graph, *source = self->source;
+    double *sums = NULL;
+    for (uint32_t factor = 0, piece = 0; factor < source->factors; factor++) {
+        const size_t size = graph_entries(source, factor);
+        if (!pool_grow(scratch, sums, size))
+            return;
+        memset(sums, 0, size * sizeof *sums);
+        for (; piece < graph->factors && self->origin[piece] == factor; piece++)
+            for (size_t i = 0; i < graph_entries(graph, piece); i++)
+                credit(self, piece, i, *marginals++, sums);
+        for (size_t i = 0; i < size; i++)
+            *out++ = (float)sums[i];
     }
+    pool_release(scratch, sums);
 }
 
 void lowering_gather_counts(const lowering *self, const double *counts, double *out) {
     const factor_graph *graph = &self->graph, *source = self->source;
-    for (uint32_t factor = 0, table = 0; factor < graph->factors; factor++) {
-        if (graph->table_of[factor] != table) /* tables come in the order of their first use */
+    for (uint32_t piece = 0, table = 0; piece < graph->factors; piece++) {
+        if (graph->table_of[piece] != table) /* tables come in the order of their first use */
             continue;
-        double *own = out + source->first_entry[source->table_of[self->origin[factor]]];
-        for (size_t i = graph->first_entry[table]; i < graph->first_entry[table + 1]; i++)
-            if (self->taken_from[i] >= 0)
-                own[self->taken_from[i]] += counts[i];
+        double *own = out + source->first_entry[source->table_of[self->origin[piece]]];
+        for (size_t i = 0; i < graph_entries(graph, piece); i++)
+            credit(self, piece, i, *counts++, own);
         table++;
     }
-    for (uint32_t table = 0; table < source->formed; table++)
-        for (size_t i = source->first_entry[table];
-             table_kind(source, table) == FACTOR_NOISY_OR && i < source->first_entry[table + 1];
-             i++)
-            out[i] = NAN;
 }

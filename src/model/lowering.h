@@ -27,9 +27,11 @@ bool lowering_build(lowering *out, const factor_graph *source, lowering_terms te
 /* Takes up the source's unaries, and its tables if they have changed. No array moves. */
 bool lowering_refresh(lowering *self, settle_error *error);
 
-/* From the marginal of each factor here to that of each of the source's, which start as zeros.
- * Those of a noisy-OR's entries, which are no events, become NaN. */
-void lowering_gather_marginals(const lowering *self, const float *marginals, float *out);
+/* From the marginal of each factor here to that of each of the source's. A marginal is the slope of
+ * ln Z in the log of an entry, and that is what a noisy-OR's entries get, though they are no
+ * events. A failure shows in `scratch`. */
+void lowering_gather_marginals(const lowering *self, const float *marginals, float *out,
+                               pool *scratch);
 /* The same for sums by the entries of tables; it adds to `out`. */
 void lowering_gather_counts(const lowering *self, const double *counts, double *out);
 

@@ -167,7 +167,7 @@ bool inquiry_restore(const inquiry *self, settle_result *result, settle_error *e
     float *of_factors =
         of_pieces ? result_add(result, "factor_marginals", SETTLE_FLOAT32, entries) : NULL;
     if (of_factors)
-        lowering_gather_marginals(&self->lowered, of_pieces, of_factors);
+        lowering_gather_marginals(&self->lowered, of_pieces, of_factors, &result->memory);
     return pool_ok(&result->memory, error);
 }
 
