@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
-"""Writes the small inputs in configs/data. Needs NumPy and scikit-image."""
+"""Writes the small inputs in configs/data. Needs settle and scikit-image."""
 
 from pathlib import Path
 
 import numpy as np
 import numpy.typing as npt
+import settle
 from skimage import data, io, transform
 
 Array = npt.NDArray[np.float64]
@@ -76,6 +77,16 @@ def contours(rng: np.random.Generator) -> None:
     np.savetxt(OUT / "contours.csv", np.vstack(parts), "%.3f", ",", header="x,y,angle", comments="")
 
 
+def clinic_visits(rng: np.random.Generator) -> None:
+    """Cases drawn from clinic.bif, with three cells in ten left empty."""
+    net = settle.load(OUT / "clinic.bif")
+    rows = [net.variables]
+    for case in settle.sample(net, 500):
+        cells = (net.states(v)[state] for v, state in enumerate(case))
+        rows.append([cell if rng.random() > 0.3 else "" for cell in cells])
+    (OUT / "clinic.csv").write_text("".join(",".join(map(str, row)) + "\n" for row in rows))
+
+
 def array_code() -> None:
     """Fan's array code for the prime 41: 3 x 8 blocks of shifted identities, of girth 6."""
     prime, tall, wide = 41, 3, 8
@@ -92,6 +103,6 @@ def array_code() -> None:
 
 
 if __name__ == "__main__":
-    for make in (photographs, stereo_pair, noisy_logits, signed_network, contours):
+    for make in (photographs, stereo_pair, noisy_logits, signed_network, contours, clinic_visits):
         make(np.random.default_rng(1))
     array_code()

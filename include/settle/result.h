@@ -53,6 +53,9 @@ SETTLE_API const settle_array *settle_result_array(const settle_result *result, 
 
 /* "answer.txt", "labels.csv", "solver", ...; NULL if there is none. */
 SETTLE_API const char *settle_result_text(const settle_result *result, const char *name);
+/* Writes one of those that is a file, such as "learned.bif". */
+SETTLE_API bool settle_result_save(const settle_result *result, const char *name, const char *path,
+                                   settle_error *error);
 /* Writes an array as .npy, or a picture as PNG. */
 SETTLE_API bool settle_array_save(const settle_array *array, const char *path, settle_error *error);
 

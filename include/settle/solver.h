@@ -13,7 +13,7 @@ extern "C" {
 typedef struct settle_solver settle_solver;
 
 /* The defaults that a config would have for this model. `kind` is "bp", "exact", "regions",
- * "gibbs", "clm" or "auto", or NULL for the problem's own. */
+ * "gibbs", "learn", "clm" or "auto", or NULL for the problem's own. */
 SETTLE_API settle_options *settle_solver_options(const settle_model *model, const char *kind,
                                                  settle_error *error);
 /* What a kind of solver is, in a few words; NULL if there is none of that name. */
@@ -49,6 +49,9 @@ SETTLE_API bool settle_solver_ask(settle_solver *solver, const uint32_t *variabl
  * copied, and must last for as long as they are solved. */
 SETTLE_API bool settle_solver_set_cases(settle_solver *solver, const settle_cases *cases,
                                         settle_error *error);
+/* The same, from a table with a heading, which is read anew at each solve. */
+SETTLE_API bool settle_solver_set_cases_file(settle_solver *solver, const char *path,
+                                             settle_error *error);
 /* Has the answers to cases written as CSV, piece by piece, in place of the arrays "posteriors" and
  * "case_log10_z". Memory then does not grow with their number. A failure ends the solve. */
 typedef bool (*settle_output_callback)(void *context, const char *text, size_t bytes,

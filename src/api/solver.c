@@ -22,6 +22,7 @@ struct settle_solver {
     size_t asked_count;
     bool own_cases;
     settle_cases cases;
+    char *cases_file; /* in place of those, or NULL */
     case_output output;
 
     unsigned wanted;
@@ -52,7 +53,7 @@ static void pose_model(settle_solver *solver) {
                model->graph.variables * sizeof *question->observed);
     if (solver->own_cases) {
         posed->cases = solver->cases;
-        posed->cases_file = NULL;
+        posed->cases_file = solver->cases_file;
         posed->has_cases = true;
     }
 }
@@ -144,7 +145,17 @@ bool settle_solver_set_cases(settle_solver *solver, const settle_cases *cases,
         return false;
     solver->own_cases = cases != NULL;
     solver->cases = cases ? *cases : (settle_cases){0};
+    pool_release(&solver->memory, solver->cases_file);
+    solver->cases_file = NULL;
     return true;
+}
+
+bool settle_solver_set_cases_file(settle_solver *solver, const char *path, settle_error *error) {
+    if (!settle_solver_set_cases(solver, NULL, error))
+        return false;
+    solver->cases_file = path ? pool_format(&solver->memory, "%s", path) : NULL;
+    solver->own_cases = solver->cases_file != NULL;
+    return pool_ok(&solver->memory, error);
 }
 
 void settle_solver_set_output(settle_solver *solver, settle_output_callback write, void *context) {
@@ -280,8 +291,7 @@ static bool dispatch(settle_solver *solver, bool warm, settle_error *error) {
         monitor_for(solver, option_number(solver->options, "max_seconds"), solver->result);
     pose_model(solver);
     monitor_start(&watch, 0);
-    const bool infers =
-        solver->question.solver.class->tasks != 0; /* else it has its own use for cases */
+    const bool infers = !solver->question.solver.class->learns;
     if (infers && (solver->posed.has_cases || solver->wanted & WANT_GRADIENT))
         return run_in_bulk(solver, &watch, error);
     if (infers && solver->posed.seen.samples > 1)

@@ -14,6 +14,7 @@
     ROW(cut_solver) \
     ROW(clm_solver) \
     ROW(ldpc_solver) \
+    ROW(learn_solver) \
     ROW(auto_solver)
 // clang-format on
 
@@ -47,7 +48,7 @@ const solver_class *solver_class_for(model_kind model, const char *name, settle_
     pool scratch = {0};
     text others = {.owner = &scratch};
     for (solver_table row = solvers; *row; row++)
-        if ((*row)->models & BIT(model) && (*row)->keys)
+        if ((*row)->models & BIT(model) && (*row)->keys && !(*row)->learns)
             text_add(&others, "%s\"%s\"", others.length ? " or " : "", (*row)->name);
     error_set(error, SETTLE_ERROR_INPUT,
               "solver.kind \"%.40s\" does not solve this problem; use %s", name,
@@ -64,7 +65,7 @@ settle_options *solver_options_new(const solver_class *class, model_kind model,
     settle_options *options = options_new(class->name, keyed->keys, error);
     bool ok = options != NULL;
     for (solver_table row = solvers; ok && !class->keys && *row; row++)
-        ok = !(*row)->keys || !((*row)->models & BIT(model)) ||
+        ok = !(*row)->keys || (*row)->learns || !((*row)->models & BIT(model)) ||
              options_extend(options, (*row)->keys, error);
     /* A problem's defaults are made for the usual solver, so those of any other outrank them. */
     const char *own = keyed->defaults, *of_problem = problem ? problem->solver_defaults : NULL;

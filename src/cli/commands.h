@@ -8,6 +8,7 @@
 /* experiments.c */
 int command_run(const arguments *given);
 int command_infer(const arguments *given);
+int command_learn(const arguments *given);
 int command_segment(const arguments *given);
 int command_group(const arguments *given);
 int command_report(const arguments *given);

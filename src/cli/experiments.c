@@ -123,7 +123,23 @@ static int conduct(session *self, settle_experiment *experiment, settle_error *e
     return interrupted() ? EXIT_INTERRUPTED : self->unanswered ? EXIT_NO_ANSWER : EXIT_SUCCESS;
 }
 
-int command_run(const arguments *given) {
+static settle_experiment *unless_failed(settle_experiment *experiment, bool ok) {
+    if (!ok)
+        settle_experiment_free(experiment);
+    return ok ? experiment : NULL;
+}
+
+/* `experiment` may be NULL, and is freed on a failure. */
+static settle_experiment *with_key(settle_experiment *experiment, const char *key,
+                                   const char *value, settle_error *error) {
+    return unless_failed(experiment,
+                         experiment && settle_experiment_set_text(experiment, key, value, error));
+}
+
+/* Runs the operand, into results/<its name> unless --out says otherwise. `experiment` has had the
+ * command's own keys set, and is NULL if `error` says why that failed. */
+static int run_config(session self, settle_experiment *experiment, settle_error *error) {
+    const arguments *given = self.given;
     const char *slash = strrchr(given->operand, '/'), *name = slash ? slash + 1 : given->operand,
                *dot = strrchr(name, '.');
     char out[PATH_MAX], *rows = NULL;
@@ -131,15 +147,10 @@ int command_run(const arguments *given) {
     snprintf(out, sizeof out, "results/%.*s",
              (int)(dot && dot > name + strspn(name, ".") ? (size_t)(dot - name) : strlen(name)),
              name);
-    settle_error error = {0};
-    settle_experiment *experiment = settle_experiment_open(given->operand, &error);
-    if (experiment && !settle_experiment_flag(experiment, "out", out, &error)) {
-        settle_experiment_free(experiment);
-        return complain(&error);
-    }
-    session self = {given,
-                    .table = argument(given, "--quiet") ? NULL : open_memstream(&rows, &size)};
-    const int code = conduct(&self, experiment, &error);
+    experiment = unless_failed(experiment,
+                               experiment && settle_experiment_flag(experiment, "out", out, error));
+    self.table = argument(given, "--quiet") ? NULL : open_memstream(&rows, &size);
+    const int code = conduct(&self, experiment, error);
     if (self.table && fclose(self.table) == 0 && size > 0) {
         print_heading(stdout);
         printf("%sreport: %s/report.html\n", rows,
@@ -149,15 +160,17 @@ int command_run(const arguments *given) {
     return code;
 }
 
+int command_run(const arguments *given) {
+    settle_error error = {0};
+    return run_config((session){given, .answer = NULL},
+                      settle_experiment_open(given->operand, &error), &error);
+}
+
 static int run_on_file(session self, const char *config) {
     settle_error error = {0};
     settle_experiment *experiment = settle_experiment_parse(config, &error);
-    if (experiment &&
-        !settle_experiment_set_text(experiment, "problem.file", self.given->operand, &error)) {
-        settle_experiment_free(experiment);
-        return complain(&error);
-    }
-    return conduct(&self, experiment, &error);
+    return conduct(&self, with_key(experiment, "problem.file", self.given->operand, &error),
+                   &error);
 }
 
 static void print_text(const settle_result *result, const char *name) {
@@ -217,6 +230,50 @@ static void answer_groups(session *self, const settle_result *result) {
     tell_groups(self, result);
 }
 
+static void answer_learning(session *self, const settle_result *result) {
+    const char *path = argument(self->given, "-o");
+    char name[16];
+    if (path) {
+        snprintf(name, sizeof name, "learned%s", strrchr(path, '.'));
+        settle_result_save(result, name, path, &self->error);
+    }
+    if (!self->line.quiet)
+        fprintf(stderr,
+                "settle: %.0f iterations of %s, with %s inference: a log-likelihood of %.8g for "
+                "each of %.0f cases\n",
+                settle_result_number(result, "iterations"), settle_result_text(result, "method"),
+                settle_result_text(result, "answer"),
+                settle_result_number(result, "log_likelihood") /
+                    settle_result_number(result, "cases"),
+                settle_result_number(result, "cases"));
+}
+
+/* So that a long solve is not lost at its end. */
+static bool can_write(const char *path) {
+    char copy[PATH_MAX];
+    snprintf(copy, sizeof copy, "%s", path ? path : "");
+    if (!path || access(path, W_OK) == 0 || access(dirname(copy), W_OK) == 0)
+        return true;
+    fprintf(stderr, "settle: %s: cannot write it: %s\n", path, strerror(errno));
+    return false;
+}
+
+int command_learn(const arguments *given) {
+    const char *path = argument(given, "-o"), *dot = path ? strrchr(path, '.') : NULL;
+    settle_error error = {0};
+    if (path && !(dot && (!strcmp(dot, ".bif") || !strcmp(dot, ".uai") || !strcmp(dot, ".json")))) {
+        fprintf(stderr, "settle: %s: a model is saved as .bif, .uai or .json\n", path);
+        return EXIT_USAGE;
+    }
+    if (!can_write(path))
+        return EXIT_SYSTEM;
+    settle_experiment *experiment =
+        with_key(settle_experiment_open(given->operand, &error), "solver.kind", "learn", &error);
+    return run_config((session){given, .answer = answer_learning},
+                      dot ? with_key(experiment, "solver.format", dot + 1, &error) : experiment,
+                      &error);
+}
+
 int command_infer(const arguments *given) {
     return run_on_file((session){given, .answer = answer_inference},
                        "{\"problem\": {\"kind\": \"model\"}, \"solver\": {\"kind\": \"auto\"}}");
@@ -224,16 +281,12 @@ int command_infer(const arguments *given) {
 
 int command_segment(const arguments *given) {
     const char *path = argument(given, "-o");
-    char copy[PATH_MAX];
     if (!path && !argument(given, "--out")) {
         fputs("settle segment: say where the result goes, with -o OUT.png or --out DIR\n", stderr);
         return EXIT_USAGE;
     }
-    snprintf(copy, sizeof copy, "%s", path ? path : "");
-    if (path && access(path, W_OK) != 0 && access(dirname(copy), W_OK) != 0) {
-        fprintf(stderr, "settle: %s: cannot write it: %s\n", path, strerror(errno));
+    if (!can_write(path))
         return EXIT_SYSTEM;
-    }
     return run_on_file((session){given, .answer = answer_segments},
                        "{\"problem\": {\"kind\": \"image\"}}");
 }

@@ -118,8 +118,9 @@ void print_heading(FILE *stream) {
 
 void print_row(FILE *stream, const settle_event *event) {
     static const char *const headline[] = {
-        "unconverged", "log10_z", "log10_score", "gap",  "error",     "error_estimate",
-        "bad_pixels",  "psnr_db", "undecoded",   "rate", "objective", "groups"};
+        "unconverged",    "log10_z",    "log10_score", "gap",           "error",
+        "error_estimate", "bad_pixels", "psnr_db",     "undecoded",     "rate",
+        "objective",      "groups",     "cases",       "log_likelihood"};
     print_plain(stream, event->directory, 21);
     fprintf(stream, "%-15s ", settle_status_name(event->status));
     if (!event->result) {

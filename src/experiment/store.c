@@ -29,6 +29,14 @@ bool settle_array_save(const settle_array *array, const char *path, settle_error
     return ok;
 }
 
+bool settle_result_save(const settle_result *result, const char *name, const char *path,
+                        settle_error *error) {
+    for (size_t i = 0; i < result->file_count; i++)
+        if (same(result->files[i]->name, name))
+            return file_write(path, &result->files[i]->content, error);
+    return fail_input(error, "this result has no file \"%.40s\"", name);
+}
+
 static void encode_table(const settle_table *table, text *out) {
     for (size_t i = 0; i < table->width; i++)
         text_add(out, "%s%c", table->columns[i], i + 1 < table->width ? ',' : '\n');

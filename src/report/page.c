@@ -7,6 +7,8 @@ const measure measures[MOST_MEASURES] = {
     {"seconds.solve", "solve, s"},
     {"unconverged", "unconverged"},
     {"log10_z", "log10 Z"},
+    {"log_likelihood", "log-likelihood"},
+    {"cases", "cases"},
     {"log10_score", "log10 score"},
     {"log10_bound", "log10 bound"},
     {"gap", "gap"},

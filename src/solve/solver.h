@@ -61,6 +61,7 @@ struct solver_class {
     unsigned extras;        /* the WANT_ bits that it can fill */
     solver_accuracy accuracy;
     factor_handling factors;
+    bool learns;         /* it fits the model to its cases, and answers no question */
     bool follows_tables; /* its plan holds when the entries of tables change */
     /* Optional: settings that between them reach all of its engines, ending with NULL. The
      * conformance tests try each. */

@@ -1,0 +1,142 @@
+#include "solvers/learn/fit.h"
+
+#include "base/numbers.h"
+#include "base/random.h"
+#include "io/cases.h"
+
+#include <math.h>
+
+static bool read_cases(fit *self, const settle_model *model, settle_error *error) {
+    case_reader *reader = pool_array(&self->memory, case_reader, 1);
+    if (model->seen.samples > 1)
+        return fail_input(error, "learning takes its examples from problem.cases, and not from an "
+                                 "evidence file of several samples");
+    if (model->has_cases &&
+        !(pool_ok(&self->memory, error) && cases_open(reader, &self->memory, model, error) &&
+          cases_next(reader, SIZE_MAX, error)))
+        return false;
+    self->cases = model->has_cases ? reader->batch : (settle_cases){0};
+    return self->cases.count > 0 ||
+           fail_input(error,
+                      "there are no cases to learn from; problem.cases names a table of them");
+}
+
+/* The limits of the learning are not those of one solve. */
+static bool engage(fit *self, const solver_context *context, const char *kind, bool may_decline,
+                   settle_error *error) {
+    static const char *const withheld[] = {"tolerance", "max_iterations", "max_seconds"};
+    const solver_class *class = solver_find(context->shared->table, MODEL_GRAPH, kind);
+    settle_options *given =
+        options_own(&self->memory, options_copy(context->options, error), error);
+    for (size_t i = 0; given && i < COUNT_OF(withheld); i++)
+        options_find(given, withheld[i])->given = false;
+    settle_options *options =
+        given ? options_for_inner(class, &(solver_context){.options = given}, &self->memory, error)
+              : NULL;
+    inquiry_free(&self->question);
+    if (!options || !options_default(options, may_decline ? "effort=1" : NULL, error) ||
+        !inquiry_init(&self->question, class, options, &self->model, context->shared, error))
+        return false;
+    self->question.solver.context.may_decline = may_decline;
+    return true;
+}
+
+/* Evidence only narrows a model, so what is exact with none is so for every case. */
+static bool choose_inference(fit *self, const solver_context *context, settle_error *error) {
+    const char *named = option_text(context->options, "inference");
+    double operations = INFINITY;
+    if (!named && !(engage(self, context, "exact", true, error) &&
+                    inquiry_pose(&self->question, NULL, error) &&
+                    instance_plan(&self->question.solver, error) &&
+                    instance_cost(&self->question.solver, &operations, error)))
+        return false;
+    return engage(self, context,
+                  named                  ? named
+                  : isfinite(operations) ? "exact"
+                                         : "bp",
+                  false, error);
+}
+
+bool fit_open(fit *self, const solver_context *context, monitor *watch, settle_error *error) {
+    const settle_options *options = context->options;
+    factor_graph *graph = &self->model.graph;
+    self->model = *context->model;
+    self->model.asked = NULL;
+    self->model.lattice = (grid_shape){0};
+    self->prior = option_number(options, "prior");
+    self->decay = option_number(options, "decay");
+    self->watch = watch;
+    graph->entries =
+        pool_copy(&self->memory, graph->entries, graph_entry_count(graph), sizeof *graph->entries);
+    if (self->model.beta != 1)
+        return fail_input(error, "learning needs a beta of 1, since the tables take up any other");
+    if (!pool_ok(&self->memory, error) || !read_cases(self, context->model, error) ||
+        !parameters_find(&self->free, &self->memory, &self->model,
+                         option_is(options, "method", "em"), option_text(options, "fixed"), error))
+        return false;
+    parameters_start(&self->free, (table_start)option_count(options, "start"),
+                     seed_bits(option_number(options, "seed")));
+    return choose_inference(self, context, error) &&
+           likelihood_init(&self->found, &self->memory, &self->question, error);
+}
+
+void fit_close(fit *self) {
+    inquiry_free(&self->question);
+    pool_free(&self->memory);
+}
+
+/* What the prior and the decay add to the objective; and to its slopes, unless those are NULL. */
+static double add_penalty(const fit *self, double *slopes) {
+    const factor_graph *graph = &self->model.graph;
+    double sum = 0;
+    for (uint32_t t = 0; t < graph->tables; t++)
+        for (size_t i = graph->first_entry[t];
+             self->free.is_free[t] && i < graph->first_entry[t + 1]; i++) {
+            const double value = graph->entries[i];
+            if (isinf(value))
+                continue;
+            sum += self->prior * value - self->decay / 2 * value * value;
+            if (slopes)
+                slopes[i] += self->prior - self->decay * value;
+        }
+    return sum;
+}
+
+bool fit_measure(fit *self, settle_error *error) {
+    likelihood *found = &self->found;
+    likelihood_reset(found);
+    if ((!self->free.is_network && !likelihood_normalise(found, self->watch, error)) ||
+        !likelihood_add(found, &self->cases, self->watch, error))
+        return false;
+    self->objective =
+        found->data.cases < self->cases.count || found->data.impossible > 0
+            ? -INFINITY
+            : (likelihood_log(found) + add_penalty(self, NULL)) / likelihood_cases(found);
+    return true;
+}
+
+void fit_slopes(const fit *self, double *slopes) {
+    const size_t entries = graph_entry_count(&self->model.graph);
+    for (size_t i = 0; i < entries; i++)
+        slopes[i] = likelihood_slope(&self->found, i);
+    add_penalty(self, slopes);
+    for (size_t i = 0; i < entries; i++)
+        slopes[i] /= (double)self->cases.count;
+}
+
+static void maximise_row(double *logs, const double *counts, size_t size, double prior) {
+    double total = 0;
+    for (size_t i = 0; i < size; i++)
+        total += isinf(logs[i]) ? 0 : counts[i] + prior;
+    for (size_t i = 0; total > 0 && i < size; i++)
+        logs[i] = isinf(logs[i]) ? logs[i] : log((counts[i] + prior) / total);
+}
+
+void fit_maximise(const fit *self) {
+    factor_graph *graph = self->free.graph;
+    for (uint32_t t = 0; t < graph->tables; t++)
+        for (size_t at = graph->first_entry[t], row = self->free.row[t];
+             self->free.is_free[t] && at < graph->first_entry[t + 1]; at += row)
+            maximise_row(graph->entries + at, self->found.counts + at, row, self->prior);
+    graph->table_revision++;
+}

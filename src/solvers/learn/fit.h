@@ -1,0 +1,35 @@
+/* A model on its way to fitting some cases. The objective is, for each case,
+ *
+ *     (log-likelihood + prior x the sum of the free logs - decay / 2 x the sum of their squares) /
+ * N */
+#ifndef SETTLE_SOLVERS_LEARN_FIT_H
+#define SETTLE_SOLVERS_LEARN_FIT_H
+
+#include "solve/likelihood.h"
+#include "solvers/learn/parameters.h"
+
+/* It starts as {0}, and must not move. */
+typedef struct {
+    pool memory;
+    settle_model model; /* a copy, with tables of its own */
+    settle_cases cases;
+    parameters free;
+    double prior, decay;
+    monitor *watch;
+
+    inquiry question;
+    likelihood found; /* at the tables last measured, as is the next */
+    double objective; /* -inf if a case is impossible, or the solve was halted */
+} fit;
+
+/* Takes the model, its cases and the keys of the solver `learn`. */
+bool fit_open(fit *self, const solver_context *context, monitor *watch, settle_error *error);
+void fit_close(fit *self);
+
+bool fit_measure(fit *self, settle_error *error);
+/* Of the objective, by entry. */
+void fit_slopes(const fit *self, double *slopes);
+/* EM's step for a network: each row becomes its expected counts, unless it has none. */
+void fit_maximise(const fit *self);
+
+#endif

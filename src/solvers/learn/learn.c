@@ -1,0 +1,264 @@
+/* The solver `learn`: fits a factor graph's tables to its cases, by EM or by gradient. No step
+ * that lowers the objective is kept. */
+#include "base/numbers.h"
+#include "io/model_file.h"
+#include "io/network.h"
+#include "solve/effort.h"
+#include "solvers/learn/fit.h"
+#include "solvers/learn/lbfgs.h"
+
+#include <math.h>
+
+static const key learn_keys[] = {
+    {"method", KEY_CHOICE,
+     .help = "EM, or L-BFGS on the gradient; if absent, EM for a Bayesian network that has no "
+             "noisy-OR to learn and no decay",
+     .choices = "em|gradient"},
+    {"inference", KEY_CHOICE,
+     .help = "the solver that answers the cases; if absent, exact if the model is narrow enough",
+     .choices = "exact|bp"},
+    {"start", KEY_CHOICE, "model", "the tables to start from; zeros of the model's stay zeros",
+     .choices = "model|uniform|random"}, /* as table_start */
+    {"prior", KEY_NUMBER, "0", "a count that is added to every entry of a network's tables",
+     .max = KEY_HUGE},
+    {"decay", KEY_NUMBER, "0",
+     "draws the logs of the tables toward 0: half of this, times their squares, is taken off the "
+     "log-likelihood",
+     .max = KEY_HUGE},
+    {"fixed", KEY_NAMES,
+     .help = "tables to leave as they are: by their variable in a network with names, else by the "
+             "number of a factor",
+     .may_be_empty = true},
+    {"format", KEY_CHOICE,
+     .help = "of the learned model's file; if absent, bif for a network with names, else json",
+     .choices = "json|bif|uai"},
+    {0},
+};
+
+static const char *const FILE_NAMES[] = {"learned.json", "learned.bif", "learned.uai"};
+
+/* One gain of L-BFGS says little about the next, so this many in a row must be small. */
+enum { SMALL_GAINS = 5 };
+
+typedef struct {
+    fit state;
+    bool by_em;
+    climber ascent;
+
+    /* The best so far. */
+    uint32_t iterations;
+    double objective, log_likelihood, *tables;
+    size_t unsettled;
+    bool approximate;
+
+    /* The solves of the cases report their own progress, in place of which the caller gets ours. */
+    settle_progress_callback callback;
+    void *callback_context;
+} learner;
+
+static bool relay_progress(void *context, const settle_progress *progress) {
+    const learner *self = context;
+    const settle_progress ours = {self->iterations, progress->seconds, "log_likelihood",
+                                  self->log_likelihood};
+    return !self->callback || self->callback(self->callback_context, &ours);
+}
+
+static size_t table_bytes(const learner *self) {
+    return graph_entry_count(&self->state.model.graph) * sizeof *self->tables;
+}
+
+static void keep_as_best(learner *self) {
+    static const char *const columns[] = {"iteration", "seconds", "log_likelihood", NULL};
+    const fit *state = &self->state;
+    self->objective = state->objective;
+    self->log_likelihood = likelihood_log(&state->found);
+    self->unsettled = state->found.data.unsettled + state->found.model.unsettled;
+    self->approximate = state->found.data.approximate || state->found.model.approximate;
+    memcpy(self->tables, state->model.graph.entries, table_bytes(self));
+    monitor_trace(state->watch, columns,
+                  (double[]){self->iterations, monitor_seconds(state->watch), self->log_likelihood},
+                  false);
+}
+
+static bool height(void *context, const double *point, double *value, double *slopes,
+                   settle_error *error) {
+    fit *state = context;
+    parameters_write(&state->free, point);
+    if (!fit_measure(state, error))
+        return false;
+    *value = state->objective;
+    fit_slopes(state, slopes);
+    parameters_pull_back(&state->free, slopes);
+    return true;
+}
+
+static bool start_ascent(learner *self, settle_error *error) {
+    fit *state = &self->state;
+    climber *ascent = &self->ascent;
+    if (!climber_init(ascent, &state->memory, graph_entry_count(&state->model.graph), height, state,
+                      error))
+        return false;
+    ascent->value = state->objective;
+    parameters_read(&state->free, ascent->point);
+    fit_slopes(state, ascent->slopes);
+    parameters_pull_back(&state->free, ascent->slopes);
+    return true;
+}
+
+static bool take_step(learner *self, bool *gained, settle_error *error) {
+    if (!self->by_em)
+        return climber_step(&self->ascent, gained, error);
+    fit_maximise(&self->state);
+    const bool ok = fit_measure(&self->state, error);
+    *gained = self->state.objective > self->objective;
+    return ok;
+}
+
+/* With exact inference, only rounding can keep a step from gaining. */
+static bool iterate(learner *self, double tolerance, settle_error *error) {
+    monitor *watch = self->state.watch;
+    settle_status *status = &watch->result->status;
+    bool gained = true;
+    uint32_t small_gains = 0;
+    *status = SETTLE_ITERATION_LIMIT;
+    while (monitor_go_on(watch, self->iterations, "log_likelihood", self->log_likelihood) &&
+           *status == SETTLE_ITERATION_LIMIT && self->iterations < watch->max_iterations) {
+        if (!take_step(self, &gained, error))
+            return false;
+        small_gains = self->state.objective - self->objective <= tolerance ? small_gains + 1 : 0;
+        if (!gained)
+            *status = self->approximate && small_gains < 2 ? SETTLE_STALLED : SETTLE_CONVERGED;
+        else if (small_gains == (self->by_em ? 1 : SMALL_GAINS))
+            *status = SETTLE_CONVERGED;
+        self->iterations += gained;
+        if (gained)
+            keep_as_best(self);
+    }
+    return true;
+}
+
+static bool choose_method(learner *self, const settle_options *options, settle_error *error) {
+    const fit *state = &self->state;
+    const parameters *free = &state->free;
+    bool noisy = false;
+    for (uint32_t t = 0; t < state->model.graph.tables; t++)
+        noisy |= free->is_free[t] && table_kind(&state->model.graph, t) == FACTOR_NOISY_OR;
+    const char *obstacle = !free->is_network
+                               ? "this model is not a Bayesian network, in which each "
+                                 "variable is the last of one factor, and none "
+                                 "descends from itself"
+                           : noisy        ? "it cannot learn a noisy-OR"
+                           : state->decay ? "it has no solver.decay"
+                                          : NULL;
+    self->by_em = !obstacle && !option_is(options, "method", "gradient");
+    if (obstacle && option_is(options, "method", "em"))
+        return fail_input(error, "solver.method cannot be \"em\": %s", obstacle);
+    return free->is_network || state->prior == 0 ||
+           fail_input(error,
+                      "solver.prior is for a Bayesian network; other models have solver.decay");
+}
+
+static bool check_start(const fit *state, settle_error *error) {
+    const case_run *data = &state->found.data;
+    return data->impossible == 0 ||
+           fail_input(
+               error,
+               "%zu of the cases cannot occur under the starting tables, whose zeros stay "
+               "zeros; the first is case %zu, counting from 1. A solver.start of \"uniform\" "
+               "or \"random\" leaves only the zeros of rules and of fixed tables",
+               data->impossible, data->first_impossible + 1);
+}
+
+static void warn_of_doubts(const learner *self, const double *start, settle_result *result) {
+    size_t zeros = 0;
+    for (size_t i = 0; i < graph_entry_count(&self->state.model.graph); i++)
+        zeros += isinf(self->tables[i]) && !isinf(start[i]);
+    if (zeros > 0)
+        result_warn(result,
+                    "%zu entries that no case supports are now 0, which can make new cases "
+                    "impossible; a solver.prior keeps them above it",
+                    zeros);
+    if (self->unsettled > 0)
+        result_warn(result, "under the learned tables, %zu solves did not converge",
+                    self->unsettled);
+}
+
+static bool write_model(const settle_options *options, const factor_graph *graph,
+                        settle_result *result, settle_error *error) {
+    const char *name = FILE_NAMES[option_text(options, "format") ? option_count(options, "format")
+                                                                 : is_named_network(graph)];
+    return model_file_write(graph, 1, name, result_add_file(result, name), error);
+}
+
+static bool answer(learner *self, const settle_options *options, settle_error *error) {
+    fit *state = &self->state;
+    factor_graph *graph = &state->model.graph;
+    settle_result *result = state->watch->result;
+    memcpy(graph->entries, self->tables, table_bytes(self));
+    result->status = state->watch->halted ? state->watch->cause : result->status;
+    result_set(result, "iterations", self->iterations);
+    result_set(result, "cases", (double)state->cases.count);
+    result_set(result, "log_likelihood", self->log_likelihood);
+    result_set_text(result, "method", self->by_em ? "em" : "gradient");
+    result_set_text(result, "inference", state->question.solver.class->name);
+    result_set_text(result, "answer", self->approximate ? "approximate" : "exact");
+    result_copy_array(
+        result,
+        &(settle_array){"tables", SETTLE_FLOAT64, 1, {graph_entry_count(graph)}, self->tables});
+    return write_model(options, graph, result, error);
+}
+
+static bool learn(learner *self, const solver_context *context, monitor *watch,
+                  settle_error *error) {
+    const settle_options *options = context->options;
+    fit *state = &self->state;
+    if (!fit_open(state, context, watch, error) || !choose_method(self, options, error))
+        return false;
+    const double *start =
+        pool_copy(&state->memory, state->model.graph.entries, table_bytes(self), 1);
+    self->tables = pool_copy(&state->memory, state->model.graph.entries, table_bytes(self), 1);
+    if (!pool_ok(&state->memory, error) || !fit_measure(state, error) || !check_start(state, error))
+        return false;
+    if (!watch->halted)
+        keep_as_best(self);
+    if (!(self->by_em || start_ascent(self, error)) ||
+        !iterate(self, option_number(options, "tolerance"), error))
+        return false;
+    warn_of_doubts(self, start, watch->result);
+    return answer(self, options, error);
+}
+
+static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
+    (void)warm;
+    learner self = {
+        .log_likelihood = NAN, .callback = watch->callback, .callback_context = watch->context};
+    watch->callback = relay_progress;
+    watch->context = &self;
+    const bool ok = learn(&self, state, watch, error);
+    watch->callback = self.callback;
+    watch->context = self.callback_context;
+    fit_close(&self.state);
+    return ok;
+}
+
+/* It has no plan, since all depends on the cases. */
+static void *plan(const solver_context *context, settle_error *error) {
+    if (option_is(context->options, "format", "bif") && !is_named_network(&context->model->graph)) {
+        error_set(error, SETTLE_ERROR_INPUT, "BIF holds only a Bayesian network with names");
+        return NULL;
+    }
+    return (void *)context;
+}
+
+const solver_class learn_solver = {
+    .name = "learn",
+    .help = "fits a factor graph's tables to its cases",
+    .keys = (const key *const[]){solver_keys, effort_keys, learn_keys, NULL},
+    .defaults = "tolerance=1e-6,max_iterations=1000",
+    .models = BIT(MODEL_GRAPH),
+    .learns = true,
+    .factors = ALL_FACTORS,
+    .follows_tables = true,
+    .plan = plan,
+    .solve = solve,
+};
