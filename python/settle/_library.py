@@ -61,6 +61,40 @@ class Progress(c.Structure):
     )
 
 
+class Factors(c.Structure):
+    _fields_ = (
+        ("kind", c.c_char_p),
+        ("count", c.c_size_t),
+        ("arity", c.c_size_t),
+        ("scopes", c.c_void_p),
+        ("tables", c.c_size_t),
+        ("size", c.c_size_t),
+        ("values", c.c_void_p),
+        ("logs", c.c_bool),
+        ("table_of", c.c_void_p),
+        ("rows", c.c_void_p),
+    )
+
+
+class Factor(c.Structure):
+    _fields_ = (
+        ("kind", c.c_char_p),
+        ("arity", c.c_size_t),
+        ("scope", c.POINTER(c.c_uint32)),
+        ("first", c.c_size_t),
+        ("size", c.c_size_t),
+    )
+
+
+class Cases(c.Structure):
+    _fields_ = (
+        ("count", c.c_size_t),
+        ("width", c.c_size_t),
+        ("columns", c.c_void_p),
+        ("states", c.c_void_p),
+    )
+
+
 Callback = c.CFUNCTYPE(c.c_bool, c.c_void_p, c.c_void_p)
 DeviceSource = c.CFUNCTYPE(c.c_void_p, c.c_void_p, c.POINTER(Error))
 
@@ -83,7 +117,11 @@ _SIGNATURES = {
     "experiment_set": "bptt!", "experiment_flag": "bptt!", "experiment_run": "bpcp!",
     "experiment_free": "vp", "options_path": "tpt", "model_find_variable": "bpzp!",
     "solver_set_evidence": "bppz!", "result_text": "tpt", "result_text_name": "tpz",
-    "result_table_at": "Tpz",
+    "result_table_at": "Tpz", "model_add_factors": "bpp!", "model_tables": "ppp",
+    "model_set_tables": "bpzpzb!", "model_factor_count": "zp", "model_factor": "bpzp!",
+    "model_save": "bpt!", "model_variable_name": "tpz", "model_state_name": "tpzz",
+    "model_states": "zpz", "model_find_name": "bptp!", "model_find_state": "bpztp!",
+    "solver_ask": "bppz!", "solver_set_cases": "bpp!", "solver_set_cases_file": "bpt!",
 }  # fmt: skip
 
 _library = c.CDLL(os.environ.get("SETTLE_LIBRARY") or str(files("settle") / "libsettle.so"))

@@ -1,18 +1,20 @@
 """A model: a problem, loaded."""
 
 import copy
-import ctypes
 import os
 import tempfile
 import weakref
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
+from math import prod
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import numpy.typing as npt
 
+from ._factors import FactorGroup, add_group, counts, entries_of, factor_at, one_of, table_shape
 from ._library import InputError, call, to_c
+from ._names import Evidence, Variable, find_variable, state_names, states_of, variable_name
 from ._options import flatten, is_array, options
 from ._recipe import Factors, KeptArray, KeptFile, Problem
 from ._sparse import listed
@@ -24,7 +26,7 @@ Factor = tuple[Indices, npt.ArrayLike]
 class Model:
     """A problem of any kind, with a config's keys; an array may stand in for any file.
 
-    It can be copied and pickled, with its evidence and unaries.
+    It can be copied and pickled, with its evidence, unaries and tables.
     """
 
     def __init__(self, kind: str, **keys: Any) -> None:
@@ -43,12 +45,14 @@ class Model:
     def _adopt(self, handle: int, source: Problem | Factors) -> None:
         self.handle = handle
         self._source = source
-        self._evidence: dict[int, int] | None = None
+        self._evidence: Evidence | None = None
+        self._groups: list[FactorGroup] = []
+        self._has_new_tables = False
         self._unaries: KeptArray | None = None
         weakref.finalize(self, call, "model_free", handle)
 
     @classmethod
-    def from_factors(cls, cardinalities: Indices, factors: Iterable[Factor]) -> "Model":
+    def from_factors(cls, cardinalities: Indices, factors: Iterable[Factor] = ()) -> "Model":
         """Each factor is its variables, and a table of potentials with an axis for each."""
         model = cls.__new__(cls)
         model._build(cardinalities, factors)
@@ -69,17 +73,24 @@ class Model:
             kept.add(scope, table)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in self.__dict__.items() if name != "handle"}
+        state = {name: value for name, value in self.__dict__.items() if name != "handle"}
+        return {**state, "_logs": self.logs if self._groups or self._has_new_tables else None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        source, evidence, unaries = (
-            state.pop(name) for name in ("_source", "_evidence", "_unaries")
+        source, evidence, unaries, groups, logs = (
+            state.pop(name, None)
+            for name in ("_source", "_evidence", "_unaries", "_groups", "_logs")
         )
         self.__dict__.update(state)
         if isinstance(source, Factors):
             self._build(source.cardinalities, source)
         else:
             self._load(source)
+        for group in groups or ():
+            add_group(self.handle, group, group.tables(logs), True)
+            self._groups.append(group)
+        if logs is not None:
+            self.set_tables(logs=logs)
         if evidence is not None:
             self.set_evidence(evidence)
         if unaries is not None:
@@ -94,9 +105,9 @@ class Model:
     def __len__(self) -> int:
         return int(call("model_size", self.handle))
 
-    def set_evidence(self, evidence: Mapping[int, int]) -> None:
-        """Replaces the observed states, by variable; for a .fg file, by label."""
-        states = states_of(self, evidence)
+    def set_evidence(self, evidence: Evidence) -> None:
+        """Replaces the observed states, by name or number; for a .fg file, by label."""
+        states = states_of(self.handle, evidence)
         call("model_set_evidence", self.handle, states.ctypes.data, states.size)
         self._evidence = dict(evidence)
 
@@ -105,22 +116,102 @@ class Model:
         call("model_set_unaries", self.handle, to_c(values))
         self._unaries = KeptArray(values)
 
+    @property
+    def variables(self) -> list[Variable]:
+        """Their names; in a model that has none, their places."""
+        return [variable_name(self.handle, index) for index in range(len(self))]
 
-def states_of(model: Model, evidence: Mapping[int, int]) -> npt.NDArray[np.int32]:
-    """A state for each variable, or -1."""
-    if not hasattr(evidence, "items"):
-        raise InputError("evidence maps variables to states; a file of it goes to Model")
-    states = np.full(len(model), -1, np.int32)
-    index = ctypes.c_size_t()
-    for label, state in evidence.items():
-        if not 0 <= label < 2**32 or label != int(label):
-            raise InputError(f"there is no variable {label}")
-        if not -1 <= state < 2**31 or state != int(state):
-            raise InputError(f"variable {label} has no state {state}")
-        call("model_find_variable", model.handle, int(label), ctypes.byref(index))
-        states[index.value] = state
-    return states
+    def states(self, variable: Variable) -> list[Any]:
+        return state_names(self.handle, find_variable(self.handle, variable))
+
+    def add_factors(
+        self,
+        variables: npt.ArrayLike,
+        potentials: npt.ArrayLike | None = None,
+        *,
+        logs: npt.ArrayLike | None = None,
+        kind: str = "table",
+        rows: npt.ArrayLike | None = None,
+        table_of: npt.ArrayLike | None = None,
+    ) -> FactorGroup:
+        """Adds a factor for each row of `variables`.
+
+        They share one table, or the tables have a first axis: by factor, or by `table_of`.
+        """
+        scopes, values = counts(variables, "variables", 2), one_of(potentials, logs)
+        listed = None if rows is None else counts(rows, "rows", 2)
+        one = table_shape(self.handle, kind, scopes, listed)
+        shape = (0,) if len(scopes) == 0 else one if values is None else values.shape
+        places = call("model_factor_count", self.handle), entries_of(self.handle).size
+        chosen = None if table_of is None else counts(table_of, "table_of", 1)
+        group = FactorGroup(kind, scopes, shape, one, *places, self._marginals(), listed, chosen)
+        add_group(self.handle, group, values, logs is not None)
+        self._groups.append(group)
+        return group
+
+    def _marginals(self) -> int:
+        """How many entries its factor marginals have."""
+        if self._groups:
+            last = self._groups[-1]
+            return last.first_marginal + len(last) * prod(last.table_shape)
+        factors = range(call("model_factor_count", self.handle))
+        return sum(factor_at(self.handle, index).size for index in factors)
+
+    def factor(self, which: int | str) -> FactorGroup:
+        """One factor by its number; or by a name, the first whose last variable that is."""
+        child = find_variable(self.handle, which) if isinstance(which, str) else None
+        wanted = range(
+            call("model_factor_count", self.handle) if isinstance(which, str) else which + 1
+        )
+        marginals = 0
+        for index in wanted:
+            each = factor_at(self.handle, index)
+            if index == which or each.scope[: each.arity][-1:] == [child]:
+                kind, scope = each.kind.decode(), np.array([each.scope[: each.arity]], np.uint32)
+                shape = (
+                    table_shape(self.handle, kind, scope, None) if kind == "table" else (each.size,)
+                )
+                return FactorGroup(kind, scope, shape, shape, index, each.first, marginals)
+            marginals += each.size
+        raise InputError(f"there is no factor {which!r}")
+
+    def table(self, factors: FactorGroup | int | str) -> npt.NDArray[np.float64]:
+        """Their potentials. In a network, a variable's table has its parents' axes first."""
+        group = factors if isinstance(factors, FactorGroup) else self.factor(factors)
+        potentials: npt.NDArray[np.float64] = np.exp(group.tables(entries_of(self.handle)))
+        return potentials
+
+    @property
+    def logs(self) -> npt.NDArray[np.float64]:
+        """A copy of the logs of all tables, end to end. Gradients are in the same order."""
+        return entries_of(self.handle).copy()
+
+    def set_tables(
+        self,
+        factors: FactorGroup | int | str | None = None,
+        potentials: npt.ArrayLike | None = None,
+        *,
+        logs: npt.ArrayLike | None = None,
+    ) -> None:
+        """Replaces the tables of some factors, or all end to end. Solvers keep their plans."""
+        group = self.factor(factors) if isinstance(factors, int | str) else factors
+        values = one_of(potentials, logs)
+        shape = entries_of(self.handle).shape if group is None else group.shape
+        if values is None or values.shape != shape:
+            raise InputError(f"expected potentials or logs of the shape {shape}")
+        first, data = 0 if group is None else group.first_entry, values.ctypes.data
+        call("model_set_tables", self.handle, first, data, values.size, logs is not None)
+        self._has_new_tables = True
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """As .bif, .uai, or .json, which alone keeps kinds of factor and shared tables."""
+        call("model_save", self.handle, os.fspath(path))
+
+
+def load(path: str | os.PathLike[str], **keys: Any) -> Model:
+    """A Bayesian network or a factor graph, from a file of any format."""
+    return Model("model", file=os.fspath(path), **keys)
 
 
 def as_model(model: Model | str | os.PathLike[str]) -> Model:
-    return model if isinstance(model, Model) else Model("model", file=os.fspath(model))
+    return model if isinstance(model, Model) else load(model)

@@ -10,8 +10,13 @@ from ._library import call, to_c
 
 
 def flatten(keys: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """The library takes users' names one on each line, since they may hold commas."""
     for name, value in keys.items():
-        if isinstance(value, Mapping):
+        if name == "given" and isinstance(value, Mapping):
+            yield name, "\n".join(f"{variable}\t{state}" for variable, state in value.items())
+        elif name in ("ask", "ignore", "fixed") and isinstance(value, list | tuple):
+            yield name, "\n".join(map(str, value))
+        elif isinstance(value, Mapping):
             yield from flatten(value, f"{prefix}{name}.")
         elif value is not None:
             yield prefix + name, value
