@@ -4,9 +4,14 @@ package = python.get_install_dir() / 'settle'
 shared_module('settle', link_whole: core, dependencies: libraries, install: true, install_dir: package)
 python.install_sources(
   'settle/__init__.py',
+  'settle/_cases.py',
+  'settle/_factors.py',
+  'settle/_learning.py',
   'settle/_library.py',
   'settle/_model.py',
+  'settle/_names.py',
   'settle/_options.py',
+  'settle/_queries.py',
   'settle/_recipe.py',
   'settle/_solver.py',
   'settle/_sparse.py',

@@ -14,43 +14,32 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
+from ._factors import FactorGroup
+from ._learning import fit, log_likelihood, log_z
 from ._library import DeviceError, InputError, SettleError, call, warn
-from ._model import Model, as_model
-from ._solver import Result, Solver, interruptible, observe
+from ._model import Model, as_model, load
+from ._names import Variable, find_variable
+from ._queries import query, query_cases
+from ._solver import Result, Solver, answer_of, best_kind, interruptible
 
 __all__ = [
-    "DeviceError", "InputError", "Model", "Result", "SettleError", "Solver",
-    "group", "joint", "map", "marginal_map", "marginals", "run", "sample", "segment", "smooth",
+    "DeviceError", "FactorGroup", "InputError", "Model", "Result", "SettleError", "Solver",
+    "fit", "group", "joint", "load", "log_likelihood", "log_z", "map", "marginal_map", "marginals",
+    "query", "query_cases", "run", "sample", "segment", "smooth",
 ]  # fmt: skip
 __version__: str = call("version").decode()
 
 File = str | os.PathLike[str]
-Evidence = Mapping[int, int] | None
-NOTABLE_ERROR = 0.01  # a function that returns a bare array warns of more
-
-
-def _solve(model: Model, name: str, evidence: Evidence, keys: Mapping[str, Any]) -> Result:
-    solver = Solver(model, **keys)
-    if evidence is not None:
-        observe(solver, evidence)
-    result = solver.solve()
-    if name not in result.values:
-        raise InputError(f"there is no answer: the status is {result.status}")
-    if result.status != "converged":
-        warn(f"the solve ended with the status {result.status}")
-    if result.values.get("error_estimate", 0) > NOTABLE_ERROR:
-        warn(f"the answer is approximate, with a mean error of about {result.error_estimate:.1g}")
-    return result
+Evidence = Mapping[Any, Any] | None
 
 
 def _answer(model: Model, name: str, evidence: Evidence = None, **keys: Any) -> npt.NDArray[Any]:
-    return np.asarray(_solve(model, name, evidence, keys).values[name])
+    keys.setdefault("given", evidence)
+    return np.asarray(answer_of(Solver(model, **keys), name).values[name])
 
 
-def _best_kind(keys: Mapping[str, Any]) -> dict[str, Any]:
-    """`auto` itself gives way to BP's own keys, but not to these two, which all solvers have."""
-    iterates = keys.get("tolerance") is not None or keys.get("max_iterations") is not None
-    return {**keys, "kind": keys.get("kind") or (None if iterates else "auto")}
+def _labels(model: Model, variables: Iterable[Variable]) -> list[int]:
+    return [find_variable(model.handle, v) if isinstance(v, str) else v for v in variables]
 
 
 def _picture(image: npt.ArrayLike | File | None) -> Any:
@@ -66,32 +55,34 @@ def _picture(image: npt.ArrayLike | File | None) -> Any:
 def marginals(
     model: Model | File, evidence: Evidence = None, **keys: Any
 ) -> npt.NDArray[np.float32]:
-    """The marginals of a model or a .uai or .fg file: exact if `effort` allows.
+    """The marginals of a model or its file: exact if `effort` allows.
 
     Any of BP's keys asks for BP. `evidence` holds for this call alone, in place of the model's.
     """
-    return _answer(as_model(model), "marginals", evidence, task="mar", **_best_kind(keys))
+    return _answer(as_model(model), "marginals", evidence, task="mar", **best_kind(keys))
 
 
 def map(model: Model | File, evidence: Evidence = None, **keys: Any) -> npt.NDArray[np.int32]:
     """The best assignment that `effort` allows; `Solver` says whether it is proved."""
-    return _answer(as_model(model), "labels", evidence, task="map", **_best_kind(keys))
+    return _answer(as_model(model), "labels", evidence, task="map", **best_kind(keys))
 
 
 def marginal_map(
-    model: Model | File, query: Iterable[int], evidence: Evidence = None, **keys: Any
+    model: Model | File, query: Iterable[Variable], evidence: Evidence = None, **keys: Any
 ) -> npt.NDArray[np.int32]:
     """The likeliest states of the query's variables, with all others summed out."""
-    keys = {"kind": "auto", "task": "mmap", "query": list(query), **keys}
-    return _answer(as_model(model), "query_labels", evidence, **keys)
+    model = as_model(model)
+    keys = {"kind": "auto", "task": "mmap", "query": _labels(model, query), **keys}
+    return _answer(model, "query_labels", evidence, **keys)
 
 
 def joint(
-    model: Model | File, query: Iterable[int], evidence: Evidence = None, **keys: Any
+    model: Model | File, query: Iterable[Variable], evidence: Evidence = None, **keys: Any
 ) -> npt.NDArray[np.float32]:
     """The joint marginal of the query's variables, with an axis for each."""
-    keys = {"kind": "auto", "task": "joint", "query": list(query), **keys}
-    result = _solve(as_model(model), "joint", evidence, keys)
+    model = as_model(model)
+    keys = {"kind": "auto", "task": "joint", "query": _labels(model, query), **keys}
+    result = answer_of(Solver(model, **{"given": evidence, **keys}), "joint")
     table: npt.NDArray[np.float32] = result.joint
     shape = np.atleast_2d(result.joint_shape).max(axis=0)  # a row for each sample of evidence
     return table.reshape((*table.shape[:-1], *shape))
@@ -140,7 +131,7 @@ def smooth(
         smoothness={"weight": weight, "neighbours": neighbours},
     )
     if task == "map":
-        return _answer(model, "labels", task=task, **_best_kind(keys))
+        return _answer(model, "labels", task=task, **best_kind(keys))
     return _answer(model, "marginals", task=task, **keys)
 
 

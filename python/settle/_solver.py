@@ -1,5 +1,7 @@
 """Solvers, and their results."""
 
+import ctypes
+import os
 import signal
 import threading
 import weakref
@@ -13,9 +15,11 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
+from ._cases import CaseTable, encode_cases
 from ._library import (
     Callback,
     DeviceSource,
+    InputError,
     Progress,
     SettleError,
     Table,
@@ -24,10 +28,12 @@ from ._library import (
     from_c,
     warn,
 )
-from ._model import Model, states_of
+from ._model import Model
+from ._names import Evidence, Variable, find_variables, states_of
 from ._options import options
 
 ProgressHandler = Callable[[int, float, float], bool | np.bool_ | None]
+NOTABLE_ERROR = 0.01
 
 
 @cache
@@ -124,7 +130,10 @@ def _result(handle: int) -> Result:
 
 
 class Solver:
-    """Keeps a model on a device, for many solves. `keys` are those of a config's solver."""
+    """Keeps a model on a device, for many solves. `keys` are those of a config's solver.
+
+    `given`, `ask` and `cases` are for this solver alone, in place of the model's.
+    """
 
     def __init__(
         self,
@@ -133,19 +142,41 @@ class Solver:
         *,
         device: str | None = None,
         save: Iterable[str] = (),
+        given: Evidence | None = None,
+        ask: Iterable[Variable] | None = None,
+        cases: CaseTable | None = None,
         **keys: Any,
     ) -> None:
         self.model = model
         self._lock = threading.Lock()
         self._source = _source(device)
-        self._arguments = model, kind, {"device": device, "save": tuple(save), **keys}
-        with options(call("solver_options", model.handle, kind), keys) as given:
-            if device and call("solver_needs_device", given):
+        ask = ask if ask is None or isinstance(ask, str) else list(ask)
+        own = {"device": device, "save": tuple(save), "given": given, "ask": ask, "cases": cases}
+        self._arguments = model, kind, {**own, **keys}
+        with options(call("solver_options", model.handle, kind), keys) as chosen:
+            if device and call("solver_needs_device", chosen):
                 _device(device)  # a wrong name is an error, whether or not the device is used
-            self._handle = call("solver_new_lazy", self._source, None, model.handle, given)
+            self._handle = call("solver_new_lazy", self._source, None, model.handle, chosen)
         weakref.finalize(self, _free_solver, self._handle, model)
         for extra in self._arguments[2]["save"]:
             call("solver_request", self._handle, extra)
+        if given is not None:
+            states = states_of(model.handle, given)
+            call("solver_set_evidence", self._handle, states.ctypes.data, states.size)
+        if ask is not None:
+            asked = find_variables(model.handle, ask)
+            call("solver_ask", self._handle, asked.ctypes.data, asked.size)
+        if cases is not None:
+            self._set_cases(cases)
+
+    def _set_cases(self, cases: CaseTable) -> None:
+        if isinstance(cases, str | os.PathLike):
+            call("solver_set_cases_file", self._handle, os.path.abspath(cases))
+        else:
+            view = encode_cases(self.model.handle, len(self.model), cases)
+            call("solver_set_cases", self._handle, ctypes.byref(view))
+            self._cases = view
+        self._arguments[2]["cases"] = cases
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy starts afresh."""
@@ -155,15 +186,16 @@ class Solver:
     def solve(
         self,
         *,
-        evidence: Mapping[int, int] | None = None,
+        evidence: Evidence | None = None,
+        cases: CaseTable | None = None,
         unaries: npt.ArrayLike | None = None,
         warm: bool = False,
         progress: ProgressHandler | None = None,
     ) -> Result:
         """Solves, after changing the model if asked to; if `warm`, from the last messages.
 
-        `progress` gets the iteration, the seconds and the unconverged count or the energy, and
-        may return False to stop.
+        `progress` gets the iteration, the seconds, and the unconverged count, the energy or the
+        log-likelihood. It may return False to stop.
         """
 
         def report(pointer: int) -> bool:
@@ -174,6 +206,10 @@ class Solver:
         with self._lock:
             if evidence is not None:
                 self.model.set_evidence(evidence)
+                call("solver_set_evidence", self._handle, None, 0)
+                self._arguments[2]["given"] = None
+            if cases is not None:
+                self._set_cases(cases)
             if unaries is not None:
                 self.model.set_unaries(unaries)
             with interruptible(report) as callback:
@@ -182,10 +218,22 @@ class Solver:
             return _result(handle)
 
 
-def observe(solver: Solver, evidence: Mapping[int, int]) -> None:
-    """Gives one solver evidence in place of its model's, which stays as it is."""
-    states = states_of(solver.model, evidence)
-    call("solver_set_evidence", solver._handle, states.ctypes.data, states.size)
+def answer_of(solver: Solver, name: str, progress: ProgressHandler | None = None) -> Result:
+    """For a function that returns less than a result, and so must say what it leaves out."""
+    result = solver.solve(progress=progress)
+    if name not in result.values:
+        raise InputError(f"there is no answer: the status is {result.status}")
+    if result.status != "converged" and not result.values.get("impossible"):
+        warn(f"the solve ended with the status {result.status}")
+    if result.values.get("error_estimate", 0) > NOTABLE_ERROR:
+        warn(f"the answer is approximate, with a mean error of about {result.error_estimate:.1g}")
+    return result
+
+
+def best_kind(keys: Mapping[str, Any]) -> dict[str, Any]:
+    """`auto` itself gives way to BP's own keys, but not to these two, which all solvers have."""
+    iterates = keys.get("tolerance") is not None or keys.get("max_iterations") is not None
+    return {**keys, "kind": keys.get("kind") or (None if iterates else "auto")}
 
 
 def _free_solver(handle: int, _model: Model) -> None:

@@ -1,0 +1,79 @@
+"""Questions by name: of one case, or of a table of them."""
+
+import os
+import sys
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from ._cases import CaseTable
+from ._library import InputError
+from ._model import Model, as_model
+from ._names import Evidence, Variable, state_names, variable_name
+from ._solver import Result, Solver, answer_of, best_kind
+
+Source = Model | str | os.PathLike[str]
+
+
+def _asked(model: Model, result: Result) -> list[tuple[Variable, list[Any]]]:
+    indices = result.asked.tolist() if "asked" in result.values else range(len(model))
+    return [
+        (variable_name(model.handle, each), state_names(model.handle, each)) for each in indices
+    ]
+
+
+def query(
+    model: Source,
+    ask: Iterable[Variable] | None = None,
+    given: Evidence | None = None,
+    *,
+    task: str = "mar",
+    **keys: Any,
+) -> dict[Variable, Any]:
+    """For each variable asked about, the probability of each state.
+
+    For `task="map"`, its state in the best assignment of all variables.
+    """
+    if task not in ("mar", "map"):
+        raise InputError(f'a query has the task "mar" or "map", not "{task}"')
+    model = as_model(model)
+    solver = Solver(model, ask=ask, given=given, task=task, **best_kind(keys))
+    result = answer_of(solver, "marginals" if task == "mar" else "labels")
+    if task == "map":
+        chosen = zip(_asked(model, result), result.labels, strict=True)
+        return {name: states[label] for (name, states), label in chosen}
+    rows = zip(_asked(model, result), result.marginals.tolist(), strict=True)
+    return {name: dict(zip(states, row, strict=False)) for (name, states), row in rows}
+
+
+def query_cases(
+    model: Source,
+    cases: CaseTable,
+    ask: Iterable[Variable] | None = None,
+    given: Evidence | None = None,
+    *,
+    task: str = "mar",
+    **keys: Any,
+) -> Any:
+    """A row for each case, with the columns of `settle infer --cases`.
+
+    A DataFrame gives a DataFrame with the same index; any other table gives a dict of columns.
+    """
+    model = as_model(model)
+    solver = Solver(model, ask=ask, given=given, cases=cases, task=task, **best_kind(keys))
+    last = "log10_score" if task == "map" else "log10_z"
+    result = answer_of(solver, f"case_{last}")
+    asked = _asked(model, result)
+    columns: dict[Any, Any] = {}
+    if task == "map":
+        for (name, states), labels in zip(asked, result.labels.T, strict=True):
+            columns[name] = np.array([*states, None])[labels]
+    else:
+        headings = (f"{name}={state}" for name, states in asked for state in states)
+        columns.update(zip(headings, result.posteriors.T, strict=True))
+    columns[last] = result.values[f"case_{last}"]
+    pandas = sys.modules.get("pandas")
+    if pandas and isinstance(cases, pandas.DataFrame):
+        return pandas.DataFrame(columns, index=cases.index[: len(columns[last])])
+    return columns
