@@ -27,10 +27,13 @@ typedef struct {
     maskv real;    /* it is a case, and not the padding of a block */
     maskv running; /* it has not settled */
     maskv changed, too_deep;
+    float damping; /* the share of its old value that an update keeps */
 } progress;
 
+/* Slots are aligned. PoCL would put a vload together from pieces here, at twice the time. */
 INLINE number get(lanes own, uint slot) {
-    return read_lanes(own.slots + slot * (2 * LANES), LANES);
+    global const float *from = own.slots + slot * (2 * LANES);
+    return (number){*(global const floatv *)from, *(global const intv *)(from + LANES)};
 }
 INLINE void put(lanes own, uint slot, number x) {
     write_lanes(x, own.slots + slot * (2 * LANES), LANES, 0);
@@ -99,6 +102,12 @@ INLINE void divide(lanes own, circuit_step step) {
         put(own, step.out + i, over(get(own, step.a + i), get(own, step.b + i)));
 }
 
+INLINE number damped(number fresh, number old, float damping) {
+    const number kept = {damping * old.mantissa, old.exponent};
+    return only_where(fresh.mantissa > 0,
+                      plus((number){(1 - damping) * fresh.mantissa, fresh.exponent}, kept));
+}
+
 /* A case that has settled keeps its messages, so its answer does not depend on its neighbours. */
 INLINE void update(lanes own, circuit_step step, float tolerance, progress *cases) {
     number total = get(own, step.a);
@@ -110,9 +119,10 @@ INLINE void update(lanes own, circuit_step step, float tolerance, progress *case
         const floatv beside_old = plain((number){fresh.mantissa, fresh.exponent - old.exponent});
         cases->changed |= fabs(beside_old - old.mantissa) > tolerance * old.mantissa;
         cases->too_deep |= fresh.mantissa > 0 && fresh.exponent < DEEPEST_BITS;
+        const number next = cases->damping > 0 ? damped(fresh, old, cases->damping) : fresh;
         put(own, step.out + i,
-            (number){cases->running ? fresh.mantissa : old.mantissa,
-                     cases->running ? fresh.exponent : old.exponent});
+            (number){cases->running ? next.mantissa : old.mantissa,
+                     cases->running ? next.exponent : old.exponent});
     }
 }
 
@@ -188,9 +198,10 @@ KERNEL circuit_run(global const circuit_step *steps, global const uint *lists,
                            slots + group * job.slots * 2 * LANES + FIRST_LANE,
                            counts + group * job.counts * LANES + FIRST_LANE};
         const maskv real = LANE + (int)(block * LANES + FIRST_LANE) < (int)job.cases;
-        progress cases = {real, job.most_sweeps ? real : NONE, NONE, NONE};
+        progress cases = {real, job.most_sweeps ? real : NONE, NONE, NONE, 0};
         intv sweeps = 0;
         for (uint run = OPENING, begun = 0; run < RUN_COUNT;) {
+            cases.damping = begun > PLAIN_SWEEPS ? job.late_damping : 0;
             run_steps(own, steps, steps_of(job, run), lists, weights, job, &cases);
             if (run == OUTWARD || run == INWARD) {
                 sweeps = cases.running ? sweeps + 1 : sweeps;

@@ -34,6 +34,8 @@ enum { NO_ANSWER = -1 };
 enum {
     /* A message that falls below this power of two may be falling without bound. */
     DEEPEST_BITS = -(1 << 12),
+    /* A case that has not settled after this many may be oscillating. */
+    PLAIN_SWEEPS = 24,
 };
 
 typedef struct {
@@ -42,6 +44,7 @@ typedef struct {
     unsigned cases, columns, cells;
     unsigned most_sweeps;
     float tolerance; /* of a change in an entry, as a part of the entry */
+    float late_damping;
 } circuit_job;
 
 #endif

@@ -42,8 +42,8 @@ void factor_project(const reduced_graph *reduced, uint32_t edge, const double *j
             continue;
         for (size_t start = k * run; start < size; start += states * run)
             for (size_t i = start; i < start + run; i++)
-                sum += exp(joint[i] - top);
-        out[k] += log(sum);
+                sum += joint[i] == top ? 1 : isinf(joint[i]) ? 0 : exp(joint[i] - top);
+        out[k] += sum > 1 ? log(sum) : 0;
     }
 }
 

@@ -19,6 +19,8 @@ enum {
     MOST_SWEEPS = 200,
 };
 
+static const float LATE_DAMPING = 0.3F;
+
 typedef struct {
     circuit *out;
     const case_pattern *pattern;
@@ -250,6 +252,7 @@ bool write_sweeps(void *settings, const case_pattern *pattern, circuit *out, boo
         write_closing(&self);
     }
     out->job.most_sweeps = (unsigned)size_min(watch->max_iterations, MOST_SWEEPS);
+    out->job.late_damping = wanted->adaptive ? LATE_DAMPING : 0;
     out->job.tolerance = bp_follows_drift(wanted) ? wanted->fine_tolerance : wanted->tolerance;
     pool_free(&scratch);
     return *fits;

@@ -140,3 +140,52 @@ void fit_maximise(const fit *self) {
             maximise_row(graph->entries + at, self->found.counts + at, row, self->prior);
     graph->table_revision++;
 }
+
+static bool can_tilt(const fit *self, uint32_t factor) {
+    const factor_graph *graph = &self->model.graph;
+    return self->free.is_free[graph->table_of[factor]] && graph_kind(graph, factor) == FACTOR_TABLE;
+}
+
+/* Along one axis of a factor's table. Each state counts once more, so that none is ruled out. */
+static void tilt_axis(const fit *self, uint32_t factor, size_t stride, uint32_t states,
+                      double share) {
+    const factor_graph *graph = &self->model.graph;
+    const size_t first = graph->first_entry[graph->table_of[factor]],
+                 end = first + graph_entries(graph, factor);
+    for (size_t k = 0; k < states; k++) {
+        double seen = 1, expected = 1;
+        for (size_t run = first + k * stride; run < end; run += states * stride)
+            for (size_t i = run; i < run + stride; i++) {
+                seen += self->found.counts[i];
+                expected += likelihood_cases(&self->found) * self->found.chances[i];
+            }
+        for (size_t run = first + k * stride; run < end; run += states * stride)
+            for (size_t i = run; i < run + stride; i++)
+                graph->entries[i] += share * log(seen / expected);
+    }
+}
+
+/* A variable's tilt is shared among its factors, and a table takes the mean of its factors'. */
+bool fit_tilt(const fit *self, settle_error *error) {
+    factor_graph *graph = self->free.graph;
+    pool scratch = {0};
+    double *degree = pool_array(&scratch, double, graph->variables),
+           *uses = pool_array(&scratch, double, graph->tables);
+    const bool ok = pool_ok(&scratch, error);
+    for (uint32_t factor = 0; ok && factor < graph->factors; factor++) {
+        uses[graph->table_of[factor]]++;
+        for (uint32_t slot = 0; can_tilt(self, factor) && slot < graph_arity(graph, factor); slot++)
+            degree[graph_scope(graph, factor)[slot]]++;
+    }
+    for (uint32_t factor = 0; ok && factor < graph->factors; factor++)
+        for (size_t slot = graph_arity(graph, factor), stride = 1;
+             can_tilt(self, factor) && slot-- > 0;) {
+            const uint32_t v = graph_scope(graph, factor)[slot];
+            tilt_axis(self, factor, stride, graph->cardinality[v],
+                      1 / (degree[v] * uses[graph->table_of[factor]]));
+            stride *= graph->cardinality[v];
+        }
+    graph->table_revision++;
+    pool_free(&scratch);
+    return ok;
+}

@@ -31,5 +31,8 @@ bool fit_measure(fit *self, settle_error *error);
 void fit_slopes(const fit *self, double *slopes);
 /* EM's step for a network: each row becomes its expected counts, unless it has none. */
 void fit_maximise(const fit *self);
+/* A first step for any other model: each variable is tilted toward its frequencies in the cases. If
+ * the gradient had to do that, it would use hidden variables for it, and they would stick. */
+bool fit_tilt(const fit *self, settle_error *error);
 
 #endif

@@ -92,22 +92,35 @@ static bool height(void *context, const double *point, double *value, double *sl
     return true;
 }
 
-static bool start_ascent(learner *self, settle_error *error) {
+static void take_bearings(learner *self) {
+    const fit *state = &self->state;
+    self->ascent.value = state->objective;
+    parameters_read(&state->free, self->ascent.point);
+    fit_slopes(state, self->ascent.slopes);
+    parameters_pull_back(&state->free, self->ascent.slopes);
+}
+
+/* If the tilt has not `gained`, the ascent starts from the tables as they were. */
+static bool start_ascent(learner *self, bool *gained, settle_error *error) {
     fit *state = &self->state;
     climber *ascent = &self->ascent;
     if (!climber_init(ascent, &state->memory, graph_entry_count(&state->model.graph), height, state,
                       error))
         return false;
-    ascent->value = state->objective;
-    parameters_read(&state->free, ascent->point);
-    fit_slopes(state, ascent->slopes);
-    parameters_pull_back(&state->free, ascent->slopes);
+    take_bearings(self);
+    if (!state->free.is_network && !(fit_tilt(state, error) && fit_measure(state, error)))
+        return false;
+    *gained = state->objective > self->objective;
+    if (*gained)
+        take_bearings(self);
     return true;
 }
 
 static bool take_step(learner *self, bool *gained, settle_error *error) {
+    *gained = false;
     if (!self->by_em)
-        return climber_step(&self->ascent, gained, error);
+        return (self->iterations > 0 || start_ascent(self, gained, error)) &&
+               (*gained || climber_step(&self->ascent, gained, error));
     fit_maximise(&self->state);
     const bool ok = fit_measure(&self->state, error);
     *gained = self->state.objective > self->objective;
@@ -221,8 +234,7 @@ static bool learn(learner *self, const solver_context *context, monitor *watch,
         return false;
     if (!watch->halted)
         keep_as_best(self);
-    if (!(self->by_em || start_ascent(self, error)) ||
-        !iterate(self, option_number(options, "tolerance"), error))
+    if (!iterate(self, option_number(options, "tolerance"), error))
         return false;
     warn_of_doubts(self, start, watch->result);
     return answer(self, options, error);
