@@ -116,7 +116,7 @@ static const char *row_name(network_file *net, const family_table *family, size_
     return text_string(&out);
 }
 
-static bool add_factor(network_file *net, uint32_t variable, bool rescale, warning_list *warnings) {
+static bool add_factor(network_file *net, uint32_t variable, bool rescale, bool *warned) {
     factor_graph *graph = net->graph;
     const family_table *family = &net->families[variable];
     const uint32_t states = graph->cardinality[variable];
@@ -131,11 +131,12 @@ static bool add_factor(network_file *net, uint32_t variable, bool rescale, warni
         if (isnan(sum))
             return network_fail(net, family->at, "%s is not given", row_name(net, family, row));
         const bool scaled = sum > 0 && (rescale || fabs(sum - 1) <= ROW_ROUNDING);
-        if (!scaled && warnings->count == 0)
-            warn_at(&net->file, family->at, warnings, "%s sums to %.4g, not 1. %s",
+        if (!scaled && !*warned)
+            warn_at(&net->file, family->at, net->warnings, "%s sums to %.4g, not 1. %s",
                     row_name(net, family, row), sum,
                     sum > 0 ? "Such rows are used as written; problem.rescale makes each sum to 1"
                             : "Those states of its parents are then impossible");
+        *warned |= !scaled;
         for (size_t i = row; i < row + states; i++)
             logs[i] = log(family->entries[i] / (scaled ? sum : 1));
     }
@@ -169,13 +170,15 @@ static bool refuse_cycles(network_file *net) {
 
 bool network_read(const char *path, network_parser parse, bool rescale, factor_graph *graph,
                   pool *owner, warning_list *warnings, settle_error *error) {
-    network_file net = {.error = error, .graph = graph, .names = names_new(owner, error)};
+    network_file net = {
+        .warnings = warnings, .error = error, .graph = graph, .names = names_new(owner, error)};
     bool ok = net.names && text_file_read(&net.file, &net.scratch, path, error);
     if (ok && net.file.begin[strspn(net.file.begin, " \t\r\n")] == '<')
         parse = parse_network_xml; /* Weka and others call theirs .bif */
     ok = ok && parse(&net);
+    bool warned = false;
     for (uint32_t v = 0; ok && v < graph->variables; v++)
-        ok = add_factor(&net, v, rescale, warnings);
+        ok = add_factor(&net, v, rescale, &warned);
     ok = ok && refuse_cycles(&net);
     pool_free(&net.scratch);
     return ok;

@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
     pool scratch;
     text_file file;
+    warning_list *warnings;
     settle_error *error;
     factor_graph *graph;
     graph_names *names;

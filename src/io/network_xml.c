@@ -102,11 +102,17 @@ static bool fill_certain_rows(network_file *net, family_table *family, const xml
     return true;
 }
 
-static bool read_genie_table(network_file *net, const xml_element *node) {
-    text_span parents[MAX_ARITY], rest = xml_text(xml_child(node, "parents"));
-    size_t count = 0;
-    for (text_span one; take_word(&rest, &one);)
-        parents[count++ % MAX_ARITY] = one; /* more are refused by their count */
+static bool read_genie_table(network_file *net, const xml_element *node, bool by_agrum) {
+    text_span parents[MAX_ARITY], rest = xml_text(xml_child(node, "parents")), one;
+    const size_t count = count_words(rest); /* too many are refused by this */
+    for (size_t i = 0; take_word(&rest, &one); i++)
+        parents[(by_agrum ? count - 1 - i : i) % MAX_ARITY] = one;
+    if (by_agrum && count > 1 && net->warnings->count == 0)
+        warn_at(&net->file, node->at, net->warnings,
+                "pyAgrum wrote this file, so in the table of %.*s and others the first parent is "
+                "taken to vary fastest, as in pyAgrum 3.3; GeNIe would take the last. A BIF file "
+                "leaves no such doubt",
+                SPAN_SHOWN(xml_attribute(node, "id")));
     family_table *family =
         network_add_table(net, xml_attribute(node, "id"), parents, count, node->at);
     return family && (xml_is(node, "cpt")
@@ -119,12 +125,13 @@ static bool read_genie(network_file *net, const xml_element *root) {
     if (xml_child(root, "dynamic"))
         return network_fail(net, xml_child(root, "dynamic")->at,
                             "this network is dynamic; unroll it in GeNIe, and save that");
+    const text_span app = xml_attribute(xml_child(xml_child(root, "extensions"), "genie"), "app");
     bool ok = true;
     for (const xml_element *node = first; ok && node; node = node->next)
         ok = read_genie_variable(net, node);
     ok = ok && network_end_variables(net);
     for (const xml_element *node = first; ok && node; node = node->next)
-        ok = read_genie_table(net, node);
+        ok = read_genie_table(net, node, strncmp(app.begin, "aGrUM", 5) == 0);
     return ok;
 }
 

@@ -3,8 +3,11 @@
 #include "base/numbers.h"
 #include "config/expand.h"
 #include "io/alist.h"
+#include "io/cases.h"
 #include "io/fg.h"
 #include "io/matrix.h"
+#include "io/model_file.h"
+#include "io/network.h"
 #include "io/uai.h"
 
 #include <stdio.h>
@@ -26,6 +29,44 @@ static void uai(const char *path, pool *memory, settle_error *error) {
 static void fg(const char *path, pool *memory, settle_error *error) {
     fg_read(path, &(factor_graph){0}, memory, &(warning_list){.owner = memory}, error);
 }
+
+/* What can be read must be fit to write. */
+static void network(network_parser parse, const char *path, pool *memory, settle_error *error) {
+    factor_graph graph;
+    if (network_read(path, parse, false, &graph, memory, &(warning_list){.owner = memory}, error))
+        bif_write(&graph, &(text){.owner = memory}, error);
+}
+static void bif(const char *path, pool *memory, settle_error *error) {
+    network(parse_bif, path, memory, error);
+}
+static void hugin(const char *path, pool *memory, settle_error *error) {
+    network(parse_hugin, path, memory, error);
+}
+static void xml(const char *path, pool *memory, settle_error *error) {
+    network(parse_network_xml, path, memory, error);
+}
+
+static void own_model(const char *path, pool *memory, settle_error *error) {
+    factor_graph graph;
+    if (model_json_read(path, &graph, memory, error))
+        model_json_write(&graph, 1, &(text){.owner = memory});
+}
+
+static void cases(const char *path, pool *memory, settle_error *error) {
+    settle_model model = {.cases_file = path, .other_columns = "id"};
+    graph_names *names = names_new(memory, error);
+    for (const char *name = "abc"; *name; name++) {
+        names_add_variable(names, (text_span){name, name + 1}, error);
+        names_add_state(names, span_of("yes"), error);
+        names_add_state(names, span_of(*name == 'a' ? "NA" : "1"), error);
+    }
+    case_reader reader;
+    bool ok =
+        graph_init_named(&model.graph, names, error) && cases_open(&reader, memory, &model, error);
+    while (ok)
+        ok = cases_next(&reader, 3, error) && reader.batch.count > 0;
+}
+
 static void picture(const char *path, pool *memory, settle_error *error) {
     image_read(path, &(image){0}, memory, error);
 }
@@ -78,15 +119,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static const struct {
         const char *name;
         void (*parse)(const char *path, pool *memory, settle_error *error);
-    } targets[] = {{"config", config},
-                   {"uai", uai},
-                   {"fg", fg},
-                   {"image", picture},
-                   {"evidence", observations},
-                   {"alist", alist},
-                   {"npy", npy},
-                   {"mtx", mtx},
-                   {"table", csv}};
+    } targets[] = {{"config", config},   {"uai", uai},
+                   {"fg", fg},           {"bif", bif},
+                   {"hugin", hugin},     {"xml", xml},
+                   {"model", own_model}, {"cases", cases},
+                   {"image", picture},   {"evidence", observations},
+                   {"alist", alist},     {"npy", npy},
+                   {"mtx", mtx},         {"table", csv}};
     const char *wanted = getenv("SETTLE_FUZZ");
     size_t target = 0;
     while (wanted && target < COUNT_OF(targets) && !same(targets[target].name, wanted))
