@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "base/numbers.h"
 #include "imaging/picture.h"
+#include "report/answers.h"
 #include "report/plots.h"
 #include "report/svg.h"
 
@@ -211,7 +212,7 @@ bool report_write(const cJSON *summary, size_t expected_runs, const char *direct
     text_add(out, "</ul></div>\n");
     add_tables(&page, runs);
     add_distinct(&page, runs, "warnings", "p");
-    bool ok = report_plots(&page) && add_pictures(&page);
+    bool ok = report_answers(&page) && report_plots(&page) && add_pictures(&page);
     json_write(config, 0, &resolved);
     text_add(out, "<details><summary>The config, with every key resolved</summary>");
     add_element(out, "pre", text_string(&resolved));

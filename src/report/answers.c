@@ -1,0 +1,58 @@
+#include "report/answers.h"
+
+#include "base/files.h"
+#include "io/table.h"
+#include "report/svg.h"
+
+enum { SHOWN_RUNS = 8, SHOWN_ROWS = 200, OPEN_ROWS = 30, SHOWN_COLUMNS = 40 };
+
+static void add_row(table *in, const char *tag, text *out, text *words) {
+    const size_t count = size_min(table_split(in), SHOWN_COLUMNS);
+    text_add(out, "<tr>");
+    for (size_t i = 0; i < count; i++) {
+        words->length = 0;
+        cell_text(in->cells[i], words);
+        text_add(out, "<%s>", tag);
+        markup_add_text(out, text_string(words));
+        text_add(out, "</%s>", tag);
+    }
+    text_add(out, "</tr>\n");
+}
+
+/* Only the first piece of the file is read, since there may be any number of cases. */
+static void add_answer(report *page, const run_group *group, const char *path, pool *scratch,
+                       settle_error *error) {
+    text_stream stream;
+    cell cells[SHOWN_COLUMNS];
+    if (!text_stream_open(&stream, scratch, path, error) || !text_stream_next(&stream, error))
+        return;
+    table in = {stream.piece, .separator = ',', .at = stream.piece.begin, .cells = cells,
+                .room = SHOWN_COLUMNS};
+    text rows = {.owner = scratch}, words = {.owner = scratch}, *out = &page->html;
+    size_t count = 0;
+    for (; *in.at && count <= SHOWN_ROWS; count++)
+        add_row(&in, count ? "td" : "th", &rows, &words);
+    text_add(out, "<details%s><summary>The answer of ", count <= OPEN_ROWS ? " open" : "");
+    markup_add_text(out, group->name);
+    text_add(out,
+             "</summary><div class='wide'><table>%s</table></div><p class='note'>Up to %d rows and "
+             "%d columns of %s.</p></details>\n",
+             text_string(&rows), SHOWN_ROWS, SHOWN_COLUMNS, path_name(path));
+}
+
+bool report_answers(report *page) {
+    static const char *const names[] = {"answer.csv", "cases.csv"};
+    bool ok = true;
+    for (size_t g = 0; ok && g < size_min(page->group_count, SHOWN_RUNS); g++)
+        for (size_t i = 0; ok && i < COUNT_OF(names); i++) {
+            pool scratch = {0};
+            settle_error cause = {0};
+            const char *path = pool_format(&scratch, "%s/%s/%s", page->directory,
+                                           json_text(page->groups[g].first, "dir"), names[i]);
+            if (path && file_exists(path))
+                add_answer(page, &page->groups[g], path, &scratch, &cause);
+            ok = pool_ok(&scratch, page->error);
+            pool_free(&scratch);
+        }
+    return ok;
+}
