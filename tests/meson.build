@@ -14,6 +14,7 @@ foreach name : [
 endforeach
 
 foreach name, folder : {
+  'factors': 'api',
   'faults': 'api',
   'conformance': 'conformance',
   'buffers': 'device',

@@ -152,6 +152,12 @@ INLINE void count(lanes own, circuit_step step, global const uint *list, const p
     }
 }
 
+INLINE void wait_for_team(void) {
+#if TEAM > 1
+    barrier(CLK_GLOBAL_MEM_FENCE);
+#endif
+}
+
 INLINE void run_steps(lanes own, global const circuit_step *steps, span run,
                       global const uint *lists, global const float *weights, circuit_job job,
                       progress *cases) {
@@ -172,18 +178,17 @@ INLINE void run_steps(lanes own, global const circuit_step *steps, span run,
             report(own, step, list);
         else
             count(own, step, list, cases);
-#if TEAM > 1
-        barrier(CLK_GLOBAL_MEM_FENCE);
-#endif
+        wait_for_team();
     }
 }
 
-INLINE span steps_of(circuit_job job, uint run) {
-    const uint *first = job.first_step;
-    return run == OPENING   ? (span){first[OPENING], first[OUTWARD]}
-           : run == OUTWARD ? (span){first[OUTWARD], first[INWARD]}
-           : run == INWARD  ? (span){first[INWARD], first[CLOSING]}
-                            : (span){first[CLOSING], first[RUN_COUNT]};
+/* An index that varies would put the job in memory on a GPU. */
+INLINE uint first_step(circuit_job job, uint run) {
+    uint first = 0;
+#pragma unroll
+    for (uint i = 0; i <= RUN_COUNT; i++)
+        first += i == run ? job.first_step[i] : 0;
+    return first;
 }
 
 KERNEL circuit_run(global const circuit_step *steps, global const uint *lists,
@@ -202,7 +207,8 @@ KERNEL circuit_run(global const circuit_step *steps, global const uint *lists,
         intv sweeps = 0;
         for (uint run = OPENING, begun = 0; run < RUN_COUNT;) {
             cases.damping = begun > PLAIN_SWEEPS ? job.late_damping : 0;
-            run_steps(own, steps, steps_of(job, run), lists, weights, job, &cases);
+            run_steps(own, steps, (span){first_step(job, run), first_step(job, run + 1)}, lists,
+                      weights, job, &cases);
             if (run == OUTWARD || run == INWARD) {
                 sweeps = cases.running ? sweeps + 1 : sweeps;
                 cases.running = cases.running && cases.changed && !cases.too_deep;
@@ -219,5 +225,6 @@ KERNEL circuit_run(global const circuit_step *steps, global const uint *lists,
             store(cases.running || cases.too_deep ? (intv)NO_ANSWER : sweeps,
                   (global int *)figures + SWEEPS * LANES);
         }
+        wait_for_team();
     }
 }

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "base/random.h"
+#include "model/factor_batch.h"
 
 #include <math.h>
 
@@ -139,6 +140,28 @@ static bool fill_graph(maker *self, factor_graph *graph, pool *owner) {
     return true;
 }
 
+static bool add_compact_factors(maker *self, settle_model *model) {
+    const uint32_t scope[] = {0, 1, 2}, states = self->plan.states;
+    uint32_t *rows = pool_array(&model->memory, uint32_t, (size_t)6 * states);
+    for (uint32_t i = 0; rows && i < 6 * states; i++)
+        rows[i] = (i / 3 + i % 3 * (i / 3 / states)) % states;
+    const settle_factors potts = {"potts", 1, 2, scope + 1, 1, 2, .values = (double[]){1, 1.5}},
+                         listed = {"rows", 1, 3, scope, .size = (size_t)2 * states, .rows = rows};
+    return pool_ok(&model->memory, self->error) &&
+           graph_add_batch(&model->graph, &potts, self->error) &&
+           graph_add_batch(&model->graph, &listed, self->error);
+}
+
+static bool add_cases(maker *self, settle_model *model) {
+    static const uint32_t columns[] = {0, 1, 2};
+    int32_t *states = pool_array(&model->memory, int32_t, 3 * self->plan.cases);
+    for (size_t i = 0; states && i < 3 * self->plan.cases; i++)
+        states[i] = i % 3 && below(self, 2) ? -1 : (int32_t)below(self, self->plan.states);
+    model->cases = (settle_cases){self->plan.cases, 3, columns, states};
+    model->has_cases = true;
+    return pool_ok(&model->memory, self->error);
+}
+
 settle_model *synthetic_model(recipe plan, settle_error *error) {
     static const struct {
         const problem_kind *problem;
@@ -149,7 +172,9 @@ settle_model *synthetic_model(recipe plan, settle_error *error) {
     maker self = {.plan = plan, .key = random_key(plan.seed, plan.kind), .error = error};
     if (plan.kind == SYNTHETIC_GRAPH) {
         settle_model *model = model_new(MODEL_GRAPH, error);
-        if (!model || fill_graph(&self, &model->graph, &model->memory))
+        if (!model || (fill_graph(&self, &model->graph, &model->memory) &&
+                       (!plan.compact || add_compact_factors(&self, model)) &&
+                       (!plan.cases || add_cases(&self, model))))
             return model;
         settle_model_free(model);
         return NULL;

@@ -24,6 +24,8 @@ typedef struct {
     uint32_t seed;
     size_t depth; /* of a volume of costs; 0 for an image */
     bool hub;     /* the first variable of a graph is in every factor */
+    bool compact; /* a graph also has a Potts factor and a list of rows */
+    size_t cases; /* of a graph: its first variable is in all, and the next two in half */
 } recipe;
 
 settle_model *synthetic_model(recipe plan, settle_error *error);

@@ -36,15 +36,21 @@ static bool against_host(const char *kind, const char *settings, const settle_mo
                          const settle_result *result, double *gap, settle_error *error) {
     settle_solver *solver = solver_with(NULL, model, kind, settings, error);
     const settle_result *expected = solver ? settle_solve(solver, error) : NULL;
-    const settle_array *theirs = expected ? settle_result_array(expected, "marginals") : NULL;
-    const float *ours = result_data(result, "marginals");
-    const char *figure = theirs ? "log10_z" : "log10_score";
+    const char *array = model->has_cases ? "posteriors" : "marginals";
+    const settle_array *theirs = expected ? settle_result_array(expected, array) : NULL;
+    const float *ours = result_data(result, array);
+    const char *figure = model->has_cases ? "cases" : theirs ? "log10_z" : "log10_score";
     *gap = expected && (!theirs || (ours && result->status == SETTLE_CONVERGED))
                ? relative_gap(settle_result_number(result, figure),
                               settle_result_number(expected, figure))
                : INFINITY;
     for (size_t i = 0; theirs && ours && i < array_items(theirs); i++)
         *gap = worse(*gap, fabsf(ours[i] - ((const float *)theirs->data)[i]));
+    const double *logs = ours ? result_data(result, "case_log10_z") : NULL;
+    for (size_t i = 0; theirs && logs && i < theirs->shape[0]; i++)
+        *gap =
+            worse(*gap, relative_gap(logs[i],
+                                     ((const double *)result_data(expected, "case_log10_z"))[i]));
     settle_solver_free(solver);
     return expected != NULL;
 }
@@ -192,6 +198,22 @@ static const check checks[] = {
     {"factor graph, auto", HUB, "tolerance=1e-5", against_serial, .allowed = 1e-3},
     {"factor graph, splash", MIXED, "schedule=splash,splash.share=0.3", against_serial,
      .allowed = 1e-3},
+    {"factor graph, compact",
+     {SYNTHETIC_GRAPH, 5, 2, 5, 0.4, .compact = true},
+     "tolerance=1e-5",
+     against_serial,
+     .allowed = 1e-3},
+    {"cases, BP",
+     {SYNTHETIC_GRAPH, 4, 5, 2, 0.4, .cases = 35},
+     "tolerance=1e-4",
+     against_serial,
+     .allowed = 1e-3},
+    {"cases, exact",
+     {SYNTHETIC_GRAPH, 5, 4, 3, 30, .arity = 3, .cases = 35},
+     "seed=1",
+     against_doubles,
+     1e-5,
+     .kernels = FAMILY_EXACT},
     {"contraction, float32", TANGLE(1), "arithmetic=float32", against_doubles, 1e-5,
      .kernels = FAMILY_EXACT},
     {"contraction, wide", TANGLE(100), "arithmetic=wide", against_doubles, 1e-5,

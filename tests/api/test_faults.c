@@ -136,6 +136,23 @@ static void a_whole_experiment_survives_each_allocation_failing(void **state) {
                    false);
 }
 
+static void named_cases_survive_each_allocation_failing(void **state) {
+    (void)state;
+    static const char *const files[][2] = {
+        {"faults.bif",
+         "variable a { type discrete [2] {x, y}; } probability (a) { table 0.5, 0.5; }"},
+        {"faults.csv", "a\nx\n\ny\n"}};
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        FILE *file = fopen(files[i][0], "w");
+        assert_true(file && fputs(files[i][1], file) >= 0 && fclose(file) == 0);
+    }
+    fail_each_call(
+        run_config,
+        "{\"problem\": {\"kind\": \"model\", \"file\": \"faults.bif\", \"cases\": \"faults.csv\", "
+        "\"ask\": [\"a\"]}, \"sweep\": {\"solver.kind\": [\"exact\", \"learn\"]}}",
+        false);
+}
+
 typedef struct {
     settle_device *device;
     recipe model;
@@ -182,13 +199,21 @@ static void each_solver_survives_each_call_failing(void **state) {
         {NULL,
          {SYNTHETIC_CODE, 12, .settings = "ebn0_db=3,frames=2"},
          .settings = "max_iterations=1"},
+        {*state, {SYNTHETIC_GRAPH, 3, 2, 2, .strength = 1, .cases = 32}, "seed=1", "exact"},
+        {*state, {SYNTHETIC_GRAPH, 3, 2, 2, .strength = 1, .cases = 32}, "seed=1", "bp"},
     };
     for (size_t i = 0; i < 2 * COUNT_OF(plans); i++)
         fail_each_call(run_solve, &plans[i / 2], i % 2);
     const small_solve tree = {
         *state, {SYNTHETIC_ISING, 1, 4, .strength = 1}, .settings = "schedule=auto"};
     const small_solve cut = {*state, {SYNTHETIC_COSTS, 2, 2, 3, .strength = 1}, "seed=1", "cut"};
-    fail_each_call(run_solve, &tree, false); /* these two are on the host */
+    const small_solve fit = {
+        *state, {SYNTHETIC_GRAPH, 3, 1, 3, .strength = 1, .cases = 2}, "max_iterations=2", "learn"};
+    const small_solve kinds = {
+        *state, {SYNTHETIC_GRAPH, 3, 1, 3, .strength = 1, .compact = true}, "seed=1", "exact"};
+    fail_each_call(run_solve, &tree, false); /* these are on the host */
+    fail_each_call(run_solve, &fit, false);
+    fail_each_call(run_solve, &kinds, false);
     fail_each_call(run_solve, &cut, false);
 }
 
@@ -209,6 +234,7 @@ int main(void) {
     cJSON_InitHooks(&(cJSON_Hooks){json_malloc, json_free});
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_whole_experiment_survives_each_allocation_failing),
+        cmocka_unit_test(named_cases_survive_each_allocation_failing),
         cmocka_unit_test(each_solver_survives_each_call_failing),
         cmocka_unit_test(a_thousand_solves_leave_memory_flat)};
     return run_tests_on_device(tests);

@@ -205,3 +205,24 @@ def test_python_says_which_case_is_wrong():
         settle.query_cases(CLINIC, pd.DataFrame({"fever": ["high", "hihg"]}))
     with pytest.raises(settle.InputError, match=r"\[1, 2\] cells"):
         settle.query_cases(CLINIC, {"fever": ["high"], "cough": ["no", "no"]})
+
+
+@pytest.mark.parametrize("kind", ["exact", "bp"])
+@pytest.mark.parametrize("tuning", ["width=1,group=64,groups=3", "width=4,group=1,groups=2"])
+def test_answers_and_counts_in_other_shapes(cli, visits, kind, tuning):
+    problem = {
+        "kind": "model",
+        "file": str(CLINIC),
+        "cases": cli.write("c.csv", visits[:100].to_csv()),
+    }
+    config = {"problem": problem, "solver": {"kind": kind}}
+    cli.run(
+        {**config, "runs": [{"label": "a"}, {"label": "b", "save": ["gradient"]}]},
+        env={"SETTLE_TUNING": tuning},
+    )
+    expected = settle.query_cases(CLINIC, visits[:100], kind=kind).values
+    assert pd.read_csv(cli.directory / "out/a/cases.csv").values == pytest.approx(
+        expected, abs=1e-5
+    )
+    _, gradient = settle.log_likelihood(CLINIC, visits[:100], kind=kind)
+    assert cli.array("gradient", "b") == pytest.approx(gradient, abs=1e-4)

@@ -135,7 +135,8 @@ static void lay_out(evaluator *self, const case_batch *batch) {
     job->cells = (unsigned)batch->cells;
 
     const shape form = self->form = device_shape(device, FAMILY_EXACT);
-    const bool shares_rows = job->slots > FEW_SLOTS && job->most_sweeps == 0;
+    const bool too_few = job->cases < (size_t)form.group * info->compute_units,
+               shares_rows = (job->slots > FEW_SLOTS || too_few) && job->most_sweeps == 0;
     self->lanes = shares_rows ? shape_lanes(form) : form.width * form.group;
     self->team = form.width * form.group / self->lanes;
     const double each = 4.0 * self->lanes * (2.0 * job->slots + job->counts),
