@@ -34,6 +34,7 @@ from measure import (
     timed,
     versus,
 )
+from networks import agreement, bp_samples, building, bulk, em, link, rbm, wide_or
 
 
 def compiled(source: str, scratch: Path, *libraries: str) -> Path:
@@ -289,6 +290,14 @@ SECTIONS = [
     graph_cuts,
     expansion,
     volumes,
+    agreement,
+    bulk,
+    link,
+    building,
+    bp_samples,
+    wide_or,
+    em,
+    rbm,
     start_up,
 ]
 
