@@ -211,13 +211,13 @@ def pgmax_or(on: Any, iterations: int) -> Any:
     graph.add_factors(fgroup.ORFactorGroup([[variables[v] for v in range(len(on) + 1)]]))
     bp = infer.build_inferer(graph.bp_state, backend="bp")
 
-    @jax.jit
     def marginals(unaries: Any) -> Any:
         start = bp.init(evidence_updates={variables: unaries})
         done = bp.run(start, num_iters=iterations, damping=0.0, temperature=1.0)
         return infer.get_marginals(bp.get_beliefs(done))[variables]
 
-    return lambda unaries: np.asarray(marginals(unaries))
+    compiled_once = jax.jit(marginals)
+    return lambda unaries: np.asarray(compiled_once(unaries))
 
 
 def wide_or(_scratch: Path) -> Iterator[Row]:
@@ -280,8 +280,8 @@ def rbm(_scratch: Path) -> Iterator[Row]:
     for rate, epochs in ((r, e) for r in (0.1, 0.03, 0.01) for e in (30, 200, 1000)):
         began = time.perf_counter()
         peer = BernoulliRBM(hidden, learning_rate=rate, n_iter=epochs, random_state=1).fit(train)
-        found = scores(peer.components_, peer.intercept_visible_, peer.intercept_hidden_)
-        trials.append((found[::-1], time.perf_counter() - began))
+        both = scores(peer.components_, peer.intercept_visible_, peer.intercept_hidden_)
+        trials.append((both[::-1], time.perf_counter() - began))
     (peer_test, peer_train), seconds = max(trials)
 
     model = settle.Model.from_factors([2] * (visible + hidden))
@@ -294,7 +294,5 @@ def rbm(_scratch: Path) -> Iterator[Row]:
     logs = logs - logs[..., :1, :1]
     of_pixels, of_hidden = logs[..., 0, 1], logs[..., 1, 0]
     ours = scores(logs[..., 1, 1] - of_pixels - of_hidden, of_pixels.sum(0), of_hidden.sum(1))
-    yield versus(
-        "RBM, 64 x 8 / scikit-learn", [fit.values["seconds.solve"]], [seconds], iterations=fit.iterations,
-        train=ours[0], peer_train=peer_train, test=ours[1], peer_test=peer_test,
-    )  # fmt: skip
+    found = {"train": ours[0], "peer_train": peer_train, "test": ours[1], "peer_test": peer_test}
+    yield versus("RBM, 64 x 8 / scikit-learn", [fit.values["seconds.solve"]], [seconds], **found)

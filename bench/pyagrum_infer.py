@@ -1,7 +1,7 @@
 """`settle infer`, done with pyAgrum: ENGINE[+soft] NETWORK CASES|- [TARGET ...].
 
 It prints the posteriors as CSV, and on its standard error the CPU seconds before the first case.
-One thread takes the least CPU time. Evidence that is soft keeps the junction tree from case to case.
+One thread takes the least CPU time. Soft evidence keeps the junction tree from case to case.
 """
 
 import csv
