@@ -40,20 +40,26 @@ static void add_along(const network *net, uint32_t leaf, uint32_t axis, const do
                 logs[i] += sign * vector[k];
 }
 
-static void move_messages(const network *net, const settle_array *messages, double *row,
+/* Returns whether it took all as they are. */
+static bool move_messages(const network *net, const settle_array *messages, double *row,
                           double *logs) {
     const reduced_graph *reduced = net->reduced;
+    bool faithful = true;
     for (uint32_t edge = 0; edge < reduced->edges; edge++) {
         const uint32_t variable = reduced->variable_of[edge],
                        leaf = net->factor_leaf[reduced->factor_of[edge]];
         const float *message = (const float *)messages->data + edge * messages->shape[1];
         if (net->shape.states[variable] == 1 || leaf_rank(&net->shape, leaf) < 2)
             continue;
-        for (size_t k = 0; k < net->shape.states[variable]; k++)
-            row[k] = log(fmax(message[network_state(net, variable, k)], LEAST_MESSAGE));
+        for (size_t k = 0; k < net->shape.states[variable]; k++) {
+            const double chance = message[network_state(net, variable, k)];
+            faithful &= chance >= LEAST_MESSAGE;
+            row[k] = log(fmax(chance, LEAST_MESSAGE));
+        }
         add_along(net, leaf, variable, row, -1, logs);
         add_along(net, net->unary_leaf[variable], variable, row, 1, logs);
     }
+    return faithful;
 }
 
 /* Scales each leaf so that its belief sums to 1. Unaries come first, as the factors' beliefs need.
@@ -87,7 +93,7 @@ static bool rewrite(fixed_point *out, pool *owner, const network *net, const set
                          .exact = same(settle_result_text(run, "answer"), "exact")};
     if (!pool_ok(owner, error))
         return false;
-    move_messages(net, settle_result_array(run, "messages"), row, out->logs);
+    out->exact &= move_messages(net, settle_result_array(run, "messages"), row, out->logs);
     normalise(net, out);
     pool_release(owner, row);
     return true;

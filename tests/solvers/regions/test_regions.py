@@ -120,3 +120,11 @@ def test_the_report_shows_where_the_error_lies(cli):
 def test_regions_that_do_not_fit_in_memory_are_not_claimed():
     ours = solve(settle.Model("ising", **ising(18, 4)), "regions", max_gigabytes=1e-9, effort=0.05)
     assert ours.answer == "approximate" and ours.error_estimate > 0
+
+
+def test_a_tree_whose_messages_are_beyond_a_float():
+    model = settle.Model.from_factors([2] * 3)
+    model.add_factors([[0, 1], [1, 2]], logs=[[[70, -20], [0, 20]], [[-10, 0], [70, 50]]])
+    result = solve(model, "regions")
+    assert result.marginals[1, 1] == pytest.approx(1, abs=1e-6)
+    assert result.log10_z == pytest.approx(90 / np.log(10), abs=1e-4)
