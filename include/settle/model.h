@@ -56,7 +56,7 @@ typedef struct {
 SETTLE_API size_t settle_model_factor_count(const settle_model *model);
 SETTLE_API bool settle_model_factor(const settle_model *model, size_t index, settle_factor *out,
                                     settle_error *error);
-/* In the format that the path ends with: .bif, .uai or .json. */
+/* In the format that the path ends with: .bif, .uai or .json. Its evidence is left out. */
 SETTLE_API bool settle_model_save(const settle_model *model, const char *path, settle_error *error);
 
 /* The names that a model's file gives; NULL if it gives none, or past the last. */
@@ -79,6 +79,8 @@ SETTLE_API bool settle_model_set_evidence(settle_model *model, const int32_t *st
  * it. The two differ only for a .fg file. */
 SETTLE_API bool settle_model_find_variable(const settle_model *model, size_t label, size_t *index,
                                            settle_error *error);
+/* The other way. */
+SETTLE_API size_t settle_model_variable_label(const settle_model *model, size_t index);
 /* Replaces the unaries. A factor graph takes n x Kmax log potentials, which are soft evidence on
  * top of its factors; `ising` takes its field; other grids take rows x cols x K costs. */
 SETTLE_API bool settle_model_set_unaries(settle_model *model, const settle_array *values,

@@ -18,7 +18,7 @@ from ._factors import FactorGroup
 from ._learning import fit, log_likelihood, log_z
 from ._library import DeviceError, InputError, SettleError, call, warn
 from ._model import Model, as_model, load
-from ._names import Variable, find_variable
+from ._names import Variable, as_labels
 from ._queries import query, query_cases
 from ._solver import Result, Solver, answer_of, best_kind, interruptible
 
@@ -36,10 +36,6 @@ Evidence = Mapping[Any, Any] | None
 def _answer(model: Model, name: str, evidence: Evidence = None, **keys: Any) -> npt.NDArray[Any]:
     keys.setdefault("given", evidence)
     return np.asarray(answer_of(Solver(model, **keys), name).values[name])
-
-
-def _labels(model: Model, variables: Iterable[Variable]) -> list[int]:
-    return [find_variable(model.handle, v) if isinstance(v, str) else v for v in variables]
 
 
 def _picture(image: npt.ArrayLike | File | None) -> Any:
@@ -72,7 +68,7 @@ def marginal_map(
 ) -> npt.NDArray[np.int32]:
     """The likeliest states of the query's variables, with all others summed out."""
     model = as_model(model)
-    keys = {"kind": "auto", "task": "mmap", "query": _labels(model, query), **keys}
+    keys = {"kind": "auto", "task": "mmap", "query": as_labels(model.handle, query), **keys}
     return _answer(model, "query_labels", evidence, **keys)
 
 
@@ -81,7 +77,7 @@ def joint(
 ) -> npt.NDArray[np.float32]:
     """The joint marginal of the query's variables, with an axis for each."""
     model = as_model(model)
-    keys = {"kind": "auto", "task": "joint", "query": _labels(model, query), **keys}
+    keys = {"kind": "auto", "task": "joint", "query": as_labels(model.handle, query), **keys}
     result = answer_of(Solver(model, **{"given": evidence, **keys}), "joint")
     table: npt.NDArray[np.float32] = result.joint
     shape = np.atleast_2d(result.joint_shape).max(axis=0)  # a row for each sample of evidence

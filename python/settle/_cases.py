@@ -20,11 +20,14 @@ def _distinct(column: Any) -> tuple[npt.NDArray[Any], Iterable[Any]]:
     if hasattr(column, "factorize"):
         codes, values = column.factorize()
         return codes, values.tolist()
+    if np.ma.isMaskedArray(column):
+        column = column.tolist()
     if isinstance(column, np.ndarray) and column.dtype.kind != "O":
         values, codes = np.unique(column, return_inverse=True)
         return codes, values.tolist()
-    seen: dict[Any, int] = {}
-    return np.array([seen.setdefault(cell, len(seen)) for cell in column], np.intp), seen
+    seen: dict[tuple[type, Any], int] = {}  # True equals 1, and need not mean the same state
+    found = [seen.setdefault((type(cell), cell), len(seen)) for cell in column]
+    return np.array(found, np.intp), [cell for _, cell in seen]
 
 
 def _encode_column(handle: int, index: int, column: Any) -> npt.NDArray[np.int32]:
@@ -36,7 +39,10 @@ def _encode_column(handle: int, index: int, column: Any) -> npt.NDArray[np.int32
     except InputError as cause:
         row = np.argmax(codes == len(states))
         raise InputError(f"case {row + 1}, counting from 1: {cause}") from None
-    for state, name in enumerate(state_names(handle, index) if (codes < 0).any() else ()):
+    has_gaps = (codes < 0).any() or any(
+        isinstance(each, float) and np.isnan(each) for each in values
+    )
+    for state, name in enumerate(state_names(handle, index) if has_gaps else ()):
         if name in LOST_BY_PANDAS and state not in states:
             warn(
                 f'{variable_name(handle, index)} has a state "{name}", which pandas reads as a '
@@ -48,7 +54,7 @@ def _encode_column(handle: int, index: int, column: Any) -> npt.NDArray[np.int32
 def _columns(cases: Any, variables: int) -> tuple[int, list[tuple[Any, Any]]]:
     """How many cases there are, and each column with its variable."""
     if hasattr(cases, "items"):
-        columns = list(cases.items())
+        columns = [(name, cells) for name, cells in cases.items() if name != "Unnamed: 0"]
         if any(np.ndim(column) != 1 for _, column in columns):
             raise InputError("each column of the cases must be a list, with a cell for each case")
         lengths = {len(column) for _, column in columns} or {len(cases)}
@@ -77,7 +83,9 @@ def encode_cases(handle: int, variables: int, cases: Any) -> Cases:
     """A view for the library, which keeps its data alive."""
     if _is_matrix(cases, variables):
         indices = np.arange(variables, dtype=np.uint32)
-        states = np.ascontiguousarray(np.clip(cases.astype(np.int64), -2, 2**31 - 1), np.int32)
+        states = np.ascontiguousarray(
+            np.clip(np.ma.filled(cases.astype(np.int64), -1), -2, 2**31 - 1), np.int32
+        )
     else:
         count, columns = _columns(cases, variables)
         indices = find_variables(handle, [variable for variable, _ in columns])

@@ -10,6 +10,7 @@ import numpy.typing as npt
 from ._cases import CaseTable
 from ._factors import FactorGroup
 from ._model import as_model
+from ._names import as_list
 from ._queries import Source
 from ._solver import ProgressHandler, Result, Solver, answer_of, best_kind
 
@@ -60,7 +61,7 @@ def fit(
 
     model = as_model(model)
     fitted = copy.copy(model)
-    names = list(_table_names([fixed] if isinstance(fixed, FactorGroup | str) else fixed))
+    names = list(_table_names(as_list(fixed)))
     result = answer_of(Solver(model, "learn", cases=cases, fixed=names, **keys), "tables", follow)
     fitted.set_tables(logs=result.tables)
     result.values.update(model=fitted, history=np.array(list(history.values())))

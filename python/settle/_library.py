@@ -121,6 +121,7 @@ _SIGNATURES = {
     "model_set_tables": "bpzpzb!", "model_factor_count": "zp", "model_factor": "bpzp!",
     "model_save": "bpt!", "model_variable_name": "tpz", "model_state_name": "tpzz",
     "model_states": "zpz", "model_find_name": "bptp!", "model_find_state": "bpztp!",
+    "model_variable_label": "zpz",
     "solver_ask": "bppz!", "solver_set_cases": "bpp!", "solver_set_cases_file": "bpt!",
 }  # fmt: skip
 

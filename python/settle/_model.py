@@ -14,7 +14,15 @@ import numpy.typing as npt
 
 from ._factors import FactorGroup, add_group, counts, entries_of, factor_at, one_of, table_shape
 from ._library import InputError, call, to_c
-from ._names import Evidence, Variable, find_variable, state_names, states_of, variable_name
+from ._names import (
+    Evidence,
+    Variable,
+    find_variable,
+    find_variables,
+    state_names,
+    states_of,
+    variable_name,
+)
 from ._options import flatten, is_array, options
 from ._recipe import Factors, KeptArray, KeptFile, Problem
 from ._sparse import listed
@@ -118,7 +126,7 @@ class Model:
 
     @property
     def variables(self) -> list[Variable]:
-        """Their names; in a model that has none, their places."""
+        """Their names; in a model that has none, their numbers."""
         return [variable_name(self.handle, index) for index in range(len(self))]
 
     def states(self, variable: Variable) -> list[Any]:
@@ -138,6 +146,9 @@ class Model:
 
         They share one table, or the tables have a first axis: by factor, or by `table_of`.
         """
+        variables = np.asarray(variables)
+        if variables.dtype.kind == "U":
+            variables = find_variables(self.handle, variables.flat).reshape(variables.shape)
         scopes, values = counts(variables, "variables", 2), one_of(potentials, logs)
         listed = None if rows is None else counts(rows, "rows", 2)
         one = table_shape(self.handle, kind, scopes, listed)
@@ -175,10 +186,20 @@ class Model:
             marginals += each.size
         raise InputError(f"there is no factor {which!r}")
 
+    def _group(self, factors: FactorGroup | int | str) -> FactorGroup:
+        if not isinstance(factors, FactorGroup):
+            return self.factor(factors)
+        for scope in factors.variables[:1].tolist():
+            first = factor_at(self.handle, factors.first_factor)
+            if first.scope[: first.arity] != scope or first.size != prod(factors.table_shape):
+                raise InputError("these factors belong to another model")
+        return factors
+
     def table(self, factors: FactorGroup | int | str) -> npt.NDArray[np.float64]:
         """Their potentials. In a network, a variable's table has its parents' axes first."""
-        group = factors if isinstance(factors, FactorGroup) else self.factor(factors)
-        potentials: npt.NDArray[np.float64] = np.exp(group.tables(entries_of(self.handle)))
+        potentials: npt.NDArray[np.float64] = np.exp(
+            self._group(factors).tables(entries_of(self.handle))
+        )
         return potentials
 
     @property
@@ -194,7 +215,7 @@ class Model:
         logs: npt.ArrayLike | None = None,
     ) -> None:
         """Replaces the tables of some factors, or all end to end. Solvers keep their plans."""
-        group = self.factor(factors) if isinstance(factors, int | str) else factors
+        group = None if factors is None else self._group(factors)
         values = one_of(potentials, logs)
         shape = entries_of(self.handle).shape if group is None else group.shape
         if values is None or values.shape != shape:

@@ -14,6 +14,7 @@ from ._library import InputError, call
 Variable = int | str
 Evidence = Mapping[Any, Any]
 MISSING = ("", "NA", "?")  # unless a state has that name
+TRUE_FIRST = (["true", "false"], ["yes", "no"], ["t", "f"], ["y", "n"], ["on", "off"])
 
 
 def find_variable(handle: int, variable: Variable) -> int:
@@ -29,14 +30,23 @@ def find_variable(handle: int, variable: Variable) -> int:
     return index.value
 
 
-def find_variables(handle: int, variables: Iterable[Variable] | str) -> npt.NDArray[np.uint32]:
-    listed = [variables] if isinstance(variables, str) else variables
-    return np.array([find_variable(handle, each) for each in listed], np.uint32)
+def find_variables(handle: int, variables: Iterable[Variable]) -> npt.NDArray[np.uint32]:
+    return np.array([find_variable(handle, each) for each in variables], np.uint32)
+
+
+def as_labels(handle: int, variables: Iterable[Variable]) -> list[int]:
+    """As the key `query` takes them."""
+    return [find_variable(handle, each) if isinstance(each, str) else each for each in variables]
+
+
+def as_list(given: Any) -> list[Any]:
+    """One thing stands for a list of it."""
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
 def variable_name(handle: int, index: int) -> Variable:
     name = call("model_variable_name", handle, index)
-    return index if name is None else str(name.decode())
+    return int(call("model_variable_label", handle, index)) if name is None else str(name.decode())
 
 
 def state_names(handle: int, index: int) -> list[Any]:
@@ -51,20 +61,26 @@ def _is_place(handle: int, index: int, state: Any) -> bool:
     """A number is a state's place, unless the variable has states that are called by numbers."""
     if call("model_variable_name", handle, index) is None:
         return not isinstance(state, str)
-    return (
-        isinstance(state, Real)
-        and not isinstance(state, bool)
-        and not any(re.fullmatch(r"[-+]?[\d.]+", name) for name in state_names(handle, index))
-    )
+    if isinstance(state, bool) or not isinstance(state, Real):
+        return False
+    names = state_names(handle, index)
+    if state in (0, 1) and [name.lower() for name in names] in TRUE_FIRST:
+        raise InputError(
+            f"{state} could mean either state of {variable_name(handle, index)}, since "
+            f'"{names[0]}" comes first; give the name'
+        )
+    return not any(re.fullmatch(r"[-+]?[\d.]+(e[-+]?\d+)?", name, re.I) for name in names)
 
 
 def find_state(handle: int, index: int, state: Any) -> int:
     """-1 for one that is missing."""
-    if state is None or state != state:
+    if state is None or str(state == state) != "True":  # NaN, and pandas' NA
         return -1
     if _is_place(handle, index, state):
-        if not -1 <= state < call("model_states", handle, index) or state != int(state):
-            raise InputError(f"variable {variable_name(handle, index)} has no state {state}")
+        last = call("model_states", handle, index) - 1
+        if not -1 <= state <= last or state != int(state):
+            name = variable_name(handle, index)
+            raise InputError(f"variable {name} has states 0 to {last}, and no state {state}")
         return int(state)
     if state in MISSING and state not in state_names(handle, index):
         return -1

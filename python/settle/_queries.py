@@ -60,6 +60,8 @@ def query_cases(
 
     A DataFrame gives a DataFrame with the same index; any other table gives a dict of columns.
     """
+    if task not in ("mar", "map", "pr"):
+        raise InputError(f'cases have the task "mar", "map" or "pr", not "{task}"')
     model = as_model(model)
     solver = Solver(model, ask=ask, given=given, cases=cases, task=task, **best_kind(keys))
     last = "log10_score" if task == "map" else "log10_z"

@@ -29,7 +29,7 @@ from ._library import (
     warn,
 )
 from ._model import Model
-from ._names import Evidence, Variable, find_variables, states_of
+from ._names import Evidence, Variable, as_labels, as_list, find_variables, states_of
 from ._options import options
 
 ProgressHandler = Callable[[int, float, float], bool | np.bool_ | None]
@@ -150,7 +150,9 @@ class Solver:
         self.model = model
         self._lock = threading.Lock()
         self._source = _source(device)
-        ask = ask if ask is None or isinstance(ask, str) else list(ask)
+        ask = None if ask is None else as_list(ask)
+        if ask is not None and keys.get("task") in ("joint", "mmap"):
+            keys, ask = {"query": as_labels(model.handle, ask), **keys}, None
         own = {"device": device, "save": tuple(save), "given": given, "ask": ask, "cases": cases}
         self._arguments = model, kind, {**own, **keys}
         with options(call("solver_options", model.handle, kind), keys) as chosen:

@@ -64,6 +64,11 @@ size_t settle_model_states(const settle_model *model, size_t variable) {
                : 0;
 }
 
+size_t settle_model_variable_label(const settle_model *model, size_t index) {
+    return settle_model_states(model, index) > 0 && model->graph.labels ? model->graph.labels[index]
+                                                                        : index;
+}
+
 const char *settle_model_variable_name(const settle_model *model, size_t variable) {
     return settle_model_states(model, variable) > 0 && model->graph.names
                ? variable_name_in(&model->graph, (uint32_t)variable, NULL)

@@ -102,6 +102,7 @@ static bool read_heading(case_reader *self, settle_error *error) {
                               i + 1, cause.message);
     }
     in->room = self->headings + 1;
+    self->quoted_heading = in->cells[0].quoted;
     return variables_check(graph, columns, self->batch.width, error) ||
            (text_file_locate(&in->file, in->row, error), false);
 }
@@ -147,6 +148,9 @@ static size_t separators_in(const table *in) {
 
 static bool read_row(case_reader *self, int32_t *row) {
     table *in = &self->in;
+    if (self->quoted_heading && in->count == self->headings + 1 &&
+        in->cells[0].quoted) /* R's row name */
+        memmove(in->cells, in->cells + 1, --in->count * sizeof *in->cells);
     if (in->count > self->headings)
         return table_fail(in, "this row has %zu cells, and the heading has %zu", in->count,
                           self->headings);

@@ -15,6 +15,7 @@ typedef struct {
     text_stream stream;
     table in;
     size_t headings;
+    bool quoted_heading;
     uint32_t *place; /* by heading: its column of the batch, or UINT32_MAX */
     int32_t *states;
     size_t blank_lines; /* that are cases if a row follows them */

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import json
 
 import numpy as np
 import pandas as pd
@@ -159,6 +160,7 @@ def test_all_forms_of_a_table_give_one_answer(cli, visits):
         "pandas.csv": visits.to_csv(),
         "r.csv": visits.to_csv(na_rep="NA", quoting=2),
         "excel.csv": visits.to_csv(index=False, sep=";", lineterminator="\r\n").encode("utf-8-sig"),
+        "write.table.txt": visits.to_csv(sep=" ", na_rep="NA", quoting=1, index_label=False),
         "weka.tsv": visits.to_csv(index=False, sep="\t", na_rep="?"),
         "plain.csv.gz": gzip.compress(plain.encode()),
     }
@@ -168,7 +170,14 @@ def test_all_forms_of_a_table_give_one_answer(cli, visits):
         ).stdout
         assert pd.read_csv(io.StringIO(printed)).values == pytest.approx(expected.values, abs=1e-6)
     records = [row.dropna().to_dict() for _, row in visits.iterrows()]
-    forms = visits.to_dict("list"), records, visits.astype("category"), visits.astype("string")
+    nullable = visits.convert_dtypes().to_dict("list")
+    forms = (
+        visits.to_dict("list"),
+        nullable,
+        records,
+        visits.astype("category"),
+        visits.astype("string"),
+    )
     for cases in (*forms, cli.directory / "r.csv"):
         found = pd.DataFrame(settle.query_cases(CLINIC, cases, "illness"))
         assert found.values == pytest.approx(expected.values, abs=1e-6)
@@ -226,3 +235,14 @@ def test_answers_and_counts_in_other_shapes(cli, visits, kind, tuning):
     )
     _, gradient = settle.log_likelihood(CLINIC, visits[:100], kind=kind)
     assert cli.array("gradient", "b") == pytest.approx(gradient, abs=1e-4)
+
+
+def test_numbers_and_bools_in_place_of_names(tmp_path):
+    names = {"a": ["True", "False"], "b": ["no", "yes"], "c": ["2", "1", "0e0"]}
+    (tmp_path / "m.json").write_text(json.dumps({"variables": names, "factors": []}))
+    net = settle.load(tmp_path / "m.json")
+    found = settle.query_cases(net, {"a": [True, False], "b": [1, 0.0], "c": [2, 0.0]}, task="map")
+    assert [list(found[name]) for name in names] == [["True", "False"], ["yes", "no"], ["2", "0e0"]]
+    with pytest.raises(settle.InputError, match="case 2.*either state of a"):
+        settle.query_cases(net, {"a": [True, 1]})
+    assert solve(net, "exact", task="joint", ask=["b", "c"]).joint == pytest.approx([1 / 6] * 6)
