@@ -125,7 +125,7 @@ bool answer_gradient(inquiry *question, const settle_model *source, monitor *wat
     likelihood found;
     settle_result *result = watch->result;
     const bool ok = likelihood_init(&found, &scratch, question, error) &&
-                    likelihood_normalise(&found, watch, error) &&
+                    likelihood_normalise(&found, !source->has_cases, watch, error) &&
                     (!source->has_cases || add_all_cases(&found, source, &scratch, watch, error));
     if (ok) {
         found.data.approximate |= found.model.approximate;

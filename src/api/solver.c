@@ -80,6 +80,10 @@ static bool adopt_options(settle_solver *solver, const settle_options *given, se
     }
     const solver_class *class =
         own && options_check(own, error) ? solver_options_finish(own, model->kind, error) : NULL;
+    const solver_class *usual = solver_find(solvers, model->kind, NULL);
+    if (class && !class->keys && model->kind == MODEL_GRAPH &&
+        usual->tasks & BIT(option_task(own)) && lowering_is_vast(&model->graph))
+        class = usual; /* auto's other choices all need tables */
     solver->posed = *model;
     return class &&
            inquiry_init(&solver->question, class, own, &solver->posed, &solver->shared, error);
@@ -181,8 +185,8 @@ static bool add_model(const settle_model *model, settle_result *result, settle_e
     factor_graph lowered;
     const bool grid = model->kind == MODEL_GRID;
     const bool ok = (!grid || grid_lower(&model->grid, &lowered, &scratch, error)) &&
-                    model_file_write(grid ? &lowered : &model->graph, model->beta, "model.uai",
-                                     result_add_file(result, "model.uai"), error);
+                    model_file_write_observed(grid ? &lowered : &model->graph, model->beta,
+                                              result_add_file(result, "model.uai"), error);
     pool_free(&scratch);
     return ok;
 }

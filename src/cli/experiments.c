@@ -267,8 +267,13 @@ int command_learn(const arguments *given) {
     }
     if (!can_write(path))
         return EXIT_SYSTEM;
+    const char *kind = strrchr(given->operand, '.');
     settle_experiment *experiment =
-        with_key(settle_experiment_open(given->operand, &error), "solver.kind", "learn", &error);
+        !kind || strcasecmp(kind, ".json") == 0
+            ? settle_experiment_open(given->operand, &error)
+            : with_key(settle_experiment_parse("{\"problem\": {\"kind\": \"model\"}}", &error),
+                       "problem.file", given->operand, &error);
+    experiment = with_key(experiment, "solver.kind", "learn", &error);
     return run_config((session){given, .answer = answer_learning},
                       dot ? with_key(experiment, "solver.format", dot + 1, &error) : experiment,
                       &error);

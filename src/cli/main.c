@@ -18,7 +18,9 @@ static const command commands[] = {
      "Prints the answer for a model: as CSV if it has names, else in the UAI format",
      command_infer},
     {"learn", "CONFIG", "[-o MODEL] [--cases FILE] [--ignore COLUMN]... " SOLVING,
-     "Fits a model's tables to a table of cases, and saves the model", command_learn},
+     "Fits a model's tables to a table of cases, and saves it; a network's file will do as the "
+     "config",
+     command_learn},
     {"segment", "IMAGE", "[-o OUT.png] [--layers L] " SOLVING, "Segments an image",
      command_segment},
     {"group", "FILE", "[--layers L] " SOLVING, "Groups a matrix or graph, and prints name,group",

@@ -278,6 +278,11 @@ static void write_table(const factor_graph *graph, uint32_t child, text *out) {
 bool bif_write(const factor_graph *graph, text *out, settle_error *error) {
     if (!is_named_network(graph))
         return fail_input(error, "BIF holds only a Bayesian network with names");
+    for (uint32_t v = 0; v < graph->variables; v++)
+        if (graph_has_unary(graph, v))
+            return fail_input(error,
+                              "BIF cannot hold the soft evidence on %s; a .json or .uai file can",
+                              variable_name(graph, v));
     text_add(out, "network unknown {\n}\n");
     for (uint32_t v = 0; v < graph->variables; v++) {
         write_name("variable ", variable_name(graph, v), out);

@@ -30,10 +30,23 @@ static bool write_as_tables(const factor_graph *graph, double beta, text *out,
     return written;
 }
 
+bool model_file_write_observed(const factor_graph *graph, double beta, text *out,
+                               settle_error *error) {
+    return (graph->formed ? write_as_tables : uai_write)(graph, beta, out, error);
+}
+
+static bool write_unobserved(factor_graph graph, double beta, text *out, settle_error *error) {
+    graph.observed = pool_array(out->owner, int32_t, graph.variables);
+    if (!pool_ok(out->owner, error))
+        return false;
+    memset(graph.observed, 0xFF, graph.variables * sizeof *graph.observed);
+    return model_file_write_observed(&graph, beta, out, error);
+}
+
 bool model_file_write(const factor_graph *graph, double beta, const char *name, text *out,
                       settle_error *error) {
     if (ends_with_any_case(name, ".uai"))
-        return (graph->formed ? write_as_tables : uai_write)(graph, beta, out, error);
+        return write_unobserved(*graph, beta, out, error);
     if (ends_with_any_case(name, ".bif"))
         return beta == 1 ? bif_write(graph, out, error)
                          : fail_input(error, "BIF cannot hold a model whose beta is not 1");

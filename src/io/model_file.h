@@ -9,9 +9,13 @@
 /* For `rescale`, see network.h. */
 bool model_file_read(const char *path, bool rescale, factor_graph *graph, pool *owner,
                      warning_list *warnings, settle_error *error);
-/* In the format of a name that ends with .bif, .uai or .json, with beta applied. */
+/* In the format of a name that ends with .bif, .uai or .json, with beta applied. Evidence is left
+ * out. */
 bool model_file_write(const factor_graph *graph, double beta, const char *name, text *out,
                       settle_error *error);
+/* As a .uai file, in which evidence is applied too. */
+bool model_file_write_observed(const factor_graph *graph, double beta, text *out,
+                               settle_error *error);
 
 /* settle's own format, which has shared tables and all kinds of factor. */
 bool model_json_read(const char *path, factor_graph *graph, pool *owner, settle_error *error);

@@ -13,6 +13,7 @@ enum {
     LARGEST_NOISY_OR = 22,
     SAVING = 4, /* a table must be this much larger than its compact form for that to be kept */
     SMALL_TABLE = 4096,
+    VAST = 1 << 24,
     MOST_ENTRIES = 1 << 29,
 };
 
@@ -255,6 +256,18 @@ bool lowering_build(lowering *out, const factor_graph *source, lowering_terms te
     out->graph.labels = labels;
     out->graph.listed = source->listed;
     return lower_factors(out, error);
+}
+
+bool lowering_is_vast(const factor_graph *source) {
+    double entries = 0;
+    for (uint32_t factor = 0, counted = 0; source->formed && factor < source->factors; factor++) {
+        if (graph_kind(source, factor) != FACTOR_POTTS || source->table_of[factor] < counted)
+            continue;
+        const double states = source->cardinality[*graph_scope(source, factor)];
+        entries += states > SAVING ? states * states : 0;
+        counted = source->table_of[factor] + 1;
+    }
+    return entries > VAST;
 }
 
 bool lowering_refresh(lowering *self, settle_error *error) {

@@ -24,6 +24,8 @@ typedef struct {
 
 bool lowering_build(lowering *out, const factor_graph *source, lowering_terms terms,
                     settle_error *error);
+/* Whether its Potts factors would take hundreds of megabytes as tables. */
+bool lowering_is_vast(const factor_graph *source);
 /* Takes up the source's unaries, and its tables if they have changed. No array moves. */
 bool lowering_refresh(lowering *self, settle_error *error);
 

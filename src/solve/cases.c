@@ -104,9 +104,10 @@ static bool add_counts(case_run *self, const settle_result *result, settle_error
     const factor_graph *graph = &self->question->model->graph;
     const float *chance = result_data(result, "factor_marginals");
     if (!chance)
-        return fail_input(
-            error, "the solver %s gave no marginals of the factors, which a gradient is made of",
-            settle_result_text(result, "solver"));
+        return fail_input(error,
+                          "the solver %s gave no marginals of the factors, which a gradient is "
+                          "made of; the solver bp has them for a model of any width",
+                          settle_result_text(result, "solver"));
     for (uint32_t factor = 0; factor < graph->factors; factor++)
         for (size_t i = 0; i < graph_entries(graph, factor); i++)
             self->counts[graph->first_entry[graph->table_of[factor]] + i] += *chance++;

@@ -12,7 +12,8 @@ bool likelihood_init(likelihood *out, pool *owner, inquiry *question, settle_err
     const size_t entries = graph_entry_count(&question->model->graph);
     *out = (likelihood){.data = {question},
                         .counts = pool_array(owner, double, entries),
-                        .chances = pool_array(owner, double, entries)};
+                        .chances = pool_array(owner, double, entries),
+                        .nothing = pool_array(owner, int32_t, question->model->graph.variables)};
     pool_defer(owner, free_runs, out);
     if (!pool_ok(owner, error))
         return false;
@@ -43,6 +44,13 @@ bool likelihood_add(likelihood *self, const settle_cases *cases, monitor *watch,
     return true;
 }
 
-bool likelihood_normalise(likelihood *self, monitor *watch, settle_error *error) {
-    return case_run_answer(&self->model, &(settle_cases){.count = 1}, watch, error);
+bool likelihood_normalise(likelihood *self, bool observed, monitor *watch, settle_error *error) {
+    inquiry *question = self->model.question;
+    const uint32_t variables = question->model->graph.variables;
+    int32_t *evidence = question->observed;
+    memset(self->nothing, 0xFF, variables * sizeof *self->nothing);
+    question->observed = observed ? evidence : self->nothing;
+    const bool ok = case_run_answer(&self->model, &(settle_cases){.count = 1}, watch, error);
+    question->observed = evidence;
+    return ok;
 }

@@ -13,6 +13,7 @@
 typedef struct {
     case_run data, model;     /* the second has one case, in which nothing is observed */
     double *counts, *chances; /* by entry */
+    int32_t *nothing;         /* as evidence */
 } likelihood;
 
 bool likelihood_init(likelihood *out, pool *owner, inquiry *question, settle_error *error);
@@ -20,8 +21,9 @@ bool likelihood_init(likelihood *out, pool *owner, inquiry *question, settle_err
 void likelihood_reset(likelihood *self);
 bool likelihood_add(likelihood *self, const settle_cases *cases, monitor *watch,
                     settle_error *error);
-/* Finds ln Z and the chances. Without this, Z is taken to be 1. */
-bool likelihood_normalise(likelihood *self, monitor *watch, settle_error *error);
+/* Finds ln Z and the chances. Without this, Z is taken to be 1. The question's evidence is a part
+ * of each case, so a likelihood needs the Z that is not `observed`. */
+bool likelihood_normalise(likelihood *self, bool observed, monitor *watch, settle_error *error);
 
 /* Cases that are impossible are left out of these. */
 static inline double likelihood_cases(const likelihood *self) {

@@ -6,7 +6,7 @@ import pickle
 import numpy as np
 import pytest
 import settle
-from conftest import solve
+from conftest import CONFIGS, solve
 from oracle import Enumerated, every_kind, marginal
 
 
@@ -130,3 +130,26 @@ def test_a_bad_batch_is_refused_whole(arguments, keys, words):
     with pytest.raises(settle.InputError, match=words):
         model.add_factors(*arguments, **keys)
     assert model.logs.size == 0
+
+
+def test_auto_keeps_a_potts_factor_of_many_states_compact():
+    model = settle.Model.from_factors([20_000] * 3)
+    model.add_factors([[0, 1], [1, 2]], [1, 19_999], kind="potts")
+    result = solve(model, "auto", given={0: 7})
+    assert (result.solver, result.answer) == ("bp", "exact")
+    assert result.marginals[1, 7] == pytest.approx(0.5)
+
+
+def test_a_saved_model_has_its_soft_evidence_and_no_other(tmp_path):
+    net = settle.load(CONFIGS / "data/clinic.bif", given={"fever": "high"})
+    net.add_factors([["season", "cough"]], [[1, 2], [3, 4]])
+    net.set_unaries(np.arange(18).reshape(6, 3) / 9)
+    for name in ("m.json", "m.uai"):
+        net.save(tmp_path / name)
+        assert settle.marginals(tmp_path / name) == pytest.approx(
+            settle.marginals(net, {}), abs=1e-6
+        )
+    net = settle.load(CONFIGS / "data/clinic.bif")
+    net.set_unaries(np.eye(6, 3))
+    with pytest.raises(settle.InputError, match="soft evidence on season"):
+        net.save(tmp_path / "m.bif")

@@ -6,6 +6,9 @@
 
 #include <math.h>
 
+/* A fit takes hundreds. */
+static const char EFFORT_OF_ONE_SOLVE[] = "effort=0.02";
+
 static bool read_cases(fit *self, const settle_model *model, settle_error *error) {
     case_reader *reader = pool_array(&self->memory, case_reader, 1);
     if (model->seen.samples > 1)
@@ -34,17 +37,19 @@ static bool engage(fit *self, const solver_context *context, const char *kind, b
         given ? options_for_inner(class, &(solver_context){.options = given}, &self->memory, error)
               : NULL;
     inquiry_free(&self->question);
-    if (!options || !options_default(options, may_decline ? "effort=1" : NULL, error) ||
+    if (!options || !options_default(options, may_decline ? EFFORT_OF_ONE_SOLVE : NULL, error) ||
         !inquiry_init(&self->question, class, options, &self->model, context->shared, error))
         return false;
     self->question.solver.context.may_decline = may_decline;
     return true;
 }
 
-/* Evidence only narrows a model, so what is exact with none is so for every case. */
+/* Cases only narrow a model, so what is exact with none is so for each. It is judged with random
+ * tables, since uniform ones would make any model look narrow. */
 static bool choose_inference(fit *self, const solver_context *context, settle_error *error) {
     const char *named = option_text(context->options, "inference");
     double operations = INFINITY;
+    parameters_start(&self->free, START_RANDOM, 0);
     if (!named && !(engage(self, context, "exact", true, error) &&
                     inquiry_pose(&self->question, NULL, error) &&
                     instance_plan(&self->question.solver, error) &&
@@ -74,10 +79,13 @@ bool fit_open(fit *self, const solver_context *context, monitor *watch, settle_e
         !parameters_find(&self->free, &self->memory, &self->model,
                          option_is(options, "method", "em"), option_text(options, "fixed"), error))
         return false;
+    if (!choose_inference(self, context, error))
+        return false;
+    memcpy(graph->entries, context->model->graph.entries,
+           graph_entry_count(graph) * sizeof *graph->entries);
     parameters_start(&self->free, (table_start)option_count(options, "start"),
                      seed_bits(option_number(options, "seed")));
-    return choose_inference(self, context, error) &&
-           likelihood_init(&self->found, &self->memory, &self->question, error);
+    return likelihood_init(&self->found, &self->memory, &self->question, error);
 }
 
 void fit_close(fit *self) {
@@ -105,7 +113,7 @@ static double add_penalty(const fit *self, double *slopes) {
 bool fit_measure(fit *self, settle_error *error) {
     likelihood *found = &self->found;
     likelihood_reset(found);
-    if ((!self->free.is_network && !likelihood_normalise(found, self->watch, error)) ||
+    if ((!self->free.is_network && !likelihood_normalise(found, false, self->watch, error)) ||
         !likelihood_add(found, &self->cases, self->watch, error))
         return false;
     self->objective =

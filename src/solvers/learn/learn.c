@@ -196,10 +196,17 @@ static void warn_of_doubts(const learner *self, const double *start, settle_resu
                     self->unsettled);
 }
 
+static bool fits_bif(const factor_graph *graph) {
+    pool scratch = {0};
+    const bool fits = bif_write(graph, &(text){.owner = &scratch}, NULL);
+    pool_free(&scratch);
+    return fits;
+}
+
 static bool write_model(const settle_options *options, const factor_graph *graph,
                         settle_result *result, settle_error *error) {
     const char *name = FILE_NAMES[option_text(options, "format") ? option_count(options, "format")
-                                                                 : is_named_network(graph)];
+                                                                 : fits_bif(graph)];
     return model_file_write(graph, 1, name, result_add_file(result, name), error);
 }
 
@@ -255,8 +262,9 @@ static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
 
 /* It has no plan, since all depends on the cases. */
 static void *plan(const solver_context *context, settle_error *error) {
-    if (option_is(context->options, "format", "bif") && !is_named_network(&context->model->graph)) {
-        error_set(error, SETTLE_ERROR_INPUT, "BIF holds only a Bayesian network with names");
+    if (option_is(context->options, "format", "bif") && !fits_bif(&context->model->graph)) {
+        error_set(error, SETTLE_ERROR_INPUT,
+                  "BIF holds only a Bayesian network with names, and no soft evidence");
         return NULL;
     }
     return (void *)context;

@@ -160,3 +160,26 @@ def test_em_on_alarm_comes_within_a_hundredth_of_the_truth(data):
     assert (np.diff(fit.history) > 0).all()
     truth, ours = (settle.log_likelihood(each, fresh)[0] for each in (alarm, fit.model))
     assert ours == pytest.approx(truth, rel=0.01)
+
+
+def test_a_wide_model_is_left_to_bp_even_if_its_tables_start_uniform():
+    model = settle.Model.from_factors([2] * 40)
+    model.add_factors(np.transpose(np.triu_indices(40, 1)), logs=[0, 0], kind="potts")
+    fit = settle.fit(model, np.random.default_rng(9).integers(2, size=(100, 40)))
+    assert (fit.inference, fit.answer) == ("bp", "approximate")
+    assert np.ptp(fit.tables) < 0.02
+
+
+@pytest.mark.parametrize("network", [False, True])
+def test_evidence_is_a_part_of_each_case(network):
+    rng = np.random.default_rng(10)
+    net = random_network(rng, 5, zeros=0) if network else every_kind(rng)
+    cases = draw(rng, net.joint(), 10, 0.5)
+    filled = np.where((cases < 0) & (np.arange(cases.shape[1]) == 4), 0, cases)
+    value, _ = settle.log_likelihood(net.model, cases, given={4: 0})
+    assert value == pytest.approx(net.log_likelihood(filled), abs=1e-4)
+    fit = settle.fit(net.model, cases, given={4: 0}, decay=1)
+    assert fit.history[0] == pytest.approx(value, abs=1e-4)
+    assert settle.log_z(net.model, given={4: 0})[0] == pytest.approx(
+        np.log(net.joint()[:, :, :, :, 0].sum()), abs=1e-5
+    )
