@@ -352,7 +352,8 @@ static void every_row_is_whole(void **state) {
     for (solver_table row = solvers; *row; row++) {
         assert_true((*row)->name && (*row)->help && (*row)->models && (*row)->plan &&
                     (*row)->solve);
-        assert_true(!(*row)->keys || ((*row)->cost && solver_has_key(*row, "max_seconds")));
+        assert_true(!(*row)->keys ||
+                    (((*row)->cost || (*row)->learns) && solver_has_key(*row, "max_seconds")));
         assert_true(!(*row)->keys || !(*row)->tasks == !solver_has_key(*row, "task"));
     }
 }
