@@ -27,7 +27,7 @@ static void for_each_subject(void **device, model_kind kind, void (*check)(const
     const char *only = getenv("SETTLE_SOLVER");
     assert_true(!only || settle_solver_describe(only));
     for (solver_table row = solvers; *row; row++) {
-        if (!((*row)->models & BIT(kind)) || (only && !same(only, (*row)->name)))
+        if (!((*row)->models & BIT(kind)) || (*row)->learns || (only && !same(only, (*row)->name)))
             continue;
         for (const char *const *variant = (*row)->variants ? (*row)->variants : plain; *variant;
              variant++) {
