@@ -72,6 +72,16 @@ SETTLE_API const settle_result *settle_solve(settle_solver *solver, settle_error
 /* The same, but BP starts from the messages that the last solve ended with. */
 SETTLE_API const settle_result *settle_solve_again(settle_solver *solver, settle_error *error);
 
+/* A solver of a code is a decoder, which keeps its kernels and memory from batch to batch; its
+ * model needs no frames of its own. The LLRs are frames x sent bits, each ln p(0) / p(1). The
+ * result has "labels", "llr", and "decoded" for each frame. */
+SETTLE_API const settle_result *settle_decode(settle_solver *solver, const settle_array *llr,
+                                              settle_error *error);
+/* From frames x information bits to "codewords". The result's "information" says where those lie
+ * among a decoder's labels; with no frames, you get that alone. */
+SETTLE_API const settle_result *settle_encode(settle_solver *solver, const settle_array *bits,
+                                              settle_error *error);
+
 SETTLE_API void settle_solver_free(settle_solver *solver);
 
 #ifdef __cplusplus

@@ -4,6 +4,7 @@
 #include "api/samples.h"
 #include "base/numbers.h"
 #include "io/model_file.h"
+#include "problems/frames.h"
 #include "settle/settle.h"
 #include "solve/cases.h"
 
@@ -24,6 +25,7 @@ struct settle_solver {
     settle_cases cases;
     char *cases_file; /* in place of those, or NULL */
     case_output output;
+    const code_model *frames; /* of the solve at hand, or NULL for the model's */
 
     unsigned wanted;
     settle_progress_callback callback;
@@ -41,6 +43,8 @@ static void pose_model(settle_solver *solver) {
     settle_model *posed = &solver->posed;
     *posed = *model;
     question->wanted = solver->wanted;
+    if (solver->frames)
+        posed->code = *solver->frames;
     if (model->kind != MODEL_GRAPH)
         return;
     question->asked = solver->asked ? solver->asked : model->asked;
@@ -323,6 +327,40 @@ const settle_result *settle_solve(settle_solver *solver, settle_error *error) {
 }
 const settle_result *settle_solve_again(settle_solver *solver, settle_error *error) {
     return solve(solver, true, error);
+}
+
+static const settle_result *solve_frames(settle_solver *solver, const settle_array *given,
+                                         bool decodes, settle_error *error) {
+    const settle_model *model = solver->model;
+    if (model->kind != MODEL_CODE || !given) {
+        error_set(error, SETTLE_ERROR_INPUT,
+                  given ? "this model is not a code" : "there are no frames");
+        return NULL;
+    }
+    pool scratch = {0};
+    warning_list warnings = {.owner = &scratch};
+    code_model frames = model->code;
+    ndarray view;
+    const bool ok =
+        ndarray_view(given, decodes ? "llr" : "bits", &view, error) &&
+        (decodes ? frames_take_llr(&frames, &view, model->beta, &scratch, &warnings, error)
+                 : frames_take_bits(&frames, &view, &scratch, error));
+    solver->frames = &frames;
+    const settle_result *result = ok ? solve(solver, false, error) : NULL;
+    solver->frames = NULL;
+    if (result)
+        warning_add_all(&solver->result->warnings, &warnings);
+    pool_free(&scratch);
+    return result;
+}
+
+const settle_result *settle_decode(settle_solver *solver, const settle_array *llr,
+                                   settle_error *error) {
+    return solve_frames(solver, llr, true, error);
+}
+const settle_result *settle_encode(settle_solver *solver, const settle_array *bits,
+                                   settle_error *error) {
+    return solve_frames(solver, bits, false, error);
 }
 
 const workspace *solver_workspace(const settle_solver *solver) {

@@ -13,7 +13,7 @@
     ROW(dual_solver) \
     ROW(cut_solver) \
     ROW(clm_solver) \
-    ROW(ldpc_solver) \
+    ROW(code_solver) \
     ROW(learn_solver) \
     ROW(auto_solver)
 // clang-format on

@@ -361,15 +361,12 @@ bool option_applies(const settle_options *options, const option *entry) {
         if (nested_under(entry->key->name, parent->key->name) && parent->value.type)
             return false;
     const char *when = entry->key->when;
-    if (!when)
-        return true;
-    char name[32], word[32];
-    const size_t length = strcspn(when, "=");
-    snprintf(name, sizeof name, "%.*s", (int)length, when);
-    for (size_t i = 0; nth_word(when + length + 1, i, word); i++)
-        if (option_is(options, name, word))
-            return true;
-    return false;
+    char word[32];
+    for (setting one; next_setting(&when, &one);)
+        for (size_t i = 0; nth_word(one.value, i, word); i++)
+            if (option_is(options, one.name, word))
+                return true;
+    return !entry->key->when;
 }
 
 bool option_refuse_misplaced(const option *entry, settle_error *error) {

@@ -33,7 +33,7 @@ typedef struct {
     double min, max;
     const char *choices;                 /* "one|two" */
     const char *(*choice)(size_t index); /* or a function that lists them, ending with NULL */
-    const char *when;                    /* "schedule=sweep|auto": applies only then */
+    const char *when; /* "schedule=sweep|auto": applies only then; or any of "a=1,b=2" */
     bool required, may_be_empty;
 } key;
 

@@ -3,7 +3,7 @@
 #include "base/buckets.h"
 #include "base/numbers.h"
 
-static uint32_t *checks_by_edge(const code_model *code, pool *owner) {
+uint32_t *code_checks_by_edge(const code_model *code, pool *owner) {
     uint32_t *check_of = pool_array(owner, uint32_t, code->first_bit[code->checks]);
     for (uint32_t check = 0; check_of && check < code->checks; check++)
         for (uint32_t edge = code->first_bit[check]; edge < code->first_bit[check + 1]; edge++)
@@ -15,7 +15,7 @@ static uint32_t *checks_by_edge(const code_model *code, pool *owner) {
  * another empties the staircase of most long codes, and leaves little for dense elimination. */
 static uint32_t peel(const code_model *code, bool *peeled, pool *scratch) {
     const uint32_t edges = code->first_bit[code->checks];
-    uint32_t *check_of = checks_by_edge(code, scratch),
+    uint32_t *check_of = code_checks_by_edge(code, scratch),
              *degree = pool_array(scratch, uint32_t, code->bits);
     uint32_t *lonely = pool_array(scratch, uint32_t, code->bits), waiting = 0, count = 0;
     buckets of_bit;
@@ -96,10 +96,26 @@ bool code_from_ones(code_model *code, pool *owner, const uint32_t *checks, const
     return true;
 }
 
+bool code_from_blocks(code_model *code, pool *owner, settle_error *error) {
+    const circulants *blocks = &code->blocks;
+    const uint32_t size = blocks->size;
+    code->bits = blocks->columns * size;
+    code->checks = blocks->rows * size;
+    code->first_bit = pool_array(owner, uint32_t, (size_t)code->checks + 1);
+    code->bit_of = pool_array(owner, uint32_t, (size_t)blocks->first_block[blocks->rows] * size);
+    for (uint32_t check = 0, edge = 0; !owner->refused && check < code->checks;
+         code->first_bit[++check] = edge)
+        for (uint32_t b = blocks->first_block[check / size];
+             b < blocks->first_block[check / size + 1]; b++)
+            code->bit_of[edge++] =
+                blocks->column[b] * size + (check % size + blocks->shift[b]) % size;
+    return pool_ok(owner, error);
+}
+
 bool code_transpose(code_model *code, pool *owner, settle_error *error) {
     pool scratch = {0};
     const code_model old = *code;
-    const uint32_t *check_of = checks_by_edge(&old, &scratch);
+    const uint32_t *check_of = code_checks_by_edge(&old, &scratch);
     code->bits = old.checks;
     code->checks = old.bits;
     const bool ok = pool_ok(&scratch, error) && code_from_ones(code, owner, old.bit_of, check_of,

@@ -1,15 +1,15 @@
-/* A parity-check code, with LLRs to decode or a channel to simulate. */
+/* A parity-check code from a file or an array. */
+#include "base/files.h"
 #include "base/limits.h"
 #include "io/alist.h"
-#include "problems/problem.h"
+#include "io/qc.h"
+#include "problems/frames.h"
 
 #include <math.h>
 
-/* Sums of such LLRs, and products with min-sum's scale, stay within a float. */
-static const double LARGEST_LLR = 1e20, SMALLEST_LLR = 1e-30;
-
 static const key keys[] = {
-    {"file", KEY_PATH, .help = "the parity-check matrix: an .alist, or a .npy of checks x bits",
+    {"file", KEY_PATH,
+     .help = "the parity-check matrix: an .alist, a .qc, or a .npy of checks x bits",
      .required = true},
     {"layout", KEY_CHOICE,
      .help = "which comes first in the file; left out, an .alist with more checks than bits may be "
@@ -19,12 +19,6 @@ static const key keys[] = {
      .help = "checks and bits; the array then lists the ones of a sparse matrix, as rows of check "
              "and bit",
      .min = 1, .max = MAX_VARIABLES},
-    {"llr", KEY_PATH, .help = "a .npy of frames x bits to decode, each ln p(0) / p(1)"},
-    {"ebn0_db", KEY_LIST | KEY_NUMBER,
-     .help = "the points at which to simulate BPSK over Gaussian noise", .min = -50, .max = 50},
-    {"frames", KEY_INTEGER, "10000", "the most frames to simulate at a point", .min = 1,
-     .max = 4e9},
-    {"frame_errors", KEY_INTEGER, "0", "a point ends early at this many; 0 for never", .max = 4e9},
     {0},
 };
 
@@ -97,6 +91,8 @@ static bool orient(settle_model *model, const ndarray *llr, settle_error *error)
     code_model *code = &model->code;
     const bool array = input_is_array(model, "file");
     const char *layout = option_text(model->options, "layout");
+    if (code->blocks.size)
+        return !layout || fail_input(error, "problem.layout is not for a .qc file");
     bool transposed = layout && !same(layout, array ? "checks_first" : "bits_first");
     if (!layout && code->checks > code->bits) {
         if (!array && !looks_transposed(code, llr, &transposed, error))
@@ -116,59 +112,21 @@ static bool read_matrix(settle_model *model, pool *scratch, settle_error *error)
         return read_ones(model, scratch, error);
     if (input_is_array(model, "file"))
         return read_dense(model, scratch, error);
-    return alist_read(input_name(model, "file"), &model->code, &model->memory, error);
-}
-
-static bool take_llr(settle_model *model, ndarray llr, settle_error *error) {
-    code_model *code = &model->code;
-    if (llr.rank < 1 || llr.rank > 2 || llr.shape[llr.rank - 1] != code->bits || llr.count == 0)
-        return fail_input(error, "%s: it is %s, and must be frames x %u", llr.name,
-                          ndarray_shape(&llr).text, code->bits);
-    code->frames = llr.count / code->bits;
-    code->llr = pool_array(&model->memory, float, llr.count);
-    if (!pool_ok(&model->memory, error))
-        return false;
-    bool too_large = false, too_small = false;
-    for (size_t i = 0; i < llr.count; i++) {
-        const double given = ndarray_at(&llr, i),
-                     value = isinf(given) ? given : model->beta * given;
-        if (isnan(given))
-            return fail_input(error, "%s: the item at %s is NaN", llr.name,
-                              ndarray_place(&llr, i).text);
-        too_large |= isfinite(value) && fabs(value) > LARGEST_LLR;
-        too_small |= value != 0 && fabs(value) < SMALLEST_LLR;
-        code->llr[i] = (float)(fabs(value) > LARGEST_LLR ? value * INFINITY : value);
-    }
-    if (too_large)
-        warning_add(&model->warnings, "LLRs above 1e20 in size are taken as infinite");
-    if (too_small)
-        warning_add(&model->warnings, "LLRs below 1e-30 in size may be taken as 0");
-    return true;
+    const char *path = input_name(model, "file");
+    return (path_has_extension(path, ".qc") ? qc_read : alist_read)(path, &model->code,
+                                                                    &model->memory, error);
 }
 
 static bool load(settle_model *model, pool *scratch, settle_error *error) {
-    const settle_options *options = model->options;
-    const option_value *points = option_get(options, "ebn0_db");
-    if (input_given(model, "llr") == (points->count > 0))
-        return fail_input(error,
-                          "an ldpc problem needs problem.ebn0_db or problem.llr, and not both");
     ndarray llr = {0};
-    if (!read_matrix(model, scratch, error) ||
-        (points->count == 0 && !input_array(model, "llr", &llr, scratch, error)) ||
-        !orient(model, &llr, error))
-        return false;
-    if (points->count == 0)
-        return take_llr(model, llr, error);
-    model->code.ebn0_db = points->list;
-    model->code.points = points->count;
-    model->code.frames = (size_t)option_number(options, "frames");
-    model->code.frame_errors = (size_t)option_number(options, "frame_errors");
-    return true;
+    return read_matrix(model, scratch, error) &&
+           (!input_given(model, "llr") || input_array(model, "llr", &llr, scratch, error)) &&
+           orient(model, &llr, error) && frames_load(model, llr, scratch, error);
 }
 
 const problem_kind ldpc_problem = {"ldpc",
                                    "decoding a parity-check code",
-                                   (const key *const[]){keys, beta_keys, NULL},
+                                   (const key *const[]){keys, frame_keys, beta_keys, NULL},
                                    .model = MODEL_CODE,
                                    .solver_defaults = "max_iterations=100",
                                    .load = load};

@@ -168,7 +168,8 @@ settle_model *synthetic_model(recipe plan, settle_error *error) {
         bool (*fill)(maker *self, settle_options *options);
     } ways[] = {
         {&ising_problem, fill_ising}, {&grid_problem, fill_costs},    {NULL, NULL},
-        {&ldpc_problem, fill_code},   {&matrix_problem, fill_groups}, {&image_problem, fill_image}};
+        {&ldpc_problem, fill_code},   {&matrix_problem, fill_groups}, {&image_problem, fill_image},
+        {&nr_ldpc_problem, NULL},     {&polar_problem, NULL}};
     maker self = {.plan = plan, .key = random_key(plan.seed, plan.kind), .error = error};
     if (plan.kind == SYNTHETIC_GRAPH) {
         settle_model *model = model_new(MODEL_GRAPH, error);
@@ -182,7 +183,7 @@ settle_model *synthetic_model(recipe plan, settle_error *error) {
     settle_options *options =
         options_new(ways[plan.kind].problem->name, ways[plan.kind].problem->keys, error);
     const bool ok = options && options_set_all(options, plan.settings, error) &&
-                    ways[plan.kind].fill(&self, options);
+                    (!ways[plan.kind].fill || ways[plan.kind].fill(&self, options));
     settle_model *model = ok ? settle_model_new(options, error) : NULL;
     settle_options_free(options);
     pool_free(&self.scratch);

@@ -12,6 +12,8 @@ typedef enum {
     SYNTHETIC_GROUPS, /* `size` features in `states` groups, i % states; `other` neighbours each, or
                          0 for all; a share `strength` of the signs is flipped */
     SYNTHETIC_IMAGE,  /* size x other: `states` bands of colour, with noise `strength` */
+    SYNTHETIC_NR,
+    SYNTHETIC_POLAR, /* the settings say all */
 } synthetic_kind;
 
 typedef struct {

@@ -136,23 +136,25 @@ static bool add_traces(report *page) {
     return true;
 }
 
-static bool add_error_rates(report *page) {
+static bool add_error_rates(report *page, measure axis, const char *suffix) {
     static const char *const fields[][4] = {{"fer", "fer_low", "fer_high", "Frame error rate"},
                                             {"ber", "ber_low", "ber_high", "Bit error rate"}};
     for (size_t rate = 0; rate < COUNT_OF(fields); rate++) {
         const char *const *field = fields[rate];
-        plot figure = {field[3], "Eb/N0, dB", "with its 95% interval", .y_scale = SCALE_LOG};
+        plot figure = {field[3], axis.title, "with its 95% interval", .y_scale = SCALE_LOG};
         for (const run_group *group = page->groups; group < page->groups + page->group_count;
              group++) {
             const cJSON *points = json_find(group->first, "points");
-            for (const cJSON *at = points ? points->child : NULL; at; at = at->next)
+            for (const cJSON *at = points ? points->child : NULL; at && json_find(at, axis.field);
+                 at = at->next)
                 series_add(plot_series(&figure, group->name), &page->memory,
-                           (point){json_number(at, "ebn0_db"), json_number(at, field[0]),
+                           (point){json_number(at, axis.field), json_number(at, field[0]),
                                    json_number(at, field[1]), json_number(at, field[2])});
         }
         if (rate == 0 && figure.count > 0)
             text_add(&page->html, "<h2>Error rates</h2>\n");
-        if (!publish(page, &figure, field[0]))
+        const char *name = pool_format(&page->memory, "%s%s", field[0], suffix);
+        if (!pool_ok(&page->memory, page->error) || !publish(page, &figure, name))
             return false;
     }
     return true;
@@ -228,5 +230,8 @@ bool report_plots(report *page) {
             if (!add_sweep_plot(page, axis, each))
                 return false;
     }
-    return add_error_rates(page) && add_traces(page);
+    return add_error_rates(page, (measure){"ebn0_db", "Eb/N0, dB"}, "") &&
+           add_error_rates(page, (measure){"probability", "chance of a flip or an erasure"},
+                           "_by_probability") &&
+           add_traces(page);
 }

@@ -117,6 +117,17 @@ static bool against_one_iteration(const check *self, const settle_model *model,
     return ok;
 }
 
+/* Random words at a noise that spoils some bits of most frames, but that the code surely corrects.
+ */
+static bool against_words_sent(const check *self, const settle_model *model,
+                               const settle_result *result, double *gap, settle_error *error) {
+    (void)self;
+    (void)error;
+    const double *point = settle_result_table_at(result, 0)->cells;
+    *gap = point[2] + fabs(point[1] - (double)model->code.frames);
+    return true;
+}
+
 /* The labels must be worth what the planted groups are, and what the device says they are. */
 static bool against_planted(const check *self, const settle_model *model,
                             const settle_result *result, double *gap, settle_error *error) {
@@ -238,6 +249,26 @@ static const check checks[] = {
      .allowed = 1e-4},
     {"LDPC, min-sum", CODE, "schedule=layered,task=map,max_iterations=1", against_one_iteration,
      .allowed = 1e-4},
+    {"5G LDPC, QAM",
+     {SYNTHETIC_NR, .settings = "k=60,n=160,modulation=qam16,ebn0_db=7,frames=3"},
+     "seed=1",
+     against_words_sent,
+     .allowed = 0},
+    {"5G LDPC, int8",
+     {SYNTHETIC_NR, .settings = "k=60,n=160,ebn0_db=5,frames=3"},
+     "precision=int8",
+     against_words_sent,
+     .allowed = 0},
+    {"LDPC, int16, flips",
+     {SYNTHETIC_NR, .settings = "k=20,n=80,channel=bsc,probability=0.02,frames=3"},
+     "precision=int16",
+     against_words_sent,
+     .allowed = 0},
+    {"polar, list",
+     {SYNTHETIC_POLAR, .settings = "k=10,n=64,crc=6,ebn0_db=8,frames=3"},
+     "list=2",
+     against_words_sent,
+     .allowed = 0},
     {"CLM, dense, sclm",
      {SYNTHETIC_GROUPS, 21, 0, 3, 0, .settings = "layers=3"},
      "method=sclm,product=kernel,sclm.tau_max=1.03",

@@ -1,0 +1,53 @@
+/* What the host and the kernels of this folder share. Both compile this file, so a change here does
+ * need a rebuild. */
+#ifndef SETTLE_CODES_SHARED_H
+#define SETTLE_CODES_SHARED_H
+
+/* Rows of frames are padded to a multiple of this many items. */
+enum { PITCH_GRAIN = 64 };
+
+/* Posteriors are fetched this many edges early, so the list of edges has that many more. */
+enum { FETCH_AHEAD = 24 };
+
+/* A block of frames to decode. */
+typedef struct {
+    unsigned bits, checks, edges, widest; /* in blocks, for the cyclic decoder */
+    unsigned size, padded_size;           /* of a block */
+    unsigned answer_bits, pitch, answer_pitch;
+    unsigned rows; /* of a work-group's memory */
+    unsigned frames, max_iterations;
+    unsigned list, crc_bits; /* of a polar decoder */
+    float scale, offset;     /* of min-sum, in the units of its messages */
+} decode_job;
+
+typedef struct {
+    unsigned handed_out, finished;
+} decode_counts;
+
+typedef struct {
+    unsigned iterations;
+    unsigned errors; /* bits, in a simulation */
+    unsigned status; /* one of the next */
+} frame_outcome;
+enum { FRAME_PENDING, FRAME_CODEWORD, FRAME_GAVE_UP };
+
+/* What a lane, or the cyclic decoder's work-group, is at. */
+typedef struct {
+    unsigned frame; /* plus 1; 0 if it is idle */
+    unsigned iteration;
+} lane_state;
+
+/* Frames on their way through a channel. A symbol here is real: one of QAM's two halves. */
+typedef struct {
+    unsigned first_frame; /* in the whole simulation */
+    unsigned frames, pitch;
+    unsigned key;
+    float sigma; /* of the noise, where the levels are odd numbers; or the chance of a fault */
+    float size;  /* of the LLR of a bit that may have been flipped, or was not erased */
+    float beta;  /* multiplies Gaussian LLRs */
+} channel_job;
+
+/* Where a bit's LLR comes from, if not from a place in the frame. */
+enum { NOT_SENT = -1, KNOWN_ZERO = -2 };
+
+#endif

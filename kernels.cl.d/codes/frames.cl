@@ -1,0 +1,55 @@
+/* What the decoders share. All take the same arguments, and run `turns` iterations in a launch. A
+ * work-group's memory is [row][work-item], in vectors. */
+/* Interface 1 */
+
+#define ROW(array, index) (array)[(size_t)(index)*GROUP]
+#define CELL(array, index, lane) ((global soft *)&ROW(array, index))[lane]
+
+#define DECODER_ARGUMENTS                                                                          \
+    decode_job job, uint turns, global const uint *first_bit, global const uint *bit_of,           \
+        global storedv *memory, global lane_state *states, global const soft *llr,                 \
+        global soft *answers, global decode_counts *counts, global frame_outcome *outcomes
+
+INLINE global storedv *own_memory(global storedv *memory, decode_job job) {
+    return memory + get_group_id(0) * GROUP * job.rows + get_local_id(0);
+}
+
+/* Returns whether there was one. */
+INLINE bool take_frame(global lane_state *state, global decode_counts *counts, decode_job job) {
+    const uint next = atomic_add(&counts->handed_out, 0) < job.frames
+                          ? atomic_inc(&counts->handed_out)
+                          : job.frames;
+    *state = (lane_state){next < job.frames ? next + 1 : 0, 0};
+    return next < job.frames;
+}
+
+INLINE void finish_frame(global lane_state *state, global decode_counts *counts,
+                         global frame_outcome *outcomes, bool decoded) {
+    outcomes[state->frame - 1] =
+        (frame_outcome){state->iteration, 0, decoded ? FRAME_CODEWORD : FRAME_GAVE_UP};
+    atomic_inc(&counts->finished);
+    state->frame = 0;
+}
+
+/* In a frame that fails, floats can grow without end. So messages have a ceiling, far above the sum
+ * of the frame's finite LLRs: no answer depends on it, and min-sum has no scale of its own. */
+#if SOFT_BITS == 32
+INLINE float evidence_of(global const float *llr, uint first, uint end, uint stride) {
+    floatv sum = 0;
+    for (uint bit = first; bit < end; bit += stride) {
+        const floatv size = fabs(load(llr + bit));
+        sum += size < CERTAIN ? size : 0;
+    }
+    return lanes_sum(sum);
+}
+
+INLINE float ceiling_for(float evidence) {
+    const float headroom = 1024, some_evidence = 1e3f;
+    return headroom * (MIN_SUM && evidence > 0 ? evidence : evidence + some_evidence);
+}
+#else
+#define evidence_of(llr, first, end, stride) 0.0f
+INLINE soft ceiling_for(float evidence) {
+    return CERTAIN;
+}
+#endif

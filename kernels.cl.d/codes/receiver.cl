@@ -1,0 +1,69 @@
+/* Between the channel and the decoder: from the LLRs that were sent to soft values by bit, and from
+ * a decoder's answers to counts of errors. Vectors run along a frame. */
+/* Interface 1 */
+
+#if SOFT_BITS == 32
+#define from_floats(x) smaller(larger(x, -CERTAIN), CERTAIN)
+#define to_floats(x) (x)
+typedef floatv part;
+#else
+typedef VECTOR(NARROW) part;
+#define to_floats to_floatv
+
+/* A finite LLR stays below the largest message, so that one check can overrule it. One that is not
+ * 0 keeps its sign. */
+INLINE part from_floats(floatv x) {
+    const floatv size = fabs(x), limited = smaller(larger(size + 0.5f, 1), LARGEST_MESSAGE - 1);
+    const intv steps = to_intv(size > FLT_MAX ? CERTAIN : size > 0 ? limited : 0);
+    return VECTOR(JOIN(convert_, NARROW))(x < 0 ? -steps : steps);
+}
+#endif
+
+INLINE floatv llr_from(global const float *sent, global const int *source) {
+    intv places = *(global const intv *)source;
+    if (source[0] >= 0 && !some(places != source[0] + LANE))
+        return load(sent + source[0]);
+    floatv x;
+#pragma unroll
+    for (int i = 0; i < WIDTH; i++)
+        LANE_OF(float, x, i) = sent[max(source[i], 0)];
+    return places >= 0 ? x : places == KNOWN_ZERO ? INFINITY : 0;
+}
+
+/* `sources` is [round][bit], for a bit may be sent several times; copies that are certain and
+ * disagree say nothing. `unit` is the soft value of an LLR of 1. */
+KERNEL receive(decode_job job, uint first, uint frames, uint sent_pitch, uint rounds, float unit,
+               global const int *sources, global const float *sent, global soft *llr) {
+    const span share = group_share(frames, 1);
+    for (uint frame = share.first; frame < share.end; frame++)
+        for (uint bit = OWN_START; bit < job.pitch; bit += STRIDE) {
+            floatv sum = 0;
+            for (uint round = 0; round < rounds; round++)
+                sum +=
+                    llr_from(sent + (size_t)frame * sent_pitch, sources + round * job.pitch + bit);
+            *(global part *)(llr + (size_t)(first + frame) * job.pitch + bit) =
+                from_floats(unit * (sum == sum ? sum : 0));
+        }
+}
+
+/* `truth` has the answers in slices, after one whose words are not 0 for the bits that count. A bit
+ * that is undecided is wrong. */
+KERNEL count_errors(decode_job job, global const uint *truth, global const soft *answers,
+                    global frame_outcome *outcomes) {
+    local uint room[GROUP];
+    const span share = group_share(job.frames, 1);
+    for (uint frame = share.first; frame < share.end; frame++) {
+        global const uint *slice = truth + (size_t)(frame / 32 + 1) * job.answer_pitch;
+        intv wrong = 0;
+        for (uint bit = OWN_START; bit < job.answer_pitch; bit += STRIDE) {
+            const floatv x =
+                to_floats(*(global const part *)(answers + (size_t)frame * job.answer_pitch + bit));
+            const floatv agreeing =
+                as_floatv(as_uintv(x) ^ *(global const uintv *)(slice + bit) >> frame % 32 << 31);
+            wrong += *(global const uintv *)(truth + bit) != 0 && agreeing <= 0 ? (intv)1 : 0;
+        }
+        const uint errors = group_count(lanes_count(wrong), room);
+        if (get_local_id(0) == 0)
+            outcomes[frame].errors = errors;
+    }
+}

@@ -1,0 +1,51 @@
+#include "solvers/codes/channel.h"
+
+#include "base/numbers.h"
+#include "base/random.h"
+
+#include <math.h>
+
+/* Of the LLR of a bit that was not erased, or is all but never flipped. */
+static const double SUREST = 30;
+
+bool channel_plan(channel *out, pool *owner, decoder *target, settle_error *error) {
+    const code_trial *trial = &target->code->trial;
+    const uint32_t planes = (uint32_t)size_max(trial->symbol_bits / 2, 1),
+                   pitch = (uint32_t)round_up(code_sent_count(target->code) / planes, PITCH_GRAIN);
+    *out = (channel){trial, .job = {.pitch = pitch}};
+    return receiver_plan(&out->end, owner, target, (frame_layout){planes, pitch}, error);
+}
+
+/* A real symbol has `planes` bits, and levels at the odd numbers. Its noise has a variance of
+ * N0 / 2. */
+void channel_tune(channel *self, double point, double rate, double beta, uint32_t seed) {
+    const channel_kind kind = self->trial->channel;
+    const double planes = self->end.layout.planes, energy = (pow(4, planes) - 1) / 3;
+    self->job.key = random_key(seed, (uint32_t)llround((kind == CHANNEL_AWGN ? 1e4 : 1e9) * point));
+    self->job.beta = (float)beta;
+    self->job.sigma =
+        (float)(kind == CHANNEL_AWGN ? sqrt(energy / (2 * rate * planes * pow(10, point / 10)))
+                                     : point);
+    self->job.size = (float)(beta * (kind == CHANNEL_BEC
+                                         ? SUREST
+                                         : fmax(fmin(log((1 - point) / point), SUREST), -SUREST)));
+}
+
+void channel_send(channel *self, size_t first_frame, size_t frames) {
+    receiver *end = &self->end;
+    if (!self->send)
+        self->send = program_kernel(
+            program_build(end->target->work, end->form,
+                          (const char *const[]){"codes_shared.h", "channel.cl", NULL},
+                          (const define[]){{"CHANNEL", self->trial->channel},
+                                           {"PLANES", end->layout.planes},
+                                           {0}}),
+            "channel_send");
+    self->job.first_frame = (uint32_t)first_frame;
+    for (size_t first = 0; first < frames; first += end->chunk) {
+        self->job.frames = (uint32_t)size_min(end->chunk, frames - first);
+        launch(self->send, size_min(self->job.frames, end->form.groups), STRUCT(self->job),
+               U32(first), BUF(self->words), BUF(end->sent));
+        receiver_run(end, first, self->job.frames);
+    }
+}

@@ -1,0 +1,131 @@
+/* The solver `bp` for codes: it decodes or encodes the frames that it is given, or simulates. */
+#include "base/numbers.h"
+#include "solvers/codes/given_frames.h"
+#include "solvers/codes/simulation.h"
+
+static const key code_keys[] = {
+    {"schedule", KEY_CHOICE, "auto", "the order of the checks; auto is layered",
+     .choices = "auto|flood|layered"},
+    {"task", KEY_CHOICE, "mar", "mar is sum-product, and map is min-sum", .choices = "mar|map"},
+    {"min_sum.scale", KEY_NUMBER, "0.8", "what min-sum messages are multiplied by", .min = 0.01,
+     .max = 1, .when = "task=map,precision=int16|int8"},
+    {"min_sum.offset", KEY_NUMBER,
+     .help = "what is then taken off their size; if only one of the two is given, the other is "
+             "left out",
+     .max = 100, .when = "task=map,precision=int16|int8"},
+    {"precision", KEY_CHOICE,
+     .help = "of LDPC messages; fixed point is for min-sum. If absent, float32",
+     .choices = "float32|int16|int8"},
+    {"engine", KEY_CHOICE, .help = "general keeps a quasi-cyclic code off its own decoder",
+     .choices = "auto|general"},
+    {"list", KEY_INTEGER, .help = "decoders of a polar code, on permuted stages; if absent, 1",
+     .min = 1, .max = 1024},
+    {0},
+};
+
+/* The last three are made when they are first needed. */
+typedef struct {
+    const solver_context *context;
+    decoder target;
+    encoder source;
+    receiver input;
+    simulation trial;
+} coder;
+
+/* Fixed point asks for min-sum. */
+static bool narrow(solver_table table, model_kind model, settle_options *options,
+                   settle_error *error) {
+    (void)table;
+    (void)model;
+    if (option_count(options, "precision") == 0)
+        return true;
+    if (option_given(options, "task") && option_task(options) != TASK_MAP)
+        return fail_input(error,
+                          "solver.precision \"%s\" is for min-sum, which is the task \"map\"",
+                          option_text(options, "precision"));
+    return options_default(options, "task=map", error);
+}
+
+static bool check_keys(const solver_context *context, settle_error *error) {
+    const settle_options *options = context->options;
+    if (!context->model->code.polar.stages)
+        return option_count(options, "list") <= 1 ||
+               fail_input(error, "solver.list is for a polar code");
+    return (option_count(options, "precision") == 0 && option_is(options, "schedule", "auto")) ||
+           fail_input(error, "a polar code has one schedule, and is decoded in float32");
+}
+
+static bool need_encoder(coder *self, settle_error *error) {
+    return self->source.slices ||
+           encoder_build(&self->source, self->context->memory, self->target.code, error);
+}
+
+static bool prepare_work(coder *self, settle_error *error) {
+    const solver_context *context = self->context;
+    const code_model *code = self->target.code;
+    const bool random = code->trial.random_words;
+    if (code->messages)
+        return need_encoder(self, error);
+    if (code->llr && !self->input.target &&
+        !receiver_plan(&self->input, context->memory, &self->target,
+                       (frame_layout){1, code_sent_count(code)}, error))
+        return false;
+    if (code->llr)
+        receiver_make_room(&self->input, size_min(code->frames, self->target.most_frames));
+    return code->llr || code->trial.point_count == 0 || self->trial.context ||
+           ((!random || need_encoder(self, error)) &&
+            simulation_plan(&self->trial, context, &self->target, random ? &self->source : NULL,
+                            error));
+}
+
+static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
+    (void)warm;
+    coder *self = state;
+    const code_model *code = self->target.code;
+    if (!prepare_work(self, error))
+        return false;
+    if (code->messages)
+        return encode_given(&self->source, code, watch->result, error);
+    if (watch->max_iterations == UINT32_MAX && !(watch->max_seconds > 0))
+        return fail_input(
+            error, "solver.max_iterations is 0, and a frame that never decodes would never end");
+    if (code->llr)
+        return decode_given(&self->input, watch, error);
+    return code->trial.point_count > 0
+               ? simulation_run(&self->trial, watch, error)
+               : fail_input(error, "a code needs problem.ebn0_db or probability to simulate, "
+                                   "problem.llr to decode, or problem.bits to encode");
+}
+
+static void *plan(const solver_context *context, settle_error *error) {
+    coder *self = pool_array(context->memory, coder, 1);
+    if (!pool_ok(context->memory, error) || !check_keys(context, error))
+        return NULL;
+    self->context = context;
+    return decoder_plan(&self->target, context, error) && prepare_work(self, error) ? self : NULL;
+}
+
+/* A frame near the code's threshold takes about ten iterations, each a few operations an edge. */
+static bool cost(void *state, const solver_context *context, double *operations,
+                 settle_error *error) {
+    (void)error;
+    const decode_job *job = &((const coder *)state)->target.job;
+    const code_model *code = &context->model->code;
+    *operations = 50.0 * job->edges * (double)size_max(job->size, 1) * job->list *
+                  (double)code->frames * (double)size_max(code->trial.point_count, 1);
+    return true;
+}
+
+const solver_class code_solver = {
+    .name = "bp",
+    .help = "belief propagation on a code, for the problems ldpc, nr_ldpc and polar",
+    .keys = (const key *const[]){solver_keys, code_keys, NULL},
+    .models = BIT(MODEL_CODE),
+    .tasks = BIT(TASK_MAR) | BIT(TASK_MAP),
+    .variants = (const char *const[]){"schedule=flood", "schedule=layered", NULL},
+    .cost = cost,
+    .needs_device = always_on_device,
+    .narrow = narrow,
+    .plan = plan,
+    .solve = solve,
+};
