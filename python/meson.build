@@ -5,6 +5,7 @@ shared_module('settle', link_whole: core, dependencies: libraries, install: true
 python.install_sources(
   'settle/__init__.py',
   'settle/_cases.py',
+  'settle/_decoder.py',
   'settle/_factors.py',
   'settle/_learning.py',
   'settle/_library.py',

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
+from ._decoder import Decoder
 from ._factors import FactorGroup
 from ._learning import fit, log_likelihood, log_z
 from ._library import DeviceError, InputError, SettleError, call, warn
@@ -23,7 +24,8 @@ from ._queries import query, query_cases
 from ._solver import Result, Solver, answer_of, best_kind, interruptible
 
 __all__ = [
-    "DeviceError", "FactorGroup", "InputError", "Model", "Result", "SettleError", "Solver",
+    "Decoder", "DeviceError", "FactorGroup", "InputError", "Model", "Result", "SettleError",
+    "Solver",
     "fit", "group", "joint", "load", "log_likelihood", "log_z", "map", "marginal_map", "marginals",
     "query", "query_cases", "run", "sample", "segment", "smooth",
 ]  # fmt: skip

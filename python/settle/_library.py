@@ -122,6 +122,7 @@ _SIGNATURES = {
     "model_save": "bpt!", "model_variable_name": "tpz", "model_state_name": "tpzz",
     "model_states": "zpz", "model_find_name": "bptp!", "model_find_state": "bpztp!",
     "model_variable_label": "zpz",
+    "decode": "ppa!", "encode": "ppa!",
     "solver_ask": "bppz!", "solver_set_cases": "bpp!", "solver_set_cases_file": "bpt!",
 }  # fmt: skip
 

@@ -214,10 +214,13 @@ class Solver:
                 self._set_cases(cases)
             if unaries is not None:
                 self.model.set_unaries(unaries)
-            with interruptible(report) as callback:
-                call("solver_set_callback", self._handle, callback, None)
-                handle = call("solve_again" if warm else "solve", self._handle)
-            return _result(handle)
+            return self._run(report, "solve_again" if warm else "solve")
+
+    def _run(self, report: Callable[[int], bool], function: str, *arguments: Any) -> Result:
+        with interruptible(report) as callback:
+            call("solver_set_callback", self._handle, callback, None)
+            handle = call(function, self._handle, *arguments)
+        return _result(handle)
 
 
 def answer_of(solver: Solver, name: str, progress: ProgressHandler | None = None) -> Result:
