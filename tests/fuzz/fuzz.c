@@ -8,7 +8,9 @@
 #include "io/matrix.h"
 #include "io/model_file.h"
 #include "io/network.h"
+#include "io/qc.h"
 #include "io/uai.h"
+#include "model/encoder.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -88,6 +90,12 @@ static void alist(const char *path, pool *memory, settle_error *error) {
         code_rank(&code, &(uint32_t){0}, error);
 }
 
+static void qc(const char *path, pool *memory, settle_error *error) {
+    code_model code;
+    if (qc_read(path, &code, memory, error) && code.bits + code.checks < 2000)
+        encoder_build(&(encoder){0}, memory, &code, error);
+}
+
 static void npy(const char *path, pool *memory, settle_error *error) {
     ndarray array;
     if (npy_read(path, &array, memory, error) && ndarray_check_finite(&array, error))
@@ -124,8 +132,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                    {"hugin", hugin},     {"xml", xml},
                    {"model", own_model}, {"cases", cases},
                    {"image", picture},   {"evidence", observations},
-                   {"alist", alist},     {"npy", npy},
-                   {"mtx", mtx},         {"table", csv}};
+                   {"alist", alist},     {"qc", qc},
+                   {"npy", npy},         {"mtx", mtx},
+                   {"table", csv}};
     const char *wanted = getenv("SETTLE_FUZZ");
     size_t target = 0;
     while (wanted && target < COUNT_OF(targets) && !same(targets[target].name, wanted))

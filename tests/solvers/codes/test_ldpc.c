@@ -85,8 +85,32 @@ static void a_point_ends_at_the_same_frame_every_time(void **state) {
     settle_model_free(model);
 }
 
+static void a_decoder_takes_batch_after_batch(void **state) {
+    enum { K = 100, N = 240, MOST = 40 };
+    settle_model *model = make((recipe){SYNTHETIC_NR, .settings = "k=100,n=240"});
+    settle_solver *decoder = solver_with(*state, model, NULL, "precision=int8", NULL);
+    int32_t bits[MOST * K];
+    float llr[MOST * N];
+    for (uint32_t frames = 1; frames <= MOST; frames += 13) {
+        for (uint32_t i = 0; i < frames * K; i++)
+            bits[i] = (int32_t)random_below(frames, i, 2);
+        const int32_t *sent = result_data(
+            settle_encode(decoder, &(settle_array){NULL, SETTLE_INT32, 2, {frames, K}, bits}, NULL),
+            "codewords");
+        for (uint32_t i = 0; i < frames * N; i++)
+            llr[i] = (sent[i] ? -1.0F : 1.0F) * (i % 23 ? 4.0F : -1.0F);
+        const settle_result *result = settle_decode(
+            decoder, &(settle_array){NULL, SETTLE_FLOAT32, 2, {frames, N}, llr}, NULL);
+        assert_int_equal(result->status, SETTLE_CONVERGED);
+        assert_memory_equal(result_data(result, "labels"), bits, sizeof *bits * frames * K);
+    }
+    settle_solver_free(decoder);
+    settle_model_free(model);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(flooding_equals_the_general_engine),
+                                       cmocka_unit_test(a_decoder_takes_batch_after_batch),
                                        cmocka_unit_test(very_low_noise_does_not_saturate),
                                        cmocka_unit_test(a_point_ends_at_the_same_frame_every_time)};
     return run_tests_on_device(tests);
