@@ -42,7 +42,7 @@ INLINE void wait_for_group(void) {
 
 INLINE softv read_column(decoder own, decode_job job, uint column, uint at) {
 #if SOFT_WIDTH > 1
-    return ((NEAR const unaligned *)(own.posterior + column * SPAN + at))->value;
+    return ((NEAR const unaligned *)(own.posterior + (size_t)column * SPAN + at))->value;
 #else
     return own.posterior[column * SPAN + (at < job.size ? at : at - job.size)];
 #endif

@@ -42,8 +42,16 @@ INLINE void check_turn(check_state *check, global storedv *room, uint degree, de
     check->to_least = shrunk(check->second, job);
 }
 
+/* In a vector of integers, a choice would have the compiler shrink each message anew. The size of
+ * the lowest integer wraps round there, which does no harm: if it is the least, so is the second.
+ */
 INLINE softv check_give(check_state *check, global storedv *room, size_t widest, size_t i,
                         softv q) {
-    return with_sign(soft_size(q) == check->least ? check->to_least : check->to_others,
-                     check->sign ^ sign_of(q));
+#if SOFT_BITS < 32 && SOFT_WIDTH > 1
+    const softv is_least = with_sign(q, q) == check->least,
+                size = check->to_others ^ (is_least & (check->to_others ^ check->to_least));
+#else
+    const softv size = soft_size(q) == check->least ? check->to_least : check->to_others;
+#endif
+    return with_sign(size, check->sign ^ sign_of(q));
 }

@@ -21,7 +21,7 @@ INLINE part from_floats(floatv x) {
 
 INLINE floatv llr_from(global const float *sent, global const int *source) {
     intv places = *(global const intv *)source;
-    if (source[0] >= 0 && !some(places != source[0] + LANE))
+    if (source[0] >= 0 && lanes_count(places != source[0] + LANE) == 0)
         return load(sent + source[0]);
     floatv x;
 #pragma unroll
