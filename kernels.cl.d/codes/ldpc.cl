@@ -3,8 +3,8 @@
  * gathers them for the next iteration. */
 /* Interface 3 */
 
-#define CHUNK                                                                                      \
-    64 /* bits that go in or out for one lane after another, while they are in the cache */
+/* The bits that go in or out for one lane after another, while they are in the cache. */
+#define CHUNK 64
 
 typedef struct {
     global storedv *posterior, *channel, *next, *messages, *room, *ceiling;
@@ -35,6 +35,8 @@ INLINE void update_check(decoder own, decode_job job, global const uint *bits, u
     check_state check = check_begin(*own.ceiling);
     for (size_t i = 0; i < degree; i++) {
         fetch_early(own, bits + i);
+        if (FAR_AWAY)
+            prefetch_line(&ROW(own.messages, first + i + 2 * FETCH_AHEAD), AT_ONCE);
         const softv q = soft_minus(ROW(own.posterior, bits[i]),
                                    begun != (softv)0 ? ROW(own.messages, first + i) : (softv)0);
         ROW(own.room, i) = q;
