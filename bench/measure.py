@@ -65,3 +65,10 @@ def public(path: str) -> Path:
     if "SETTLE_TEST_DATA" not in os.environ:
         raise FileNotFoundError("SETTLE_TEST_DATA is not set")
     return Path(os.environ["SETTLE_TEST_DATA"]) / path
+
+
+def release_command() -> Path:
+    """That of the first release, in its build tree."""
+    if "SETTLE_RELEASE" not in os.environ:
+        raise FileNotFoundError("SETTLE_RELEASE is not set")
+    return Path(os.environ["SETTLE_RELEASE"])

@@ -2,7 +2,6 @@
 
 import gzip
 import json
-import os
 import re
 import resource
 import subprocess
@@ -14,7 +13,7 @@ from typing import Any
 
 import numpy as np
 import settle
-from measure import ROOT, SETTLE, Row, output_of, public, timed, versus
+from measure import ROOT, SETTLE, Row, output_of, public, release_command, timed, versus
 
 ENGINES = ["LazyPropagation", "ShaferShenoyInference", "VariableElimination"]
 MISSING = 0.3
@@ -151,13 +150,6 @@ began = time.perf_counter()
 settle.Model.from_factors([2] * (int(pairs.max()) + 1), zip(pairs, tables))
 print(time.perf_counter() - began)
 """
-
-
-def release_command() -> Path:
-    """That of the first release, in its build tree."""
-    if "SETTLE_RELEASE" not in os.environ:
-        raise FileNotFoundError("SETTLE_RELEASE is not set")
-    return Path(os.environ["SETTLE_RELEASE"])
 
 
 def building(scratch: Path) -> Iterator[Row]:

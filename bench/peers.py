@@ -19,6 +19,7 @@ from typing import Any
 import numpy as np
 import settle
 from assignments import expansion, graph_cuts, toulbar2, unseen_models, volumes
+from codes import dvb_s2, fixed_point_loss, nr_speed, polar
 from contraction import contraction, public_models
 from estimates import honesty, large_grids, spin_updates
 from measure import (
@@ -285,6 +286,10 @@ SECTIONS = [
     planted,
     max_cut,
     itpp,
+    dvb_s2,
+    nr_speed,
+    fixed_point_loss,
+    polar,
     toulbar2,
     unseen_models,
     graph_cuts,
