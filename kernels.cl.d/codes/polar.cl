@@ -139,7 +139,8 @@ KERNEL polar_decode(DECODER_ARGUMENTS) {
                 continue;
             const uint attempt = WHOLE(own.attempt, 0, lane)++;
             global const uint *places = bit_of + attempt * job.bits;
-            const bool good = settled && passes_crc(own, job, lane, first_bit, places),
+            const bool good = settled && LANE_OF(float, distance, lane) < LARGE &&
+                              passes_crc(own, job, lane, first_bit, places),
                        sure = good && job.crc_bits;
             global frame_outcome *outcome = &outcomes[state->frame - 1];
             WHOLE(own.age, 0, lane) = 0;

@@ -10,10 +10,13 @@ typedef floatv part;
 typedef VECTOR(NARROW) part;
 #define to_floats to_floatv
 
-/* A finite LLR stays below the largest message, so that one check can overrule it. One that is not
- * 0 keeps its sign. */
+/* A finite LLR stays well below the largest message, so that checks can overrule it even when all
+ * are this large. With less than this, 8 bits lose frames under QAM. */
+#define LARGEST_INPUT (SOFT_BITS == 8 ? 28 : 4096)
+
+/* One that is not 0 keeps its sign. */
 INLINE part from_floats(floatv x) {
-    const floatv size = fabs(x), limited = smaller(larger(size + 0.5f, 1), LARGEST_MESSAGE - 1);
+    const floatv size = fabs(x), limited = smaller(larger(size + 0.5f, 1), LARGEST_INPUT);
     const intv steps = to_intv(size > FLT_MAX ? CERTAIN : size > 0 ? limited : 0);
     return VECTOR(JOIN(convert_, NARROW))(x < 0 ? -steps : steps);
 }

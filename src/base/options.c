@@ -370,8 +370,10 @@ bool option_applies(const settle_options *options, const option *entry) {
 }
 
 bool option_refuse_misplaced(const option *entry, settle_error *error) {
-    return fail_input(error, "%s does not apply here: it needs %s", entry->key->name,
-                      entry->key->when ? entry->key->when : "its parent to be an object");
+    const char *when = entry->key->when;
+    return fail_input(error, "%s does not apply here: it needs %s%s", entry->key->name,
+                      when && strchr(when, ',') ? "one of " : "",
+                      when ? when : "its parent to be an object");
 }
 
 bool options_check(const settle_options *options, settle_error *error) {

@@ -116,6 +116,15 @@ void print_heading(FILE *stream) {
             "result");
 }
 
+/* Of a simulation, at each of its points. */
+static void print_error_rates(FILE *stream, const settle_table *points) {
+    for (size_t column = 0; points && column < points->width; column++)
+        for (size_t row = 0; strcmp(points->columns[column], "fer") == 0 && row < points->rows;
+             row++)
+            fprintf(stream, "%s %.2g", row ? "" : "  fer",
+                    points->cells[row * points->width + column]);
+}
+
 void print_row(FILE *stream, const settle_event *event) {
     static const char *const headline[] = {
         "unconverged",    "log10_z",    "log10_score", "gap",           "error",
@@ -134,5 +143,6 @@ void print_row(FILE *stream, const settle_event *event) {
         if (!isnan(value))
             fprintf(stream, "  %s %.8g", headline[i], value);
     }
+    print_error_rates(stream, settle_result_table_at(event->result, 0));
     fputs("\n", stream);
 }

@@ -21,7 +21,8 @@ static void list_keys(const key *const *tables, bool markdown, bool solver, text
                                        : "absent",
                      entry->help);
             if (entry->when)
-                text_add(&line, "; only with %s", entry->when);
+                text_add(&line, "; only with %s%s", strchr(entry->when, ',') ? "one of " : "",
+                         entry->when);
             text_add(&line, markdown ? " \1\n" : "\n");
             for (const char *at = text_string(&line); *at;
                  at++) /* \1 stood for a table's own bars */

@@ -50,8 +50,7 @@ static bool read_puncturing(scanner *in, code_model *code, pool *owner) {
     if (!pool_ok(owner, in->error))
         return false;
     for (uint32_t column = 0, is_sent = 0; column < code->blocks.columns; column++) {
-        if (!scan_count(in, "a 1 or 0 for whether a column is sent, after the last row", 0, 1,
-                        &is_sent))
+        if (!scan_count(in, "a column's flag (1 if it is sent)", 0, 1, &is_sent))
             return false;
         for (uint32_t i = 0; is_sent && i < size; i++)
             code->sent[code->sent_count++] = column * size + i;

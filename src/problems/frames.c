@@ -47,9 +47,11 @@ static bool are_ordinary(const float *llr, size_t count) {
 bool frames_take_llr(code_model *code, const ndarray *llr, double beta, pool *owner,
                      warning_list *warnings, settle_error *error) {
     const uint32_t width = code_sent_count(code);
-    if (llr->rank < 1 || llr->rank > 2 || llr->shape[llr->rank - 1] != width || llr->count == 0)
+    if (llr->rank < 1 || llr->rank > 2 || llr->shape[llr->rank - 1] != width)
         return fail_input(error, "%s: it is %s, and must be frames x %u", llr->name,
                           ndarray_shape(llr).text, width);
+    if (llr->count == 0)
+        return fail_input(error, "%s: it has no frames", llr->name);
     code->frames = llr->count / width;
     code->messages = NULL;
     code->llr = pool_array(owner, float, llr->count);

@@ -54,7 +54,9 @@ static bool read_ones(settle_model *model, pool *scratch, settle_error *error) {
         return fail_input(error, "problem.shape is checks and bits, and goes with an array");
     if (!input_array(model, "file", &ones, scratch, error))
         return false;
-    if (ones.rank != 2 || ones.shape[1] != 2 || ones.count == 0 || ones.shape[0] > MAX_PAIRS)
+    if (ones.count == 0)
+        return fail_input(error, "%s: the matrix has no ones", ones.name);
+    if (ones.rank != 2 || ones.shape[1] != 2 || ones.shape[0] > MAX_PAIRS)
         return fail_input(error, "%s: it is %s, and must have 1 to %d rows of check and bit",
                           ones.name, ndarray_shape(&ones).text, MAX_PAIRS);
     const size_t count = ones.shape[0];

@@ -23,7 +23,7 @@ def noisy_words(code, frames, sigma):
 def fixed_min_sum(h, llr, iterations, unit, top):
     """Layered, with an offset of 0.5."""
     cap, messages = top // 3, np.zeros(h.shape, int)
-    posterior = np.sign(llr) * np.clip(np.floor(abs(llr) * unit + 0.5), 1, cap - 1)
+    posterior = np.sign(llr) * np.clip(np.floor(abs(llr) * unit + 0.5), 1, {4: 28, 64: 4096}[unit])
     for _, (row, message) in itertools.product(range(iterations), zip(h, messages, strict=True)):
         bits = np.flatnonzero(row)
         q = np.clip(posterior[bits] - message[bits], -top - 1, top)
@@ -168,3 +168,21 @@ def test_a_crc_flags_the_frames_that_are_wrong():
     bits, llr = noisy_words(code, 500, 0.9)
     result = code.decode(llr)
     assert 0 < result.undecoded < 400 and (result.labels == bits)[result.decoded == 1].all()
+
+
+@pytest.mark.parametrize("precision", ["int8", "int16"])
+@pytest.mark.parametrize("size", [10, 127, 1000])
+def test_hard_decisions_of_any_size_are_decoded_in_fixed_point(precision, size):
+    flipped = np.random.default_rng(0).random((200, 1024)) < 0.03
+    code = settle.Decoder(settle.Model("nr_ldpc", k=512, n=1024), precision=precision)
+    assert not code.decode(size * (1 - 2.0 * flipped)).labels.any()
+
+
+def test_certain_bits_that_fit_no_polar_codeword_are_not_decoded():
+    code = settle.Decoder(settle.Model("polar", k=1, n=4))
+    assert code.decode(np.inf * np.array([[1, 1, 1, -1], [-1] * 4])).decoded.tolist() == [0, 1]
+
+
+def test_an_empty_batch_is_called_empty():
+    with pytest.raises(settle.InputError, match="has no frames"):
+        settle.Decoder(settle.Model("nr_ldpc", k=40, n=100)).decode(np.zeros((0, 100)))

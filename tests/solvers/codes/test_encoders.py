@@ -147,7 +147,7 @@ def test_a_qc_file_with_a_column_that_is_not_sent(tmp_path):
         ("0 1 -1 7", "0 1 -1 7 2", "c.qc:3: this row has more shifts"),
         ("3 0", "-2 0", "c.qc:4: a shift is a whole number"),
         ("4 2 5", "4 2 0", "c.qc:1: .*size of a block"),
-        ("1 1 1 0", "1 1 2 0", "c.qc:6: .*whether a column is sent"),
+        ("1 1 1 0", "1 1 2 0", "c.qc:6: .*1 if it is sent"),
         ("1 1 1 0", "0 0 0 0", "no column is sent"),
     ],
 )
