@@ -1,9 +1,14 @@
-/* What the decoders share. All take the same arguments, and run `turns` iterations in a launch. A
- * work-group's memory is [row][work-item], in vectors. */
+/* What the decoders share. Those of codes take the same arguments. All run `turns` iterations in a
+ * launch. A work-group's memory is [row][work-item], in vectors. */
 /* Interface 1 */
 
 #define ROW(array, index) (array)[(size_t)(index)*GROUP]
 #define CELL(array, index, lane) ((global soft *)&ROW(array, index))[lane]
+
+/* A set of lanes has a bit for each. */
+#define EACH_LANE(set)                                                                             \
+    for (int lane = 0; lane < SOFT_WIDTH && (set) >> lane; lane++)                                 \
+        if ((set) >> lane & 1)
 
 #define DECODER_ARGUMENTS                                                                          \
     decode_job job, uint turns, global const uint *first_bit, global const uint *bit_of,           \

@@ -69,11 +69,6 @@ INLINE signv unsatisfied(decoder own, decode_job job, global const uint *first_b
     return failed;
 }
 
-/* A set of lanes has a bit for each. */
-#define EACH_LANE(set)                                                                             \
-    for (int lane = 0; lane < SOFT_WIDTH && (set) >> lane; lane++)                                 \
-        if ((set) >> lane & 1)
-
 INLINE void load_frames(decoder own, decode_job job, ulong fresh, global const soft *llr) {
     EACH_LANE(fresh)
     CELL(own.ceiling, 0, lane) = ceiling_for(

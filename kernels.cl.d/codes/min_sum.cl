@@ -37,21 +37,21 @@ INLINE softv shrunk(softv size, decode_job job) {
 #endif
 }
 
+/* Unless the two are stored, the compiler chooses first, and shrinks each message anew. */
 INLINE void check_turn(check_state *check, global storedv *room, uint degree, decode_job job) {
-    check->to_others = shrunk(check->least, job);
-    check->to_least = shrunk(check->second, job);
+    ROW(room, job.widest) = check->to_others = shrunk(check->least, job);
+    ROW(room, job.widest + 1) = check->to_least = shrunk(check->second, job);
 }
 
-/* In a vector of integers, a choice would have the compiler shrink each message anew. The size of
- * the lowest integer wraps round there, which does no harm: if it is the least, so is the second.
- */
+/* All ones on the edge that had the least size. In a vector of integers the size of the lowest
+ * wraps round here, which does no harm: if it is the least, so is the second. */
+INLINE signv gets_second(const check_state *check, softv q) {
+    const softv size = SOFT_BITS < 32 && SOFT_WIDTH > 1 ? with_sign(q, sign_of(q)) : soft_size(q);
+    return size == check->least ? (signv)(-1) : (signv)0;
+}
+
 INLINE softv check_give(check_state *check, global storedv *room, size_t widest, size_t i,
                         softv q) {
-#if SOFT_BITS < 32 && SOFT_WIDTH > 1
-    const softv is_least = with_sign(q, q) == check->least,
-                size = check->to_others ^ (is_least & (check->to_others ^ check->to_least));
-#else
-    const softv size = soft_size(q) == check->least ? check->to_least : check->to_others;
-#endif
-    return with_sign(size, check->sign ^ sign_of(q));
+    return with_sign(gets_second(check, q) ? check->to_least : check->to_others,
+                     check->sign ^ sign_of(q));
 }

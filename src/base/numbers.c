@@ -28,6 +28,13 @@ double dot_product(const float *a, const float *b, size_t count) {
     return sums[0] + sums[1] + sums[2] + sums[3];
 }
 
+interval error_rate_interval(double errors, double trials) {
+    const double squared = NORMAL_95 * NORMAL_95, centre = errors + squared / 2,
+                 reach = NORMAL_95 * sqrt(errors * (1 - errors / trials) + squared / 4);
+    return (interval){errors > 0 ? (centre - reach) / (trials + squared) : 0,
+                      fmin((centre + reach) / (trials + squared), 1)};
+}
+
 size_t largest_of(const double *values, size_t count) {
     size_t best = 0;
     for (size_t i = 1; i < count; i++)

@@ -48,6 +48,14 @@ double dot_product(const float *a, const float *b, size_t count);
 /* The index of the first largest. */
 size_t largest_of(const double *values, size_t count);
 
+typedef struct {
+    double low, high;
+} interval;
+
+#define NORMAL_95 1.959964 /* deviations from the mean that hold 95% */
+/* Wilson's 95% interval for the chance of an error. */
+interval error_rate_interval(double errors, double trials);
+
 /* Reads all of [begin, end) as a decimal number, "inf" or "nan". */
 bool number_parse(const char *begin, const char *end, double *value);
 /* The natural log of such a number, which may lie beyond a double's range, as 1e-400 does. NaN if

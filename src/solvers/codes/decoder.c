@@ -1,31 +1,20 @@
 #include "solvers/codes/decoder.h"
 
 #include "base/numbers.h"
+#include "solvers/codes/lanes.h"
 
 #include <math.h>
 
 enum {
     BLOCK_FRAMES = 1 << 20,
     BLOCK_BYTES = 1 << 23,  /* of a block's LLRs, unless its lanes need more */
-    FRAMES_FOR_A_LANE = 12, /* in a block at least, since lanes fall idle at its end */
-    LANE_BYTES = 1 << 30,   /* of all lanes' messages together */
     LOCAL_BYTES = 28 << 10, /* for a frame's posteriors; with the sums, any GPU has room for this */
-    CPU_LAUNCH = 1 << 22,   /* updates of a vector: some tens of milliseconds */
-    NEAR_BITS = 1 << 12,    /* whose vectors fit in the cache of a core */
     GPU_CYCLIC_TURNS = 16,
     SMALLEST_BLOCK = 8, /* below which frames fill the lanes better than checks do */
 };
 
 static size_t words_of(const decoder *self, size_t soft_values) {
     return divide_up(size_times(soft_values, self->soft_bytes), 4);
-}
-
-/* PoCL is built on clang, whose vectors may be longer than OpenCL's. */
-static uint32_t soft_width_for(const decoder *self, const settle_device_info *info) {
-    const uint32_t width = self->form.width, filled = width * 4 / self->soft_bytes;
-    return width == 1                                     ? 1
-           : strstr(info->platform, "Portable Computing") ? filled
-                                                          : (uint32_t)size_min(filled, 16);
 }
 
 /* If only one of min-sum's two corrections is given, the other is left out. */
@@ -50,13 +39,6 @@ static code_engine engine_for(const decoder *self, const settle_options *options
                    !option_is(options, "engine", "general")
                ? ENGINE_CYCLIC
                : ENGINE_LANES;
-}
-
-static uint32_t widest_of(const uint32_t *first, uint32_t count) {
-    size_t widest = 0;
-    for (uint32_t i = 0; i < count; i++)
-        widest = size_max(widest, first[i + 1] - first[i]);
-    return (uint32_t)widest;
 }
 
 /* These three return the rows of a work-group's memory. */
@@ -114,7 +96,7 @@ bool decoder_plan(decoder *out, const solver_context *context, settle_error *err
                           .answer_pitch = (uint32_t)round_up(code_answer_bits(code), PITCH_GRAIN)}};
     read_rule(out, context->options);
     out->engine = engine_for(out, context->options);
-    out->soft_width = soft_width_for(out, info);
+    out->soft_width = soft_width_for(info, out->form.width, out->soft_bytes);
     const size_t rows = out->engine == ENGINE_LANES    ? lay_out_lanes(out)
                         : out->engine == ENGINE_CYCLIC ? lay_out_cyclic(out)
                                                        : lay_out_polar(out),
@@ -123,12 +105,7 @@ bool decoder_plan(decoder *out, const solver_context *context, settle_error *err
     if (rows > UINT32_MAX)
         return fail_input(error, "this code is too long to decode");
     out->job.rows = (uint32_t)rows;
-    /* On a CPU a work-group keeps a core for a whole launch, so more than the cores would only
-     * wait. */
-    out->form.groups =
-        (uint32_t)size_max(size_min(out->form.group > 1 ? out->form.groups : info->compute_units,
-                                    room / (rows * side_by_side * out->soft_bytes)),
-                           1);
+    out->form.groups = groups_that_fit(info, out->form, rows * side_by_side * out->soft_bytes);
     out->lanes = out->form.groups * (out->engine == ENGINE_CYCLIC ? 1 : side_by_side);
     const size_t each = (size_t)out->job.pitch * out->soft_bytes;
     const size_t wanted =

@@ -115,15 +115,17 @@ static void count_block(const decoder *target, double error_limit, totals *sum) 
     }
 }
 
-/* As many as the errors so far say are still needed, but no more than four times those done. */
+size_t trials_still_needed(double trials, double errors, double error_limit) {
+    return (size_t)(1.1 * trials * fmin((error_limit - errors) / fmax(errors, 1), 4));
+}
+
 static size_t next_block(const simulation *self, const totals *sum, double error_limit) {
     const decoder *target = decoder_of(self);
-    const double needed =
-        1.1 * sum->frames * fmin((error_limit - sum->frame_errors) / fmax(sum->frame_errors, 1), 4);
-    const size_t frames = isinf(error_limit)
-                              ? largest_block(self)
-                              : size_min(round_up(size_max((size_t)needed, target->lanes), SLICE),
-                                         largest_block(self));
+    const size_t needed = trials_still_needed(sum->frames, sum->frame_errors, error_limit);
+    const size_t frames =
+        isinf(error_limit)
+            ? largest_block(self)
+            : size_min(round_up(size_max(needed, target->lanes), SLICE), largest_block(self));
     return size_min(frames, target->code->frames - (size_t)sum->frames);
 }
 
@@ -153,17 +155,15 @@ static void add_point(settle_result *result, bool gaussian, double point, const 
                       double bits) {
     static const char *const columns[][11] = {{"probability", MEASURES, NULL},
                                               {"ebn0_db", MEASURES, NULL}};
-    const double z = 1.959964, n = sum->frames, fer = sum->frame_errors / n,
-                 mean = sum->bit_errors / n;
-    const double centre = (fer + z * z / (2 * n)) / (1 + z * z / n);
-    const double reach = z * sqrt(fer * (1 - fer) / n + z * z / (4 * n * n)) / (1 + z * z / n);
-    const double spread = z * sqrt(fmax(sum->squared_bit_errors / n - mean * mean, 0) / n);
+    const double n = sum->frames, mean = sum->bit_errors / n,
+                 spread = NORMAL_95 * sqrt(fmax(sum->squared_bit_errors / n - mean * mean, 0) / n);
+    const interval fer = error_rate_interval(sum->frame_errors, n);
     const double row[] = {point,
                           n,
                           sum->frame_errors,
-                          fer,
-                          fer > 0 ? centre - reach : 0,
-                          fmin(centre + reach, 1),
+                          sum->frame_errors / n,
+                          fer.low,
+                          fer.high,
                           mean / bits,
                           fmax(mean - spread, 0) / bits,
                           (mean + spread) / bits,
