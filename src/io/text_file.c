@@ -99,6 +99,14 @@ bool text_file_read(text_file *out, pool *owner, const char *path, settle_error 
     return ok && clean(&raw, wide_encoding_of(&raw), &converted, out, error);
 }
 
+bool text_file_from(text_file *out, pool *owner, const char *name, const void *bytes, size_t count,
+                    settle_error *error) {
+    text raw = {.owner = owner}, converted = {.owner = owner};
+    *out = (text_file){.path = name};
+    text_append(&raw, count ? bytes : "", count);
+    return pool_ok(owner, error) && clean(&raw, wide_encoding_of(&raw), &converted, out, error);
+}
+
 bool text_stream_open(text_stream *in, pool *owner, const char *path, settle_error *error) {
     *in = (text_stream){.raw = {owner},
                         .lines = {owner},

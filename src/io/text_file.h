@@ -15,6 +15,10 @@ typedef struct {
  * may be gzipped. */
 bool text_file_read(text_file *out, pool *owner, const char *path, settle_error *error);
 
+/* The same from a copy of these bytes, which are not gzipped. */
+bool text_file_from(text_file *out, pool *owner, const char *name, const void *bytes, size_t count,
+                    settle_error *error);
+
 /* The same in pieces of whole lines, for a file of any length. */
 typedef struct {
     byte_stream bytes;

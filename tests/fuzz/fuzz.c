@@ -4,6 +4,7 @@
 #include "config/expand.h"
 #include "io/alist.h"
 #include "io/cases.h"
+#include "io/dem.h"
 #include "io/fg.h"
 #include "io/matrix.h"
 #include "io/model_file.h"
@@ -96,6 +97,14 @@ static void qc(const char *path, pool *memory, settle_error *error) {
         encoder_build(&(encoder){0}, memory, &code, error);
 }
 
+static void dem(const char *path, pool *memory, settle_error *error) {
+    text_file file;
+    fault_model model;
+    if (text_file_read(&file, memory, path, error) && dem_read(&file, &model, memory, error) &&
+        model.faults < 2000)
+        dem_write(&model, &(text){.owner = memory});
+}
+
 static void npy(const char *path, pool *memory, settle_error *error) {
     ndarray array;
     if (npy_read(path, &array, memory, error) && ndarray_check_finite(&array, error))
@@ -133,8 +142,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                    {"model", own_model}, {"cases", cases},
                    {"image", picture},   {"evidence", observations},
                    {"alist", alist},     {"qc", qc},
-                   {"npy", npy},         {"mtx", mtx},
-                   {"table", csv}};
+                   {"dem", dem},         {"npy", npy},
+                   {"mtx", mtx},         {"table", csv}};
     const char *wanted = getenv("SETTLE_FUZZ");
     size_t target = 0;
     while (wanted && target < COUNT_OF(targets) && !same(targets[target].name, wanted))
