@@ -122,8 +122,9 @@ static void unmap(void *mapped) {
     munmap(((mapping *)mapped)->data, ((mapping *)mapped)->bytes);
 }
 
-bool file_view(const char *path, text *out, settle_error *error) {
+bool file_view(const char *path, text *out, bool *mapped, settle_error *error) {
     struct stat status;
+    *mapped = false;
     if (stat(path, &status) != 0 || status.st_size < WORTH_MAPPING)
         return file_read(path, out, error);
     mapping *view = pool_array(out->owner, mapping, 1);
@@ -137,7 +138,13 @@ bool file_view(const char *path, text *out, settle_error *error) {
     if (view->data == MAP_FAILED)
         return file_read(path, out, error);
     *out = (text){out->owner, view->data, view->bytes};
+    *mapped = true;
     return pool_defer(out->owner, unmap, view) || pool_ok(out->owner, error);
+}
+
+void mapping_release(const void *data, size_t bytes) {
+    const size_t before = (uintptr_t)data % (size_t)sysconf(_SC_PAGESIZE);
+    madvise((char *)data - before, before + bytes, MADV_DONTNEED);
 }
 
 bool file_exists(const char *path) {

@@ -9,7 +9,9 @@
 bool file_read(const char *path, text *out, settle_error *error);
 /* For an empty `out` that will only be read. A large file is mapped instead, so that a header can
  * be refused before the rest is fetched; no NUL then follows it. */
-bool file_view(const char *path, text *out, settle_error *error);
+bool file_view(const char *path, text *out, bool *mapped, settle_error *error);
+/* Gives back the memory under a part of a mapped file, which is fetched again if it is read. */
+void mapping_release(const void *data, size_t bytes);
 
 /* Gives a file's bytes, unpacked if it is gzipped. It is closed when its pool is freed. */
 typedef struct {

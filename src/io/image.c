@@ -43,7 +43,7 @@ bool is_image(const char *path) {
 bool image_read(const char *path, image *out, pool *owner, settle_error *error) {
     pool scratch = {0};
     text file = {.owner = &scratch};
-    bool ok = file_view(path, &file, error);
+    bool ok = file_view(path, &file, &(bool){false}, error);
     const image_format *format = ok ? format_of(file.data) : NULL;
     if (ok && !format)
         ok = fail_input(error, "%s: this is not a PNG, JPEG or PNM image", path);

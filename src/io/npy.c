@@ -54,7 +54,8 @@ static bool parse_shape(const char *at, ndarray *out, settle_error *error) {
 
 bool npy_read(const char *path, ndarray *out, pool *owner, settle_error *error) {
     text file = {.owner = owner};
-    if (!file_view(path, &file, error))
+    bool mapped = false;
+    if (!file_view(path, &file, &mapped, error))
         return false;
     const unsigned char *bytes = (const unsigned char *)file.data;
     if (starts_with(file.data, "PK"))
@@ -77,7 +78,8 @@ bool npy_read(const char *path, ndarray *out, pool *owner, settle_error *error) 
 
     *out = (ndarray){.name = path,
                      .fortran = starts_with(value_of(header, "fortran_order"), "True"),
-                     .data = bytes + start + length};
+                     .data = bytes + start + length,
+                     .mapped = mapped};
     if (!parse_type(value_of(header, "descr"), out, error) ||
         !parse_shape(value_of(header, "shape"), out, error))
         return false;

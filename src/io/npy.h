@@ -15,6 +15,7 @@ typedef struct {
     size_t item_size;
     bool swapped, fortran;
     const unsigned char *data;
+    bool mapped; /* from its file */
 } ndarray;
 
 bool npy_read(const char *path, ndarray *out, pool *owner, settle_error *error);
