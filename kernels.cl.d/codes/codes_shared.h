@@ -37,6 +37,27 @@ typedef struct {
     unsigned iteration;
 } lane_state;
 
+/* What a block of shots needs beside a decode_job, whose frames are the shots, whose pitches are in
+ * words of bits, and whose iterations are those of the first leg. Strengths are in units of 2^-14.
+ */
+typedef struct {
+    unsigned observables, record_rows;
+    unsigned legs, iterations; /* after the first leg; of each of those */
+    unsigned solutions, quick;
+    int first_strength, centre, range;
+    unsigned key;
+    unsigned gives_posteriors;
+} relay_job;
+
+/* The soft value of an LLR of 1, in a relay. */
+enum { RELAY_UNIT = 64 };
+
+typedef struct {
+    lane_state at;
+    unsigned leg, age, solutions; /* `age` is in iterations of this leg */
+    float weight, lightest;       /* of the latest solution, and of the best */
+} relay_lane;
+
 /* Frames on their way through a channel. A symbol here is real: one of QAM's two halves. */
 typedef struct {
     unsigned first_frame; /* in the whole simulation */

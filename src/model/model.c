@@ -16,7 +16,8 @@ settle_model *model_new(model_kind kind, settle_error *error) {
 size_t settle_model_size(const settle_model *model) {
     if (model->kind == MODEL_GRID)
         return grid_sites(&model->grid);
-    return model->kind == MODEL_GRAPH  ? model->graph.variables
-           : model->kind == MODEL_CODE ? model->code.bits
-                                       : model->affinity.features;
+    return model->kind == MODEL_GRAPH    ? model->graph.variables
+           : model->kind == MODEL_CODE   ? model->code.bits
+           : model->kind == MODEL_FAULTS ? model->faults.faults
+                                         : model->affinity.features;
 }

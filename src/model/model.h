@@ -4,11 +4,12 @@
 #include "base/warnings.h"
 #include "model/code.h"
 #include "model/evidence.h"
+#include "model/faults.h"
 #include "model/grid.h"
 #include "model/interaction.h"
 #include "settle/model.h"
 
-typedef enum { MODEL_GRAPH, MODEL_GRID, MODEL_CODE, MODEL_INTERACTION } model_kind;
+typedef enum { MODEL_GRAPH, MODEL_GRID, MODEL_CODE, MODEL_INTERACTION, MODEL_FAULTS } model_kind;
 
 struct settle_model {
     pool memory;
@@ -37,6 +38,7 @@ struct settle_model {
         factor_graph graph;
         grid_model grid;
         code_model code;
+        fault_model faults;
         interaction affinity;
     };
 };
