@@ -24,7 +24,7 @@ typedef enum {
 
 typedef enum { SETTLE_FLOAT32, SETTLE_FLOAT64, SETTLE_INT32, SETTLE_UINT8 } settle_type;
 
-/* In C order. A result owns its arrays; those of bytes are RGB pictures. */
+/* In C order. A result owns its arrays; those of bytes on three axes are RGB pictures. */
 typedef struct {
     const char *name;
     settle_type type;

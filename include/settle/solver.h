@@ -74,8 +74,11 @@ SETTLE_API const settle_result *settle_solve_again(settle_solver *solver, settle
 
 /* A solver of a code is a decoder, which keeps its kernels and memory from batch to batch; its
  * model needs no frames of its own. The LLRs are frames x sent bits, each ln p(0) / p(1). The
- * result has "labels", "llr", and "decoded" for each frame. */
-SETTLE_API const settle_result *settle_decode(settle_solver *solver, const settle_array *llr,
+ * result has "labels", "llr", and "decoded" for each frame.
+ *
+ * For syndromes it receives shots x detectors, each 0 or 1, or bytes with eight in each, lowest bit
+ * first. The result has "predictions" and "decoded", and "corrections" on request, all in bytes. */
+SETTLE_API const settle_result *settle_decode(settle_solver *solver, const settle_array *received,
                                               settle_error *error);
 /* From frames x information bits to "codewords". The result's "information" says where those lie
  * among a decoder's labels; with no frames, you get that alone. */

@@ -25,7 +25,8 @@ struct settle_solver {
     settle_cases cases;
     char *cases_file; /* in place of those, or NULL */
     case_output output;
-    const code_model *frames; /* of the solve at hand, or NULL for the model's */
+    const code_model *frames;  /* of the solve at hand, or NULL for the model's */
+    const settle_array *shots; /* the same */
 
     unsigned wanted;
     settle_progress_callback callback;
@@ -45,6 +46,8 @@ static void pose_model(settle_solver *solver) {
     question->wanted = solver->wanted;
     if (solver->frames)
         posed->code = *solver->frames;
+    if (solver->shots)
+        faults_pose(&posed->faults, solver->shots);
     if (model->kind != MODEL_GRAPH)
         return;
     question->asked = solver->asked ? solver->asked : model->asked;
@@ -205,7 +208,8 @@ static monitor monitor_for(const settle_solver *solver, double max_seconds, sett
 
 static bool finish(settle_solver *solver, settle_result *result, settle_error *error) {
     const settle_model *model = &solver->posed;
-    return (!(solver->wanted & WANT_MODEL) || add_model(model, result, error)) &&
+    return (!(solver->wanted & WANT_MODEL) || model->kind == MODEL_FAULTS ||
+            add_model(model, result, error)) &&
            (!model->problem || !model->problem->finish ||
             model->problem->finish(model, solver->options, result, error));
 }
@@ -354,10 +358,16 @@ static const settle_result *solve_frames(settle_solver *solver, const settle_arr
     return result;
 }
 
-const settle_result *settle_decode(settle_solver *solver, const settle_array *llr,
+const settle_result *settle_decode(settle_solver *solver, const settle_array *received,
                                    settle_error *error) {
-    return solve_frames(solver, llr, true, error);
+    if (solver->model->kind != MODEL_FAULTS || !received)
+        return solve_frames(solver, received, true, error);
+    solver->shots = received;
+    const settle_result *result = solve(solver, false, error);
+    solver->shots = NULL;
+    return result;
 }
+
 const settle_result *settle_encode(settle_solver *solver, const settle_array *bits,
                                    settle_error *error) {
     return solve_frames(solver, bits, false, error);

@@ -14,6 +14,7 @@
     ROW(cut_solver) \
     ROW(clm_solver) \
     ROW(code_solver) \
+    ROW(syndromes_solver) \
     ROW(learn_solver) \
     ROW(auto_solver)
 // clang-format on
@@ -123,7 +124,8 @@ bool solver_can_save(const settle_options *options, model_kind model, const char
                      unsigned *bit, settle_error *error) {
     static const key extras = {
         "extra",
-        .choices = "messages|factor_marginals|model|pictures|gradient"}; /* as the WANT_ bits */
+        .choices = "messages|factor_marginals|model|pictures|gradient|corrections"}; /* as the WANT_
+                                                                                        bits */
     const int index = key_choice_index(&extras, extra);
     if (index < 0)
         return fail_input(error, "\"%.40s\" is not one of %s", extra, extras.choices);

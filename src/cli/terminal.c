@@ -127,9 +127,10 @@ static void print_error_rates(FILE *stream, const settle_table *points) {
 
 void print_row(FILE *stream, const settle_event *event) {
     static const char *const headline[] = {
-        "unconverged",    "log10_z",    "log10_score", "gap",           "error",
-        "error_estimate", "bad_pixels", "psnr_db",     "undecoded",     "rate",
-        "objective",      "groups",     "cases",       "log_likelihood"};
+        "unconverged", "log10_z",        "log10_score", "gap",
+        "error",       "error_estimate", "bad_pixels",  "psnr_db",
+        "undecoded",   "rate",           "objective",   "groups",
+        "cases",       "log_likelihood", "shots",       "logical_errors"};
     print_plain(stream, event->directory, 21);
     fprintf(stream, "%-15s ", settle_status_name(event->status));
     if (!event->result) {

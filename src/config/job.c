@@ -19,7 +19,7 @@ const key top_keys[] = {
     {"repeat", KEY_INTEGER, "1", "how many times each run is done, with seeds counting up",
      .min = 1, .max = MAX_RUNS},
     {"save", KEY_LIST | KEY_CHOICE, "[]", "further files for each run",
-     .choices = "messages|factor_marginals|model|gradient"},
+     .choices = "messages|factor_marginals|model|gradient|corrections"},
     {0},
 };
 

@@ -12,8 +12,12 @@
 
 enum { RESULT_VERSION = 1 };
 
+static bool is_picture(const settle_array *array) {
+    return array->type == SETTLE_UINT8 && array->rank == 3 && array->shape[2] == 3;
+}
+
 static bool encode_array(const settle_array *array, text *out, settle_error *error) {
-    if (array->type == SETTLE_UINT8 && array->rank == 3 && array->shape[2] == 3)
+    if (is_picture(array))
         return png_encode(array->data, array->shape[0], array->shape[1], out, error);
     npy_write(array, out);
     return true;
@@ -107,8 +111,7 @@ static bool draft_contents(batch *files, const settle_result *result, settle_err
         if (i < result->array_count) {
             const settle_array *array = result->arrays[i];
             ok = encode_array(array, &content, error) &&
-                 add_file(files, array->name, array->type == SETTLE_UINT8 ? "" : ".npy", &content,
-                          error);
+                 add_file(files, array->name, is_picture(array) ? "" : ".npy", &content, error);
         } else {
             encode_table(result->tables[i - result->array_count], &content);
             ok = add_file(files, result->tables[i - result->array_count]->name, ".csv", &content,

@@ -63,8 +63,8 @@ static bool fill_costs(maker *self, settle_options *options) {
     return table != NULL;
 }
 
-static bool fill_code(maker *self, settle_options *options) {
-    const size_t bits = self->plan.size, checks = bits / 2, frames = self->plan.other;
+static const float *give_checks(maker *self, settle_options *options) {
+    const size_t bits = self->plan.size, checks = bits / 2;
     float *matrix =
         give_array(self, options, "file", (settle_array){.rank = 2, .shape = {checks, bits}});
     for (size_t turn = 0; matrix && turn < 3 * bits; turn++) /* a check from each third */
@@ -72,6 +72,24 @@ static bool fill_code(maker *self, settle_options *options) {
                 (turn % 3 ? below(self, checks / 3) : turn / 3 % (checks / 3))) *
                    bits +
                turn / 3] = 1;
+    return matrix;
+}
+
+static bool fill_faults(maker *self, settle_options *options) {
+    const size_t faults = self->plan.size, detectors = faults / 2, shots = self->plan.other;
+    const float *matrix = give_checks(self, options);
+    float *seen = shots && matrix
+                      ? give_array(self, options, "detections",
+                                   (settle_array){.rank = 2, .shape = {shots, detectors}})
+                      : NULL;
+    for (size_t i = 0; seen && i < shots * detectors; i++)
+        seen[i] = matrix[i % detectors * faults + i / detectors % faults];
+    return matrix && (seen || !shots);
+}
+
+static bool fill_code(maker *self, settle_options *options) {
+    const size_t bits = self->plan.size, frames = self->plan.other;
+    const float *matrix = give_checks(self, options);
     float *llr = frames && matrix ? give_array(self, options, "llr",
                                                (settle_array){.rank = 2, .shape = {frames, bits}})
                                   : NULL;
@@ -166,10 +184,15 @@ settle_model *synthetic_model(recipe plan, settle_error *error) {
     static const struct {
         const problem_kind *problem;
         bool (*fill)(maker *self, settle_options *options);
-    } ways[] = {
-        {&ising_problem, fill_ising}, {&grid_problem, fill_costs},    {NULL, NULL},
-        {&ldpc_problem, fill_code},   {&matrix_problem, fill_groups}, {&image_problem, fill_image},
-        {&nr_ldpc_problem, NULL},     {&polar_problem, NULL}};
+    } ways[] = {{&ising_problem, fill_ising},
+                {&grid_problem, fill_costs},
+                {NULL, NULL},
+                {&ldpc_problem, fill_code},
+                {&matrix_problem, fill_groups},
+                {&image_problem, fill_image},
+                {&nr_ldpc_problem, NULL},
+                {&polar_problem, NULL},
+                {&syndrome_problem, fill_faults}};
     maker self = {.plan = plan, .key = random_key(plan.seed, plan.kind), .error = error};
     if (plan.kind == SYNTHETIC_GRAPH) {
         settle_model *model = model_new(MODEL_GRAPH, error);

@@ -13,7 +13,9 @@ typedef enum {
                          0 for all; a share `strength` of the signs is flipped */
     SYNTHETIC_IMAGE,  /* size x other: `states` bands of colour, with noise `strength` */
     SYNTHETIC_NR,
-    SYNTHETIC_POLAR, /* the settings say all */
+    SYNTHETIC_POLAR,  /* the settings say all */
+    SYNTHETIC_FAULTS, /* the matrix of SYNTHETIC_CODE, and `other` shots of one fault each, or none
+                       */
 } synthetic_kind;
 
 typedef struct {

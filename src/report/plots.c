@@ -165,7 +165,8 @@ static int by_x(const void *a, const void *b) {
            (((const point *)a)->x < ((const point *)b)->x);
 }
 
-/* Numbers are their own place on the axis; anything else is listed in its order. */
+/* Numbers are their own place on the axis; anything else is listed in its order, and a file
+ * without its folder. */
 static void lay_out_axis(report *page, const cJSON *axis, plot *figure) {
     double low = INFINITY, high = 0;
     bool numeric = true;
@@ -178,7 +179,7 @@ static void lay_out_axis(report *page, const cJSON *axis, plot *figure) {
     const char **names =
         numeric ? NULL : pool_array(&page->memory, const char *, (size_t)cJSON_GetArraySize(axis));
     for (const cJSON *value = axis->child; names && value; value = value->next)
-        names[figure->category_count++] = value_text(page, value);
+        names[figure->category_count++] = path_name(value_text(page, value));
     figure->categories = names;
 }
 
@@ -190,8 +191,23 @@ static double place_on_axis(const cJSON *axis, const cJSON *value, bool listed) 
     return listed ? (double)index : value ? value->valuedouble : NAN;
 }
 
+static point mean_at(double x, spread value) {
+    return (point){x, value.mean, value.mean - value.deviation, value.mean + value.deviation};
+}
+
+/* Of all the repeats' shots together. */
+static point logical_error_rate_at(double x, const run_group *group) {
+    const double shots = group_spread(group, "shots").mean * (double)group->count,
+                 errors = group_spread(group, "logical_errors").mean * (double)group->count;
+    const interval rate = error_rate_interval(errors, shots);
+    return (point){x, errors / shots, rate.low, rate.high};
+}
+
 static bool add_sweep_plot(report *page, const cJSON *axis, const measure *shown) {
-    plot figure = {shown->title, axis->string, "mean and standard deviation", .count = 0};
+    const bool is_rate = same(shown->field, "logical_error_rate");
+    plot figure = {shown->title, axis->string,
+                   is_rate ? "for each shot, with its 95% interval" : "mean and standard deviation",
+                   .y_scale = is_rate ? SCALE_LOG : SCALE_LINEAR};
     bool complete = true;
     lay_out_axis(page, axis, &figure);
     for (const run_group *group = page->groups; group < page->groups + page->group_count; group++) {
@@ -202,9 +218,8 @@ static bool add_sweep_plot(report *page, const cJSON *axis, const measure *shown
             axis, cJSON_GetObjectItemCaseSensitive(json_find(group->first, "sweep"), axis->string),
             figure.categories != NULL);
         series *line = plot_series(&figure, run_name(page, group->first, axis->string));
-        series_add(
-            line, &page->memory,
-            (point){x, value.mean, value.mean - value.deviation, value.mean + value.deviation});
+        series_add(line, &page->memory,
+                   is_rate ? logical_error_rate_at(x, group) : mean_at(x, value));
         complete &= line != NULL;
     }
     for (series *line = figure.lines; line < figure.lines + figure.count; line++)

@@ -25,7 +25,8 @@ enum {
     WANT_FACTOR_MARGINALS = 2,
     WANT_MODEL = 4,
     WANT_PICTURES = 8,
-    WANT_GRADIENT = 16
+    WANT_GRADIENT = 16,
+    WANT_CORRECTIONS = 32
 };
 
 struct settle_result {
@@ -35,7 +36,7 @@ struct settle_result {
     size_t field_count, array_count, table_count, file_count;
     result_field *fields;
     /* Arrays, tables and files stay where they are when others are added. */
-    settle_array **arrays; /* those of bytes are pictures, rows x cols x 3 */
+    settle_array **arrays; /* those of bytes, rows x cols x 3, are pictures */
     settle_table **tables; /* written as <name>.csv */
     result_file **files;
     settle_table spare_table; /* these two stand in when memory has run out */

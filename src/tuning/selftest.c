@@ -128,6 +128,27 @@ static bool against_words_sent(const check *self, const settle_model *model,
     return true;
 }
 
+/* Each fault is an observable, and the shots have the first faults, one each. */
+static bool against_single_faults(const check *self, const settle_model *model,
+                                  const settle_result *result, double *gap, settle_error *error) {
+    (void)error;
+    const uint8_t *found = result_data(result, "predictions");
+    const size_t faults = model->faults.faults;
+    for (size_t i = 0; i < self->model.other * faults; i++)
+        *gap += found[i] != (i % faults == i / faults);
+    return true;
+}
+
+/* Every shot that is drawn must have all the faults, as the decoder expects. */
+static bool against_certain_faults(const check *self, const settle_model *model,
+                                   const settle_result *result, double *gap, settle_error *error) {
+    (void)self;
+    (void)error;
+    *gap = settle_result_number(result, "logical_errors") +
+           fabs(settle_result_number(result, "shots") - (double)model->faults.shots);
+    return true;
+}
+
 /* The labels must be worth what the planted groups are, and what the device says they are. */
 static bool against_planted(const check *self, const settle_model *model,
                             const settle_result *result, double *gap, settle_error *error) {
@@ -268,6 +289,16 @@ static const check checks[] = {
      {SYNTHETIC_POLAR, .settings = "k=10,n=64,crc=6,ebn0_db=8,frames=3"},
      "list=2",
      against_words_sent,
+     .allowed = 0},
+    {"syndromes, int16",
+     {SYNTHETIC_FAULTS, 66, 3, .settings = "priors=0.02"},
+     "relay.quick=0,relay.solutions=2",
+     against_single_faults,
+     .allowed = 0},
+    {"syndromes, float32, drawn",
+     {SYNTHETIC_FAULTS, 66, .settings = "priors=1,shots=3"},
+     "precision=float32",
+     against_certain_faults,
      .allowed = 0},
     {"CLM, dense, sclm",
      {SYNTHETIC_GROUPS, 21, 0, 3, 0, .settings = "layers=3"},
