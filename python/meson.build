@@ -16,7 +16,9 @@ python.install_sources(
   'settle/_recipe.py',
   'settle/_solver.py',
   'settle/_sparse.py',
+  'settle/_syndromes.py',
   'settle/py.typed',
+  'settle/sinter.py',
   subdir: 'settle',
 )
 install_subdir(meson.project_source_root() / 'kernels.cl.d', install_dir: package)

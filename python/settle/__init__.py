@@ -22,10 +22,12 @@ from ._model import Model, as_model, load
 from ._names import Variable, as_labels
 from ._queries import query, query_cases
 from ._solver import Result, Solver, answer_of, best_kind, interruptible
+from ._syndromes import SyndromeDecoder
 
 __all__ = [
     "Decoder", "DeviceError", "FactorGroup", "InputError", "Model", "Result", "SettleError",
     "Solver",
+    "SyndromeDecoder",
     "fit", "group", "joint", "load", "log_likelihood", "log_z", "map", "marginal_map", "marginals",
     "query", "query_cases", "run", "sample", "segment", "smooth",
 ]  # fmt: skip

@@ -13,18 +13,14 @@ from ._solver import Result, Solver
 class Decoder(Solver):
     """A solver of an `ldpc`, `nr_ldpc` or `polar` model, which needs no frames of its own."""
 
-    def _run_on(self, function: str, frames: npt.ArrayLike) -> Result:
-        with self._lock:
-            return self._run(lambda _: True, function, to_c(frames))
-
     @cached_property
     def information(self) -> npt.NDArray[np.int32]:
         """Where the k information bits lie among a result's `labels`."""
-        return np.asarray(self._run_on("encode", np.zeros((0, 0))).information)
+        return np.asarray(self._run_on("encode", to_c(np.zeros((0, 0)))).information)
 
     def encode(self, bits: npt.ArrayLike) -> npt.NDArray[Any]:
         """From frames x k information bits to the frames x n that are sent; or of one frame."""
-        words = np.asarray(self._run_on("encode", bits).codewords)
+        words = np.asarray(self._run_on("encode", to_c(bits)).codewords)
         return words.reshape(-1) if np.ndim(bits) == 1 else words
 
     def decode(self, llr: npt.ArrayLike) -> Result:
@@ -32,7 +28,7 @@ class Decoder(Solver):
 
         The result has the bits as `labels`, their `llr`, and whether each frame was `decoded`.
         """
-        result = self._run_on("decode", llr)
+        result = self._run_on("decode", to_c(llr))
         if np.ndim(llr) == 1:
             result.values.update(
                 {name: result.values[name][0] for name in ("labels", "llr", "decoded")}

@@ -17,6 +17,7 @@ import numpy.typing as npt
 
 from ._cases import CaseTable, encode_cases
 from ._library import (
+    Array,
     Callback,
     DeviceSource,
     InputError,
@@ -215,6 +216,10 @@ class Solver:
             if unaries is not None:
                 self.model.set_unaries(unaries)
             return self._run(report, "solve_again" if warm else "solve")
+
+    def _run_on(self, function: str, frames: Array) -> Result:
+        with self._lock:
+            return self._run(lambda _: True, function, frames)
 
     def _run(self, report: Callable[[int], bool], function: str, *arguments: Any) -> Result:
         with interruptible(report) as callback:

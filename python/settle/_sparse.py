@@ -29,5 +29,5 @@ def _affinities(matrix: Any) -> dict[str, Any]:
 
 def listed(kind: str, keys: dict[str, Any]) -> dict[str, Any]:
     """The keys, with a sparse `file` spelt out."""
-    spell = {"ldpc": _parity_checks, "matrix": _affinities}.get(kind)
+    spell = {"ldpc": _parity_checks, "syndrome": _parity_checks, "matrix": _affinities}.get(kind)
     return keys | spell(keys["file"]) if spell and hasattr(keys.get("file"), "tocoo") else keys
