@@ -9,6 +9,7 @@ import settle
 from skimage import data, io, transform
 
 Array = npt.NDArray[np.float64]
+Bits = npt.NDArray[np.uint8]
 OUT = Path(__file__).resolve().parent.parent / "configs" / "data"
 
 
@@ -102,7 +103,31 @@ def array_code() -> None:
     (OUT / "array_328_123.alist").write_text("".join(lines))
 
 
+def null_space(matrix: Bits) -> Bits:
+    """A basis over GF(2), as rows."""
+    rows = np.c_[matrix.T, np.eye(matrix.shape[1], dtype=np.uint8)]
+    for column in range(len(matrix)):
+        ones = np.flatnonzero(rows[:, column])
+        rows[ones[1:]] ^= rows[ones[:1]]
+        rows = np.delete(rows, ones[:1], axis=0)
+    return rows[:, len(matrix) :]
+
+
+def bicycle_code() -> None:
+    """The [[72, 12, 6]] code of Bravyi et al.: its Z checks, and 12 logical Z operators."""
+    step, one = np.roll(np.eye(6, dtype=np.uint8), 1, axis=1), np.eye(6, dtype=np.uint8)
+    x, y, power = np.kron(step, one), np.kron(one, step), np.linalg.matrix_power
+    a, b = power(x, 3) ^ y ^ power(y, 2), power(y, 3) ^ x ^ power(x, 2)
+    checks = spanned = np.c_[b.T, a.T]
+    for operator in null_space(np.c_[a, b]):
+        if len(null_space(np.vstack([spanned, operator]))) < len(null_space(spanned)):
+            spanned = np.vstack([spanned, operator])
+    np.save(OUT / "bicycle_checks.npy", np.ascontiguousarray(checks))
+    np.save(OUT / "bicycle_observables.npy", np.ascontiguousarray(spanned[len(checks) :]))
+
+
 if __name__ == "__main__":
     for make in (photographs, stereo_pair, noisy_logits, signed_network, contours, clinic_visits):
         make(np.random.default_rng(1))
     array_code()
+    bicycle_code()
