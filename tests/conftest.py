@@ -21,6 +21,7 @@ os.environ.update(
 sys.path.insert(0, str(ROOT / "python"))
 
 
+GPU_SHAPE = {"SETTLE_TUNING": "width=1,group=32,groups=3"}
 SCHEDULES = [
     "auto", "flood", "sweep", "partition", "color_extract", "color_wave", "rnbp", "splash",
     "residual",

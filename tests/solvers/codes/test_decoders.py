@@ -6,11 +6,9 @@ import itertools
 import numpy as np
 import pytest
 import settle
-from conftest import solve
+from conftest import GPU_SHAPE, solve
 from scipy import special, stats
 from test_codes import random_code
-
-GPU_SHAPE = {"SETTLE_TUNING": "width=1,group=32,groups=3"}
 
 
 def noisy_words(code, frames, sigma):

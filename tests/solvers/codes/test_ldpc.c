@@ -108,9 +108,29 @@ static void a_decoder_takes_batch_after_batch(void **state) {
     settle_model_free(model);
 }
 
+static void a_decoder_takes_syndromes(void **state) {
+    static char chain[] = "error(0.1) D0 L0\nerror(0.1) D0 D1\nerror(0.1) D1\n";
+    uint8_t shots[] = {0, 0, 1, 0, 1, 1, 0, 1}, packed[] = {0, 1, 3, 2};
+    const uint8_t expected[] = {0, 1, 0, 0};
+    settle_options *problem = settle_options_new("syndrome", NULL);
+    assert_true(settle_options_set_array(
+        problem, "file", &(settle_array){NULL, SETTLE_UINT8, 1, {strlen(chain)}, chain}, NULL));
+    settle_model *model = settle_model_new(problem, NULL);
+    settle_solver *decoder = settle_solver_new(*state, model, NULL, NULL);
+    const settle_array batches[] = {{NULL, SETTLE_UINT8, 2, {4, 2}, shots},
+                                    {NULL, SETTLE_UINT8, 2, {4, 1}, packed}};
+    for (size_t i = 0; i < COUNT_OF(batches); i++)
+        assert_memory_equal(result_data(settle_decode(decoder, &batches[i], NULL), "predictions"),
+                            expected, sizeof expected);
+    settle_solver_free(decoder);
+    settle_model_free(model);
+    settle_options_free(problem);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(flooding_equals_the_general_engine),
                                        cmocka_unit_test(a_decoder_takes_batch_after_batch),
+                                       cmocka_unit_test(a_decoder_takes_syndromes),
                                        cmocka_unit_test(very_low_noise_does_not_saturate),
                                        cmocka_unit_test(a_point_ends_at_the_same_frame_every_time)};
     return run_tests_on_device(tests);
