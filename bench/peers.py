@@ -36,6 +36,7 @@ from measure import (
     versus,
 )
 from networks import agreement, bp_samples, building, bulk, em, link, rbm, wide_or
+from syndromes import bicycle_codes, surface_code
 
 
 def compiled(source: str, scratch: Path, *libraries: str) -> Path:
@@ -290,6 +291,8 @@ SECTIONS = [
     nr_speed,
     fixed_point_loss,
     polar,
+    bicycle_codes,
+    surface_code,
     toulbar2,
     unseen_models,
     graph_cuts,
