@@ -44,7 +44,8 @@ class Trial:
             "name": f"{self.name} / {peer}",
             "shots_s": ours[1], "times_faster": ours[1] / theirs[1],
             "shots": len(ours[0]), "errors": ours[0].sum(),
-            "peer_shots": count, "peer_errors": theirs[0].sum(), "ours_there": ours[0][:count].sum(),
+            "peer_shots": count, "peer_errors": theirs[0].sum(),
+            "ours_there": ours[0][:count].sum(),
         }  # fmt: skip
 
 
@@ -80,7 +81,7 @@ def relay_bp(matrices: Any, solutions: int) -> Decode:
 
 
 def bp_osd(matrices: Any) -> Decode:
-    from ldpc import BpOsdDecoder
+    from ldpc.bposd_decoder import BpOsdDecoder
 
     decoder = BpOsdDecoder(
         matrices.check_matrix, error_channel=list(matrices.priors), max_iter=30,

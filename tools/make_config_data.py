@@ -105,7 +105,7 @@ def array_code() -> None:
 
 def null_space(matrix: Bits) -> Bits:
     """A basis over GF(2), as rows."""
-    rows = np.c_[matrix.T, np.eye(matrix.shape[1], dtype=np.uint8)]
+    rows: Bits = np.c_[matrix.T, np.eye(matrix.shape[1], dtype=np.uint8)]
     for column in range(len(matrix)):
         ones = np.flatnonzero(rows[:, column])
         rows[ones[1:]] ^= rows[ones[:1]]

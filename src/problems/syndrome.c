@@ -112,7 +112,7 @@ static bool read_work(settle_model *model, settle_error *error) {
     const settle_options *options = model->options;
     fault_model *faults = &model->faults;
     const bool decodes = input_given(model, "detections");
-    faults->appended = option_number(options, "appended");
+    faults->appended = option_number(options, "appended") != 0;
     faults->shots = option_given(options, "shots") ? (uint64_t)option_number(options, "shots") : 0;
     faults->end_after = (uint64_t)option_number(options, "logical_errors");
     if (decodes && (faults->shots || faults->end_after))
