@@ -118,6 +118,8 @@ def _result(handle: int) -> Result:
     }
     for name in _listed("result_text_name", handle):
         values[name.decode()] = call("result_text", handle, name).decode()
+    if faults := call("result_text", handle, "model.dem"):
+        values["model"] = faults.decode()
     for table in _listed("result_table_at", handle):
         values[table.contents.name.decode()] = _rows(table.contents)
     for view in _listed("result_array_at", handle):

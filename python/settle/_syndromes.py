@@ -1,5 +1,6 @@
 """Decoders of syndromes, for Stim's detector error models and for matrices."""
 
+import math
 import os
 from typing import Any
 
@@ -13,7 +14,7 @@ from ._solver import Result, Solver
 Bits = npt.NDArray[np.uint8]
 
 
-def _model_of(source: Any, priors: npt.ArrayLike | None, observables: Any) -> Model:
+def _model_of(source: Any, priors: Any, observables: Any) -> Model:
     if isinstance(source, Model):
         return source
     if hasattr(source, "detector_error_model"):
@@ -24,7 +25,10 @@ def _model_of(source: Any, priors: npt.ArrayLike | None, observables: Any) -> Mo
         source = np.atleast_2d(source)
     if hasattr(observables, "toarray"):
         observables = observables.toarray()
-    keys = {"priors": priors, "observables": observables}
+    keys = {
+        "priors": np.asarray(priors) if np.ndim(priors) else priors,
+        "observables": np.atleast_2d(observables) if np.ndim(observables) else observables,
+    }
     return Model("syndrome", file=source, **{k: v for k, v in keys.items() if v is not None})
 
 
@@ -49,7 +53,8 @@ class SyndromeDecoder:
     def decode_detailed(self, shots: npt.ArrayLike) -> Result:
         """The result has `predictions`, and whether each shot was `decoded`.
 
-        It has the `corrections` too, if the decoder was given save=["corrections"].
+        With save=["corrections", "model"] it has the faults of each shot too, and the text of a
+        .dem that lists them. After `max_seconds` it has only the shots that were reached.
         """
         bits = np.asarray(shots)
         view = to_c(bits.view(np.uint8) if bits.dtype == bool else bits)
@@ -65,7 +70,13 @@ class SyndromeDecoder:
         """From shots x detectors to shots x observables. Packed bits come lowest first."""
         if np.ndim(shots) != 2:
             raise InputError(f"a batch is shots x detectors, not {np.shape(shots)}")
-        result = self.decode_detailed(np.asarray(shots, np.uint8) if bit_packed_shots else shots)
+        count, width = np.shape(shots)
+        result = self.decode_detailed(shots)
+        expected = math.ceil(result.detectors / (8 if bit_packed_shots else 1))
+        if width != expected:
+            raise InputError(f"with {bit_packed_shots=} a shot has {expected} items, not {width}")
+        if result.shots < count:
+            raise InputError(f"max_seconds ended the batch at shot {result.shots:.0f} of {count}")
         if result.undecoded:
             warn("some shots are undecoded; decode_detailed says which")
         bits: Bits = result.predictions

@@ -55,12 +55,27 @@ static bool read_line(shot_reader *in, uint32_t *row, size_t first, settle_error
     return find_line(in, error);
 }
 
-static bool open_bytes(shot_reader *in, const char *what, pool *owner, settle_error *error) {
+/* Whether these could be whole shots of so many bits, each padded to a byte with zeros. */
+static bool could_hold(const text *file, size_t bits) {
+    const size_t width = divide_up(bits, 8);
+    bool fits = file->length > 0 && file->length % width == 0;
+    for (size_t last = width - 1; fits && last < size_min(file->length, KEPT_ITEMS); last += width)
+        fits = (uint8_t)file->data[last] >> (bits - 8 * (width - 1)) == 0;
+    return fits;
+}
+
+static bool open_bytes(shot_reader *in, size_t spare, const char *what, pool *owner,
+                       settle_error *error) {
     const size_t width = divide_up(in->bits, 8);
     text file = {.owner = owner};
     bool mapped = false;
     if (!file_view(in->name, &file, &mapped, error))
         return false;
+    if (divide_up(in->bits + spare, 8) > width && could_hold(&file, in->bits + spare))
+        return fail_input(
+            error,
+            "%s: each shot might end with the true flips; set problem.appended to true or false",
+            in->name);
     if (width == 0 || file.length % width != 0)
         return fail_input(error, "%s: its %zu bytes are not whole shots of %zu, for %zu %s",
                           in->name, file.length, width, in->bits, what);
@@ -104,7 +119,7 @@ bool shots_open(shot_reader *in, const shot_input *input, size_t bits, size_t sp
     if (is_npy(path))
         return npy_read(path, &in->array, owner, error) && fit_array(in, spare, what, error);
     if (ends_with_any_case(path, ".b8"))
-        return open_bytes(in, what, owner, error);
+        return open_bytes(in, spare, what, owner, error);
     return path_has_extension(path, ".01")
                ? open_text(in, spare, owner, error)
                : fail_input(error, "%s: a file of shots must be named .npy, .b8 or .01", path);

@@ -8,7 +8,7 @@ void faults_pose(fault_model *model, const settle_array *detections) {
     model->detections = (shot_input){.array = *detections};
     model->detections.array.name = "detections";
     model->flips = (shot_input){0};
-    model->appended = false;
+    model->appended = model->may_append = false;
     model->shots = model->end_after = 0;
 }
 

@@ -22,6 +22,7 @@ typedef struct {
     /* The work is to decode these, or else to draw shots. */
     shot_input detections, flips;
     bool appended;      /* each of the detections ends with its flips */
+    bool may_append;    /* the user has not said, so the file must show it */
     uint64_t shots;     /* the most to draw */
     uint64_t end_after; /* this many logical errors; 0 for never */
 } fault_model;

@@ -18,7 +18,7 @@ static const key shot_keys[] = {
     {"detections", KEY_PATH, .help = "shots x detectors to decode, as a .npy, a .b8 or a .01"},
     {"flips", KEY_PATH,
      .help = "shots x observables: the truth, by which logical errors are counted"},
-    {"appended", KEY_FLAG, "false",
+    {"appended", KEY_FLAG,
      .help = "each shot of the detections ends with those flips; only packed shots need to say so"},
     {"shots", KEY_INTEGER, .help = "the most shots to draw and decode, in place of detections",
      .min = 1, .max = KEY_WHOLE},
@@ -113,6 +113,7 @@ static bool read_work(settle_model *model, settle_error *error) {
     fault_model *faults = &model->faults;
     const bool decodes = input_given(model, "detections");
     faults->appended = option_number(options, "appended") != 0;
+    faults->may_append = !option_given(options, "appended") && !input_given(model, "flips");
     faults->shots = option_given(options, "shots") ? (uint64_t)option_number(options, "shots") : 0;
     faults->end_after = (uint64_t)option_number(options, "logical_errors");
     if (decodes && (faults->shots || faults->end_after))

@@ -64,9 +64,20 @@ def test_flips_after_the_detections(cli, name, content, keys):
     assert run["logical_errors"] == (cli.array("predictions") != FLIPS).sum() > 0
 
 
+def test_bytes_that_could_be_read_in_two_ways(cli):
+    model = "".join(f"error(0.1) D{i} L0\n" for i in range(8))
+    plain, longer = packed(DETECTIONS[:, :8]), packed(np.c_[DETECTIONS[:, :8], FLIPS])
+    unsaid = config(cli, model, detections=("a.b8", longer.tobytes()))
+    assert "appended to true or false" in cli.refusal("run", cli.write("c.json", unsaid))
+    assert cli.run(unsaid, "--set", "problem.appended=true")[0]["shots"] == 300
+    assert cli.run(unsaid, "--set", "problem.appended=false")[0]["shots"] == 600
+    clear = config(cli, model, detections=("a.b8", plain.tobytes()))
+    assert cli.run(clear)[0]["shots"] == 300
+
+
 def test_bytes_that_start_as_gzip_does_are_shots(cli):
     model = "".join(f"error(0.1) D{i} L{i}\n" for i in range(16))
-    cli.run(config(cli, model, detections=("a.b8", b"\x1f\x8b\x08\0")))
+    cli.run(config(cli, model, detections=("a.b8", b"\x1f\x8b\x08\0"), appended=False))
     assert packed(cli.array("predictions")).tobytes() == b"\x1f\x8b\x08\0"
 
 

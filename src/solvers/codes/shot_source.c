@@ -12,7 +12,7 @@ bool shot_source_open(shot_source *out, relay *decoder, pool *owner, settle_erro
                    "syndromes need problem.detections to decode, or problem.shots to simulate");
     const size_t appended = model->appended ? model->observables : 0;
     if (!shots_open(&out->detections, &model->detections, model->detectors + appended,
-                    model->observables - appended,
+                    model->may_append ? model->observables : 0,
                     appended ? "detectors and observables" : "detectors", owner, error))
         return false;
     out->has_flips = out->detections.bits > model->detectors;

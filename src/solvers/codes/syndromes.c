@@ -180,12 +180,22 @@ static void *plan(const solver_context *context, settle_error *error) {
     return workspace_ok(context->work, error) ? self : NULL;
 }
 
+static bool cost(void *state, const solver_context *context, double *operations,
+                 settle_error *error) {
+    (void)state;
+    (void)error;
+    const fault_model *model = &context->model->faults;
+    *operations = 50.0 * model->first_target[model->faults] * fmax((double)model->shots, 1);
+    return true;
+}
+
 const solver_class syndromes_solver = {
     .name = "bp",
     .help = "belief propagation with a relay, and then OSD, for the problem syndrome",
     .keys = (const key *const[]){solver_keys, relay_keys, osd_keys, NULL},
     .models = BIT(MODEL_FAULTS),
     .extras = WANT_CORRECTIONS | WANT_MODEL,
+    .cost = cost,
     .needs_device = always_on_device,
     .plan = plan,
     .solve = solve,

@@ -144,6 +144,27 @@ def test_a_shots_answer_depends_on_nothing_else(cli):
     assert (cli.array("predictions") == expected).all()
 
 
+def test_a_batch_is_answered_whole_and_as_described_or_refused():
+    keys = {"priors": [0.1] * 10, "observables": [1] * 10}
+    decoder = settle.SyndromeDecoder(np.eye(10), **keys)
+    assert decoder.decode_batch(np.uint8([[1, 3]]), bit_packed_shots=True).tolist() == [[1]]
+    for width, packed in (2, False), (10, True), (11, False):
+        with pytest.raises(settle.InputError, match="a shot has|must be shots x 10"):
+            decoder.decode_batch(np.ones((1, width), bool), bit_packed_shots=packed)
+    with pytest.raises(settle.InputError, match="max_seconds ended the batch"):
+        settle.SyndromeDecoder(np.eye(10), **keys, max_seconds=1e-9).decode(np.ones(10))
+
+
+def test_the_saved_model_names_the_corrections_columns():
+    text = np.frombuffer(b"error(0.25) D1\nerror(0.125) D0 L0\nerror(0.25) D1", np.uint8)
+    decoder = settle.SyndromeDecoder(
+        settle.Model("syndrome", file=text), save=["corrections", "model"]
+    )
+    found = decoder.decode_detailed([[1, 0]])
+    assert found.corrections.tolist() == [[0, 1]]
+    assert found.model.splitlines()[:2] == ["error(0.375) D1", "error(0.125) D0 L0"]
+
+
 def repetition(distance, **keys):
     h = np.eye(distance - 1, distance) + np.eye(distance - 1, distance, 1)
     return settle.Model("syndrome", file=h, observables=np.eye(1, distance), **keys)
