@@ -61,11 +61,20 @@ static void dump(const text *source, uint64_t hash) {
         file_write(path, source, NULL);
 }
 
+/* Leaves out the #line marks, so that the hash does not depend on where the files are installed. */
+static uint64_t hash_code(uint64_t hash, const char *line) {
+    for (size_t length = 0; *line; line += length + (line[length] == '\n')) {
+        length = strcspn(line, "\n");
+        if (!starts_with(line, "#line"))
+            hash = hash_bytes(hash, line, length);
+    }
+    return hash;
+}
+
 static cl_program obtain(settle_device *device, const text *source, settle_error *error) {
     const settle_device_info *info = &device->entry.info;
-    const char *const parts[] = {source->data,   FLAGS,        info->name,
-                                 info->platform, info->driver, info->version};
-    uint64_t hash = 0;
+    const char *const parts[] = {FLAGS, info->name, info->platform, info->driver, info->version};
+    uint64_t hash = hash_code(0, source->data);
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         hash = hash_bytes(hash, parts[i], strlen(parts[i]));
     for (size_t i = 0; i < device->program_count; i++)
@@ -86,16 +95,6 @@ static cl_program obtain(settle_device *device, const text *source, settle_error
     if (built)
         device->programs[device->program_count++] = (built_program){hash, built};
     return built;
-}
-
-/* Leaves out the #line marks, so that the hash does not depend on where the files are installed. */
-static uint64_t hash_code(uint64_t hash, const char *line) {
-    for (size_t length = 0; *line; line += length + (line[length] == '\n')) {
-        length = strcspn(line, "\n");
-        if (!starts_with(line, "#line"))
-            hash = hash_bytes(hash, line, length);
-    }
-    return hash;
 }
 
 program *program_build(workspace *work, shape form, const char *const *files,
