@@ -84,7 +84,7 @@ except KeyboardInterrupt:
 def test_threads_share_a_device():
     def solve(seed):
         return settle.marginals(
-            settle.Model("ising", rows=30, cols=30, coupling=2, seed=seed)
+            settle.Model("ising", rows=30, cols=30, coupling=2, seed=seed), effort=0.05
         ).tobytes()
 
     with ThreadPoolExecutor(4) as pool:
