@@ -17,7 +17,11 @@
 #endif
 
 INLINE signv push_sign(signv word, signv sign) {
+#if SOFT_WIDTH == 1 /* a sum would become a funnel shift, which Oclgrind does not know */
+    return bitselect(word << 1, sign >> 31, 1);
+#else
     return (word << 1) - (sign >> (FLAG_BITS - 1));
+#endif
 }
 
 /* The host says whether the posteriors are FAR_AWAY: too many for the nearest caches. */
