@@ -34,7 +34,8 @@ def middle_of_window(field, right, down):
     return weights[SPINS[:, SIDE // 2] > 0].sum() / weights.sum()
 
 
-@pytest.mark.parametrize("side, coupling, allowed", [(64, 3, 0.003), (200, 5, 0.03)])
+@pytest.mark.parametrize("side", [64, 200])
+@pytest.mark.parametrize("coupling, allowed", [(3, 0.003), (5, 0.03)])
 def test_auto_on_the_papers_grids(side, coupling, allowed):
     arrays = ising(side, coupling)
     result, errors = solve(settle.Model("ising", **arrays), "auto"), []
