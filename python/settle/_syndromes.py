@@ -68,9 +68,10 @@ class SyndromeDecoder:
         bit_packed_predictions: bool = False,
     ) -> Bits:
         """From shots x detectors to shots x observables. Packed bits come lowest first."""
-        if np.ndim(shots) != 2:
-            raise InputError(f"a batch is shots x detectors, not {np.shape(shots)}")
-        count, width = np.shape(shots)
+        shots = np.asarray(shots)
+        if shots.ndim != 2:
+            raise InputError(f"a batch is shots x detectors, not {shots.shape}")
+        count, width = shots.shape
         result = self.decode_detailed(shots)
         expected = math.ceil(result.detectors / (8 if bit_packed_shots else 1))
         if width != expected:
