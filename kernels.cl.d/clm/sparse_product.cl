@@ -1,11 +1,11 @@
-/* F = f Z for f = sparse + offset off the diagonal, a block of BLOCK columns at a time:
+/* F = f Z for f = sparse + offset m m' off the diagonal, a block of BLOCK columns at a time:
  *
- *     F_i = sum over row i's entries of value Z_j  +  offset (column sums of Z - Z_i)
+ *     F_i = sum over row i's entries of value Z_j  +  offset m_i (m'Z - m_i Z_i)
  *
  * A row's neighbours are anywhere in memory, so Z is first turned to [block][feature][BLOCK], and
  * one fetch then brings all of a neighbour's columns. TEAM work-items share a row, one column each;
  * on a CPU one takes them all as a vector. */
-/* Interface 2 */
+/* Interface 3 */
 
 #if GROUP >= BLOCK
 typedef float columns;
@@ -27,9 +27,9 @@ INLINE task task_of(uint job, uint parts, uint features) {
     return (task){job / parts, self % TEAM, {first + self / TEAM, min(features, first + each)}};
 }
 
-/* Also leaves each part's column sums in sums[job][BLOCK]. */
+/* Also leaves each part's share of m'Z in sums[job][BLOCK]. */
 KERNEL sparse_turn(uint features, uint pitch, uint count, uint parts, global const float *z,
-                   global columns *turned, global float *sums) {
+                   global const float *mass, global columns *turned, global float *sums) {
     local uint room[GROUP];
     for (uint job = get_group_id(0); job < (count + BLOCK - 1) / BLOCK * parts;
          job += get_num_groups(0)) {
@@ -42,7 +42,7 @@ KERNEL sparse_turn(uint features, uint pitch, uint count, uint parts, global con
                 LANE_OF(float, row, c) =
                     z[(size_t)min(own.block * BLOCK + own.member + c, count - 1) * pitch + i];
             turned[((size_t)own.block * features + i) * TEAM + own.member] = row;
-            sum += row;
+            sum += mass[i] * row;
         }
 #pragma unroll
         for (uint c = 0; c < BLOCK; c++) {
@@ -69,8 +69,9 @@ KERNEL sparse_total(uint blocks, uint parts, global const float *sums, global fl
 
 KERNEL sparse_product(uint features, uint pitch, uint count, uint parts,
                       global const uint *first_entry, global const uint *neighbour,
-                      global const float *value, float offset, global const columns *turned,
-                      global const columns *totals, global float *product) {
+                      global const float *value, float offset, global const float *mass,
+                      global const columns *turned, global const columns *totals,
+                      global float *product) {
     const uint last = first_entry[features] - 1;
     for (uint job = get_group_id(0); job < (count + BLOCK - 1) / BLOCK * parts;
          job += get_num_groups(0)) {
@@ -78,7 +79,8 @@ KERNEL sparse_product(uint features, uint pitch, uint count, uint parts,
         global const columns *block = turned + (size_t)own.block * features * TEAM + own.member;
         for (uint i = own.rows.first; i < own.rows.end; i += GROUP / TEAM) {
             columns sum =
-                offset * (totals[own.block * TEAM + own.member] - block[(size_t)i * TEAM]);
+                offset * mass[i] *
+                (totals[own.block * TEAM + own.member] - mass[i] * block[(size_t)i * TEAM]);
             for (uint at = first_entry[i]; at < first_entry[i + 1]; at++) {
                 if (GROUP == 1)
                     prefetch_line(block + neighbour[min(at + ENTRIES_AHEAD, last)], AT_ONCE);

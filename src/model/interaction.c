@@ -71,6 +71,8 @@ static size_t merge_repeats(weighted_pair *pairs, size_t count, size_t features,
         while (end < count && pairs[end].a == a && pairs[end].b / 2 == b)
             end++;
         const float value = merged_value(pairs + first, end - first, meaning, &lost->asymmetry);
+        if (a == b && lost->loops)
+            lost->loops[a] = value;
         if (a != b)
             pairs[kept++] = (weighted_pair){a, b, value};
         else if (loops++ == 0)
@@ -93,7 +95,7 @@ bool interaction_from_pairs(interaction *out, pool *owner, size_t features, weig
         pairs[i] = folded(pairs[i]);
     if (!sort_pairs(pairs, count, features, error))
         return false;
-    *lost = (matrix_losses){0};
+    *lost = (matrix_losses){.loops = lost->loops};
     count = merge_repeats(pairs, count, features, meaning, lost);
     *out = (interaction){INTERACTION_SPARSE,
                          (uint32_t)features,
@@ -123,9 +125,11 @@ bool interaction_from_pairs(interaction *out, pool *owner, size_t features, weig
 void interaction_from_dense(interaction *out, size_t features, float *values, matrix_losses *lost) {
     enum { TILE = 32 }; /* keeps the transposed reads in the cache */
     *out = (interaction){INTERACTION_DENSE, (uint32_t)features, out->layers, .dense = values};
-    *lost = (matrix_losses){0};
+    *lost = (matrix_losses){.loops = lost->loops};
     for (size_t i = 1; i < features; i++)
         lost->diagonal |= differ(values[i * features + i], values[0]);
+    for (size_t i = 0; lost->loops && i < features; i++)
+        lost->loops[i] = values[i * features + i];
     for (size_t first = 0; first < features; first += TILE)
         for (size_t i = first; i < features; i++)
             for (size_t j = first; j < first + TILE && j <= i; j++) {
@@ -183,9 +187,79 @@ void interaction_row(const interaction *f, size_t row, float *out) {
             out[j] = image_entry(&f->image, row, j);
     } else {
         for (size_t j = 0; j < n; j++)
-            out[j] = f->offset;
+            out[j] = (float)unlisted_part(f, row, j);
         for (uint32_t at = f->first_entry[row]; at < f->first_entry[row + 1]; at++)
             out[f->column[at]] += f->value[at];
     }
     out[row] = 0;
+}
+
+double interaction_objective(const interaction *f, const int32_t *labels, double *totals) {
+    double listed = 0, unlisted = 0;
+    memset(totals, 0, label_bound(f) * sizeof *totals);
+    for (size_t i = 0; i < f->features; i++) {
+        const int32_t label = labels[i];
+        if (label == (int32_t)label_bound(f))
+            continue;
+        unlisted += mass_of(f, i) * totals[label];
+        totals[label] += mass_of(f, i);
+        const listed_row row = interaction_listed(f, i);
+        for (size_t at = 0; at < row.count && listed_column(row, at) < i; at++)
+            listed += row.value[at] * (float)(labels[listed_column(row, at)] == label);
+    }
+    return listed + f->offset * unlisted;
+}
+
+static size_t nonzero_entries(const interaction *f) {
+    size_t count = 0;
+    for (size_t i = 0; f->dense && i < (size_t)f->features * f->features; i++)
+        count += f->dense[i] != 0;
+    return f->dense ? count : f->first_entry[f->features];
+}
+
+bool interaction_reordered(const interaction *f, const uint32_t *order, interaction *out,
+                           pool *owner, settle_error *error) {
+    const size_t n = f->features, entries = nonzero_entries(f);
+    if (entries / 2 > MAX_PAIRS)
+        return fail_input(error, "a graph may have up to %d edges, not %zu", MAX_PAIRS,
+                          entries / 2);
+    interaction copy = {INTERACTION_SPARSE,
+                        f->features,
+                        f->layers,
+                        .first_entry = pool_array(owner, uint32_t, n + 2),
+                        .column = pool_array(owner, uint32_t, entries),
+                        .value = pool_array(owner, float, entries),
+                        .offset = f->offset,
+                        .mass = f->mass ? pool_array(owner, float, n) : NULL,
+                        .fixed = f->fixed ? pool_array(owner, int32_t, n) : NULL,
+                        .groups_are_given = f->groups_are_given};
+    uint32_t *place = pool_array(owner, uint32_t, n);
+    if (!pool_ok(owner, error))
+        return false;
+    uint32_t *cursor = copy.first_entry + 1; /* each ends as the start of the next row */
+    for (uint32_t k = 0; k < n; k++) {
+        const size_t i = order ? order[k] : k;
+        const listed_row row = interaction_listed(f, i);
+        place[i] = k;
+        cursor[k + 1] = cursor[k];
+        for (size_t at = 0; at < row.count; at++)
+            cursor[k + 1] += row.value[at] != 0;
+        if (copy.mass)
+            copy.mass[k] = f->mass[i];
+        if (copy.fixed)
+            copy.fixed[k] = f->fixed[i];
+    }
+    for (uint32_t k = 0; k < n; k++) { /* a row is written as a column, so that all end in order */
+        const listed_row row = interaction_listed(f, order ? order[k] : k);
+        for (size_t at = 0; at < row.count; at++) {
+            if (row.value[at] == 0)
+                continue;
+            const uint32_t entry = cursor[place[listed_column(row, at)]]++;
+            copy.column[entry] = k;
+            copy.value[entry] = row.value[at];
+        }
+    }
+    pool_release(owner, place);
+    *out = copy;
+    return true;
 }

@@ -16,15 +16,35 @@ typedef struct {
     float reach, near, inhibition;
 } image_affinity;
 
+enum { ANY_LAYERS = 0 }; /* there is no bound on the number of groups */
+
 typedef struct {
     interaction_kind kind;
     uint32_t features, layers;
     float *dense; /* features x features */
-    /* Sparse: f_ij = offset, plus the value listed in row i, if there is one. */
+    /* Sparse: f_ij = offset mass_i mass_j, plus the value listed in row i, if there is one. */
     uint32_t *first_entry, *column;
     float *value, offset;
+    float *mass; /* never negative; NULL if all are 1 */
     image_affinity image;
+    int32_t *fixed; /* by feature: the label that it must have, or -1; NULL if all are free */
+    bool groups_are_given; /* the layers have a meaning, so any number of them may be in use */
 } interaction;
+
+static inline double mass_of(const interaction *f, size_t feature) {
+    return f->mass ? f->mass[feature] : 1;
+}
+static inline bool is_fixed(const interaction *f, size_t feature) {
+    return f->fixed && f->fixed[feature] >= 0;
+}
+/* The part of f_ij that is not listed. */
+static inline double unlisted_part(const interaction *f, size_t i, size_t j) {
+    return f->offset * mass_of(f, i) * mass_of(f, j);
+}
+/* Every label is below this. */
+static inline uint32_t label_bound(const interaction *f) {
+    return f->layers == ANY_LAYERS ? f->features : f->layers;
+}
 
 typedef struct {
     uint32_t a, b;
@@ -41,6 +61,7 @@ typedef enum {
 typedef struct {
     bool asymmetry; /* entries that were averaged differed */
     bool diagonal;  /* it was not the same all along */
+    double *loops;  /* if the caller sets it, it gets the diagonal; it must start as zeros */
 } matrix_losses;
 
 /* The pairs are overwritten. */
@@ -55,7 +76,8 @@ double interaction_mean(const interaction *f);
 /* f = scale f + offset, off the diagonal. */
 void interaction_rescale(interaction *f, double scale, double offset);
 
-/* The entries that a dense or sparse interaction stores for a row; `offset` comes on top. */
+/* The entries that a dense or sparse interaction stores for a row, in order of column.
+ * unlisted_part() comes on top. */
 typedef struct {
     size_t count;
     const float *value;
@@ -71,7 +93,18 @@ static inline listed_row interaction_listed(const interaction *f, size_t row) {
 static inline uint32_t listed_column(listed_row row, size_t at) {
     return row.column ? row.column[at] : (uint32_t)at;
 }
+/* f_ij itself, for an entry of row i. */
+static inline float listed_entry(const interaction *f, size_t i, listed_row row, size_t at) {
+    return row.value[at] + (float)unlisted_part(f, i, listed_column(row, at));
+}
 
 void interaction_row(const interaction *f, size_t row, float *out);
+
+/* Q of a dense or sparse f, in double precision. A label of label_bound() is in no group. `totals`
+ * is scratch, with room for that many. */
+double interaction_objective(const interaction *f, const int32_t *labels, double *totals);
+/* A sparse copy of a dense or sparse f, whose feature k is order[k]; with no order, k. */
+bool interaction_reordered(const interaction *f, const uint32_t *order, interaction *out,
+                           pool *owner, settle_error *error);
 
 #endif

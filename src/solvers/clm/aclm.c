@@ -47,6 +47,8 @@ static double self_interaction(const reduced_state *self, size_t layer) {
 }
 
 static void set_neuron(reduced_state *self, size_t layer, size_t i, double value) {
+    if (is_fixed(self->solver->f, i))
+        value = (int32_t)layer == self->solver->f->fixed[i];
     const double change = value - self->z[layer * self->n + i];
     self->z[layer * self->n + i] = value;
     if (change == 0 || layer == self->solver->f->layers)
@@ -76,8 +78,9 @@ static double pass(reduced_state *self, monitor *watch, double temperature, uint
             self->inhibition * (1 - row_sum(self, i) + self->z[neuron]) + self->support[neuron];
         const double value =
             fmax(0, input / (self->inhibition - self_interaction(self, layer) + temperature));
-        largest = fmax(largest, fabs(value - self->z[neuron]));
+        const double before = self->z[neuron];
         set_neuron(self, layer, i, value);
+        largest = fmax(largest, fabs(self->z[neuron] - before));
     }
     self->solver->products += 1;
     return largest;
@@ -155,7 +158,7 @@ static bool relax(reduced_state *self, monitor *watch, grouping *out, settle_err
     }
     watch->result->status = watch->halted ? watch->cause : status;
     take_labels(self, out);
-    if (ends.highest == 0 && ends.lowest == 0 && solver->layout.ground == 0)
+    if (ends.highest == 0 && ends.lowest == 0 && solver->layout.ground == 0 && !solver->f->fixed)
         memset(out->labels, 0, self->n * sizeof *out->labels); /* f = 0 */
     return true;
 }

@@ -17,7 +17,7 @@ static double typical_size(const interaction *f, size_t index, size_t *nonzero, 
     size_t count = 0, taken = 0;
     float top = 0;
     for (size_t at = 0; at < row.count; at++) {
-        const float size = fabsf(row.value[at] + f->offset);
+        const float size = fabsf(listed_entry(f, index, row, at));
         count += size > 0;
         top = size > top ? size : top;
     }
@@ -27,7 +27,7 @@ static double typical_size(const interaction *f, size_t index, size_t *nonzero, 
     double sizes[SAMPLE];
     const size_t stride = divide_up(size_max(count, 1), SAMPLE);
     for (size_t at = 0; at < row.count && taken < SAMPLE; at++) {
-        const double size = fabsf(row.value[at] + f->offset);
+        const double size = fabsf(listed_entry(f, index, row, at));
         if (size == 0)
             continue;
         size_t place = taken++;
@@ -92,9 +92,10 @@ bool levelling_apply(const levelling *level, const interaction *f, interaction *
     for (size_t i = 0; i < n; i++) {
         const listed_row row = interaction_listed(f, i);
         for (size_t at = 0; at < row.count; at++) {
-            const float entry = (row.value[at] + f->offset) *
-                                (level->gain[i] * level->gain[listed_column(row, at)]);
-            *value++ = fmaxf(fminf(entry, level->ceiling), -level->ceiling) - f->offset;
+            const uint32_t j = listed_column(row, at);
+            const float entry = listed_entry(f, i, row, at) * (level->gain[i] * level->gain[j]);
+            *value++ = fmaxf(fminf(entry, level->ceiling), -level->ceiling) -
+                       (float)unlisted_part(f, i, j);
         }
     }
     return true;

@@ -32,6 +32,15 @@ clm_operator *dense_operator_new(const clm_operator *common, pool *owner, bool u
 clm_operator *sparse_operator_new(const clm_operator *common, pool *owner, settle_error *error);
 clm_operator *image_operator_new(const clm_operator *common, pool *owner, settle_error *error);
 
+/* For a sparse f too large for a CPU's cache. Several columns must be of a Z from 0 to 1, which it
+ * rounds to 255ths. */
+clm_operator *panel_operator_new(const clm_operator *common, pool *owner, settle_error *error);
+bool panels_suit(const clm_operator *common);
+
+/* What the two sparse operators share. */
+bool sparse_positive_bound(clm_operator *base, buffer scratch, double *bound, settle_error *error);
+void sparse_plan_masses(const clm_operator *common, buffer *out, pool *owner);
+
 image_layout image_layout_of(const image_affinity *image);
 
 #endif

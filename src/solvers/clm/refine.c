@@ -21,8 +21,10 @@ typedef struct {
     monitor *watch;
     int32_t *labels;
     size_t sizes[ASIDE + 1];  /* by label */
+    double masses[ASIDE + 1]; /* the same */
     uint32_t *members, count; /* of the block */
     bool *seen;
+    bool *settled; /* by feature: no neighbour has moved since it was last weighed */
     bool only_ties;
 } refiner;
 
@@ -38,7 +40,7 @@ static void grow_block(refiner *self, block_kind kind, uint32_t seed, size_t uns
         const listed_row row = interaction_listed(f, i);
         for (size_t at = 0; at < row.count; at++) {
             const uint32_t j = listed_column(row, at);
-            const float entry = row.value[at] + f->offset;
+            const float entry = listed_entry(f, i, row, at);
             if (entry > 0 && self->labels[j] == self->labels[seed] && !self->seen[j] &&
                 (kind == BLOCK_PIECE || levelling_binds(&self->solver->level, i, j, entry)))
                 self->seen[self->members[self->count++] = j] = true;
@@ -49,14 +51,18 @@ static void grow_block(refiner *self, block_kind kind, uint32_t seed, size_t uns
 static void relabel(refiner *self, int32_t label) {
     self->sizes[self->labels[self->members[0]]] -= self->count;
     self->sizes[label] += self->count;
-    for (uint32_t m = 0; m < self->count; m++)
-        self->labels[self->members[m]] = label;
+    for (const uint32_t *i = self->members; i < self->members + self->count; i++) {
+        self->masses[self->labels[*i]] -= mass_of(self->f, *i);
+        self->masses[label] += mass_of(self->f, *i);
+        self->labels[*i] = label;
+    }
 }
 
 /* What the block, set aside, would add to each layer. Returns the size of the sums' rounding. */
 static double weigh(const refiner *self, double worth[static ASIDE + 1]) {
     const interaction *f = self->f;
-    double total = fabsf(f->offset) * (double)self->count * f->features;
+    const double pull = f->offset * self->masses[ASIDE];
+    double total = 0;
     memset(worth, 0, (f->layers + 1) * sizeof *worth);
     worth[ASIDE] = 0;
     for (uint32_t m = 0; m < self->count; m++) {
@@ -66,8 +72,10 @@ static double weigh(const refiner *self, double worth[static ASIDE + 1]) {
             total += fabsf(row.value[at]);
         }
     }
-    for (size_t layer = 0; layer < f->layers; layer++)
-        worth[layer] += (double)f->offset * self->count * (double)self->sizes[layer];
+    for (size_t layer = 0; layer < f->layers; layer++) {
+        worth[layer] += self->sizes[layer] ? pull * self->masses[layer] : 0;
+        total += fabs(pull * self->masses[layer]);
+    }
     worth[f->layers] = self->solver->layout.ground / 2;
     return ROUNDING * total;
 }
@@ -89,16 +97,31 @@ static int32_t spare_layer(const refiner *self) {
     return -1;
 }
 
+static void unsettle(refiner *self) {
+    for (uint32_t m = 0; m < self->count; m++) {
+        const listed_row row = interaction_listed(self->f, self->members[m]);
+        self->settled[self->members[m]] = false;
+        for (size_t at = 0; at < row.count; at++)
+            self->settled[listed_column(row, at)] = false;
+    }
+}
+
 /* With `parting`, a block that has nothing to do with the rest of its group takes a spare layer. */
 static bool move_block(refiner *self, bool parting) {
     const int32_t own = self->labels[self->members[0]];
+    for (uint32_t m = 0; m < self->count; m++)
+        if (is_fixed(self->f, self->members[m]))
+            return false;
     double worth[ASIDE + 1];
+    self->masses[ASIDE] = 0;
     relabel(self, ASIDE);
     const double rounding = weigh(self, worth);
     int32_t best = best_layer(self, worth, own, rounding);
     if (parting && best == own && worth[own] == 0 && self->sizes[own] > 0 && spare_layer(self) >= 0)
         best = spare_layer(self);
     relabel(self, best);
+    if (best != own)
+        unsettle(self);
     return best != own;
 }
 
@@ -111,8 +134,10 @@ static bool pass(refiner *self, block_kind kind, uint32_t smallest) {
     memset(self->seen, 0, f->features * sizeof *self->seen);
     for (uint32_t i = 0; i < f->features; i++) {
         const int32_t label = self->labels[i];
-        if (self->seen[i] || (kind != BLOCK_FEATURE && label == (int32_t)f->layers))
+        if (self->seen[i] ||
+            (kind == BLOCK_FEATURE ? self->settled[i] : label == (int32_t)f->layers))
             continue;
+        self->settled[i] |= kind == BLOCK_FEATURE && f->offset == 0; /* else all are neighbours */
         grow_block(self, kind, i, unseen[label]);
         unseen[label] -= self->count;
         if (self->count >= smallest)
@@ -126,21 +151,6 @@ static bool pass(refiner *self, block_kind kind, uint32_t smallest) {
 static bool move_pieces(refiner *self) {
     return self->f->offset <= 0 &&
            (pass(self, BLOCK_PIECE, 2) || (spare_layer(self) >= 0 && pass(self, BLOCK_PIECE, 1)));
-}
-
-static double objective_of(const refiner *self) {
-    const interaction *f = self->f;
-    double twice = 0;
-    for (size_t i = 0; i < f->features; i++) {
-        const int32_t label = self->labels[i];
-        if (label == (int32_t)f->layers)
-            continue;
-        const listed_row row = interaction_listed(f, i);
-        twice += f->offset * ((double)self->sizes[label] - 1);
-        for (size_t at = 0; at < row.count; at++)
-            twice += self->labels[listed_column(row, at)] == label ? row.value[at] : 0;
-    }
-    return twice / 2;
 }
 
 static void raise_levels(refiner *self) {
@@ -162,16 +172,19 @@ static bool run(const clm *solver, monitor *watch, grouping *found, bool only_ti
                     found->labels,
                     .members = pool_array(&scratch, uint32_t, f->features),
                     .seen = pool_array(&scratch, bool, f->features),
+                    .settled = pool_array(&scratch, bool, f->features),
                     .only_ties = only_ties};
     const bool ok = pool_ok(&scratch, error);
-    for (size_t i = 0; i < f->features; i++)
+    for (size_t i = 0; i < f->features; i++) {
         self.sizes[found->labels[i]]++;
+        self.masses[found->labels[i]] += mass_of(f, i);
+    }
     if (ok && only_ties) {
         while (spare_layer(&self) >= 0 && move_pieces(&self))
             continue;
     } else if (ok) {
         raise_levels(&self);
-        found->objective = objective_of(&self);
+        found->objective = interaction_objective(f, found->labels, self.masses);
         found->worth = found->objective + solver->layout.ground * (double)self.sizes[f->layers] / 2;
     }
     pool_free(&scratch);

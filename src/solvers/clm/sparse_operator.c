@@ -7,7 +7,7 @@
 typedef struct {
     clm_operator base;
     uint32_t block, parts;
-    buffer first_entry, column, value, turned, sums, totals;
+    buffer first_entry, column, value, mass, turned, sums, totals;
     kernel *turn, *total, *product;
 } sparse_operator;
 
@@ -16,28 +16,41 @@ static void multiply(clm_operator *base, buffer z, buffer product, uint32_t colu
     const interaction *f = base->f;
     const size_t blocks = divide_up(columns, self->block), jobs = blocks * self->parts;
     launch(self->turn, jobs, U32(f->features), U32(base->pitch), U32(columns), U32(self->parts),
-           BUF(z), BUF(self->turned), BUF(self->sums));
+           BUF(z), BUF(self->mass), BUF(self->turned), BUF(self->sums));
     if (f->offset != 0)
         launch(self->total, base->form.group > 1 ? blocks * self->block : 1, U32(blocks),
                U32(self->parts), BUF(self->sums), BUF(self->totals));
     launch(self->product, jobs, U32(f->features), U32(base->pitch), U32(columns), U32(self->parts),
            BUF(self->first_entry), BUF(self->column), BUF(self->value), F32(f->offset),
-           BUF(self->turned), BUF(self->totals), BUF(product));
+           BUF(self->mass), BUF(self->turned), BUF(self->totals), BUF(product));
 }
 
-static bool positive_bound(clm_operator *base, buffer scratch, double *bound, settle_error *error) {
+bool sparse_positive_bound(clm_operator *base, buffer scratch, double *bound, settle_error *error) {
     (void)scratch;
     (void)error;
     const interaction *f = base->f;
+    double total = 0;
+    for (size_t i = 0; i < f->features; i++)
+        total += mass_of(f, i);
     *bound = 0;
     for (size_t i = 0; i < f->features; i++) {
-        double sum =
-            fmax(f->offset, 0) * (f->features - 1 - (f->first_entry[i + 1] - f->first_entry[i]));
-        for (uint32_t at = f->first_entry[i]; at < f->first_entry[i + 1]; at++)
-            sum += fmax(f->offset + f->value[at], 0);
-        *bound = fmax(*bound, sum);
+        const listed_row row = interaction_listed(f, i);
+        double sum = 0, unlisted = total - mass_of(f, i);
+        for (size_t at = 0; at < row.count; at++) {
+            const float entry = listed_entry(f, i, row, at);
+            sum += (entry + fabsf(entry)) / 2;
+            unlisted -= mass_of(f, row.column[at]);
+        }
+        *bound = fmax(*bound, sum + fmax(f->offset, 0) * mass_of(f, i) * unlisted);
     }
     return true;
+}
+
+void sparse_plan_masses(const clm_operator *common, buffer *out, pool *owner) {
+    float *mass = pool_array(owner, float, common->pitch);
+    for (size_t i = 0; mass && i < common->f->features; i++)
+        mass[i] = (float)mass_of(common->f, i);
+    buffer_plan(common->work, out, "the sparse interaction", common->pitch, mass);
 }
 
 static bool load(clm_operator *base, settle_error *error) {
@@ -61,7 +74,7 @@ clm_operator *sparse_operator_new(const clm_operator *common, pool *owner, settl
     self->base.name = "sparse";
     self->base.load = load;
     self->base.multiply = multiply;
-    self->base.positive_bound = positive_bound;
+    self->base.positive_bound = sparse_positive_bound;
     self->block = common->columns <= 2 ? 2 : common->columns <= 4 ? 4 : 8;
     const size_t blocks = divide_up(common->columns, self->block);
     const size_t groups =
@@ -74,5 +87,6 @@ clm_operator *sparse_operator_new(const clm_operator *common, pool *owner, settl
     buffer_plan(common->work, &self->turned, "activities", blocks * self->block * n, NULL);
     buffer_plan(common->work, &self->sums, "sums", blocks * self->block * self->parts, NULL);
     buffer_plan(common->work, &self->totals, "sums", blocks * self->block, NULL);
-    return &self->base;
+    sparse_plan_masses(common, &self->mass, owner);
+    return pool_ok(owner, error) ? &self->base : NULL;
 }
