@@ -1,0 +1,328 @@
+#include "solvers/clm/multilevel.h"
+
+#include "base/buckets.h"
+#include "base/random.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Of a sum, over the sum of its terms' sizes. The entries between blocks are rounded to floats. */
+static const double ROUNDING = 1e-14, BLOCK_ROUNDING = 1e-6;
+static const double SLIGHT_GAIN = 1e-4; /* of a cycle, over Q */
+
+/* The entries of some rows, summed by the label of their column. */
+typedef struct {
+    double *sum;      /* by label; 0 unless it is listed */
+    bool *is_listed;  /* the same */
+    uint32_t *labels; /* those that were met */
+    size_t count;
+    double size; /* of all the entries */
+} tally;
+
+/* The groups, which every level shares, and the scratch that one level uses at a time. */
+typedef struct {
+    descent *out;
+    team *workers;
+    uint32_t bound, shuffles;
+    double *mass;                 /* by label */
+    uint32_t *members;            /* the same */
+    uint32_t *empty, empty_count; /* labels */
+    tally met;
+    uint32_t *queue;
+    bool *queued;
+} search;
+
+/* Features, or blocks of them. */
+typedef struct {
+    interaction f;
+    int32_t *labels;
+    const int32_t *rival; /* or NULL */
+    double rounding;
+} level;
+
+static void tally_row(search *self, const interaction *f, size_t i, const int32_t *label_of) {
+    tally *met = &self->met;
+    const listed_row row = interaction_listed(f, i);
+    size_t count = met->count;
+    double size = met->size;
+    for (size_t at = 0; at < row.count; at++) {
+        const int32_t label = label_of[listed_column(row, at)];
+        met->labels[count] = (uint32_t)label;
+        count += !met->is_listed[label];
+        met->is_listed[label] = true;
+        met->sum[label] += row.value[at];
+        size += fabsf(row.value[at]);
+    }
+    met->count = count;
+    met->size = size;
+    self->out->work += (double)row.count + 4;
+}
+
+static void tally_clear(tally *met) {
+    for (const uint32_t *label = met->labels; label < met->labels + met->count; label++) {
+        met->sum[*label] = 0;
+        met->is_listed[*label] = false;
+    }
+    met->count = 0;
+    met->size = 0;
+}
+
+static void shuffle_queue(search *self, uint32_t count) {
+    const uint32_t key = random_key(self->out->key, self->shuffles++);
+    for (uint32_t i = 0; i < count; i++) {
+        const uint32_t other = random_below(key, i, i + 1);
+        self->queue[i] = self->queue[other];
+        self->queue[other] = i;
+    }
+}
+
+static void count_members(search *self, const level *at) {
+    memset(self->mass, 0, self->bound * sizeof *self->mass);
+    memset(self->members, 0, self->bound * sizeof *self->members);
+    for (size_t i = 0; i < at->f.features; i++) {
+        self->mass[at->labels[i]] += mass_of(&at->f, i);
+        self->members[at->labels[i]]++;
+    }
+    self->empty_count = 0;
+    for (uint32_t label = self->bound; label-- > 0;)
+        if (self->members[label] == 0)
+            self->empty[self->empty_count++] = label;
+}
+
+/* A group that the row does not meet is no better than an empty one, unless all features attract.
+ * So it is seldom necessary to look at every group. */
+static uint32_t best_group(search *self, const level *at, uint32_t i) {
+    const interaction *f = &at->f;
+    const tally *met = &self->met;
+    const uint32_t own = (uint32_t)at->labels[i];
+    const bool alone = self->members[own] == 1,
+               every = f->offset > 0 || (self->empty_count == 0 && !alone);
+    tally_row(self, f, i, at->labels);
+    const double pull = f->offset * mass_of(f, i),
+                 margin = at->rounding * (met->size + fabs(pull * self->mass[own]));
+    double top = alone ? 0 : met->sum[own] + pull * (self->mass[own] - mass_of(f, i));
+    uint32_t best = own;
+    for (size_t k = 0; k < (every ? self->bound : met->count); k++) {
+        const uint32_t label = every ? (uint32_t)k : met->labels[k];
+        const double worth = met->sum[label] + pull * self->mass[label];
+        if (worth > top + margin && label != own && self->members[label] > 0) {
+            top = worth;
+            best = label;
+        }
+    }
+    const bool leaves = top < -margin || (top <= 0 && !alone && !met->is_listed[own]);
+    tally_clear(&self->met);
+    return leaves && self->empty_count > 0 ? self->empty[--self->empty_count] : best;
+}
+
+static void move(search *self, const level *at, uint32_t i, uint32_t to) {
+    const uint32_t from = (uint32_t)at->labels[i];
+    at->labels[i] = (int32_t)to;
+    self->mass[to] += mass_of(&at->f, i);
+    self->members[to]++;
+    self->mass[from] -= mass_of(&at->f, i);
+    if (--self->members[from] == 0) {
+        self->mass[from] = 0;
+        self->empty[self->empty_count++] = from;
+    }
+}
+
+/* Visits every feature, and again those that a move has weakened. Returns whether any moved. */
+static bool move_all(search *self, const level *at) {
+    const interaction *f = &at->f;
+    const uint32_t n = f->features;
+    bool moved = false;
+    count_members(self, at);
+    shuffle_queue(self, n);
+    memset(self->queued, true, n);
+    for (size_t head = 0, tail = n; head < tail && (head % 4096 || team_go_on(self->workers));) {
+        const uint32_t i = self->queue[head++ % n];
+        self->queued[i] = false;
+        const int32_t to = is_fixed(f, i) ? at->labels[i] : (int32_t)best_group(self, at, i);
+        if (to == at->labels[i])
+            continue;
+        move(self, at, i, (uint32_t)to);
+        moved = true;
+        const listed_row row = interaction_listed(f, i);
+        for (size_t k = 0; k < row.count; k++) {
+            const uint32_t j = listed_column(row, k);
+            if (!self->queued[j] && (at->labels[j] == to) == (row.value[k] < 0))
+                self->queued[self->queue[tail++ % n] = j] = true;
+        }
+    }
+    return moved;
+}
+
+static bool may_share_a_block(const level *at, size_t i, size_t j) {
+    return at->labels[i] == at->labels[j] && (!at->rival || at->rival[i] == at->rival[j]) &&
+           is_fixed(&at->f, i) == is_fixed(&at->f, j);
+}
+
+/* Each feature that is still alone joins the block of its group that attracts it most. A block is
+ * then connected. Numbers the blocks, and returns how many there are. */
+static uint32_t form_blocks(search *self, const level *at, int32_t *block_of) {
+    const interaction *f = &at->f;
+    const tally *met = &self->met;
+    double *mass = self->mass; /* for now by block, which is known by its first feature */
+    bool *alone = self->queued;
+    for (uint32_t i = 0; i < f->features; i++) {
+        block_of[i] = (int32_t)i;
+        mass[i] = mass_of(f, i);
+        alone[i] = true;
+    }
+    shuffle_queue(self, f->features);
+    for (const uint32_t *i = self->queue; i < self->queue + f->features; i++) {
+        if (!alone[*i])
+            continue;
+        double top = 0;
+        tally_row(self, f, *i, block_of);
+        for (const uint32_t *block = met->labels; block < met->labels + met->count; block++) {
+            const double worth = met->sum[*block] + f->offset * mass[*i] * mass[*block];
+            if (worth > top && *block != *i && may_share_a_block(at, *i, *block)) {
+                top = worth;
+                block_of[*i] = (int32_t)*block;
+            }
+        }
+        tally_clear(&self->met);
+        mass[block_of[*i]] += top > 0 ? mass[*i] : 0;
+        alone[block_of[*i]] &= top == 0;
+    }
+    uint32_t *number = self->queue, count = 0;
+    for (uint32_t i = 0; i < f->features; i++)
+        number[i] = block_of[i] == (int32_t)i ? count++ : 0;
+    for (uint32_t i = 0; i < f->features; i++)
+        block_of[i] = (int32_t)number[block_of[i]];
+    return count;
+}
+
+/* Appends the tally as row `block`, and clears it. */
+static void add_row(tally *met, interaction *f, uint32_t block, pool *owner) {
+    uint32_t end = f->first_entry[block];
+    const bool room = pool_grow(owner, f->column, end + met->count + 1) &&
+                      pool_grow(owner, f->value, end + met->count + 1);
+    for (const uint32_t *other = met->labels; room && other < met->labels + met->count; other++) {
+        f->column[end] = *other;
+        f->value[end] = (float)met->sum[*other];
+        end += *other != block && met->sum[*other] != 0;
+    }
+    f->first_entry[block + 1] = end;
+    tally_clear(met);
+}
+
+static bool contract(search *self, const level *fine, const int32_t *block_of, uint32_t count,
+                     level *out, pool *owner) {
+    const interaction *f = &fine->f;
+    int32_t *rival = fine->rival ? pool_array(owner, int32_t, count) : NULL;
+    *out = (level){{INTERACTION_SPARSE, count, f->layers,
+                    .first_entry = pool_array(owner, uint32_t, count + 1), .offset = f->offset,
+                    .mass = pool_array(owner, float, count),
+                    .fixed = f->fixed ? pool_array(owner, int32_t, count) : NULL},
+                   pool_array(owner, int32_t, count),
+                   rival,
+                   BLOCK_ROUNDING};
+    buckets blocks;
+    if (!buckets_fill(&blocks, owner, (const uint32_t *)block_of, NULL, f->features, count) ||
+        !pool_ok(owner, NULL))
+        return false;
+    for (uint32_t block = 0; block < count; block++) {
+        const uint32_t first = blocks.item[blocks.start[block]];
+        double mass = 0;
+        for (uint32_t at = blocks.start[block]; at < blocks.start[block + 1]; at++) {
+            tally_row(self, f, blocks.item[at], block_of);
+            mass += mass_of(f, blocks.item[at]);
+        }
+        add_row(&self->met, &out->f, block, owner);
+        out->f.mass[block] = (float)mass;
+        out->labels[block] = fine->labels[first];
+        if (rival)
+            rival[block] = fine->rival[first];
+        if (f->fixed)
+            out->f.fixed[block] = f->fixed[first];
+    }
+    return pool_ok(owner, NULL);
+}
+
+/* Whether forming blocks has made a difference among the features that share a group. */
+static bool is_worth_a_level(const search *self, const level *at, uint32_t blocks) {
+    uint32_t sharing = 0;
+    for (size_t i = 0; i < at->f.features; i++)
+        sharing += self->members[at->labels[i]] > 1;
+    return at->f.features - blocks > sharing / 64;
+}
+
+/* Moves features, then blocks of them, and so on. Returns false if memory ran out. */
+static bool cycle(search *self, level at) {
+    const uint32_t n = at.f.features;
+    pool scratch = {0};
+    int32_t *block_of = pool_array(&scratch, int32_t, n);
+    if (!block_of)
+        return false;
+    move_all(self, &at);
+    uint32_t count = team_go_on(self->workers) ? form_blocks(self, &at, block_of) : n;
+    if (!is_worth_a_level(self, &at, count) && at.rival) {
+        at.rival = NULL;
+        count = form_blocks(self, &at, block_of);
+    }
+    level coarse;
+    const bool goes_on = is_worth_a_level(self, &at, count),
+               ok = !goes_on || (contract(self, &at, block_of, count, &coarse, &scratch) &&
+                                 cycle(self, coarse));
+    for (size_t i = 0; ok && goes_on && i < n; i++)
+        at.labels[i] = coarse.labels[block_of[i]];
+    pool_free(&scratch);
+    return ok;
+}
+
+static void set_apart(search *self) {
+    const interaction *f = self->out->f;
+    for (size_t i = 0; i < f->features; i++)
+        if (is_fixed(f, i))
+            self->members[f->fixed[i]] = 1;
+    for (int32_t i = 0, next = 0; i < (int32_t)f->features; i++) {
+        while (!is_fixed(f, (size_t)i) && self->members[next])
+            next++;
+        self->out->labels[i] = is_fixed(f, (size_t)i) ? f->fixed[i] : next++;
+    }
+}
+
+static bool climb(search *self, int32_t *kept) {
+    descent *out = self->out;
+    const size_t bytes = out->f->features * sizeof *kept;
+    level features = {*out->f, out->labels, out->rival, ROUNDING};
+    if (out->afresh)
+        set_apart(self);
+    out->objective = interaction_objective(out->f, out->labels, self->mass);
+    for (double gain = INFINITY; gain > SLIGHT_GAIN * fabs(out->objective); features.rival = NULL) {
+        memcpy(kept, out->labels, bytes);
+        if (!cycle(self, features))
+            return false;
+        gain = interaction_objective(out->f, out->labels, self->mass) - out->objective;
+        if (gain < 0) /* by the rounding of blocks */
+            memcpy(out->labels, kept, bytes);
+        out->objective += fmax(gain, 0);
+    }
+    while (move_all(self, &features))
+        continue;
+    out->objective = interaction_objective(out->f, out->labels, self->mass);
+    return true;
+}
+
+void descend(descent *out, team *workers) {
+    const size_t n = out->f->features, bound = label_bound(out->f),
+                 room = (n > bound ? n : bound) + 1;
+    pool scratch = {0};
+    search self = {out,
+                   workers,
+                   (uint32_t)bound,
+                   .mass = pool_array(&scratch, double, room),
+                   .members = pool_array(&scratch, uint32_t, bound),
+                   .empty = pool_array(&scratch, uint32_t, bound),
+                   .met = {.sum = pool_array(&scratch, double, room),
+                           .is_listed = pool_array(&scratch, bool, room),
+                           .labels = pool_array(&scratch, uint32_t, room)},
+                   .queue = pool_array(&scratch, uint32_t, n),
+                   .queued = pool_array(&scratch, bool, n)};
+    int32_t *kept = pool_array(&scratch, int32_t, n);
+    out->failed = !pool_ok(&scratch, NULL) || !climb(&self, kept);
+    pool_free(&scratch);
+}
