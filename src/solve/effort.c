@@ -8,8 +8,8 @@ static const double BUDGET = 2e11;
 const key effort_keys[] = {
     {"effort", KEY_NUMBER,
      .help =
-         "the most work, where 1 is up to about 10 s on two CPU cores; if absent, 100 for exact "
-         "and 1 for the others",
+         "the most work, where 1 is up to about 10 s on two CPU cores; if absent, 100 for exact, "
+         "one round for clm, and 1 for the others",
      .min = 1e-9, .max = 1e12},
     {0},
 };
@@ -34,12 +34,18 @@ double effort_of(const solver_context *context, double otherwise) {
     return context->share * (given->type ? given->number : otherwise);
 }
 
+/* An entry of a sparse interaction counts as one, and of any other a feature does. */
+static double messages_of(const settle_model *model) {
+    const interaction *f = &model->affinity;
+    if (model->kind == MODEL_INTERACTION)
+        return f->kind == INTERACTION_SPARSE ? f->first_entry[f->features] : f->features;
+    return model->kind == MODEL_GRID
+               ? 2.0 * model->grid.directions * (double)grid_sites(&model->grid)
+               : model->graph.first_slot[model->graph.factors];
+}
+
 double effort_budget(const solver_context *context) {
-    const settle_model *model = context->model;
-    const double messages = model->kind == MODEL_GRID
-                                ? 2.0 * model->grid.directions * (double)grid_sites(&model->grid)
-                                : model->graph.first_slot[model->graph.factors];
-    return BUDGET * effort_of(context, 1) * fmax(1, messages / 1e6);
+    return BUDGET * effort_of(context, 1) * fmax(1, messages_of(context->model) / 1e6);
 }
 
 bool effort_cost(void *state, const solver_context *context, double *operations,

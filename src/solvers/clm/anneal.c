@@ -24,13 +24,16 @@ const key anneal_keys[] = {
     {0},
 };
 
-static const char *const trace_columns[] = {"iteration", "seconds", "energy", "temperature", NULL};
+const char *const anneal_trace[] = {"iteration", "seconds", "energy", "temperature", NULL};
 
-static double temperature(const clm *self, double highest, uint32_t step) {
-    const double steps = option_number(self->options, "steps");
-    const double hot = option_number(self->options, "anneal.hot"),
-                 cold = option_number(self->options, "anneal.cold");
-    return step < steps ? highest * hot * pow(cold / hot, step / fmax(steps - 1, 1)) : 0;
+cooling cooling_given(const settle_options *options) {
+    return (cooling){option_count(options, "steps"), option_number(options, "anneal.hot"),
+                     option_number(options, "anneal.cold"), option_number(options, "anneal.noise")};
+}
+
+static double temperature(const clm *self, cooling plan, uint32_t step) {
+    const double way = step / fmax(plan.steps - 1.0, 1);
+    return step < plan.steps ? self->ends.highest * plan.hot * pow(plan.cold / plan.hot, way) : 0;
 }
 
 static void queue_step(clm *self, anneal_step step) {
@@ -44,13 +47,12 @@ static void queue_step(clm *self, anneal_step step) {
 }
 
 /* The trace follows the first restart. */
-static bool cool(clm *self, monitor *watch, spectrum ends, float *agreement, grouping *out,
+static bool cool(clm *self, monitor *watch, cooling plan, float *agreement, grouping *out,
                  settle_error *error) {
     const clm_layout *layout = &self->layout;
-    const uint32_t steps = option_count(self->options, "steps") + COLD_STEPS,
+    const uint32_t steps = plan.steps + COLD_STEPS,
                    end = (uint32_t)size_min(steps, watch->max_iterations);
-    const float stiffness = (float)fmax(-ends.lowest, 0.05 * ends.highest),
-                noise = (float)option_number(self->options, "anneal.noise");
+    const float stiffness = (float)fmax(-self->ends.lowest, 0.05 * self->ends.highest);
     launch(self->start, JOBS(self), BUF(self->z), U32(random_key(self->seed, UINT32_MAX)),
            F32(0.9 / layout->layers), F32(0.2 / layout->layers));
     for (double energy = 0;
@@ -58,9 +60,9 @@ static bool cool(clm *self, monitor *watch, spectrum ends, float *agreement, gro
         const uint32_t first = out->iterations,
                        count = monitor_batch(watch, size_min(CLM_BATCH, end - first));
         for (uint32_t i = first; i < first + count; i++)
-            queue_step(self,
-                       (anneal_step){i, random_key(self->seed, i),
-                                     (float)temperature(self, ends.highest, i), stiffness, noise});
+            queue_step(self, (anneal_step){i, random_key(self->seed, i),
+                                           (float)temperature(self, plan, i), stiffness,
+                                           (float)plan.noise});
         if (!buffer_read(self->work, self->agreement, agreement, self->agreement.bytes, error))
             return false;
         monitor_batch_done(watch, count);
@@ -69,8 +71,8 @@ static bool cool(clm *self, monitor *watch, spectrum ends, float *agreement, gro
             for (size_t part = 0; part < layout->parts; part++)
                 energy -= agreement[(size_t)(i % CLM_BATCH) * layout->parts + part] / 2;
             const double row[] = {i, monitor_moment(watch, i - first, count), energy,
-                                  temperature(self, ends.highest, i)};
-            monitor_trace(watch, trace_columns, row, false);
+                                  temperature(self, plan, i)};
+            monitor_trace(watch, anneal_trace, row, false);
         }
         out->iterations += count;
     }
@@ -79,32 +81,40 @@ static bool cool(clm *self, monitor *watch, spectrum ends, float *agreement, gro
     return true;
 }
 
-static bool anneal(clm *self, monitor *watch, grouping *out, settle_error *error) {
-    spectrum ends;
+static bool measure(clm *self, monitor *watch, settle_error *error) {
+    spectrum *ends = &self->ends;
     double row_bound = 0;
-    if (!clm_spectrum(self, watch, LANCZOS_STEPS, &ends, error) ||
+    if (!clm_spectrum(self, watch, LANCZOS_STEPS, ends, error) ||
         (self->op->positive_bound &&
          !self->op->positive_bound(self->op, self->product, &row_bound, error)))
         return false;
-    out->inhibition = clm_inhibition(self, ends, row_bound, 1.01);
-    ends.highest = fmax(fmax(ends.highest, self->layout.ground), 0.001 * fabs(ends.lowest));
+    self->inhibition = clm_inhibition(self, *ends, row_bound, 1.01);
+    ends->highest = fmax(fmax(ends->highest, self->layout.ground), 0.001 * fabs(ends->lowest));
+    return true;
+}
 
+static bool anneal(clm *self, monitor *watch, cooling plan, grouping *out, settle_error *error) {
+    if (self->inhibition == 0 && !measure(self, watch, error))
+        return false;
+    out->inhibition = self->inhibition;
     pool scratch = {0};
     float *agreement = pool_alloc(&scratch, self->agreement.bytes, 1);
     bool ok = pool_ok(&scratch, error);
-    if (ends.highest > 0)
-        ok = ok && cool(self, watch, ends, agreement, out, error);
+    if (self->ends.highest > 0)
+        ok = ok && cool(self, watch, plan, agreement, out, error);
     else
         buffer_zero(self->work, self->z); /* f = 0 is one group */
     pool_free(&scratch);
-    return ok && clm_label(self, watch, POLISH_ROUNDS, ends.highest, out, error);
+    return ok && clm_label(self, watch, POLISH_ROUNDS, self->ends.highest, out, error);
 }
 
 /* Takes the labels of the levelled f in place of those in `out`, if they are better on f itself. */
-static bool try_levelled(clm *self, monitor *watch, grouping *out, settle_error *error) {
+static bool try_levelled(clm *self, monitor *watch, cooling plan, grouping *out,
+                         settle_error *error) {
     pool scratch = {0};
     grouping other = {.labels = pool_array(&scratch, int32_t, self->layout.features)};
-    bool ok = pool_ok(&scratch, error) && anneal(self->levelled, watch, &other, error);
+    self->levelled->seed = self->seed;
+    bool ok = pool_ok(&scratch, error) && anneal(self->levelled, watch, plan, &other, error);
     other.worth = -INFINITY; /* unless there is time to find it on f */
     ok = ok && clm_refine(self, watch, &other, error);
     if (ok && other.worth > out->worth) {
@@ -119,14 +129,7 @@ static bool try_levelled(clm *self, monitor *watch, grouping *out, settle_error 
     return ok;
 }
 
-bool anneal_run(clm *self, monitor *watch, grouping *out, settle_error *error) {
-    if (!anneal(self, watch, out, error) || !clm_refine(self, watch, out, error) ||
-        (self->levelled && !watch->halted && !try_levelled(self, watch, out, error)))
-        return false;
-    if (watch->halted)
-        watch->result->status = watch->cause;
-    out->energy = -out->inhibition * self->layout.features / 2 - out->worth;
-    monitor_trace(watch, trace_columns,
-                  (double[]){out->iterations, monitor_seconds(watch), out->energy, 0}, true);
-    return true;
+bool anneal_once(clm *self, monitor *watch, cooling plan, grouping *out, settle_error *error) {
+    return anneal(self, watch, plan, out, error) && clm_refine(self, watch, out, error) &&
+           (!self->levelled || watch->halted || try_levelled(self, watch, plan, out, error));
 }

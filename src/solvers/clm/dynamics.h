@@ -6,9 +6,10 @@
 #include "solvers/clm/lanczos.h"
 #include "solvers/clm/levelling.h"
 #include "solvers/clm/operator.h"
+#include "solvers/clm/walkers.h"
 
 typedef struct clm {
-    const interaction *f;
+    const interaction *f; /* perhaps in another order than the model's */
     const settle_options *options;
     workspace *work;
     clm_operator *op;
@@ -18,9 +19,18 @@ typedef struct clm {
     levelling level;
     struct clm *levelled; /* the same on the levelled f, if that is annealed too */
     bool untraced;
+    const uint32_t *order; /* the model's number for each feature, or NULL if they are the same */
+    uint32_t pin_count;    /* of fixed features */
+    spectrum ends;         /* of f, once `anneal` has found them */
+    double inhibition;     /* the same; 0 before */
 
-    buffer z, product, z_old, product_old, sums, last_sums, agreement, labels, orders, state;
-    kernel *start, *update, *tick, *harden, *assess, *move;
+    /* For rounds.c. */
+    double budget;             /* 0 with no `effort` */
+    const interaction *sparse; /* f with its zeros left out; NULL where there is no search on it */
+    walkers *walkers;          /* NULL unless they suit f */
+
+    buffer z, product, z_old, product_old, sums, last_sums, agreement, labels, orders, state, pins;
+    kernel *start, *update, *tick, *harden, *assess, *move, *pin;
 } clm;
 
 /* What a method ends with. A feature in the ground has the label f->layers. */
@@ -34,9 +44,20 @@ typedef struct {
 
 extern const key sclm_keys[], anneal_keys[], aclm_keys[];
 
+/* The keys of one annealing. */
+typedef struct {
+    uint32_t steps;
+    double hot, cold, noise;
+} cooling;
+
+extern const char *const anneal_trace[];
+
+cooling cooling_given(const settle_options *options);
+/* From random activities to a local optimum. */
+bool anneal_once(clm *self, monitor *watch, cooling plan, grouping *out, settle_error *error);
+
 /* Each sets the result's status. */
 bool sclm_run(clm *self, monitor *watch, grouping *out, settle_error *error);
-bool anneal_run(clm *self, monitor *watch, grouping *out, settle_error *error);
 bool aclm_run(clm *self, monitor *watch, grouping *out, settle_error *error);
 
 static inline size_t clm_jobs(const clm *self) {
@@ -44,8 +65,17 @@ static inline size_t clm_jobs(const clm *self) {
 }
 #define JOBS(self) clm_jobs(self), STRUCT((self)->layout)
 
+/* Chooses the operator, and plans the buffers. */
+bool clm_plan_device(clm *self, pool *owner, settle_error *error);
+/* Allocates them and builds the kernels; once, before the first solve. */
+bool clm_load(clm *self, settle_error *error);
+
 /* product = f z */
 void clm_multiply(clm *self);
+/* Puts the fixed features in their layers. */
+void clm_pin(clm *self);
+/* Multiply-adds, for all columns. */
+double clm_product_work(const clm *self);
 bool clm_spectrum(clm *self, monitor *watch, size_t steps, spectrum *out, settle_error *error);
 /* The paper's J: `margin` times the largest of the eigenvalues' sizes, `row_bound` and
  * the ground. */

@@ -44,6 +44,7 @@ bool clm_label(clm *self, monitor *watch, uint32_t rounds, double scale, groupin
     standing *accepted = pool_array(&scratch, standing, layout->restarts);
     polish_order *orders = pool_array(&scratch, polish_order, layout->restarts);
     bool ok = pool_ok(&scratch, error);
+    clm_pin(self);
     launch(self->harden, JOBS(self), BUF(self->z), BUF(self->labels));
     for (uint32_t round = 0; ok; round++) {
         clm_multiply(self);

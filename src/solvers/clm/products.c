@@ -1,0 +1,177 @@
+/* Joins an operator to the kernels of a method, and takes products with it. */
+#include "solvers/clm/dynamics.h"
+
+#include "base/limits.h"
+#include "base/numbers.h"
+
+#include <math.h>
+
+enum {
+    SMALL_IMAGE = 1024, /* pixels; up to here the dense product is exact and no slower */
+    MOST_PARTS = 512,
+};
+
+static clm_operator *choose_operator(const clm *self, const clm_operator *common, pool *owner,
+                                     settle_error *error) {
+    static const char *const natural[] = {"dense", "sparse", "matrix_free"};
+    const settle_options *options = self->options;
+    const interaction *f = self->f;
+    const bool image = f->kind == INTERACTION_IMAGE, paper = option_is(options, "method", "sclm"),
+               clblast = option_is(options, "product", "clblast");
+    const char *name = option_text(options, "operator");
+    if (same(name, "auto"))
+        name = clblast || (image && (paper || f->features <= SMALL_IMAGE)) ? "dense"
+                                                                           : natural[f->kind];
+
+    if (same(name, "dense")) {
+        const uint32_t from =
+            option_count(device_tuning(workspace_device(self->work)), "clblast_columns");
+        const bool wide = option_is(options, "product", "auto") && from > 0 &&
+                          common->columns >= from && f->features > SMALL_IMAGE;
+        if (f->features <= MAX_DENSE)
+            return dense_operator_new(common, owner, clblast || wide, error);
+        error_set(
+            error, SETTLE_ERROR_INPUT,
+            "a dense interaction may have %d features, and this has %u; %s", MAX_DENSE, f->features,
+            image ? "set problem.size, or use the method \"anneal\"" : "use the sparse operator");
+    } else if (!same(name, natural[f->kind])) {
+        error_set(error, SETTLE_ERROR_INPUT,
+                  "solver.operator \"%s\" does not suit this problem; use \"%s\"", name,
+                  natural[f->kind]);
+    } else if (clblast || (image && paper)) {
+        error_set(error, SETTLE_ERROR_INPUT, "solver.%s needs solver.operator \"dense\"",
+                  clblast ? "product \"clblast\"" : "method \"sclm\" on an image");
+    } else {
+        return image                           ? image_operator_new(common, owner, error)
+               : !paper && panels_suit(common) ? panel_operator_new(common, owner, error)
+                                               : sparse_operator_new(common, owner, error);
+    }
+    return NULL;
+}
+
+static void plan_pins(clm *self, pool *owner) {
+    const interaction *f = self->f;
+    uint32_t *pins = f->fixed ? pool_array(owner, uint32_t, 2 * (size_t)f->features) : NULL;
+    size_t words = 0;
+    for (uint32_t i = 0; pins && i < f->features; i++)
+        if (is_fixed(f, i)) {
+            pins[words++] = i;
+            pins[words++] = (uint32_t)f->fixed[i];
+        }
+    self->pin_count = (uint32_t)(words / 2);
+    if (words)
+        buffer_plan(self->work, &self->pins, "labels", words, pins);
+}
+
+bool clm_plan_device(clm *self, pool *owner, settle_error *error) {
+    clm_layout *layout = &self->layout;
+    workspace *work = self->work;
+    const shape form = device_shape(workspace_device(work), FAMILY_CLM);
+    const uint32_t columns = layout->layers * layout->restarts;
+    const clm_operator common = {.f = self->f,
+                                 .work = work,
+                                 .form = form,
+                                 .pitch = layout->pitch,
+                                 .columns = columns,
+                                 .room = columns,
+                                 .halted = &self->state};
+    self->op = choose_operator(self, &common, owner, error);
+    if (!self->op)
+        return false;
+
+    const size_t groups =
+        groups_for(form, divide_up(layout->features, form.width) * layout->restarts,
+                   100 * (size_t)layout->layers);
+    layout->parts = (uint32_t)size_min(divide_up(groups, layout->restarts), MOST_PARTS);
+    const size_t cells = (size_t)self->op->room * layout->pitch,
+                 sums = (size_t)layout->restarts * layout->parts * CLM_SUMS;
+    buffer_plan(work, &self->z, "activities", cells, NULL);
+    buffer_plan(work, &self->product, "activities", cells, NULL);
+    buffer_plan(work, &self->sums, "sums", sums, NULL);
+    buffer_plan(work, &self->labels, "labels",
+                (size_t)layout->restarts * LABEL_ROWS * layout->pitch, NULL);
+    buffer_plan(work, &self->orders, "counters", layout->restarts * sizeof(polish_order) / 4, NULL);
+    buffer_plan(work, &self->state, "counters", sizeof(sclm_state) / 4, NULL);
+    if (option_is(self->options, "method", "anneal")) {
+        buffer_plan(work, &self->z_old, "activities", cells, NULL);
+        buffer_plan(work, &self->product_old, "activities", cells, NULL);
+        buffer_plan(work, &self->last_sums, "sums", sums, NULL);
+        buffer_plan(work, &self->agreement, "sums", (size_t)CLM_BATCH * layout->parts, NULL);
+    }
+    plan_pins(self, owner);
+    return pool_ok(owner, error) && workspace_ok(work, error);
+}
+
+bool clm_load(clm *self, settle_error *error) {
+    const bool paper = option_is(self->options, "method", "sclm");
+    if (!workspace_allocate(self->work, error) || !self->op->load(self->op, error))
+        return false;
+    const char *const files[] = {"clm_shared.h",
+                                 "clm_common.cl",
+                                 "clm_labels.cl",
+                                 "clm_pin.cl",
+                                 paper ? "lt_threshold.cl" : "",
+                                 paper ? "sclm_update.cl" : "anneal.cl",
+                                 NULL};
+    program *built = program_build(self->work, self->op->form, files, NULL);
+    self->update = program_kernel(built, paper ? "sclm_update" : "anneal_update");
+    if (paper)
+        self->tick = program_kernel(built, "sclm_tick");
+    self->harden = program_kernel(built, "clm_harden");
+    self->assess = program_kernel(built, "clm_assess");
+    self->move = program_kernel(built, "clm_move");
+    self->pin = program_kernel(built, "clm_pin");
+    self->start = program_kernel(built, "clm_start");
+    return workspace_ok(self->work, error) && (!self->levelled || clm_load(self->levelled, error));
+}
+
+void clm_pin(clm *self) {
+    if (self->pin_count)
+        launch(self->pin, groups_for(self->op->form, self->pin_count, self->op->columns),
+               STRUCT(self->layout), U32(self->pin_count), BUF(self->pins), BUF(self->z),
+               BUF(self->product));
+}
+
+void clm_multiply(clm *self) {
+    self->op->multiply(self->op, self->z, self->product, self->op->columns);
+    clm_pin(self);
+    self->products += 1;
+}
+
+/* An image's f is of low rank, and never written out. */
+double clm_product_work(const clm *self) {
+    const double image_rank = 256;
+    const interaction *f = self->f;
+    const double entries =
+        f->kind == INTERACTION_SPARSE
+            ? f->first_entry[f->features]
+            : f->features * (f->kind == INTERACTION_DENSE ? f->features : image_rank);
+    return entries * fmax(f->layers, 1) * self->layout.restarts;
+}
+
+/* By the part of f between free features, since only they move. */
+static bool multiply_vector(void *context, const float *vector, float *product,
+                            settle_error *error) {
+    clm *self = context;
+    const size_t n = self->f->features;
+    for (size_t i = 0; self->pin_count && i < n; i++)
+        product[i] = is_fixed(self->f, i) ? 0 : vector[i];
+    buffer_write(self->work, self->z, self->pin_count ? product : vector, n * sizeof *vector);
+    self->op->multiply(self->op, self->z, self->product, 1);
+    self->products += 1;
+    if (!buffer_read(self->work, self->product, product, n * sizeof *product, error))
+        return false;
+    for (size_t i = 0; self->pin_count && i < n; i++)
+        product[i] = is_fixed(self->f, i) ? 0 : product[i];
+    return true;
+}
+
+bool clm_spectrum(clm *self, monitor *watch, size_t steps, spectrum *out, settle_error *error) {
+    return lanczos(multiply_vector, self, self->f->features, steps, watch, out, error);
+}
+
+double clm_inhibition(const clm *self, spectrum ends, double row_bound, double margin) {
+    const double bound =
+        fmax(fmax(fabs(ends.lowest), fabs(ends.highest)), fmax(row_bound, self->layout.ground));
+    return margin * (bound > 0 ? bound : 1);
+}
