@@ -81,8 +81,15 @@ static bool read_attributes(table *in, size_t column, double *weight) {
     return table_number(in, column, weight);
 }
 
-static bool read_weight(table *in, size_t column, double *weight) {
+static bool read_weight(table *in, size_t column, const double *missing, double *weight) {
     const cell one = table_cell(in, column);
+    if (cell_length(one) == 0 && missing) {
+        *weight = *missing;
+        return !isnan(*missing) || table_fail(in,
+                                              "column %zu is empty; it needs a number, or set "
+                                              "problem.missing to the weight of such edges",
+                                              column + 1 + in->margin);
+    }
     return cell_length(one) > 1 && *one.begin == '{' ? read_attributes(in, column, weight)
                                                      : table_number(in, column, weight);
 }
@@ -182,7 +189,7 @@ bool edge_list_read(table in, edge_columns columns, matrix_file *out, pool *scra
                               in.count, width);
         if (!read_node(&in, columns.at[0], out, &names, &name, &pair.a) ||
             !read_node(&in, columns.at[1], out, &names, &name, &pair.b) ||
-            (columns.count == 3 && !read_weight(&in, columns.at[2], &weight)))
+            (columns.count == 3 && !read_weight(&in, columns.at[2], out->missing, &weight)))
             return false;
         pair.value = (float)weight;
         if (!matrix_add_pair(out, pair, in.error))

@@ -1,4 +1,4 @@
-/* Square matrices and graphs: Matrix Market, tables and edge lists. */
+/* Square matrices and graphs: Matrix Market, GML, tables and edge lists. */
 #ifndef SETTLE_IO_MATRIX_H
 #define SETTLE_IO_MATRIX_H
 
@@ -9,6 +9,9 @@
 typedef struct {
     pool *owner;
     warning_list *warnings;
+    /* Optional: problem.missing, the weight of an edge whose cell is empty; NaN if it is not set.
+     */
+    const double *missing;
     size_t size;
     float *dense; /* size x size, or NULL and then: */
     weighted_pair *pairs;
@@ -26,6 +29,7 @@ typedef struct {
 } edge_columns;
 
 bool matrix_market_read(const char *path, matrix_file *out, settle_error *error);
+bool gml_read(const char *path, matrix_file *out, settle_error *error);
 bool matrix_table_read(const char *path, table_form form, edge_columns columns, matrix_file *out,
                        settle_error *error);
 /* From a table that is known to be an edge list. */
