@@ -218,7 +218,8 @@ static bool read_problem(reader in, const cJSON *section) {
     out->problem = options_own(&out->memory, settle_options_new(name, in.error), in.error);
     snprintf(seed, sizeof seed, "seed=%.0f", option_number(out->top, "seed"));
     return out->problem && options_default(out->problem, seed, in.error) &&
-           read_section(in, section, out->problem);
+           read_section(in, section, out->problem) &&
+           (!out->kind->complete || out->kind->complete(out->problem, in.error));
 }
 
 /* A word such as "drop": "adaptive" is not turned into an object by a sweep of "drop.floor". */

@@ -6,9 +6,9 @@
 #include <math.h>
 
 static const problem_kind *const kinds[] = {
-    &ising_problem,   &potts_problem,  &model_problem,   &grid_problem,  &stereo_problem,
-    &denoise_problem, &ldpc_problem,   &nr_ldpc_problem, &polar_problem, &syndrome_problem,
-    &image_problem,   &matrix_problem, &contour_problem};
+    &ising_problem,   &potts_problem,  &model_problem,   &grid_problem,   &stereo_problem,
+    &denoise_problem, &ldpc_problem,   &nr_ldpc_problem, &polar_problem,  &syndrome_problem,
+    &image_problem,   &matrix_problem, &qubo_problem,    &contour_problem};
 
 const key beta_keys[] = {
     {"beta", KEY_NUMBER, "1", "multiplies every log potential", .max = 1e6},
@@ -32,14 +32,15 @@ const problem_kind *problem_named(const char *name) {
 }
 
 static bool load(settle_model *model, const settle_options *options, settle_error *error) {
-    const settle_options *own = options_own(&model->memory, options_copy(options, error), error);
-    if (!own)
+    settle_options *own = options_own(&model->memory, options_copy(options, error), error);
+    if (!own || (model->problem->complete && !model->problem->complete(own, error)))
         return false;
     model->options = own;
     if (options_find(own, "beta"))
         model->beta = option_number(own, "beta");
     if (model->kind == MODEL_INTERACTION)
-        model->affinity.layers = option_count(own, "layers");
+        model->affinity.layers =
+            option_is(own, "layers", "any") ? ANY_LAYERS : option_count(own, "layers");
     pool scratch = {0};
     const bool ok = model->problem->load(model, &scratch, error) && pool_ok(&model->memory, error);
     pool_free(&scratch);

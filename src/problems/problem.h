@@ -16,6 +16,8 @@ typedef struct problem_kind {
     const char
         *solver_defaults; /* "key=value,key=value", where they differ from the solver's own */
 
+    /* Optional: sets the defaults that depend on other keys. */
+    bool (*complete)(settle_options *options, settle_error *error);
     /* Fills the model from model->options. `scratch` is freed afterwards. */
     bool (*load)(settle_model *model, pool *scratch, settle_error *error);
     /* Optional: adds to a result: measures, pictures, files. */
@@ -25,7 +27,7 @@ typedef struct problem_kind {
 
 extern const problem_kind ising_problem, potts_problem, model_problem, grid_problem, stereo_problem,
     denoise_problem, ldpc_problem, nr_ldpc_problem, polar_problem, syndrome_problem, image_problem,
-    matrix_problem, contour_problem;
+    matrix_problem, qubo_problem, contour_problem;
 
 /* NULL past the last. */
 const problem_kind *problem_at(size_t index);
