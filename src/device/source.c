@@ -20,6 +20,15 @@ static const char *shipped_directory(pool *scratch) {
     return NULL;
 }
 
+const char *shipped_file(pool *owner, const char *name, settle_error *error) {
+    const char *directory = shipped_directory(owner),
+               *path = directory ? pool_format(owner, "%s/%s", directory, name) : NULL;
+    if (path && file_exists(path))
+        return path;
+    error_set(error, SETTLE_ERROR_SYSTEM, "kernels.cl.d/%s is not installed", name);
+    return NULL;
+}
+
 static bool is_kernel_file(const char *name) {
     return name[0] != '.' && (ends_with_any_case(name, ".cl") || ends_with_any_case(name, ".h"));
 }

@@ -12,6 +12,9 @@
 bool source_join(text *out, const char *const *files, const char *overrides, settle_error *misfit,
                  settle_error *error);
 
+/* The path of a file that is installed with our kernels. */
+const char *shipped_file(pool *owner, const char *name, settle_error *error);
+
 /* The paths of all files that are taken before ours, the first of a name first. */
 name_list kernel_overrides(pool *owner, const char *overrides);
 /* Warns of files in a solver's `kernels` that replace nothing, and that no other key names. */

@@ -3,6 +3,7 @@
 #define SETTLE_IO_IMAGE_H
 
 #include "base/text.h"
+#include "io/npy.h"
 
 #include <stdint.h>
 
@@ -13,6 +14,8 @@ typedef struct {
 } image;
 
 bool image_read(const char *path, image *out, pool *owner, settle_error *error);
+/* Of bytes, 16-bit numbers or floats from 0 to 1, with up to 4 channels. */
+bool image_from_array(const ndarray *array, image *out, pool *owner, settle_error *error);
 bool is_image(const char *path);
 /* Checks the size against the limits. */
 bool image_init(image *out, pool *owner, size_t rows, size_t cols, size_t channels,

@@ -22,6 +22,7 @@ struct settle_model {
     const struct problem_kind *problem;
     const settle_options *options;
     void *details;
+    const struct lateral_source *lateral; /* if its interaction is learned; see solve/lateral.h */
     evidence
         seen; /* a file's; if it has several samples, each is solved in place of graph.observed */
     uint32_t *query; /* the variables of a query file, or NULL */

@@ -1,0 +1,29 @@
+/* A lateral interaction that was fitted to examples. A perceptron gives the log odds that two
+ * features belong together, and f is that chance less a threshold. */
+#ifndef SETTLE_MODEL_LEARNED_H
+#define SETTLE_MODEL_LEARNED_H
+
+#include "photo/perceptron_shared.h"
+
+#include <math.h>
+#include <stddef.h>
+
+typedef struct {
+    size_t inputs;
+    float *weights; /* WEIGHT_COUNT(inputs); NULL if there is no such perceptron */
+} perceptron;
+
+typedef struct {
+    const char *problem; /* the kind that it is for */
+    perceptron pair;
+    perceptron border;    /* of a photograph: for two regions that touch */
+    double threshold;     /* a chance */
+    const char **columns; /* of a table, if they had names */
+    size_t column_count;
+} learned_interaction;
+
+static inline double logistic(double log_odds) {
+    return 1 / (1 + exp(-log_odds));
+}
+
+#endif
