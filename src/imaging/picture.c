@@ -103,3 +103,21 @@ void picture_of_errors(settle_result *result, size_t rows, size_t cols) {
 void picture_of_unconverged(settle_result *result, size_t rows, size_t cols) {
     draw_map(result, "unconverged", "unconverged.png", rows, cols, unconverged_colour);
 }
+
+/* A line is yellow on one side and dark on the other, so that it shows on any colour. */
+void picture_of_boundaries(settle_result *result, const image *photo) {
+    const size_t rows = photo->rows, cols = photo->cols, width = 1 + size_max(rows, cols) / 1000;
+    const int32_t *labels = result_data(result, "labels");
+    rgb *pixels = picture_new(result, "boundaries.png", rows, cols);
+    for (size_t y = 0; pixels && y < rows; y++)
+        for (size_t x = 0; x < cols; x++) {
+            const size_t at = y * cols + x;
+            const bool before = (x + width < cols && labels[at + width] != labels[at]) ||
+                                (y + width < rows && labels[at + width * cols] != labels[at]),
+                       after = (x >= width && labels[at - width] != labels[at]) ||
+                               (y >= width && labels[at - width * cols] != labels[at]);
+            pixels[at] =
+                before ? (rgb){255, 230, 0}
+                       : mix_colours(pixel_colour(photo, at), grey_colour(0), after ? 0.7 : 0);
+        }
+}

@@ -20,6 +20,8 @@ rgb mix_colours(rgb a, rgb b, double share_of_b);
 rgb pixel_colour(const image *from, size_t pixel);
 
 void picture_of_image(settle_result *result, const char *name, const image *from);
+/* "boundaries.png": those between the result's labels, over the photograph. */
+void picture_of_boundaries(settle_result *result, const image *photo);
 
 /* The rest show a volume by its middle slice. "labels.png", if the result has labels. */
 void picture_of_labels(settle_result *result, size_t rows, size_t cols);
