@@ -16,6 +16,7 @@
     ROW(code_solver) \
     ROW(syndromes_solver) \
     ROW(learn_solver) \
+    ROW(lateral_solver) \
     ROW(auto_solver)
 // clang-format on
 

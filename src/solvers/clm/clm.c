@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "base/random.h"
 #include "solve/effort.h"
+#include "solve/instance.h"
 #include "solvers/clm/locality.h"
 #include "solvers/clm/refine.h"
 #include "solvers/clm/rounds.h"
@@ -71,62 +72,6 @@ static void advise(const interaction *f, uint32_t groups, settle_result *result)
                     groups);
 }
 
-static bool run_method(clm *self, monitor *watch, grouping *found, settle_error *error) {
-    if (self->op && !self->start && !clm_load(self, error))
-        return false;
-    self->products = self->inhibition = 0;
-    if (self->levelled)
-        self->levelled->inhibition = 0;
-    if (self->op)
-        buffer_zero(self->work, self->state);
-    if (option_is(self->options, "method", "anneal"))
-        return rounds_run(self, watch, found, error);
-    if (!(self->work ? sclm_run : aclm_run)(self, watch, found, error))
-        return false;
-    if (self->level.uneven)
-        result_warn(watch->result,
-                    "the weights differ greatly in size, and this method may resolve only "
-                    "the largest; the method \"anneal\" allows for that");
-    return clm_part(self, watch, found, error);
-}
-
-static const char *operator_name(const clm *self) {
-    return self->op                        ? self->op->name
-           : self->f->layers == ANY_LAYERS ? "sparse, on the host"
-                                           : "dense, on the host";
-}
-
-static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
-    (void)warm;
-    clm *self = state;
-    const interaction *f = self->f;
-    settle_result *result = watch->result;
-    int32_t *labels = f->kind == INTERACTION_IMAGE
-                          ? result_add(result, "labels", SETTLE_INT32, f->image.rows, f->image.cols)
-                          : result_add(result, "labels", SETTLE_INT32, f->features);
-    pool scratch = {0};
-    grouping found = {.labels = pool_array(&scratch, int32_t, f->features)};
-    uint32_t groups = 0;
-    for (size_t i = 0; found.labels && i < f->features; i++)
-        found.labels[i] = is_fixed(f, i) ? f->fixed[i] : 0;
-    const bool ok = pool_ok(&result->memory, error) && pool_ok(&scratch, error) &&
-                    run_method(self, watch, &found, error) &&
-                    publish(self, found.labels, labels, &groups, error);
-    pool_free(&scratch);
-    if (!ok)
-        return false;
-    result_set(result, "iterations", found.iterations);
-    result_set(result, "products", self->products);
-    result_set(result, "objective", found.objective);
-    result_set(result, "energy", found.energy);
-    result_set(result, "inhibition", found.inhibition);
-    result_set(result, "groups", groups);
-    result_set_text(result, "operator", operator_name(self));
-    if (!f->groups_are_given)
-        advise(f, groups, result);
-    return true;
-}
-
 static bool plan_levelled(clm *self, pool *owner, settle_error *error) {
     interaction *f = pool_array(owner, interaction, 1);
     clm *twin = pool_copy(owner, self, 1, sizeof *self);
@@ -177,24 +122,121 @@ static bool plan_method(clm *self, const solver_context *context, settle_error *
            (!anneals || rounds_plan(self, context, error));
 }
 
-static void *plan(const solver_context *context, settle_error *error) {
-    const interaction *f = &context->model->affinity;
-    const settle_options *options = context->options;
-    clm *self = pool_array(context->memory, clm, 1);
-    if (!pool_ok(context->memory, error) || !check_keys(f, options, error))
-        return NULL;
-    const float ground = (float)option_number(options, "ground");
+static bool take_up(clm *self, const interaction *f, settle_error *error) {
+    const float ground = (float)option_number(self->options, "ground");
     /* Columns a power of two apart would all fall in one set of the cache. */
     const size_t padded = round_up(f->features, CLM_PANEL),
                  pitch = padded + (padded % 256 ? 0 : CLM_PANEL);
-    *self = (clm){f,
-                  options,
-                  context->work,
-                  NULL,
-                  {f->features, (uint32_t)pitch, f->layers + (ground > 0),
-                   option_count(options, "restarts"), 1, ground},
-                  .seed = seed_bits(option_number(options, "seed"))};
-    return plan_method(self, context, error) ? self : NULL;
+    self->f = f;
+    self->layout = (clm_layout){f->features,
+                                (uint32_t)pitch,
+                                f->layers + (ground > 0),
+                                option_count(self->options, "restarts"),
+                                1,
+                                ground};
+    return check_keys(f, self->options, error) && plan_method(self, self->context, error);
+}
+
+static void *plan(const solver_context *context, settle_error *error) {
+    const settle_model *model = context->model;
+    clm *self = pool_array(context->memory, clm, 1);
+    if (!pool_ok(context->memory, error))
+        return NULL;
+    *self = (clm){&model->affinity, context->options, context->work,
+                  .seed = seed_bits(option_number(context->options, "seed")), .context = context};
+    if (!model->lateral)
+        return take_up(self, self->f, error) ? self : NULL;
+    if (!model->lateral->derive)
+        error_set(error, SETTLE_ERROR_INPUT,
+                  "this problem has only examples, which are for settle learn; to group, it needs "
+                  "problem.file and problem.interaction");
+    return model->lateral->derive && check_keys(self->f, self->options, error) ? self : NULL;
+}
+
+/* A learned f is made by the first solve, which can watch over that. */
+static bool derive(clm *self, monitor *watch, settle_error *error) {
+    const solver_context *context = self->context;
+    const lateral_job job = {context->model, instance_workspace(context->owner, watch, error),
+                             watch, .owner = context->memory};
+    self->derived = pool_array(context->memory, lateral_model, 1);
+    if (!job.work || !pool_ok(context->memory, error) ||
+        !context->model->lateral->derive(&job, self->derived, error))
+        return false;
+    self->is_cut_short = watch->halted;
+    return take_up(self, &self->derived->f, error);
+}
+
+static bool outgrown(const void *state) {
+    return ((const clm *)state)->is_cut_short;
+}
+
+/* The labels of a learned f's pixels, in place of those of its features. */
+static void paint(const lateral_model *derived, settle_result *result) {
+    const int32_t *by_feature = pool_copy(&result->memory, result_data(result, "labels"),
+                                          derived->f.features, sizeof *by_feature);
+    int32_t *labels = result_add(result, "labels", SETTLE_INT32, derived->rows, derived->cols);
+    for (size_t i = 0; by_feature && labels && i < derived->rows * derived->cols; i++)
+        labels[i] = by_feature[derived->feature_of[i]];
+}
+
+static bool run_method(clm *self, monitor *watch, grouping *found, settle_error *error) {
+    if (self->op && !self->start && !clm_load(self, error))
+        return false;
+    self->products = self->inhibition = 0;
+    if (self->levelled)
+        self->levelled->inhibition = 0;
+    if (self->op)
+        buffer_zero(self->work, self->state);
+    if (option_is(self->options, "method", "anneal"))
+        return rounds_run(self, watch, found, error);
+    if (!(self->work ? sclm_run : aclm_run)(self, watch, found, error))
+        return false;
+    if (self->level.uneven)
+        result_warn(watch->result,
+                    "the weights differ greatly in size, and this method may resolve only "
+                    "the largest; the method \"anneal\" allows for that");
+    return clm_part(self, watch, found, error);
+}
+
+static const char *operator_name(const clm *self) {
+    return self->op                        ? self->op->name
+           : self->f->layers == ANY_LAYERS ? "sparse, on the host"
+                                           : "dense, on the host";
+}
+
+static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
+    (void)warm;
+    clm *self = state;
+    if (self->context->model->lateral && !self->derived && !derive(self, watch, error))
+        return false;
+    const interaction *f = self->f;
+    settle_result *result = watch->result;
+    int32_t *labels = f->kind == INTERACTION_IMAGE
+                          ? result_add(result, "labels", SETTLE_INT32, f->image.rows, f->image.cols)
+                          : result_add(result, "labels", SETTLE_INT32, f->features);
+    pool scratch = {0};
+    grouping found = {.labels = pool_array(&scratch, int32_t, f->features)};
+    uint32_t groups = 0;
+    for (size_t i = 0; found.labels && i < f->features; i++)
+        found.labels[i] = is_fixed(f, i) ? f->fixed[i] : 0;
+    const bool ok = pool_ok(&result->memory, error) && pool_ok(&scratch, error) &&
+                    run_method(self, watch, &found, error) &&
+                    publish(self, found.labels, labels, &groups, error);
+    pool_free(&scratch);
+    if (!ok)
+        return false;
+    if (self->derived && self->derived->feature_of)
+        paint(self->derived, result);
+    result_set(result, "iterations", found.iterations);
+    result_set(result, "products", self->products);
+    result_set(result, "objective", found.objective);
+    result_set(result, "energy", found.energy);
+    result_set(result, "inhibition", found.inhibition);
+    result_set(result, "groups", groups);
+    result_set_text(result, "operator", operator_name(self));
+    if (!f->groups_are_given && !self->derived)
+        advise(f, groups, result);
+    return true;
 }
 
 /* Where the rounds choose a key that is not given, it has no one value to record. */
@@ -237,5 +279,6 @@ const solver_class clm_solver = {
     .needs_device = needs_device,
     .narrow = narrow,
     .plan = plan,
+    .outgrown = outgrown,
     .solve = solve,
 };

@@ -2,6 +2,7 @@
 #ifndef SETTLE_SOLVERS_CLM_DYNAMICS_H
 #define SETTLE_SOLVERS_CLM_DYNAMICS_H
 
+#include "solve/lateral.h"
 #include "solve/solver.h"
 #include "solvers/clm/lanczos.h"
 #include "solvers/clm/levelling.h"
@@ -23,6 +24,10 @@ typedef struct clm {
     uint32_t pin_count;    /* of fixed features */
     spectrum ends;         /* of f, once `anneal` has found them */
     double inhibition;     /* the same; 0 before */
+
+    const solver_context *context;
+    lateral_model *derived; /* for a model whose f is learned, once that has been made */
+    bool is_cut_short;      /* that was, so it serves for one solve only */
 
     /* For rounds.c. */
     double budget;             /* 0 with no `effort` */
