@@ -3,12 +3,11 @@
 #include "base/limits.h"
 #include "base/numbers.h"
 
-#include <math.h>
-
 static const problem_kind *const kinds[] = {
-    &ising_problem,   &potts_problem,  &model_problem,   &grid_problem,   &stereo_problem,
-    &denoise_problem, &ldpc_problem,   &nr_ldpc_problem, &polar_problem,  &syndrome_problem,
-    &image_problem,   &matrix_problem, &qubo_problem,    &contour_problem};
+    &ising_problem,  &potts_problem,    &model_problem,    &grid_problem,
+    &stereo_problem, &denoise_problem,  &ldpc_problem,     &nr_ldpc_problem,
+    &polar_problem,  &syndrome_problem, &image_problem,    &matrix_problem,
+    &qubo_problem,   &photo_problem,    &features_problem, &contour_problem};
 
 const key beta_keys[] = {
     {"beta", KEY_NUMBER, "1", "multiplies every log potential", .max = 1e6},
@@ -88,26 +87,8 @@ bool input_image(const settle_model *model, const char *name, image *out, pool *
         return image_read(option_text(model->options, name), out, owner, error);
     pool scratch = {0};
     ndarray array;
-    bool ok = input_array(model, name, &array, &scratch, error);
-    const size_t stored = ok && array.rank == 3 ? array.shape[2] : 1,
-                 channels = stored >= 3 ? 3 : 1;
-    if (ok && (array.rank < 2 || array.rank > 3 || stored < 1 || stored > 4))
-        ok = fail_input(error, "%s: an image is rows x cols, or that x 1 to 4 channels, not %s",
-                        array.name, ndarray_shape(&array).text);
-    ok = ok && (image_init(out, owner, array.shape[0], array.shape[1], channels, error) ||
-                fail_within(error, "%s: ", array.name));
-    const double white = !ok || array.kind == 'f' || array.kind == 'b' ? 1
-                         : array.item_size == 2                        ? 65535
-                                                                       : 255;
-    for (size_t i = 0; ok && i < out->rows * out->cols * channels; i++) {
-        const size_t pixel = i / channels * stored;
-        const double value = ndarray_at(&array, pixel + i % channels) / white,
-                     alpha = stored > channels ? ndarray_at(&array, pixel + channels) / white : 1;
-        if (!(value >= -1e-3 && value <= 1.001 && alpha >= 0 && alpha <= 1))
-            ok = fail_input(error, "%s: the pixel at %s is outside 0 to %g", array.name,
-                            ndarray_place(&array, pixel + i % channels).text, white);
-        out->values[i] = (float)(alpha * value + 1 - alpha);
-    }
+    const bool ok = input_array(model, name, &array, &scratch, error) &&
+                    image_from_array(&array, out, owner, error);
     pool_free(&scratch);
     return ok;
 }

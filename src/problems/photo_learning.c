@@ -1,0 +1,281 @@
+/* The borders that a perceptron meets depend on the merges that it makes. So it is fitted in
+ * passes, each on the borders that all earlier ones met (Ross, Gordon and Bagnell 2011). Then come
+ * the pairs of superpixels, and last the threshold. */
+#include "problems/photo_learning.h"
+
+#include "base/buckets.h"
+#include "base/files.h"
+#include "base/numbers.h"
+#include "base/random.h"
+#include "imaging/superpixels.h"
+#include "io/table.h"
+#include "problems/label_input.h"
+#include "solvers/lateral/training.h"
+
+enum {
+    BORDER_PASSES = 3,
+    MOST_EXAMPLES = 400000, /* of a pass */
+    MOST_SCENES = 200,      /* that choose the threshold */
+};
+static const double MOST_DRAWS = 3e6, DRAWS_OF_EACH = 30;
+
+/* A photograph, with what people made of it. */
+typedef struct {
+    pool memory;
+    region_map map;
+    size_t depth;      /* labellings */
+    uint32_t labels;   /* each is below this */
+    int32_t *of_basin; /* depth x basins: the commonest label */
+    float *basin_area;
+} lesson;
+
+typedef struct {
+    const lateral_job *job;
+    photo_list photos;
+    photo_tools tools;
+    learned_interaction *out;
+    examples borders, pairs;
+    uint32_t draws;
+    scene *scenes;
+    size_t scene_count;
+} course;
+
+bool photo_list_read(const char *path, photo_list *out, settle_model *model, settle_error *error) {
+    pool *owner = &model->memory;
+    const char *directory = path_absolute(owner, NULL, path_directory(owner, path));
+    table in;
+    if (!table_open(&in, owner, path, &model->warnings, error))
+        return false;
+    for (bool top = true; table_next(&in) && pool_grow(owner, out->paths, out->count + 1);
+         top = false) {
+        if (in.count != 2)
+            return table_fail(
+                &in, "a row names a photograph and its labels, and this has %zu cells", in.count);
+        if (top && !memchr(in.cells[0].begin, '.', cell_length(in.cells[0])))
+            continue; /* headings */
+        for (size_t column = 0; column < 2; column++) {
+            text name = {.owner = owner};
+            cell_text(in.cells[column], &name);
+            const char *file = out->paths[out->count][column] =
+                path_absolute(owner, directory, text_string(&name));
+            if (file && file_unreadable(file))
+                return table_fail(&in, "%s: %s", file, file_unreadable(file));
+        }
+        out->count++;
+    }
+    return pool_ok(owner, error) &&
+           (out->count > 0 || fail_input(error, "%s: it lists no photographs", path));
+}
+
+/* For each of `count` sets, the label that most of its items' weight has; -1 if that is none. */
+static bool commonest(const uint32_t *set_of, const int32_t *label_of, const float *weight,
+                      size_t items, size_t count, uint32_t labels, int32_t *out,
+                      settle_error *error) {
+    pool scratch = {0};
+    float *votes = pool_array(&scratch, float, (size_t)labels + 1);
+    buckets sets;
+    const bool ok =
+        pool_ok(&scratch, error) &&
+        (buckets_fill(&sets, &scratch, set_of, NULL, items, count) || fail_memory(error));
+    for (size_t set = 0; ok && set < count; set++) {
+        const uint32_t *first = sets.item + sets.start[set], *end = sets.item + sets.start[set + 1];
+        out[set] = -1;
+        for (const uint32_t *item = first; item < end; item++) {
+            votes[label_of[*item] + 1] += weight ? weight[*item] : 1;
+            out[set] =
+                votes[label_of[*item] + 1] > votes[out[set] + 1] ? label_of[*item] : out[set];
+        }
+        for (const uint32_t *item = first; item < end; item++)
+            votes[label_of[*item] + 1] = 0;
+    }
+    pool_free(&scratch);
+    return ok;
+}
+
+static bool read_photo(const char *path, image *out, pool *owner, settle_error *error) {
+    ndarray array;
+    return is_npy(path)
+               ? npy_read(path, &array, owner, error) && image_from_array(&array, out, owner, error)
+               : image_read(path, out, owner, error);
+}
+
+static bool open_lesson(const course *self, size_t index, lesson *out, settle_error *error) {
+    pool *owner = &out->memory;
+    image photo, small;
+    label_stack truth;
+    if (!read_photo(self->photos.paths[index][0], &photo, owner, error) ||
+        !labels_from_file(self->photos.paths[index][1], &photo, &truth, owner, error) ||
+        !survey_shrink(&photo, &small, owner, error) ||
+        !photo_basins(self->tools, &small, NULL, &out->map, owner, error))
+        return false;
+    const size_t basins = out->map.basin_count;
+    out->depth = truth.depth;
+    out->labels = truth.count;
+    out->of_basin = pool_array(owner, int32_t, truth.depth * basins);
+    out->basin_area = pool_array(owner, float, basins);
+    for (size_t layer = 0; layer < truth.depth; layer++) {
+        label_image shrunk = {small.rows, .cols = small.cols};
+        if (!labels_shrink(stack_layer(truth, layer), false, &shrunk, owner, error) ||
+            !commonest(out->map.basin_of, shrunk.labels, NULL, small.rows * small.cols, basins,
+                       truth.count, out->of_basin + layer * basins, error))
+            return false;
+    }
+    for (size_t basin = 0; basin < basins; basin++)
+        out->basin_area[basin] = out->map.regions[basin].sums[SUM_AREA];
+    return true;
+}
+
+/* Into `truth`, depth x count, for regions that are made of basins. */
+static bool label_regions(const lesson *own, const uint32_t *region_of, size_t count,
+                          int32_t *truth, settle_error *error) {
+    const size_t basins = own->map.basin_count;
+    for (size_t layer = 0; layer < own->depth; layer++)
+        if (!commonest(region_of, own->of_basin + layer * basins, own->basin_area, basins, count,
+                       own->labels, truth + layer * count, error))
+            return false;
+    return true;
+}
+
+/* Of the labellings that cover both; NaN if none does. */
+static double share_together(const lesson *own, const int32_t *truth, size_t count, size_t a,
+                             size_t b) {
+    double together = 0, covered = 0;
+    for (const int32_t *row = truth; row < truth + own->depth * count; row += count) {
+        covered += row[a] >= 0 && row[b] >= 0;
+        together += row[a] >= 0 && row[a] == row[b];
+    }
+    return covered > 0 ? together / covered : NAN;
+}
+
+/* How many copies to keep of an example that is worth this many. */
+static size_t copies_of(course *self, double worth) {
+    return (size_t)(worth + random_uniform(random_key(self->job->seed, 0), self->draws++));
+}
+
+/* A mistake costs more between large regions, so their borders are kept more often. */
+static bool study_borders(course *self, lesson *own, settle_error *error) {
+    region_map *map = &own->map;
+    const double keenness = fmin(10, 1000.0 / (double)self->photos.count);
+    uint32_t *into = pool_array(&own->memory, uint32_t, map->count);
+    int32_t *truth = pool_array(&own->memory, int32_t, own->depth * map->count);
+    bool ok = pool_ok(&own->memory, error);
+    for (uint32_t before = 0; ok && map->count != before;) {
+        before = map->count;
+        ok = label_regions(own, map->region_of, map->count, truth, error);
+        for (const border *each = map->borders; ok && each < map->borders + map->border_count;
+             each++) {
+            const double area = fmin(map->regions[each->a].sums[SUM_AREA],
+                                     map->regions[each->b].sums[SUM_AREA]),
+                         together = share_together(own, truth, map->count, each->a, each->b);
+            float inputs[BORDER_INPUTS];
+            if (!isnan(each->log_odds) || isnan(together) ||
+                !copies_of(self, keenness * sqrt(area / (double)(map->rows * map->cols))))
+                continue;
+            border_inputs(map, each, inputs);
+            examples_add(&self->borders, inputs, together);
+        }
+        ok = ok && borders_judge(map, self->tools.judge, self->out->border, error) &&
+             merge_round(map, 1, into, error);
+    }
+    return ok;
+}
+
+/* `together` is count x count, with NaN where it is not known. */
+static bool find_superpixels(course *self, lesson *own, superpixels *out, float **together,
+                             pool *owner, settle_error *error) {
+    region_map *map = &own->map;
+    if (!superpixels_find(self->tools, self->out->border, map, out, &own->memory, error))
+        return false;
+    const size_t n = out->count;
+    uint32_t *of_basin = pool_array(&own->memory, uint32_t, map->basin_count);
+    int32_t *truth = pool_array(&own->memory, int32_t, own->depth * n);
+    *together = pool_array(owner, float, size_times(n, n));
+    if (!pool_ok(&own->memory, error) || !pool_ok(owner, error))
+        return false;
+    for (size_t i = 0; i < map->rows * map->cols; i++)
+        of_basin[map->basin_of[i]] = out->of_pixel[i];
+    if (!label_regions(own, of_basin, n, truth, error))
+        return false;
+    for (size_t at = 0; at < n * n; at++)
+        (*together)[at] = (float)share_together(own, truth, n, at / n, at % n);
+    return true;
+}
+
+static bool study_pairs(course *self, lesson *own, settle_error *error) {
+    superpixels found;
+    float *together = NULL;
+    if (!find_superpixels(self, own, &found, &together, &own->memory, error))
+        return false;
+    const size_t n = found.count;
+    const double wanted =
+        fmin(MOST_EXAMPLES / (double)self->photos.count, (double)pair_index(n, 0));
+    double total = 0;
+    for (size_t at = 0; at < n * n; at++)
+        total += sqrtf(found.weight[at]) / 2;
+    for (size_t i = 0; i < n; i++)
+        for (size_t j = 0; j < i; j++)
+            for (size_t copy = copies_of(self, wanted * sqrtf(found.weight[i * n + j]) / total);
+                 copy > 0 && !isnan(together[i * n + j]); copy--)
+                examples_add(&self->pairs, found.inputs + pair_index(i, j) * PAIR_INPUTS,
+                             together[i * n + j]);
+    return true;
+}
+
+static bool keep_scene(course *self, lesson *own, settle_error *error) {
+    pool *owner = self->job->owner;
+    superpixels found;
+    float *together = NULL;
+    if (!find_superpixels(self, own, &found, &together, owner, error))
+        return false;
+    found.size = pool_copy(owner, found.size, found.count, sizeof *found.size);
+    found.weight =
+        pool_copy(owner, found.weight, size_times(found.count, found.count), sizeof *found.weight);
+    scene *kept = &self->scenes[self->scene_count++];
+    const bool ok = superpixels_judge(self->tools, self->out->pair, &found, kept, owner, error);
+    kept->together = together;
+    return ok;
+}
+
+/* Of up to `most` photographs, evenly spread. */
+static bool go_through(course *self, bool (*study)(course *, lesson *, settle_error *), size_t most,
+                       settle_error *error) {
+    const size_t count = size_min(most, self->photos.count);
+    bool ok = true;
+    for (size_t i = 0; ok && i < count && monitor_work_on(self->job->watch); i++) {
+        lesson own = {0};
+        ok = open_lesson(self, i * self->photos.count / count, &own, error) &&
+             study(self, &own, error);
+        pool_free(&own.memory);
+    }
+    return ok;
+}
+
+/* Unless the monitor has halted. */
+static bool fit(const course *self, const examples *all, double share, perceptron *out,
+                settle_error *error) {
+    const double draws =
+        fmin(DRAWS_OF_EACH * (double)all->count, MOST_DRAWS) * share * self->job->effort;
+    return self->job->watch->halted || perceptron_fit(self->job, all, draws, out, error);
+}
+
+bool photo_fit(const lateral_job *job, photo_list photos, learned_interaction *out,
+               settle_error *error) {
+    course self = {job,
+                   photos,
+                   .out = out,
+                   .borders = {job->owner, .inputs = BORDER_INPUTS},
+                   .pairs = {job->owner, .inputs = PAIR_INPUTS},
+                   .scenes = pool_array(job->owner, scene, MOST_SCENES)};
+    out->problem = "photo";
+    if (!pool_ok(job->owner, error) || !photo_tools_open(&self.tools, job->work, error))
+        return false;
+    for (size_t pass = 1; pass <= BORDER_PASSES; pass++)
+        if (!go_through(&self, study_borders, SIZE_MAX, error) ||
+            !fit(&self, &self.borders, pass < BORDER_PASSES ? 0.25 : 1, &out->border, error))
+            return false;
+    result_set(job->watch->result, "scenes", (double)photos.count);
+    return go_through(&self, study_pairs, SIZE_MAX, error) &&
+           fit(&self, &self.pairs, 0.5, &out->pair, error) &&
+           go_through(&self, keep_scene, MOST_SCENES, error) &&
+           threshold_fit(job, self.scenes, self.scene_count, &out->threshold, error);
+}
