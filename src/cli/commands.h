@@ -9,10 +9,12 @@
 int command_run(const arguments *given);
 int command_infer(const arguments *given);
 int command_learn(const arguments *given);
-int command_segment(const arguments *given);
-int command_group(const arguments *given);
 int command_report(const arguments *given);
 int command_keys(const arguments *given);
+
+/* grouping.c */
+int command_segment(const arguments *given);
+int command_group(const arguments *given);
 
 /* devices.c */
 int command_devices(const arguments *given);

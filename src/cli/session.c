@@ -1,0 +1,181 @@
+#include "cli/session.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static void on_result(session *self, const settle_event *event) {
+    const bool strict = argument(self->given, "--require-converged") != NULL;
+    self->unanswered |= event->status == SETTLE_CONTRADICTION ||
+                        event->status == SETTLE_NONE_FOUND ||
+                        (strict && event->status != SETTLE_CONVERGED);
+    if (self->table)
+        print_row(self->table, event);
+    if (!event->result)
+        return;
+    if (self->answer)
+        self->answer(self, event->result);
+    print_warnings(event, !self->answer);
+}
+
+static bool on_event(void *context, const settle_event *event) {
+    session *self = context;
+    if (event->kind != SETTLE_EVENT_DEVICE)
+        set_at_stake(event->kind != SETTLE_EVENT_LOADING);
+    if (event->kind == SETTLE_EVENT_LOADING || event->kind == SETTLE_EVENT_PROGRESS ||
+        event->kind == SETTLE_EVENT_SAVING) {
+        progress_show(&self->line, event);
+        return !interrupted();
+    }
+    progress_clear(&self->line);
+    if (event->kind == SETTLE_EVENT_ROWS)
+        return (!self->answer || fputs(event->rows, stdout) >= 0) && !interrupted();
+    if (event->kind != SETTLE_EVENT_DEVICE)
+        on_result(self, event);
+    else if (!self->line.quiet)
+        fprintf(stderr, "settle: using the %s %s (%s)\n", event->device->type, event->device->name,
+                event->device->platform);
+    return !interrupted();
+}
+
+typedef struct {
+    const char *flag, *key;
+} shortcut;
+
+static bool apply_flag(settle_experiment *experiment, flag one, settle_error *error) {
+    static const shortcut texts[] = {{"--evidence", "problem.evidence"},
+                                     {"--query", "problem.query"},
+                                     {"--cases", "problem.cases"},
+                                     {"--interaction", "problem.interaction"},
+                                     {"--scribbles", "problem.scribbles"},
+                                     {"--fixed", "problem.fixed"},
+                                     {"--task", "solver.task"},
+                                     {"--solver", "solver.kind"}};
+    static const shortcut numbers[] = {{"--layers", "problem.layers"},
+                                       {"--coarseness", "problem.coarseness"},
+                                       {"--resolution", "problem.resolution"}};
+    static const char *const passed[] = {"--out", "--device", "--profile", "--shard", "--resume"};
+    for (size_t i = 0; i < sizeof texts / sizeof texts[0]; i++)
+        if (strcmp(one.name, texts[i].flag) == 0)
+            return settle_experiment_set_text(experiment, texts[i].key, one.value, error);
+    for (size_t i = 0; i < sizeof passed / sizeof passed[0]; i++)
+        if (strcmp(one.name, passed[i]) == 0)
+            return settle_experiment_flag(experiment, one.name + 2, one.value, error);
+    for (size_t i = 0; i < sizeof numbers / sizeof numbers[0]; i++)
+        if (strcmp(one.name, numbers[i].flag) == 0)
+            return settle_experiment_set(experiment, numbers[i].key, one.value, error);
+    if (strcmp(one.name, "--set") != 0)
+        return true;
+    char name[256];
+    const size_t length = strcspn(one.value, "=");
+    if (!one.value[length] || length == 0 || length >= sizeof name) {
+        error->code = SETTLE_ERROR_INPUT;
+        snprintf(error->message, sizeof error->message,
+                 "--set takes KEY=VALUE, such as solver.tolerance=1e-5, not \"%.80s\"", one.value);
+        return false;
+    }
+    snprintf(name, sizeof name, "%.*s", (int)length, one.value);
+    return settle_experiment_set(experiment, name, one.value + length + 1, error);
+}
+
+/* A flag that may be repeated gives its key one value on each line. */
+static bool apply_list(settle_experiment *experiment, const arguments *given, const char *name,
+                       const char *key, settle_error *error) {
+    char *lines = NULL;
+    size_t size = 0;
+    FILE *list = open_memstream(&lines, &size);
+    for (size_t i = 0; list && i < given->count; i++)
+        if (strcmp(given->flags[i].name, name) == 0)
+            fprintf(list, "%s\n", given->flags[i].value);
+    *error = (settle_error){SETTLE_ERROR_SYSTEM, "out of memory"};
+    const bool ok = list && fclose(list) == 0 &&
+                    (size == 0 || settle_experiment_set_text(experiment, key, lines, error));
+    free(lines);
+    return ok;
+}
+
+static bool print_plan(settle_experiment *experiment, settle_error *error) {
+    const char *plan = settle_experiment_plan(experiment, error);
+    return plan && puts(plan) >= 0;
+}
+
+/* Takes over the experiment, which is NULL if `error` says why there is none. */
+static int conduct(session *self, settle_experiment *experiment, settle_error *error) {
+    const arguments *given = self->given;
+    bool ok = experiment && apply_list(experiment, given, "--given", "problem.given", error) &&
+              apply_list(experiment, given, "--ask", "problem.ask", error) &&
+              apply_list(experiment, given, "--ignore", "problem.ignore", error);
+    for (size_t i = 0; ok && i < given->count; i++)
+        ok = apply_flag(experiment, given->flags[i], error);
+    self->line = progress_start(argument(given, "--quiet") != NULL);
+    ok = ok &&
+         (argument(given, "--dry-run") ? print_plan(experiment, error)
+                                       : settle_experiment_run(experiment, on_event, self, error));
+    progress_clear(&self->line);
+    settle_experiment_free(experiment);
+    if (!ok || self->error.code)
+        return complain(ok ? &self->error : error);
+    return interrupted() ? EXIT_INTERRUPTED : self->unanswered ? EXIT_NO_ANSWER : EXIT_SUCCESS;
+}
+
+static settle_experiment *unless_failed(settle_experiment *experiment, bool ok) {
+    if (!ok)
+        settle_experiment_free(experiment);
+    return ok ? experiment : NULL;
+}
+
+settle_experiment *with_key(settle_experiment *experiment, const char *key, const char *value,
+                            settle_error *error) {
+    return unless_failed(experiment,
+                         experiment && settle_experiment_set_text(experiment, key, value, error));
+}
+
+settle_experiment *experiment_of(const char *kind, settle_error *error) {
+    char config[64];
+    snprintf(config, sizeof config, "{\"problem\": {\"kind\": \"%s\"}}", kind);
+    return settle_experiment_parse(config, error);
+}
+
+int run_config(session self, settle_experiment *experiment, settle_error *error) {
+    const arguments *given = self.given;
+    const char *slash = strrchr(given->operand, '/'), *name = slash ? slash + 1 : given->operand,
+               *dot = strrchr(name, '.');
+    char out[PATH_MAX], *rows = NULL;
+    size_t size = 0;
+    snprintf(out, sizeof out, "results/%.*s",
+             (int)(dot && dot > name + strspn(name, ".") ? (size_t)(dot - name) : strlen(name)),
+             name);
+    experiment = unless_failed(experiment,
+                               experiment && settle_experiment_flag(experiment, "out", out, error));
+    self.table = argument(given, "--quiet") ? NULL : open_memstream(&rows, &size);
+    const int code = conduct(&self, experiment, error);
+    if (self.table && fclose(self.table) == 0 && size > 0) {
+        print_heading(stdout);
+        printf("%sreport: %s/report.html\n", rows,
+               argument(given, "--out") ? argument(given, "--out") : out);
+    }
+    free(rows);
+    return code;
+}
+
+int run_on_file(session self, settle_experiment *experiment, settle_error *error) {
+    return conduct(&self, with_key(experiment, "problem.file", self.given->operand, error), error);
+}
+
+void print_text(const settle_result *result, const char *name) {
+    if (settle_result_text(result, name))
+        fputs(settle_result_text(result, name), stdout);
+    fflush(stdout);
+}
+
+bool can_write(const char *path) {
+    char copy[PATH_MAX];
+    snprintf(copy, sizeof copy, "%s", path ? path : "");
+    if (!path || access(path, W_OK) == 0 || access(dirname(copy), W_OK) == 0)
+        return true;
+    fprintf(stderr, "settle: %s: cannot write it: %s\n", path, strerror(errno));
+    return false;
+}
