@@ -16,40 +16,32 @@ import numpy.typing as npt
 
 from ._decoder import Decoder
 from ._factors import FactorGroup
+from ._grouping import communities, group, ising, qubo
+from ._lateral import Interaction, fit_features, fit_regions, group_features, regions
 from ._learning import fit, log_likelihood, log_z
 from ._library import DeviceError, InputError, SettleError, call, warn
 from ._model import Model, as_model, load
 from ._names import Variable, as_labels
+from ._pictures import File, as_picture, segment
 from ._queries import query, query_cases
-from ._solver import Result, Solver, answer_of, best_kind, interruptible
+from ._solver import Result, Solver, answer_of, array_of, best_kind, interruptible
 from ._syndromes import SyndromeDecoder
 
 __all__ = [
-    "Decoder", "DeviceError", "FactorGroup", "InputError", "Model", "Result", "SettleError",
-    "Solver",
-    "SyndromeDecoder",
-    "fit", "group", "joint", "load", "log_likelihood", "log_z", "map", "marginal_map", "marginals",
-    "query", "query_cases", "run", "sample", "segment", "smooth",
+    "Decoder", "DeviceError", "FactorGroup", "InputError", "Interaction", "Model", "Result",
+    "SettleError", "Solver", "SyndromeDecoder",
+    "communities", "fit", "fit_features", "fit_regions", "group", "group_features", "ising",
+    "joint", "load", "log_likelihood", "log_z", "map", "marginal_map", "marginals", "qubo", "query",
+    "query_cases", "regions", "run", "sample", "segment", "smooth",
 ]  # fmt: skip
 __version__: str = call("version").decode()
 
-File = str | os.PathLike[str]
 Evidence = Mapping[Any, Any] | None
 
 
 def _answer(model: Model, name: str, evidence: Evidence = None, **keys: Any) -> npt.NDArray[Any]:
     keys.setdefault("given", evidence)
-    return np.asarray(answer_of(Solver(model, **keys), name).values[name])
-
-
-def _picture(image: npt.ArrayLike | File | None) -> Any:
-    """A path as it is; an array as bytes, or as floats from 0 to 1."""
-    if image is None or isinstance(image, str | os.PathLike):
-        return image
-    pixels = np.asarray(image)
-    if pixels.dtype.type is np.uint16:
-        return pixels / 65535
-    return pixels / 255 if pixels.dtype.kind == "i" else pixels
+    return array_of(model, name, **keys)
 
 
 def marginals(
@@ -124,7 +116,7 @@ def smooth(
         input="probabilities" if confidence is None else "labels",
         confidence=confidence,
         states=states,
-        guide=_picture(image),
+        guide=as_picture(image),
         seeds=None if seeds is None else np.asarray(seeds),
         spacing=None if spacing is None else np.ravel(spacing).tolist(),
         state_axis=state_axis,
@@ -133,31 +125,6 @@ def smooth(
     if task == "map":
         return _answer(model, "labels", task=task, **best_kind(keys))
     return _answer(model, "marginals", task=task, **keys)
-
-
-def group(
-    affinity: Any, layers: int = 5, *, scale: float = 1.0, offset: float | str = 0.0, **keys: Any
-) -> npt.NDArray[np.int32]:
-    """Groups by a square array or scipy.sparse matrix of attraction and repulsion."""
-    is_ready = isinstance(affinity, str | os.PathLike) or hasattr(affinity, "tocoo")
-    given = affinity if is_ready else np.asarray(affinity)
-    model = Model("matrix", file=given, layers=layers, scale=scale, offset=offset)
-    return _answer(model, "labels", **keys)
-
-
-def segment(
-    image: npt.ArrayLike | File,
-    layers: int = 5,
-    *,
-    features: str | list[str] = "auto",
-    interaction: Mapping[str, float] | None = None,
-    **keys: Any,
-) -> npt.NDArray[np.int32]:
-    """A label for each pixel."""
-    model = Model(
-        "image", file=_picture(image), layers=layers, features=features, interaction=interaction
-    )
-    return _answer(model, "labels", **keys)
 
 
 def run(

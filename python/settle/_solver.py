@@ -35,6 +35,7 @@ from ._options import options
 
 ProgressHandler = Callable[[int, float, float], bool | np.bool_ | None]
 NOTABLE_ERROR = 0.01
+FILES = {"model": "model.dem", "interaction": "learned.json"}  # that a result gives as text
 
 
 @cache
@@ -118,8 +119,9 @@ def _result(handle: int) -> Result:
     }
     for name in _listed("result_text_name", handle):
         values[name.decode()] = call("result_text", handle, name).decode()
-    if faults := call("result_text", handle, "model.dem"):
-        values["model"] = faults.decode()
+    for name, file in FILES.items():
+        if content := call("result_text", handle, file):
+            values[name] = content.decode()
     for table in _listed("result_table_at", handle):
         values[table.contents.name.decode()] = _rows(table.contents)
     for view in _listed("result_array_at", handle):
@@ -240,6 +242,10 @@ def answer_of(solver: Solver, name: str, progress: ProgressHandler | None = None
     if result.values.get("error_estimate", 0) > NOTABLE_ERROR:
         warn(f"the answer is approximate, with a mean error of about {result.error_estimate:.1g}")
     return result
+
+
+def array_of(model: Model, name: str, **keys: Any) -> npt.NDArray[Any]:
+    return np.asarray(answer_of(Solver(model, **keys), name).values[name])
 
 
 def best_kind(keys: Mapping[str, Any]) -> dict[str, Any]:

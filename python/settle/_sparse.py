@@ -1,8 +1,10 @@
-"""scipy.sparse matrices, as the keys that list their entries."""
+"""scipy.sparse matrices and NetworkX graphs, as the keys that list their entries."""
 
-from typing import Any
+import math
+from typing import Any, SupportsFloat
 
 import numpy as np
+import numpy.typing as npt
 
 from ._library import InputError, warn
 
@@ -14,20 +16,80 @@ def _parity_checks(matrix: Any) -> dict[str, Any]:
     return {"file": np.column_stack([ones.row, ones.col])[ones.data == 1], "shape": matrix.shape}
 
 
+def edge_keys(pairs: npt.ArrayLike, diagonal: npt.ArrayLike) -> dict[str, Any]:
+    """`pairs` are rows of two nodes and a weight. Each node gets a loop, so that none is lost."""
+    nodes = np.arange(np.size(diagonal))
+    loops = np.column_stack([nodes, nodes, np.asarray(diagonal)])
+    edges = np.vstack([np.reshape(pairs, (-1, 3)), loops])
+    return {"file": edges, "format": "edges", "columns": [0, 1, 2]}
+
+
+def _square(matrix: Any) -> Any:
+    if len(np.shape(matrix)) != 2 or matrix.shape[0] != matrix.shape[1]:
+        raise InputError(f"the matrix must be square, not {np.shape(matrix)}")
+    return matrix.astype(float).tocsr() if hasattr(matrix, "tocoo") else matrix.astype(float)
+
+
+def _above_diagonal(matrix: Any) -> npt.NDArray[np.float64]:
+    entries = matrix.tocoo()
+    return np.column_stack([entries.row, entries.col, entries.data])[entries.row < entries.col]
+
+
 def _affinities(matrix: Any) -> dict[str, Any]:
-    size = matrix.shape[0]
-    if matrix.shape != (size, size):
-        raise InputError(f"the matrix must be square, not {matrix.shape}")
-    given = matrix.astype(float).tocsr()
+    given = _square(matrix)
     if (abs(given - given.T) > 1e-5 * (abs(given) + abs(given.T))).nnz:
         warn("the matrix is not symmetric, so each pair's entries were averaged")
-    pairs = (given / 2 + given.T / 2).tocoo()
-    edges = np.column_stack([pairs.row, pairs.col, pairs.data])[pairs.row < pairs.col]
-    loops = np.column_stack([np.arange(size), np.arange(size), given.diagonal()])
-    return {"file": np.vstack([edges, loops]), "format": "edges", "columns": [0, 1, 2]}
+    return edge_keys(_above_diagonal(given / 2 + given.T / 2), given.diagonal())
+
+
+def _quadratic_terms(matrix: Any) -> dict[str, Any]:
+    given = _square(matrix)
+    return edge_keys(_above_diagonal(given + given.T), given.diagonal())
+
+
+def spin_terms(couplings: Any, fields: npt.ArrayLike | None) -> dict[str, Any]:
+    """The fields take the place of the diagonal, which adds only a constant to the energy."""
+    given = _square(couplings)
+    diagonal = np.zeros(given.shape[0]) if fields is None else np.asarray(fields, float)
+    if diagonal.shape != given.shape[:1]:
+        raise InputError(f"expected {given.shape[0]} fields, not the shape {diagonal.shape}")
+    if hasattr(given, "tocoo"):
+        return edge_keys(_above_diagonal(given + given.T), diagonal)
+    np.fill_diagonal(given, diagonal)
+    return {"file": given}
+
+
+def is_network(value: Any) -> bool:
+    return hasattr(value, "is_multigraph")
+
+
+def _network(graph: Any, weight: str | None) -> dict[str, Any]:
+    """Its nodes keep their order. All edges between two nodes are added, in either direction."""
+    if graph.is_directed():
+        warn("the graph is directed, and the edges of each pair were added")
+    number = {node: index for index, node in enumerate(graph)}
+    sums: dict[tuple[int, int], float] = {}
+    for a, b, attributes in graph.edges(data=True):
+        pair = min(number[a], number[b]), max(number[a], number[b])
+        value = attributes.get(weight, 1)
+        if not isinstance(value, SupportsFloat) or not math.isfinite(value):
+            raise InputError(f"the edge from {a!r} to {b!r} has the weight {value!r}")
+        sums[pair] = sums.get(pair, 0) + float(value)
+    loops = [sums.pop((node, node), 0) for node in range(len(number))]
+    return edge_keys([(*pair, value) for pair, value in sums.items()], loops)
+
+
+_SPELLINGS = {
+    "ldpc": _parity_checks,
+    "syndrome": _parity_checks,
+    "matrix": _affinities,
+    "qubo": _quadratic_terms,
+}
 
 
 def listed(kind: str, keys: dict[str, Any]) -> dict[str, Any]:
-    """The keys, with a sparse `file` spelt out."""
-    spell = {"ldpc": _parity_checks, "syndrome": _parity_checks, "matrix": _affinities}.get(kind)
-    return keys | spell(keys["file"]) if spell and hasattr(keys.get("file"), "tocoo") else keys
+    """The keys, with a sparse `file` spelt out. A graph's `weight` is an attribute of its edges."""
+    file = keys.get("file")
+    if kind in ("matrix", "qubo") and is_network(file):
+        return keys | _network(file, keys.get("weight", "weight")) | {"weight": None}
+    return keys | _SPELLINGS[kind](file) if kind in _SPELLINGS and hasattr(file, "tocoo") else keys
