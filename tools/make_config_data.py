@@ -66,6 +66,28 @@ def signed_network(rng: np.random.Generator) -> None:
     (OUT / "network.csv").write_text("\n".join(lines) + "\n")
 
 
+def friends(rng: np.random.Generator) -> None:
+    """Five circles of friends, of different sizes."""
+    circle = np.arange(5).repeat([6, 8, 10, 12, 14])
+    chance = np.where(circle[:, None] == circle, 0.5, 0.02)
+    lines = [f'  node [ id {i} label "person{i}" ]' for i in range(len(circle))]
+    for a, b in np.argwhere(np.triu(rng.random(chance.shape) < chance, 1)):
+        lines.append(f"  edge [ source {a} target {b} ]")
+    (OUT / "friends.gml").write_text("\n".join(["graph [", *lines, "]\n"]))
+
+
+def spokes(rng: np.random.Generator) -> None:
+    """In each scene, points on four rays from the origin."""
+    lines = ["scene,group,x,y"]
+    for scene in range(20):
+        first = rng.uniform(0, 2 * np.pi)
+        for group, angle in enumerate(first + rng.uniform(0.4, 1.4, 4).cumsum()):
+            for radius in rng.uniform(1, 9, 6):
+                x, y = radius * np.cos(angle), radius * np.sin(angle)
+                lines.append(f"{scene},{group},{x:.2f},{y:.2f}")
+    (OUT / "spokes.csv").write_text("\n".join(lines) + "\n")
+
+
 def contours(rng: np.random.Generator) -> None:
     """A circle, an arc and a line, among as many elements of clutter."""
     t, u, s = np.linspace(0, 2 * np.pi, 60, False), np.linspace(2.2, 4.1, 40), np.linspace(0, 1, 40)
@@ -129,5 +151,7 @@ def bicycle_code() -> None:
 if __name__ == "__main__":
     for make in (photographs, stereo_pair, noisy_logits, signed_network, contours, clinic_visits):
         make(np.random.default_rng(1))
+    friends(np.random.default_rng(1))
+    spokes(np.random.default_rng(1))
     array_code()
     bicycle_code()
