@@ -13,7 +13,10 @@ enum {
     FIRST_SWEEPS = 64,
     GROWTH = 8, /* of a walk, over the one before */
     ENOUGH_REPEATS = 4,
+    FREE_READS = 30000, /* of entries, for shaking; they take a fraction of a millisecond */
 };
+
+static const double TIE = 1e-12; /* between two objectives, over their size */
 
 /* In the units of effort_budget(). */
 enum {
@@ -84,7 +87,7 @@ static bool search(contest *self, grouping *from, const int32_t *rival, settle_e
 /* Keeps the better of a trial and the best, with what the other can add to it. */
 static bool enter(contest *self, grouping trial, uint32_t attempts, settle_error *error) {
     grouping *best = self->best;
-    const double tie = 1e-12 * fabs(trial.worth), before = best->worth;
+    const double tie = TIE * fabs(trial.worth), before = best->worth;
     if (fabs(trial.worth - before) <= tie) {
         self->repeats += attempts;
         return true;
@@ -180,6 +183,32 @@ static bool round_of_walkers(contest *self, uint32_t round, settle_error *error)
            search(self, &trial, NULL, error) && enter(self, trial, ties >= 0.25 ? 2 : 1, error);
 }
 
+/* Searches again from the best, with up to half of its features in groups drawn at random. On a
+ * small f, fresh starts tend to fall into one and the same trap, and this costs next to nothing. */
+static bool shake(contest *self, settle_error *error) {
+    const interaction *f = self->solver->sparse;
+    const double end = self->spent + ENTRY_WORK * FREE_READS + self->solver->budget / 50,
+                 each = 10.0 * ENTRY_WORK * (f->first_entry[f->features] + f->features);
+    while (self->spent + each < end && monitor_work_on(self->watch)) {
+        const uint32_t odds = 2 + random_below(next_key(self), 0, 8), who = next_key(self),
+                       where = next_key(self);
+        grouping trial = {.labels = self->trials};
+        for (uint32_t i = 0; i < f->features; i++) {
+            const bool stays = is_fixed(f, i) || random_below(who, i, odds) > 0;
+            const uint32_t pick = random_below(where, i, 2 * f->features);
+            trial.labels[i] = stays                ? self->best->labels[i]
+                              : pick < f->features ? self->best->labels[pick]
+                                                   : (int32_t)(pick % label_bound(f));
+        }
+        if (!search(self, &trial, NULL, error))
+            return false;
+        const bool gains = trial.worth - self->best->worth > TIE * fabs(trial.worth);
+        if (gains && !enter(self, trial, 1, error))
+            return false;
+    }
+    return true;
+}
+
 static void report(contest *self, bool last) {
     grouping *best = self->best;
     best->energy = -best->inhibition * self->solver->layout.features / 2 - best->worth;
@@ -209,6 +238,7 @@ bool rounds_run(clm *solver, monitor *watch, grouping *out, settle_error *error)
                                         : round_on_simplex(&self, round, error);
         more = ok && wants_more(&self, round + 1) &&
                monitor_go_on(watch, out->iterations, "objective", out->objective);
+        ok = ok && (more || !solver->sparse || shake(&self, error));
         report(&self, !more);
     }
     if (watch->halted)
