@@ -117,7 +117,13 @@ static bool fill_groups(maker *self, settle_options *options) {
         memcpy(values + 3 * edge, (float[]){(float)a, (float)b, planted_sign(self, a, b)},
                3 * sizeof *values);
     }
-    return values && (!edges || settle_options_set(options, "format", "edges", self->error));
+    float *fixed = self->plan.pinned
+                       ? give_array(self, options, "fixed", (settle_array){.rank = 1, .shape = {n}})
+                       : NULL;
+    for (size_t a = 0; fixed && a < n; a++)
+        fixed[a] = a < self->plan.states ? (float)a : -1;
+    return values && (fixed || !self->plan.pinned) &&
+           (!edges || settle_options_set(options, "format", "edges", self->error));
 }
 
 static bool fill_image(maker *self, settle_options *options) {
@@ -190,6 +196,7 @@ settle_model *synthetic_model(recipe plan, settle_error *error) {
                 {&ldpc_problem, fill_code},
                 {&matrix_problem, fill_groups},
                 {&image_problem, fill_image},
+                {&photo_problem, fill_image},
                 {&nr_ldpc_problem, NULL},
                 {&polar_problem, NULL},
                 {&syndrome_problem, fill_faults}};

@@ -12,6 +12,7 @@ typedef enum {
     SYNTHETIC_GROUPS, /* `size` features in `states` groups, i % states; `other` neighbours each, or
                          0 for all; a share `strength` of the signs is flipped */
     SYNTHETIC_IMAGE,  /* size x other: `states` bands of colour, with noise `strength` */
+    SYNTHETIC_PHOTO,  /* the same, to be cut into regions */
     SYNTHETIC_NR,
     SYNTHETIC_POLAR,  /* the settings say all */
     SYNTHETIC_FAULTS, /* the matrix of SYNTHETIC_CODE, and `other` shots of one fault each, or none
@@ -29,6 +30,7 @@ typedef struct {
     size_t depth; /* of a volume of costs; 0 for an image */
     bool hub;     /* the first variable of a graph is in every factor */
     bool compact; /* a graph also has a Potts factor and a list of rows */
+    bool pinned;  /* the first feature of each group is fixed */
     size_t cases; /* of a graph: its first variable is in all, and the next two in half */
 } recipe;
 

@@ -175,6 +175,27 @@ static bool against_planted(const check *self, const settle_model *model,
     return ok;
 }
 
+/* The host would repair the walkers' faults, so they must also agree among themselves. Only then
+ * does each of their two rounds count twice. */
+static bool against_agreement(const check *self, const settle_model *model,
+                              const settle_result *result, double *gap, settle_error *error) {
+    const bool ok = against_planted(self, model, result, gap, error);
+    *gap = worse(*gap, fabs(settle_result_number(result, "repeats") - 5));
+    return ok;
+}
+
+/* The share of the pixels that are not in their band's region. */
+static bool against_bands(const check *self, const settle_model *model, const settle_result *result,
+                          double *gap, settle_error *error) {
+    (void)model;
+    (void)error;
+    const int32_t *labels = result_data(result, "labels");
+    const size_t cols = self->model.other, pixels = self->model.size * cols;
+    for (size_t i = 0; i < pixels; i++)
+        *gap += ((size_t)labels[i] != i % cols * self->model.states / cols) / (double)pixels;
+    return true;
+}
+
 #define ISING                                                                                      \
     { SYNTHETIC_ISING, 5, 37, .strength = 1 }
 #define MIXED                                                                                      \
@@ -321,6 +342,16 @@ static const check checks[] = {
      "operator=matrix_free,steps=10",
      against_planted,
      .allowed = 5e-3},
+    {"CLM, walkers, fixed",
+     {SYNTHETIC_GROUPS, 9, 0, 3, 0, .settings = "layers=3", .pinned = true},
+     "effort=1,steps=2,max_iterations=12",
+     against_agreement,
+     .allowed = 1e-4},
+    {"photograph",
+     {SYNTHETIC_PHOTO, 9, 42, 2, .strength = 0.02},
+     "seed=1",
+     against_bands,
+     .allowed = 0.05},
 };
 
 static settle_solver *solver_for(settle_device *device, const check *self,

@@ -6,6 +6,7 @@
 #include "io/cases.h"
 #include "io/dem.h"
 #include "io/fg.h"
+#include "io/learned_file.h"
 #include "io/matrix.h"
 #include "io/model_file.h"
 #include "io/network.h"
@@ -124,6 +125,18 @@ static void mtx(const char *path, pool *memory, settle_error *error) {
         use_matrix(file, error);
 }
 
+static void gml(const char *path, pool *memory, settle_error *error) {
+    matrix_file file = {.owner = memory, .warnings = &(warning_list){.owner = memory}};
+    if (gml_read(path, &file, error))
+        use_matrix(file, error);
+}
+
+static void learned(const char *path, pool *memory, settle_error *error) {
+    learned_interaction found;
+    if (learned_read(path, &found, memory, error))
+        learned_write(&found, &(text){.owner = memory});
+}
+
 static void csv(const char *path, pool *memory, settle_error *error) {
     for (table_form form = TABLE_UNKNOWN; form <= TABLE_EDGES; form++) {
         matrix_file file = {.owner = memory, .warnings = &(warning_list){.owner = memory}};
@@ -143,7 +156,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                    {"image", picture},   {"evidence", observations},
                    {"alist", alist},     {"qc", qc},
                    {"dem", dem},         {"npy", npy},
-                   {"mtx", mtx},         {"table", csv}};
+                   {"mtx", mtx},         {"table", csv},
+                   {"gml", gml},         {"learned", learned}};
     const char *wanted = getenv("SETTLE_FUZZ");
     size_t target = 0;
     while (wanted && target < COUNT_OF(targets) && !same(targets[target].name, wanted))
