@@ -114,3 +114,14 @@ def slopes(function, point, step=1e-6):
     return np.array(
         [(function(point + move) - function(point - move)) / 2 / step for move in moves]
     )
+
+
+def adjusted_rand(ours, theirs):
+    """Hubert and Arabie's index of two labellings."""
+    ours, theirs = (np.unique(np.ravel(each), return_inverse=True)[1] for each in (ours, theirs))
+    a, b, both = (
+        (np.bincount(each) * (np.bincount(each) - 1.0)).sum()
+        for each in (ours, theirs, ours * (theirs.max() + 1) + theirs)
+    )
+    by_chance = a * b / (ours.size * (ours.size - 1.0))
+    return (both - by_chance) / ((a + b) / 2 - by_chance)

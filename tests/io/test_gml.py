@@ -1,0 +1,58 @@
+"""GML, as its writers differ."""
+
+import re
+
+import pytest
+
+NODES = 'node [ id 7 label "a" ] node [ id 3 label "b" ] node [ id 5 label "c" ]'
+
+
+def grouped(cli, text):
+    problem = {"kind": "matrix", "file": cli.write("g.gml", text), "layers": "any"}
+    run = cli.run({"problem": problem})[0]
+    return run["objective"], (cli.directory / "out/run/labels.csv").read_text().splitlines()[1:]
+
+
+@pytest.mark.parametrize(
+    "graph, objective",
+    [
+        ("edge [ source 7 target 3 ]", 1),
+        ("edge [ value 2.5 target 7 source 3 ]", 2.5),
+        ("edge [ source 7 target 3 weight 4 value 9 graphics [ weight 8 ] ]", 4),
+        ("edge [ source 7 target 3 ] edge [ source 3 target 7 weight 3 ]", 2),
+        ("multigraph 1 edge [ source 7 target 3 ] edge [ source 3 target 7 weight 3 ]", 4),
+        ("directed 1 edge [ source 7 target 3 weight 3 ]", 1.5),
+        ('# a comment ]\ncomment "edge [ ]"\r\nedge\r\n[\r\nsource 7\r\ntarget 3\r\n]', 1),
+    ],
+)
+def test_weights(cli, graph, objective):
+    text = f'Creator "a program" graph [ {graph} {NODES} ]'
+    assert grouped(cli, text) == (objective, ["a,0", "b,0", "c,1"])
+
+
+@pytest.mark.parametrize(
+    "labels, names",
+    [
+        (('"R&amp;D"', '"Zo&#235;, &quot;Z&quot;"'), ["R&D,0", '"Zoë, ""Z""",1']),
+        (('"x"', '"x"'), ["1,0", "2,1"]),
+    ],
+)
+def test_names(cli, labels, names):
+    nodes = "node [ id 1 label {} ] node [ id 2 label {} ]".format(*labels)
+    assert grouped(cli, f"graph [ {nodes} edge [ source 1 target 2 weight -1 ] ]")[1] == names
+
+
+@pytest.mark.parametrize(
+    "text, message",
+    [
+        (f"graph [ {NODES}\nedge [ source 7 target 4 ] ]", "gml:2: .*no node with the id 4"),
+        (f"graph [ {NODES}\nedge [ source 7 ] ]", "gml:2: .*a source and a target"),
+        (f"graph [ {NODES} edge [ source 7 target 3 weight NAN ] ]", "is not a number"),
+        (f"graph [ {NODES} node [ id 3 ] ]", "two nodes have the id 3"),
+        (f"graph [ {NODES} ] graph [ {NODES} ]", "a second graph"),
+        (f"graph [ {NODES}", "gml:1: this list is never closed"),
+        ("graph [ ]", "it has no graph"),
+    ],
+)
+def test_refusals(cli, text, message):
+    assert re.search(message, cli.refusal("group", cli.write("g.gml", text)))
