@@ -22,6 +22,7 @@ from assignments import expansion, graph_cuts, toulbar2, unseen_models, volumes
 from codes import dvb_s2, fixed_point_loss, nr_speed, polar
 from contraction import contraction, public_models
 from estimates import honesty, large_grids, spin_updates
+from grouping import communities, max_cut, million_nodes, qubos, signed_communities
 from measure import (
     ROOT,
     SETTLE,
@@ -36,6 +37,7 @@ from measure import (
     versus,
 )
 from networks import agreement, bp_samples, building, bulk, em, link, rbm, wide_or
+from photographs import photographs
 from syndromes import bicycle_codes, surface_code
 
 
@@ -225,21 +227,6 @@ def planted(_scratch: Path) -> Iterator[Row]:
         )
 
 
-def max_cut(_scratch: Path) -> Iterator[Row]:
-    for line in public("gset/best_known.csv").read_text().split()[1:]:
-        name, best = line.split(",")
-        path = public(f"gset/{name}.txt")
-        run = settle.run(ROOT / "configs/max_cut.json", changes={"problem.file": path.resolve()})[
-            "runs"
-        ][0]
-        cut = run["objective"] + np.loadtxt(path, skiprows=1)[:, 2].sum()
-        yield {
-            "name": f"max-cut {name}",
-            "ms": 1e3 * run["seconds"]["solve"],
-            "share_of_best": cut / int(best),
-        }
-
-
 def itpp(scratch: Path) -> Iterator[Row]:
     peer, code, frames = (
         compiled("itpp.cpp", scratch, "-litpp"),
@@ -285,7 +272,12 @@ SECTIONS = [
     pgmax,
     scikit_learn,
     planted,
+    photographs,
+    communities,
+    signed_communities,
     max_cut,
+    qubos,
+    million_nodes,
     itpp,
     dvb_s2,
     nr_speed,
