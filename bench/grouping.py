@@ -142,14 +142,15 @@ def million_nodes(scratch: Path) -> Iterator[Row]:
     """Whole commands, with the defaults."""
     np.save(scratch / "edges.npy", planted_edges(10**6, 10**7))
     problem = {"kind": "matrix", "file": "edges.npy", "format": "edges", "layers": 5}
-    (scratch / "c.json").write_text(json.dumps({"version": 1, "problem": problem}))
+    config = scratch / "c.json"
+    config.write_text(json.dumps({"version": 1, "problem": problem}))
 
-    def run(command: Path) -> tuple[list[float], float]:
-        words = command, "run", scratch / "c.json", "--out", scratch / "out", "--force"
-        seconds = timed(lambda: output_of(*words), 3)
-        return seconds, json.loads((scratch / "out/results.json").read_text())["runs"][0][
-            "objective"
-        ]
+    def run(command: Path, name: str) -> tuple[list[float], float]:
+        outs = [scratch / f"{name}{count}" for count in range(4)]
+        unused = iter(outs)
+        seconds = timed(lambda: output_of(command, "run", config, "--out", next(unused)), 3)
+        runs = json.loads((outs[0] / "result.json").read_text())["runs"]
+        return seconds, runs[0]["objective"]
 
-    (ours, q), (theirs, peer_q) = run(SETTLE), run(release_command())
+    (ours, q), (theirs, peer_q) = run(SETTLE, "ours"), run(release_command(), "theirs")
     yield versus("a million nodes / the release", ours, theirs, q=q, peer_q=peer_q)
