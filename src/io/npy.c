@@ -148,6 +148,8 @@ double ndarray_at(const ndarray *array, size_t index) {
     const size_t size = array->item_size;
     const unsigned char *item =
         array->data + size * (array->fortran ? fortran_index(array, index) : index);
+    if (array->kind == 'f' && size == sizeof(float) && !array->swapped)
+        return *(float *)memcpy(&(float){0}, item, sizeof(float));
     union {
         uint64_t bits;
         double wide;

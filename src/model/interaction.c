@@ -17,29 +17,58 @@ static int by_second(const void *left, const void *right) {
     return (x->value > y->value) - (x->value < y->value);
 }
 
-/* In place, since the pairs may be most of memory: an American flag sort on a, then each row
- * on b. */
+/* Some bits of a, and a bucket of pairs for each value that they can have. */
+typedef struct {
+    unsigned shift;
+    uint32_t values;
+    uint32_t *first, *next; /* by value, and one more */
+} digit;
+
+static uint32_t digit_of(const digit *by, weighted_pair pair) {
+    return pair.a >> by->shift & (by->values - 1);
+}
+
+/* A pass of an American flag sort, which is in place. */
+static void distribute(weighted_pair *pairs, size_t count, const digit *by) {
+    uint32_t *first = by->first, *next = by->next;
+    memset(first, 0, (by->values + 1) * sizeof *first);
+    for (size_t i = 0; i < count; i++)
+        first[digit_of(by, pairs[i]) + 1]++;
+    for (size_t value = 0; value < by->values; value++)
+        first[value + 1] += next[value] = first[value];
+    /* Each place is passed once in a round, so that no swap has to wait for the one before. */
+    for (size_t placed = 0; placed < count;)
+        for (size_t value = 0; value < by->values; value++)
+            for (size_t at = next[value]; at < first[value + 1]; at++, placed++) {
+                const weighted_pair moving = pairs[at];
+                weighted_pair *home = pairs + next[digit_of(by, moving)]++;
+                pairs[at] = *home;
+                *home = moving;
+            }
+}
+
+/* In place, since the pairs may be most of memory. Taking a as two digits keeps the buckets few
+ * enough for the cache. */
 static bool sort_pairs(weighted_pair *pairs, size_t count, size_t features, settle_error *error) {
+    unsigned bits = 0;
+    while ((size_t)1 << 2 * bits < features)
+        bits++;
     pool scratch = {0};
-    uint32_t *next = pool_array(&scratch, uint32_t, features + 1),
-             *end = pool_array(&scratch, uint32_t, features);
-    const bool ok = pool_ok(&scratch, error);
-    for (size_t i = 0; ok && i < count; i++)
-        next[pairs[i].a + 1]++;
-    for (size_t row = 0; ok && row < features; row++)
-        end[row] = next[row + 1] += next[row];
-    for (size_t row = 0; ok && row < features; row++) {
-        while (next[row] < end[row]) {
-            const weighted_pair moving = pairs[next[row]];
-            pairs[next[row]] = pairs[next[moving.a]];
-            pairs[next[moving.a]++] = moving;
-        }
-        const size_t first = row ? end[row - 1] : 0;
-        if (end[row] > first)
-            qsort(pairs + first, end[row] - first, sizeof *pairs, by_second);
+    const size_t room = ((size_t)1 << bits) + 1;
+    uint32_t *starts = pool_array(&scratch, uint32_t, 3 * room);
+    if (!pool_ok(&scratch, error))
+        return false;
+    const digit high = {bits, 1U << bits, starts + room, starts},
+                low = {0, 1U << bits, starts + 2 * room, starts};
+    distribute(pairs, count, &high);
+    for (const uint32_t *block = high.first; count && block < high.first + high.values; block++) {
+        distribute(pairs + block[0], block[1] - block[0], &low);
+        for (const uint32_t *row = low.first; row < low.first + low.values; row++)
+            if (row[1] - row[0] > 1)
+                qsort(pairs + block[0] + row[0], row[1] - row[0], sizeof *pairs, by_second);
     }
     pool_free(&scratch);
-    return ok;
+    return true;
 }
 
 /* While pairs are sorted, a is the lesser node, and b is twice the greater, plus 1 if they were

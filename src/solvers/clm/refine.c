@@ -8,9 +8,8 @@
 static const double ROUNDING = 1e-14; /* of a sum, over the sum of its terms' sizes */
 enum { ASIDE = MAX_LAYERS + 1 };      /* the label of a block while its move is weighed */
 
-/* What moves as one. Each lies within a group. */
+/* What moves as one, besides a single feature. Each lies within a group. */
 typedef enum {
-    BLOCK_FEATURE,
     BLOCK_BOUND, /* connected by attractions far above the rest */
     BLOCK_PIECE, /* connected by any attraction */
 } block_kind;
@@ -23,27 +22,43 @@ typedef struct {
     size_t sizes[ASIDE + 1];  /* by label */
     double masses[ASIDE + 1]; /* the same */
     uint32_t *members, count; /* of the block */
-    bool *seen;
-    bool *settled; /* by feature: no neighbour has moved since it was last weighed */
+    uint32_t *root, *next;    /* by feature: the first of its block, and the one after it, or 0 */
+    bool *settled;            /* by feature: no neighbour has moved since it was last weighed */
     bool only_ties;
 } refiner;
 
-/* Collects the block of a feature. `unseen` is how much of its group is in no block yet. */
-static void grow_block(refiner *self, block_kind kind, uint32_t seed, size_t unseen) {
+static uint32_t root_of(uint32_t *root, uint32_t i) {
+    while (root[i] != i)
+        i = root[i] = root[root[i]];
+    return i;
+}
+
+/* By union and find, which reads f from first to last. */
+static void find_blocks(refiner *self, block_kind kind) {
     const interaction *f = self->f;
-    self->members[0] = seed;
-    self->count = 1;
-    self->seen[seed] = true;
-    for (uint32_t next = 0; kind != BLOCK_FEATURE && next < self->count && self->count < unseen;
-         next++) {
-        const uint32_t i = self->members[next];
+    uint32_t *root = self->root;
+    for (uint32_t i = 0; i < f->features; i++) {
         const listed_row row = interaction_listed(f, i);
-        for (size_t at = 0; at < row.count; at++) {
-            const uint32_t j = listed_column(row, at);
+        const int32_t label = self->labels[i];
+        uint32_t own = root[i] = i, *friends = self->members, count = 0;
+        self->next[i] = 0;
+        for (size_t at = 0; at < row.count && listed_column(row, at) < i; at++) {
+            const uint32_t j = friends[count] = listed_column(row, at);
             const float entry = listed_entry(f, i, row, at);
-            if (entry > 0 && self->labels[j] == self->labels[seed] && !self->seen[j] &&
-                (kind == BLOCK_PIECE || levelling_binds(&self->solver->level, i, j, entry)))
-                self->seen[self->members[self->count++] = j] = true;
+            count += (entry > 0) & (self->labels[j] == label) &
+                     (kind == BLOCK_PIECE || levelling_binds(&self->solver->level, i, j, entry));
+        }
+        for (uint32_t k = 0; k < count; k++) {
+            const uint32_t other = root_of(root, friends[k]);
+            root[own > other ? own : other] = own < other ? own : other;
+            own = root[own];
+        }
+    }
+    for (uint32_t i = f->features; i-- > 0;) {
+        const uint32_t first = root_of(root, i);
+        if (first != i) {
+            self->next[i] = self->next[first];
+            self->next[first] = i;
         }
     }
 }
@@ -125,39 +140,53 @@ static bool move_block(refiner *self, bool parting) {
     return best != own;
 }
 
-/* One pass over the blocks of `smallest` features or more. Returns whether any moved. */
-static bool pass(refiner *self, block_kind kind, uint32_t smallest) {
-    const interaction *f = self->f;
-    size_t unseen[ASIDE + 1];
+/* The passes return whether anything moved. */
+static bool pass_features(refiner *self) {
     bool moved = false;
-    memcpy(unseen, self->sizes, sizeof unseen);
-    memset(self->seen, 0, f->features * sizeof *self->seen);
-    for (uint32_t i = 0; i < f->features; i++) {
-        const int32_t label = self->labels[i];
-        if (self->seen[i] ||
-            (kind == BLOCK_FEATURE ? self->settled[i] : label == (int32_t)f->layers))
+    self->count = 1;
+    for (uint32_t i = 0; i < self->f->features; i++)
+        if (!self->settled[i]) {
+            self->settled[i] = self->f->offset == 0; /* else all are neighbours */
+            self->members[0] = i;
+            moved |= move_block(self, false);
+        }
+    return moved;
+}
+
+/* Over the blocks found, of `smallest` features or more. */
+static bool pass_blocks(refiner *self, bool parting, uint32_t smallest) {
+    bool moved = false;
+    for (uint32_t first = 0; first < self->f->features; first++) {
+        if (self->root[first] != first || self->labels[first] == (int32_t)self->f->layers)
             continue;
-        self->settled[i] |= kind == BLOCK_FEATURE && f->offset == 0; /* else all are neighbours */
-        grow_block(self, kind, i, unseen[label]);
-        unseen[label] -= self->count;
+        self->members[0] = first;
+        self->count = 1;
+        for (uint32_t i = self->next[first]; i; i = self->next[i])
+            self->members[self->count++] = i;
         if (self->count >= smallest)
-            moved |= move_block(self, kind == BLOCK_PIECE);
+            moved |= move_block(self, parting);
     }
     return moved;
+}
+
+static bool move_bound(refiner *self) {
+    find_blocks(self, BLOCK_BOUND);
+    return pass_blocks(self, false, 2);
 }
 
 /* Single features come last, so that they do not take the spare layers from larger pieces. Under a
  * positive offset everything attracts everything. */
 static bool move_pieces(refiner *self) {
-    return self->f->offset <= 0 &&
-           (pass(self, BLOCK_PIECE, 2) || (spare_layer(self) >= 0 && pass(self, BLOCK_PIECE, 1)));
+    if (self->f->offset > 0)
+        return false;
+    find_blocks(self, BLOCK_PIECE);
+    return pass_blocks(self, true, 2) || (spare_layer(self) >= 0 && pass_blocks(self, true, 1));
 }
 
 static void raise_levels(refiner *self) {
     const bool uneven = self->solver->level.uneven;
     for (bool moved = true; moved && monitor_work_on(self->watch);)
-        moved = pass(self, BLOCK_FEATURE, 1) || (uneven && pass(self, BLOCK_BOUND, 2)) ||
-                move_pieces(self);
+        moved = pass_features(self) || (uneven && move_bound(self)) || move_pieces(self);
 }
 
 static bool run(const clm *solver, monitor *watch, grouping *found, bool only_ties,
@@ -171,7 +200,8 @@ static bool run(const clm *solver, monitor *watch, grouping *found, bool only_ti
                     watch,
                     found->labels,
                     .members = pool_array(&scratch, uint32_t, f->features),
-                    .seen = pool_array(&scratch, bool, f->features),
+                    .root = pool_array(&scratch, uint32_t, f->features),
+                    .next = pool_array(&scratch, uint32_t, f->features),
                     .settled = pool_array(&scratch, bool, f->features),
                     .only_ties = only_ties};
     const bool ok = pool_ok(&scratch, error);
