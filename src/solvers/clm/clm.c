@@ -95,7 +95,7 @@ static bool check_keys(const interaction *f, const settle_options *options, sett
             "number",
             misfit);
     return !(ground && f->fixed) ||
-           fail_input(error, "solver.ground cannot be used where some features are fixed");
+           fail_input(error, "solver.ground cannot be used with fixed groups, scribbles or a QUBO");
 }
 
 static bool plan_order(clm *self, pool *owner, settle_error *error) {
@@ -244,7 +244,7 @@ static bool narrow(solver_table table, model_kind model, settle_options *options
                    settle_error *error) {
     (void)table;
     (void)model;
-    static const char *const chosen[] = {"steps", "anneal.cold", "anneal.noise"};
+    static const char *const chosen[] = {"steps", "anneal.hot", "anneal.cold", "anneal.noise"};
     for (size_t i = 0; i < COUNT_OF(chosen); i++)
         options_find(options, chosen[i])->hidden =
             option_get(options, "effort")->type && !option_given(options, chosen[i]);

@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "base/random.h"
 #include "solve/effort.h"
+#include "solvers/clm/crossover.h"
 #include "solvers/clm/multilevel.h"
 #include "solvers/clm/refine.h"
 
@@ -25,6 +26,9 @@ enum {
     CELL_WORK = 200,       /* for each entry of Z */
     LAUNCH_WORK = 4000000, /* and for its launches */
 };
+
+/* Over f's largest eigenvalue. Cooling from above it lets faint groups grow before noise can. */
+static const double MOLTEN = 1.1;
 
 /* Which of these does best differs from one f to another, so the rounds take turns. */
 static const struct {
@@ -79,6 +83,8 @@ static bool search(contest *self, grouping *from, const int32_t *rival, settle_e
     descent one = {self->solver->sparse, from->labels, .rival = rival, .key = next_key(self)};
     if (!one.f)
         return true;
+    if (rival && !crossover(one.f, from->labels, rival, error))
+        return false;
     team_run(1, descend_task, &one, self->watch);
     from->objective = from->worth = one.objective;
     return account(self, &one, 1, error);
@@ -131,7 +137,7 @@ static double step_work(const clm *solver) {
     return PRODUCT_WORK * clm_product_work(solver) + CELL_WORK * cells + LAUNCH_WORK;
 }
 
-/* The first has the keys as they are. Later ones change those that were not given. */
+/* Only keys that were not given are changed, and in the first round only the heat. */
 static cooling cooling_of_round(const contest *self, uint32_t round) {
     const clm *solver = self->solver;
     const size_t turn = round % COUNT_OF(COOLINGS), lap = round / COUNT_OF(COOLINGS);
@@ -139,6 +145,8 @@ static cooling cooling_of_round(const contest *self, uint32_t round) {
         fmin((solver->budget - self->spent) / step_work(solver) / (solver->levelled ? 2 : 1),
              self->watch->max_iterations / 2.0);
     cooling plan = cooling_given(solver->options);
+    if (solver->budget > 0 && lap % 2 == 0 && !option_given(solver->options, "anneal.hot"))
+        plan.hot = fmax(MOLTEN, plan.cold);
     if (round == 0)
         return plan;
     if (!option_given(solver->options, "steps"))

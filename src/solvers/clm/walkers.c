@@ -4,12 +4,14 @@
 #include "base/numbers.h"
 #include "base/random.h"
 #include "clm/walk_shared.h"
+#include "solvers/clm/crossover.h"
 
 #include <math.h>
 
 enum {
-    FEATURE_WORK = 500, /* of a sweep, for each feature */
-    ENTRY_WORK = 50,    /* and each entry of f */
+    FEATURE_WORK = 500,        /* of a sweep, for each feature */
+    ENTRY_WORK = 50,           /* and each entry of f */
+    CACHED_FEATURES = 1 << 16, /* with more, a read of a mark waits for memory */
     FEWEST_SWEEPS = 100,
     MOST_MARKS = 1 << 26,
     LAUNCH_TURNS = 60000, /* of a GPU's loops in one launch, which llvmpipe limits */
@@ -37,9 +39,13 @@ struct walkers {
     kernel *start, *sweep, *score;
 };
 
+static double entry_work(const interaction *f) {
+    return ENTRY_WORK * (f->layers == 2 ? 1 : 2) * (f->features > CACHED_FEATURES ? 4 : 1);
+}
+
 bool walkers_suit(const interaction *f, double budget) {
     const double work =
-        (double)FEATURE_WORK * f->features + (double)ENTRY_WORK * f->first_entry[f->features];
+        (double)FEATURE_WORK * f->features + entry_work(f) * f->first_entry[f->features];
     return f->offset == 0 && f->layers > 1 && budget >= FEWEST_SWEEPS * work &&
            f->features <= MOST_MARKS / 64;
 }
@@ -93,14 +99,13 @@ static bool arrange(walkers *self, const interaction *f, pool *owner, settle_err
 /* A sweep lasts as long as its busiest team takes. A GPU's team is several times slower than a
  * CPU's core, since it waits for each read. */
 static void count_work(walkers *self) {
-    const double slowness = self->form.group > 1 ? 8 : 1,
-                 entry_work = self->f.layers == 2 ? ENTRY_WORK : 2 * ENTRY_WORK;
+    const double slowness = self->form.group > 1 ? 8 : 1;
     for (size_t colour = 0; colour < self->layout.colours; colour++)
         for (size_t end = self->first_of_colour[colour + 1]; end > self->first_of_colour[colour];
              end -= size_min(end, self->teams)) {
             const double degree = degree_of(&self->f, end - 1);
             self->turns += 4 + degree;
-            self->sweep_work += slowness * (FEATURE_WORK + entry_work * degree);
+            self->sweep_work += slowness * (FEATURE_WORK + entry_work(&self->f) * degree);
         }
 }
 
@@ -244,23 +249,41 @@ static bool find_best(walkers *self, size_t *best, double *ties, settle_error *e
     return true;
 }
 
-bool walkers_anneal(walkers *self, monitor *watch, uint32_t key, uint32_t sweeps, int32_t *labels,
-                    double *ties, settle_error *error) {
+static void read_walker(const walkers *self, const float *pack, size_t lane, int32_t *labels) {
+    for (size_t i = 0; i < self->f.features; i++)
+        labels[i] = (int32_t)(pack[i * self->lanes + lane] + 1) / 2;
+}
+
+/* The best walker's labels, with whatever the others of its pack have found better. */
+static bool harvest(walkers *self, size_t best, int32_t *labels, settle_error *error) {
     const size_t n = self->f.features;
-    const double range = self->cold > 0 ? log(self->hot / self->cold) : 0;
-    size_t best = 0;
-    scatter(self, key);
-    if (!walk(self, watch, (walk_leg){key, 0, sweeps, (float)self->hot, (float)(range / sweeps)},
-              error) ||
-        !walk(self, watch, (walk_leg){key, sweeps, sweeps + LAST_SWEEPS, 0, 0}, error) ||
-        !find_best(self, &best, ties, error))
-        return false;
     const buffer pack = buffer_part(self->marks, best / self->lanes * n * self->lanes);
     const float *marks = buffer_map(self->work, pack, n * self->lanes * sizeof *marks, error);
     if (!marks)
         return false;
-    for (size_t i = 0; i < n; i++)
-        labels[self->order[i]] = (int32_t)(marks[i * self->lanes + best % self->lanes] + 1) / 2;
+    pool scratch = {0};
+    int32_t *kept = pool_array(&scratch, int32_t, n);
+    bool ok = pool_ok(&scratch, error);
+    if (ok)
+        read_walker(self, marks, best % self->lanes, kept);
+    for (size_t lane = 0; ok && lane < self->lanes; lane++) {
+        read_walker(self, marks, lane, labels);
+        ok = crossover(&self->f, kept, labels, error);
+    }
+    for (size_t i = 0; ok && i < n; i++)
+        labels[self->order[i]] = kept[i];
     buffer_unmap(self->work, pack, marks);
-    return true;
+    pool_free(&scratch);
+    return ok;
+}
+
+bool walkers_anneal(walkers *self, monitor *watch, uint32_t key, uint32_t sweeps, int32_t *labels,
+                    double *ties, settle_error *error) {
+    const double range = self->cold > 0 ? log(self->hot / self->cold) : 0;
+    size_t best = 0;
+    scatter(self, key);
+    return walk(self, watch, (walk_leg){key, 0, sweeps, (float)self->hot, (float)(range / sweeps)},
+                error) &&
+           walk(self, watch, (walk_leg){key, sweeps, sweeps + LAST_SWEEPS, 0, 0}, error) &&
+           find_best(self, &best, ties, error) && harvest(self, best, labels, error);
 }

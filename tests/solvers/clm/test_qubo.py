@@ -95,3 +95,10 @@ def test_the_dimod_sampler(vartype):
     assert len(reads) == 3
     assert reads.record.energy == pytest.approx(dimod.ExactSolver().sample(bqm).first.energy)
     assert len(Sampler().sample(dimod.BinaryQuadraticModel(vartype))) == 0
+
+
+def test_many_separate_constraints():
+    """Each block of four must have one bit set. No single walker gets them all right."""
+    costs = np.random.default_rng(1).random((50, 4))
+    q = np.kron(np.eye(50), 100 * (np.ones((4, 4)) - 2 * np.eye(4))) + np.diag(costs.ravel())
+    assert (settle.qubo(q, effort=0.1).reshape(50, 4) == np.eye(4)[costs.argmin(1)]).all()
