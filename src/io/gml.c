@@ -186,9 +186,11 @@ static bool name_nodes(reader *in, dictionary *ids, matrix_file *out) {
 }
 
 static bool join_nodes(reader *in, const dictionary *ids, matrix_file *out) {
-    out->meaning = in->directed   ? PAIRS_OF_MATRIX
-                   : in->multiple ? PAIRS_OF_TRIANGLE
-                                  : PAIRS_OF_GRAPH;
+    out->meaning = in->directed || in->multiple ? PAIRS_OF_TRIANGLE : PAIRS_OF_GRAPH;
+    if (in->directed)
+        warning_add(out->warnings,
+                    "%s: the graph is directed, and the edges of each pair were added",
+                    in->file.path);
     for (size_t i = 0; i < in->edge_count; i++) {
         uint32_t ends[2];
         for (size_t side = 0; side < 2; side++) {

@@ -21,7 +21,7 @@ def grouped(cli, text):
         ("edge [ source 7 target 3 weight 4 value 9 graphics [ weight 8 ] ]", 4),
         ("edge [ source 7 target 3 ] edge [ source 3 target 7 weight 3 ]", 2),
         ("multigraph 1 edge [ source 7 target 3 ] edge [ source 3 target 7 weight 3 ]", 4),
-        ("directed 1 edge [ source 7 target 3 weight 3 ]", 1.5),
+        ("directed 1 edge [ source 7 target 3 weight 3 ] edge [ source 3 target 7 ]", 4),
         ('# a comment ]\ncomment "edge [ ]"\r\nedge\r\n[\r\nsource 7\r\ntarget 3\r\n]', 1),
     ],
 )
