@@ -31,14 +31,14 @@ def scores(ours: Labels, truth: Labels) -> tuple[float, float, float]:
     return true @ overlap.max(1), rand, 2 * entropy(both) - entropy(true) - entropy(found)
 
 
-def judged(cut: Callable[[Any], Labels], photos: list[Path]) -> tuple[list[float], Row]:
+def judged(cut: Callable[[Any], Labels], photos: list[Path], mode: str) -> tuple[list[float], Row]:
     """The seconds for each photograph; and the scores, as means over people and then photographs."""
     from PIL import Image
     from scipy.io import loadmat
 
     seconds, found, pieces = [], [], []
     for path in photos:
-        pixels = np.asarray(Image.open(path))
+        pixels = np.asarray(Image.open(path).convert(mode))
         labels = cut(pixels)
         seconds += timed(partial(cut, pixels), 1)
         people = loadmat(path.with_suffix(".mat"))["groundTruth"][0]
@@ -52,8 +52,10 @@ def photographs(_scratch: Path) -> Iterator[Row]:
     from skimage.segmentation import felzenszwalb
 
     photos = sorted(public("bsds/val").glob("*.jpg"))
-    ours, quality = judged(settle.regions, photos)
-    for scale, least in ((600, 1000), (400, 1500), (800, 1000)):
-        theirs, peer = judged(partial(felzenszwalb, scale=scale, sigma=0.8, min_size=least), photos)
-        peer = {f"peer_{name}": value for name, value in peer.items()}
-        yield versus(f"regions / Felzenszwalb {scale}, {least}", ours, theirs, **quality, **peer)
+    for mode in ("RGB", "L"):
+        ours, quality = judged(settle.regions, photos, mode)
+        for scale, least in ((600, 1000), (400, 1500), (800, 1000), (250, 1500)):
+            cut = partial(felzenszwalb, scale=scale, sigma=0.8, min_size=least)
+            theirs, peer = judged(cut, photos, mode)
+            peer = {f"peer_{name}": value for name, value in peer.items()}
+            yield versus(f"{mode} / Felzenszwalb {scale}, {least}", ours, theirs, **quality, **peer)

@@ -1,10 +1,10 @@
 #!/usr/bin/env python3
-"""Fits the interaction that the problem `photo` ships with, kernels.cl.d/photo/everyday.json.
+"""Fits the interactions that the problem `photo` ships with, for colour and for grey.
 
-    tools/fit_photo_interaction.py DIRECTORY OUT.json
+    tools/fit_photo_interaction.py DIRECTORY kernels.cl.d/photo
 
 The directory has training photographs of BSDS500, each NAME.jpg beside NAME.mat, which
-holds the regions that several people drew on it. It needs settle and SciPy.
+holds the regions that several people drew on it. It needs settle, Pillow and SciPy.
 """
 
 import json
@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 import settle
+from PIL import Image
 from scipy.io import loadmat
 
 CREDIT = (
@@ -31,10 +32,12 @@ def drawn_regions(photo: Path) -> npt.NDArray[Any]:
 
 def main(directory: str, out: str) -> None:
     photos = sorted(Path(directory).glob("*.jpg"))
-    fitted = settle.fit_regions(photos, map(drawn_regions, photos))
-    credited = fitted.json.replace("{\n", f'{{\n  "note": {json.dumps(CREDIT)},\n', 1)
-    Path(out).write_text(credited, "utf-8")
-    print(f"{len(photos)} photographs, with an adjusted Rand index of {fitted.agreement:.3f}")
+    greys = [np.asarray(Image.open(photo).convert("L")) for photo in photos]
+    for name, pictures in (("everyday.json", photos), ("everyday_grey.json", greys)):
+        fitted = settle.fit_regions(pictures, map(drawn_regions, photos))
+        credited = fitted.json.replace("{\n", f'{{\n  "note": {json.dumps(CREDIT)},\n', 1)
+        Path(out, name).write_text(credited, "utf-8")
+        print(f"{name}: {len(photos)} photographs, adjusted Rand index {fitted.agreement:.3f}")
 
 
 if __name__ == "__main__":

@@ -59,8 +59,9 @@ bool image_init(image *out, pool *owner, size_t rows, size_t cols, size_t channe
         return fail_input(
             error, "an image of %zu x %zu is outside the limits: 1 to %d a side, and %d pixels",
             rows, cols, MAX_SIDE, MAX_VARIABLES);
-    *out = (image){rows, cols, channels,
-                   pool_array(owner, float, size_times(rows * cols, channels)), 255};
+    *out =
+        (image){rows, cols, channels, pool_array(owner, float, size_times(rows * cols, channels)),
+                255,  NULL};
     return pool_ok(owner, error);
 }
 

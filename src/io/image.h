@@ -11,6 +11,7 @@ typedef struct {
     size_t rows, cols, channels; /* one channel, or red, green and blue */
     float *values;               /* from 0 to 1; transparency lies on white */
     uint32_t white;              /* the stored value of 1 */
+    bool *clear; /* by pixel of a PNG with transparency: nothing is there; else NULL */
 } image;
 
 bool image_read(const char *path, image *out, pool *owner, settle_error *error);

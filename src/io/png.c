@@ -59,6 +59,8 @@ static bool read_pixels(png_structp png, png_infop info, size_t bytes, image *ou
     const bool wide = png_get_bit_depth(png, info) == 16;
     if (!image_init(out, owner, rows, cols, channels, error))
         return false;
+    if (stored > channels && !(out->clear = pool_array(owner, bool, rows *cols)))
+        return fail_memory(error);
     uint8_t *samples = pool_alloc(scratch, rows, row_bytes);
     png_bytep *row_starts = pool_array(scratch, png_bytep, rows);
     if (!pool_ok(scratch, error))
@@ -70,6 +72,8 @@ static bool read_pixels(png_structp png, png_infop info, size_t bytes, image *ou
     out->white = wide ? 65535 : 255;
     for (size_t i = 0; i < rows * cols; i++) {
         const float alpha = stored > channels ? sample_at(samples, i * stored + channels, wide) : 1;
+        if (out->clear)
+            out->clear[i] = alpha == 0;
         for (size_t c = 0; c < channels; c++)
             out->values[i * channels + c] =
                 alpha * sample_at(samples, i * stored + c, wide) + (1 - alpha);

@@ -49,6 +49,8 @@ static double array_value(const void *array, size_t index) {
 
 static double colour_value(const void *source, size_t pixel) {
     const image *picture = source;
+    if (picture->clear && picture->clear[pixel])
+        return -1;
     double value = 0;
     for (size_t c = 0; c < picture->channels; c++)
         value = value * 65536 + round(picture->values[pixel * picture->channels + c] * 65535.0);

@@ -61,11 +61,22 @@ static bool fit(const lateral_job *job, learned_interaction *out, settle_error *
     return photo_fit(job, ((const photograph *)job->model->details)->examples, out, error);
 }
 
-static bool load_interaction(settle_model *model, learned_interaction *out, pool *scratch,
+/* It allows for a faint tint, and for the rounding of a JPEG. */
+static bool is_grey(const image *photo) {
+    const float faint = 4.0F / 255;
+    for (size_t i = 0; photo->channels == 3 && i < 3 * photo->rows * photo->cols; i++)
+        if (fabsf(photo->values[i] - photo->values[i / 3 * 3]) > faint)
+            return false;
+    return true;
+}
+
+static bool load_interaction(settle_model *model, photograph *own, pool *scratch,
                              settle_error *error) {
-    const char *path = input_given(model, "interaction")
-                           ? input_name(model, "interaction")
-                           : shipped_file(scratch, "photo/everyday.json", error);
+    learned_interaction *out = &own->learned;
+    const char *everyday =
+                   is_grey(&own->small) ? "photo/everyday_grey.json" : "photo/everyday.json",
+               *path = input_given(model, "interaction") ? input_name(model, "interaction")
+                                                         : shipped_file(scratch, everyday, error);
     if (!path || !learned_read(path, out, &model->memory, error))
         return false;
     return (same(out->problem, "photo") && out->border.inputs == BORDER_INPUTS &&
@@ -73,16 +84,19 @@ static bool load_interaction(settle_model *model, learned_interaction *out, pool
            fail_input(error, "%s: this interaction was not fitted to photographs", path);
 }
 
-/* Unless some pixels are marked as having none, the commonest label is the paper. */
+static bool has_gaps(const label_stack *strokes) {
+    for (size_t i = 0; i < strokes->rows * strokes->cols; i++)
+        if (strokes->labels[i] < 0)
+            return true;
+    return false;
+}
+
+/* The commonest colour is the paper. */
 static void clear_background(label_stack *strokes, size_t *pixels_of) {
     const size_t pixels = strokes->rows * strokes->cols;
     int32_t paper = 0;
-    for (size_t i = 0; i < pixels; i++) {
-        const int32_t label = strokes->labels[i];
-        if (label < 0)
-            return;
-        paper = ++pixels_of[label] > pixels_of[paper] ? label : paper;
-    }
+    for (const int32_t *label = strokes->labels; label < strokes->labels + pixels; label++)
+        paper = ++pixels_of[*label] > pixels_of[paper] ? *label : paper;
     for (int32_t *label = strokes->labels; label < strokes->labels + pixels; label++)
         *label = *label == paper ? -1 : *label - (*label > paper);
     strokes->count--;
@@ -104,7 +118,12 @@ static bool load_scribbles(settle_model *model, photograph *own, pool *scratch,
         return false;
     if (strokes->depth > 1)
         return fail_input(error, "%s: it must be rows x cols", name);
-    clear_background(strokes, pixels_of);
+    if (!has_gaps(strokes) && drawn)
+        clear_background(strokes, pixels_of);
+    else if (!has_gaps(strokes))
+        warning_add(&model->warnings, "%s: every pixel has a stroke; -1 leaves a pixel free", name);
+    if (strokes->count == 0)
+        warning_add(&model->warnings, "%s: it has no strokes", name);
     if (drawn && strokes->count > most_colours)
         return fail_input(
             error,
@@ -136,7 +155,7 @@ static bool load(settle_model *model, pool *scratch, settle_error *error) {
         return false;
     model->affinity.features = (uint32_t)(own->photo.rows * own->photo.cols);
     return survey_shrink(&own->photo, &own->small, &model->memory, error) &&
-           load_interaction(model, &own->learned, scratch, error) &&
+           load_interaction(model, own, scratch, error) &&
            (!input_given(model, "scribbles") || load_scribbles(model, own, scratch, error));
 }
 
@@ -148,6 +167,9 @@ static bool finish(const settle_model *model, const settle_options *solver, sett
         return true; /* it has learned */
     if (!photo_regions(&own->photo, &own->small, own->scribbles.labels, result, error))
         return false;
+    if (settle_result_number(result, "groups") == 1 && model->affinity.layers != 1)
+        result_warn(result, "there is only one region; for more, lower problem.coarseness, or "
+                            "stretch the picture's contrast");
     if (result->wanted & WANT_PICTURES) {
         picture_of_image(result, "input.png", &own->photo);
         picture_of_labels(result, own->photo.rows, own->photo.cols);

@@ -35,9 +35,11 @@ def test_plain_shapes_at_full_size(size):
 
 @pytest.mark.parametrize("size", [(1, 1), (1, 70), (70, 1), (2, 2), (40, 50)])
 def test_a_flat_picture_is_one_region(size):
-    assert (settle.regions(np.full(size, 0.5)) == np.zeros(size)).all()
+    result = solve(settle.Model("photo", file=np.full(size, 0.5)))
+    assert (result.labels == np.zeros(size)).all() and "only one region" in result.warned
 
 
+@pytest.mark.filterwarnings("ignore:there is only one region")
 def test_coarseness_and_layers():
     found = [settle.regions(COFFEE, coarseness) for coarseness in (0.05, 1, 10, 1e9)]
     counts = [labels.max() + 1 for labels in found]
@@ -77,6 +79,28 @@ def test_drawn_scribbles(cli):
     assert "is 512 x 512, and the photograph is 400 x 600" in cli.refusal(
         *words, CONFIGS / "data/camera.png"
     )
+
+
+def test_white_strokes_on_a_transparent_layer(tmp_path):
+    drawing, path = np.zeros((400, 600, 4), np.uint8), tmp_path / "strokes.png"
+    Image.fromarray(drawing).save(path)
+    assert "no strokes" in solve(settle.Model("photo", file=COFFEE, scribbles=path)).warned
+    drawing[20, 20:80] = drawing[140, 260:320] = 255
+    Image.fromarray(drawing).save(path)
+    labels = solve(settle.Model("photo", file=COFFEE, scribbles=path)).labels
+    assert labels[20, 20] == labels[140, 260]
+
+
+def test_an_array_of_scribbles_has_no_background():
+    result = solve(settle.Model("photo", file=np.zeros((1, 3)), scribbles=np.array([[0, 0, 1]])))
+    assert result.labels.tolist() == [[0, 0, 1]] and "every pixel has a stroke" in result.warned
+
+
+def test_grey_however_it_is_stored():
+    grey = Image.open(COFFEE).convert("L")
+    labels = settle.regions(np.asarray(grey))
+    assert adjusted_rand(labels, settle.regions(np.asarray(grey.convert("RGB")))) > 0.9
+    assert labels.max() > settle.regions(COFFEE).max() / 3
 
 
 def test_a_model_can_be_copied_and_solved_again():
