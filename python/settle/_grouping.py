@@ -16,6 +16,8 @@ Fixed = Mapping[Any, int] | npt.ArrayLike | str | os.PathLike[str] | None
 
 
 def _as_matrix(given: Any) -> Any:
+    if isinstance(given, dict) and not hasattr(given, "tocoo"):
+        raise InputError("expected a matrix, not a dict; settle.dimod.Sampler takes QUBOs as dicts")
     is_ready = isinstance(given, str | os.PathLike) or hasattr(given, "tocoo") or is_network(given)
     return given if is_ready else np.asarray(given)
 
@@ -32,6 +34,9 @@ def _fixed_groups(graph: Any, fixed: Fixed) -> Any:
     groups = dict.fromkeys(_nodes(graph), -1)
     for node in fixed.keys() - groups.keys():
         raise InputError(f"fixed: there is no node {node!r}")
+    for node, label in fixed.items():
+        if isinstance(label, str):
+            raise InputError(f"fixed: the group of {node!r} must be a number, not {label!r}")
     return np.array(list((groups | dict(fixed)).values()))
 
 

@@ -35,8 +35,12 @@ class Interaction:
 
 @contextmanager
 def _folder() -> Iterator[Path]:
+    """For files that stand for the caller's objects. Errors do not mention it."""
     with TemporaryDirectory() as name:
-        yield Path(name)
+        try:
+            yield Path(name)
+        except InputError as error:
+            raise InputError(str(error).replace(name + os.sep, "")) from None
 
 
 def _interaction_file(interaction: Interaction | File | None, folder: Path) -> File | None:
@@ -100,6 +104,9 @@ def fit_regions(
     The labels of a photograph are rows x cols, with -1 where they are not known, or a stack of
     such from several people.
     """
+    photos, labels = list(photos), list(labels)
+    if len(photos) != len(labels):
+        raise InputError(f"there are {len(photos)} photographs, and labels for {len(labels)}")
     with _folder() as folder:
         with (folder / "examples.csv").open("w", encoding="utf-8", newline="") as table:
             csv.writer(table).writerows(
@@ -118,8 +125,9 @@ def _table(features: Any, folder: Path) -> Any:
         return _path_or_array(features)
     if not all(isinstance(name, str) for name in features.columns):
         return np.asarray(features)
-    features.to_csv(folder / "table.csv", index=False)
-    return folder / "table.csv"
+    numeric = features.astype(dict.fromkeys(features.select_dtypes(bool), int))
+    numeric.to_csv(folder / "DataFrame", index=False)
+    return folder / "DataFrame"
 
 
 def _numbered(labels: npt.ArrayLike | None) -> npt.NDArray[Any] | None:

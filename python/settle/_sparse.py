@@ -53,6 +53,8 @@ def spin_terms(couplings: Any, fields: npt.ArrayLike | None) -> dict[str, Any]:
     diagonal = np.zeros(given.shape[0]) if fields is None else np.asarray(fields, float)
     if diagonal.shape != given.shape[:1]:
         raise InputError(f"expected {given.shape[0]} fields, not the shape {diagonal.shape}")
+    for index in np.flatnonzero(~np.isfinite(diagonal)):
+        raise InputError(f"fields[{index}] is {diagonal[index]}, and must be finite")
     if hasattr(given, "tocoo"):
         return edge_keys(_above_diagonal(given + given.T), diagonal)
     np.fill_diagonal(given, diagonal)
@@ -67,6 +69,8 @@ def _network(graph: Any, weight: str | None) -> dict[str, Any]:
     """Its nodes keep their order. All edges between two nodes are added, in either direction."""
     if graph.is_directed():
         warn("the graph is directed, and the edges of each pair were added")
+    if weight not in ("weight", None) and not any(weight in e[2] for e in graph.edges(data=True)):
+        warn(f"no edge has the attribute {weight!r}, so each has the weight 1")
     number = {node: index for index, node in enumerate(graph)}
     sums: dict[tuple[int, int], float] = {}
     for a, b, attributes in graph.edges(data=True):

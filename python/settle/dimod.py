@@ -17,7 +17,10 @@ KEYS = "num_reads", "seed", "effort", "max_seconds", "device"
 
 
 class Sampler(dimod.Sampler):
-    """Each read is a whole search, so one long read does better than many short ones."""
+    """Each read is a whole search, so one long read does better than many short ones.
+
+    `effort` and `max_seconds` are for each read.
+    """
 
     @property
     def parameters(self) -> dict[str, list[str]]:

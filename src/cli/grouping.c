@@ -59,6 +59,11 @@ int command_group(const arguments *given) {
     if (lacks(given, "--resolution", "--modularity") ||
         lacks(given, "--coarseness", "--interaction"))
         return EXIT_USAGE;
+    if (argument(given, "--interaction") &&
+        (argument(given, "--fixed") || argument(given, "--modularity"))) {
+        fputs("settle group: --interaction goes with neither --fixed nor --modularity\n", stderr);
+        return EXIT_USAGE;
+    }
     settle_error error = {0};
     settle_experiment *experiment =
         experiment_of(argument(given, "--interaction") ? "features" : "matrix", &error);

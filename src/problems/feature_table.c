@@ -1,8 +1,14 @@
 #include "problems/feature_table.h"
 
 #include "base/dictionary.h"
+#include "base/numbers.h"
 #include "io/headings.h"
 #include "io/learned_file.h"
+
+#include <math.h>
+
+static const char *const NAMES[] = {"name", "id", NULL}, *const GROUPS[] = {"group", "label", NULL},
+                         *const SCENES[] = {"scene", NULL};
 
 /* The columns of a table. */
 typedef struct {
@@ -24,6 +30,29 @@ static bool is_ignored(const settle_model *model, cell heading) {
     return cell_length(heading) == 0; /* an index */
 }
 
+static bool check_ignored(const settle_model *model, const headings *all, settle_error *error) {
+    const char *cursor = option_text(model->options, "ignore");
+    for (text_span name; next_name(&cursor, &name);) {
+        size_t column = 0;
+        while (column < all->count &&
+               !cells_match(all->of[column], (cell){name.begin, name.end, false}))
+            column++;
+        if (column == all->count)
+            return fail_input(error, "%s: it has no column \"%.*s\" to ignore", all->body.file.path,
+                              SPAN_SHOWN(name));
+    }
+    return true;
+}
+
+/* The first column from `start` that has one of the headings, and is not ignored. */
+static size_t column_for(const settle_model *model, const headings *all, size_t start,
+                         const char *const *words) {
+    size_t column = heading_find(all, start, words);
+    while (column != NO_COLUMN && is_ignored(model, all->of[column]))
+        column = heading_find(all, column + 1, words);
+    return column;
+}
+
 static bool find_learned_columns(const headings *all, const learned_interaction *learned, roles *of,
                                  feature_table *out, pool *scratch, settle_error *error) {
     for (; out->width < learned->column_count; out->width++) {
@@ -42,15 +71,21 @@ static bool find_learned_columns(const headings *all, const learned_interaction 
 static bool find_columns(settle_model *model, const headings *all,
                          const learned_interaction *learned, roles *of, feature_table *out,
                          pool *scratch, settle_error *error) {
-    of->name = heading_find(all, 0, (const char *const[]){"name", "id", NULL});
-    of->group = heading_find(all, 0, (const char *const[]){"group", "label", NULL});
-    of->scene = heading_find(all, 0, (const char *const[]){"scene", NULL});
+    of->name = column_for(model, all, 0, NAMES);
+    of->group = column_for(model, all, 0, GROUPS);
+    of->scene = column_for(model, all, 0, SCENES);
     if (learned && learned->columns)
         return find_learned_columns(all, learned, of, out, scratch, error);
+    if (!check_ignored(model, all, error))
+        return false;
+    if (of->group != NO_COLUMN && column_for(model, all, of->group + 1, GROUPS) != NO_COLUMN)
+        return fail_input(
+            error, "%s: two columns could hold the groups; name one in problem.ignore (--ignore)",
+            all->body.file.path);
     out->columns = pool_array(&model->memory, const char *, all->count);
     for (size_t column = 0; out->columns && column < all->count; column++) {
-        if (column == of->name || column == of->group || column == of->scene ||
-            is_ignored(model, all->of[column]))
+        if (heading_find(all, column, NAMES) == column || column == of->group ||
+            column == of->scene || is_ignored(model, all->of[column]))
             continue;
         if (out->width == MAX_COLUMNS)
             return fail_input(error, "%s: it may have %d columns of numbers", all->body.file.path,
@@ -78,7 +113,36 @@ static bool is_no_group(cell one) {
            (cell_number(one, &value) && !(value >= 0));
 }
 
-static bool read_rows(table in, const roles *of, feature_table *out, pool *owner, pool *scratch) {
+/* Of each column, before it is rounded to floats. */
+typedef struct {
+    double low[MAX_COLUMNS], high[MAX_COLUMNS];
+} ranges;
+
+static void store(feature_table *out, ranges *seen, size_t row, size_t column, double value) {
+    out->values[row * out->width + column] = (float)value;
+    seen->low[column] = row ? fmin(seen->low[column], value) : value;
+    seen->high[column] = row ? fmax(seen->high[column], value) : value;
+}
+
+/* As with times since 1970. */
+static void warn_of_rounding(settle_model *model, const feature_table *table, const ranges *seen) {
+    const double least = 3e-5; /* of a range, over its size: a few hundred floats */
+    for (size_t column = 0; column < table->width; column++) {
+        const double range = seen->high[column] - seen->low[column];
+        if (range > 0 && range < least * fabs(seen->low[column]))
+            warning_add(&model->warnings,
+                        "%s: column %.80s varies by only %g, near %g, which float32 blurs; "
+                        "subtract a constant from it",
+                        input_name(model, "file"),
+                        table->columns ? table->columns[column] : number_text((double)column).text,
+                        range, seen->low[column]);
+    }
+}
+
+static bool read_rows(table in, const roles *of, feature_table *out, settle_model *model,
+                      pool *scratch) {
+    pool *owner = &model->memory;
+    ranges seen = {0};
     dictionary groups = {.owner = scratch}, scenes = {.owner = scratch};
     for (table counting = in; table_next(&counting);)
         out->rows++;
@@ -90,8 +154,13 @@ static bool read_rows(table in, const roles *of, feature_table *out, pool *owner
         for (size_t column = 0; column < out->width; column++) {
             double value = 0;
             if (!table_number(&in, of->numbers[column], &value))
-                return false;
-            out->values[row * out->width + column] = (float)value;
+                return out->columns &&
+                       table_fail(&in,
+                                  "the column \"%.80s\" must hold numbers, unless problem.ignore "
+                                  "names it, and here it has \"%.80s\"",
+                                  out->columns[column],
+                                  text_of(table_cell(&in, of->numbers[column]), scratch));
+            store(out, &seen, row, column, value);
         }
         if (out->names)
             out->names[row] = text_of(table_cell(&in, of->name), owner);
@@ -102,6 +171,7 @@ static bool read_rows(table in, const roles *of, feature_table *out, pool *owner
         if (of->scene != NO_COLUMN)
             out->scenes[row] = number_of(&scenes, table_cell(&in, of->scene));
     }
+    warn_of_rounding(model, out, &seen);
     out->scene_count = (uint32_t)size_max(scenes.count, 1);
     return pool_ok(owner, in.error) && pool_ok(scratch, in.error);
 }
@@ -115,13 +185,13 @@ static bool from_table(settle_model *model, const learned_interaction *learned, 
         return false;
     if ((headings_of_first_row(in, &all, scratch) && all.wordy) || headings_of_comment(in, &all))
         return find_columns(model, &all, learned, &of, out, scratch, error) &&
-               read_rows(all.body, &of, out, &model->memory, scratch);
+               read_rows(all.body, &of, out, model, scratch);
     if (in.usual > MAX_COLUMNS)
         return fail_input(error, "%s: it may have %d columns of numbers", in.file.path,
                           MAX_COLUMNS);
     for (; out->width < in.usual; out->width++)
         of.numbers[out->width] = out->width;
-    return read_rows(in, &of, out, &model->memory, scratch);
+    return read_rows(in, &of, out, model, scratch);
 }
 
 static bool from_array(settle_model *model, feature_table *out, pool *scratch,
@@ -138,7 +208,10 @@ static bool from_array(settle_model *model, feature_table *out, pool *scratch,
         .scenes = pool_array(&model->memory, uint32_t, array.shape[0]), .scene_count = 1};
     if (!pool_ok(&model->memory, error) || !ndarray_check_finite(&array, error))
         return false;
-    ndarray_to_floats(&array, out->values);
+    ranges seen = {0};
+    for (size_t i = 0; i < array.count; i++)
+        store(out, &seen, i / out->width, i % out->width, ndarray_at(&array, i));
+    warn_of_rounding(model, out, &seen);
     return true;
 }
 

@@ -1,5 +1,6 @@
 /* Grouping the rows of the user's own table, by an interaction learned from tables like it. */
 #include "base/buckets.h"
+#include "base/dictionary.h"
 #include "base/random.h"
 #include "io/learned_file.h"
 #include "problems/feature_table.h"
@@ -69,8 +70,7 @@ static bool judge_rows(const lateral_job *job, judge *judge, perceptron by, cons
     for (size_t i = 0; ok && i < n; i++)
         for (size_t j = 0; j < i; j++) {
             float *there = &out->chance[i * n + j], *back = &out->chance[j * n + i];
-            const bool known = i < done && (rows || table->scenes[i] == table->scenes[j]);
-            *there = *back = known ? (float)logistic((*there + *back) / 2) : 0;
+            *there = *back = i < done ? (float)logistic((*there + *back) / 2) : 0;
         }
     pool_free(&scratch);
     return ok;
@@ -84,6 +84,10 @@ static bool derive(const lateral_job *job, lateral_model *out, settle_error *err
         return false;
     out->f = scene_interaction(&pairs, threshold_at(&own->learned, job->model->options),
                                job->model->affinity.layers, pairs.chance);
+    const uint32_t *scenes = own->table.scenes;
+    for (size_t i = 0, n = own->table.rows; i < n; i++)
+        for (size_t j = 0; j < n; j++)
+            out->f.dense[i * n + j] *= (float)(scenes[i] == scenes[j]);
     return true;
 }
 
@@ -201,10 +205,12 @@ static bool load(settle_model *model, pool *scratch, settle_error *error) {
     if (!own || (path && !learned_read(path, &own->learned, &model->memory, error)))
         return false;
     const size_t width = own->learned.pair.inputs / INPUTS_PER_COLUMN;
-    if (path &&
-        (!same(own->learned.problem, "features") || own->learned.pair.inputs % INPUTS_PER_COLUMN ||
-         width > MAX_COLUMNS || (own->learned.columns && own->learned.column_count != width)))
+    if (path && (!same(own->learned.problem, "features") ||
+                 own->learned.pair.inputs % INPUTS_PER_COLUMN || width > MAX_COLUMNS))
         return fail_input(error, "%s: this interaction was not fitted to a table", path);
+    if (own->learned.columns && own->learned.column_count != width)
+        return fail_input(error, "%s: it names %zu columns, and has weights for %zu", path,
+                          own->learned.column_count, width);
     if (!feature_table_read(model, path ? &own->learned : NULL, &own->table, scratch, error))
         return false;
     if (path && own->table.width != width)
@@ -220,13 +226,31 @@ static bool load(settle_model *model, pool *scratch, settle_error *error) {
     return true;
 }
 
+/* f is zero between scenes, so that each may use all the layers. Here they get their own numbers.
+ */
+static bool part_scenes(const feature_table *table, settle_result *result, settle_error *error) {
+    pool scratch = {0};
+    dictionary groups = {.owner = &scratch};
+    int32_t *labels = result_data(result, "labels");
+    for (size_t row = 0; row < table->rows; row++) {
+        const uint32_t both[] = {table->scenes[row], (uint32_t)labels[row]};
+        labels[row] = labels[row] < 0 ? -1 : (int32_t)dictionary_add(&groups, both, sizeof both);
+    }
+    result_set(result, "groups", (double)groups.count);
+    const bool ok = pool_ok(&scratch, error);
+    pool_free(&scratch);
+    return ok;
+}
+
 static bool finish(const settle_model *model, const settle_options *solver, settle_result *result,
                    settle_error *error) {
     (void)solver;
     const feature_table *table = &((const features *)model->details)->table;
-    if (result_data(result, "labels"))
-        matrix_input_list(&(matrix_file){.size = table->rows, .names = table->names}, "group",
-                          result);
+    if (!result_data(result, "labels"))
+        return true; /* it has learned */
+    if (!part_scenes(table, result, error))
+        return false;
+    matrix_input_list(&(matrix_file){.size = table->rows, .names = table->names}, "group", result);
     return pool_ok(&result->memory, error);
 }
 

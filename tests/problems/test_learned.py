@@ -120,6 +120,38 @@ def test_columns_go_by_name_and_scenes_stay_apart(spokes):
         settle.group_features(table[["x"]], spokes)
 
 
+def test_layers_bound_each_scene(spokes):
+    table = pd.read_csv(SPOKES)[:96]
+    labels = settle.group_features(table, spokes, layers=4)
+    assert adjusted_rand(labels, (4 * table.scene + table.group).to_numpy()) > 0.9
+    assert (table.groupby(labels).scene.nunique() == 1).all()
+
+
+@pytest.mark.parametrize(
+    "columns, ignore, message",
+    [
+        ({"label": 1}, [], "two columns could hold the groups"),
+        ({}, ["z"], 'no column "z" to ignore'),
+        ({"y": np.nan}, [], '^DataFrame:2: the column "y" must hold numbers'),
+    ],
+)
+def test_a_doubtful_table(columns, ignore, message):
+    with pytest.raises(settle.InputError, match=message):
+        settle.fit_features(pd.read_csv(SPOKES).assign(**columns), ignore=ignore)
+
+
+def test_only_measurements_are_learned_from():
+    table = pd.read_csv(SPOKES).assign(label=1, name="a", id=7, lit=True)
+    with pytest.warns(match="iteration"):
+        fitted = settle.fit_features(table, ignore=["label"], max_iterations=1)
+    assert json.loads(fitted.json)["columns"] == ["x", "y", "lit"]
+
+
+def test_a_column_that_floats_cannot_hold():
+    with pytest.warns(match="column 1 varies by only 2"):
+        settle.Model("features", file=np.array([[0, 1.7e9], [1, 1.7e9 + 2]]))
+
+
 def test_the_command_learns_from_pictures(cli):
     rng, rows = np.random.default_rng(4), ["photo,labels"]
     (cli.directory / "set").mkdir()
@@ -145,7 +177,7 @@ def test_the_command_learns_from_pictures(cli):
         ({"format": "other"}, "not a learned interaction"),
         ({"threshold": 1}, "threshold must be"),
         ({"pair": {"inputs": 6, "weights": [1]}}, "pair.weights must be a list of 1313"),
-        ({"columns": ["x"]}, "not fitted to a table"),
+        ({"columns": ["x"]}, "names 1 columns, and has weights for 2"),
     ],
 )
 def test_a_damaged_file(cli, spokes, change, message):

@@ -55,6 +55,7 @@ const solver_class lateral_solver = {
     .name = "learn",
     .help = "fits the CLM's interaction to labelled examples",
     .keys = (const key *const[]){solver_keys, effort_keys, keys, NULL},
+    .defaults = "max_iterations=0",
     .models = BIT(MODEL_INTERACTION),
     .learns = true,
     .needs_device = always_on_device,

@@ -103,7 +103,9 @@ bool threshold_fit(const lateral_job *job, const scene *scenes, size_t count, do
     for (size_t trial = 1; trial < TRIALS; trial++)
         best = merit(self.agreement, trial) > merit(self.agreement, best) ? trial : best;
     *threshold = job->watch->halted ? 0.5 : logistic(LOWEST + SPACING * (double)best);
-    if (!job->watch->halted)
+    if (job->watch->halted)
+        result_warn(job->watch->result, "it stopped before it chose a threshold, so that is 0.5");
+    else
         result_set(job->watch->result, "agreement", self.agreement[best]);
     return !self.failed || fail_memory(error);
 }

@@ -149,7 +149,10 @@ bool perceptron_fit(const lateral_job *job, const examples *all, double draws, p
         (all->count > 0 || fail_input(error, "the examples have no pair to learn from"));
     if (ok) {
         standardise(&self, all);
-        train(&self, job, all, (uint32_t)fmin(ceil(draws / BATCH), 1e9));
+        const double steps = fmin(ceil(draws / BATCH), 1e9);
+        train(&self, job, all, (uint32_t)fmin(steps, job->watch->max_iterations));
+        if (steps > job->watch->max_iterations)
+            job->watch->result->status = SETTLE_ITERATION_LIMIT;
         absorb_standards(&self);
         *out = (perceptron){n, self.weights};
     }
