@@ -1,15 +1,10 @@
 #include "imaging/label_image.h"
 
 #include "base/numbers.h"
+#include "base/sets.h"
 #include "imaging/filters.h"
 
 #include <math.h>
-
-static uint32_t root_of(uint32_t *parent, uint32_t pixel) {
-    while (parent[pixel] != pixel)
-        pixel = parent[pixel] = parent[parent[pixel]];
-    return pixel;
-}
 
 bool labels_split(label_image target, uint32_t *count, settle_error *error) {
     const uint32_t cols = (uint32_t)target.cols, pixels = (uint32_t)target.rows * cols;

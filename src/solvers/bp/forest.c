@@ -1,17 +1,12 @@
 #include "solvers/bp/forest.h"
 
 #include "base/numbers.h"
+#include "base/sets.h"
 
 #include <math.h>
 
 enum { LOWERED_ENTRIES = 1 << 27 };
 #define NO_EDGE UINT32_MAX
-
-static uint32_t root_of(uint32_t *parent, uint32_t variable) {
-    while (parent[variable] != variable)
-        variable = parent[variable] = parent[parent[variable]];
-    return variable;
-}
 
 /* Joins the variables of each factor, until one finds two of them joined already. */
 static bool has_loop(const factor_graph *graph, uint32_t *parent) {

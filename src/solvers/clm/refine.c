@@ -1,6 +1,7 @@
 #include "solvers/clm/refine.h"
 
 #include "base/limits.h"
+#include "base/sets.h"
 
 #include <math.h>
 #include <string.h>
@@ -26,12 +27,6 @@ typedef struct {
     bool *settled;            /* by feature: no neighbour has moved since it was last weighed */
     bool only_ties;
 } refiner;
-
-static uint32_t root_of(uint32_t *root, uint32_t i) {
-    while (root[i] != i)
-        i = root[i] = root[root[i]];
-    return i;
-}
 
 /* By union and find, which reads f from first to last. */
 static void find_blocks(refiner *self, block_kind kind) {
