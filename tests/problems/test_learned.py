@@ -149,7 +149,7 @@ def test_only_measurements_are_learned_from():
 
 def test_a_column_that_floats_cannot_hold():
     with pytest.warns(match="column 1 varies by only 2"):
-        settle.Model("features", file=np.array([[0, 1.7e9], [1, 1.7e9 + 2]]))
+        settle.fit_features(np.c_[[0, 1, 5, 6], 1.7e9 + np.array([0, 2, 1, 0])], [0, 0, 1, 1])
 
 
 def test_the_command_learns_from_pictures(cli):
