@@ -41,6 +41,8 @@ static bool read_tree(const cJSON *tree, learned_interaction *out, pool *owner,
                       settle_error *error) {
     if (!same(json_text(tree, "format"), FORMAT))
         return fail_input(error, "it is not a learned interaction; settle learn makes one");
+    if (isnan(json_number(tree, "version")))
+        return fail_input(error, "its version must be a number");
     if (json_number(tree, "version") != VERSION)
         return fail_input(error, "its version is %g, and this release reads version %d",
                           json_number(tree, "version"), VERSION);

@@ -1,6 +1,7 @@
 #include "problems/fixed_groups.h"
 
 #include "base/dictionary.h"
+#include "io/headings.h"
 
 #include <math.h>
 
@@ -51,6 +52,24 @@ static uint32_t find_node(const matrix_file *nodes, const dictionary *names, cel
     return node;
 }
 
+typedef struct {
+    size_t name, group;
+    bool headed; /* by words that we know, and the table is past them */
+} columns;
+
+/* Without such headings the name comes first, after any index that pandas or R has written. */
+static columns find_columns(table *in, pool *scratch) {
+    headings all = {0};
+    headings_of_first_row(*in, &all, scratch);
+    const size_t name = heading_find(&all, 0, (const char *const[]){"name", "node", "id", NULL}),
+                 group = heading_find(&all, 0, (const char *const[]){"group", "community", NULL}),
+                 index = all.count == 3 && cell_length(all.of[0]) == 0;
+    if (name == NO_COLUMN || group == NO_COLUMN)
+        return (columns){index, index + 1, false};
+    *in = all.body;
+    return (columns){name, group, true};
+}
+
 static bool from_table(settle_model *model, const matrix_file *nodes, pool *scratch,
                        settle_error *error) {
     interaction *f = &model->affinity;
@@ -64,25 +83,25 @@ static bool from_table(settle_model *model, const matrix_file *nodes, pool *scra
                               nodes->names[i]);
     if (!table_open(&in, scratch, input_name(model, "fixed"), &model->warnings, error))
         return false;
-    size_t first = 0; /* 1 after the index that pandas and R write */
-    for (bool top = true; table_next(&in); top = false) {
-        first |= top && in.count == 3 && cell_length(in.cells[0]) == 0;
-        const uint32_t node = find_node(nodes, &names, table_cell(&in, first), &name);
+    const columns of = find_columns(&in, scratch);
+    for (bool top = !of.headed; table_next(&in); top = false) {
+        const cell who = table_cell(&in, of.name);
+        const uint32_t node = find_node(nodes, &names, who, &name);
         double group = -1;
-        if (top && node == DICTIONARY_NONE && !cell_is_number(table_cell(&in, first + 1)))
-            continue; /* headings */
-        if (in.count > first + 2)
+        if (top && node == DICTIONARY_NONE && !cell_is_number(table_cell(&in, of.group)))
+            continue; /* headings of the user's own */
+        if (!of.headed && in.count > of.group + 1)
             return table_fail(&in, "a row has a name and a group, and this has %zu cells",
                               in.count);
         if (node == DICTIONARY_NONE)
-            return table_fail(&in, "there is no node \"%.*s\"", CELL_SHOWN(table_cell(&in, first)));
-        if (in.count > first + 1 && !table_number(&in, first + 1, &group))
+            return table_fail(&in, "there is no node \"%.*s\"", CELL_SHOWN(who));
+        if (cell_length(table_cell(&in, of.group)) > 0 && !table_number(&in, of.group, &group))
             return false;
         if (!is_group(f, group))
             return table_fail(&in, RANGE, label_bound(f) - 1, remedy(f));
         if (f->fixed[node] >= 0 && f->fixed[node] != group)
-            return table_fail(&in, "\"%.*s\" is already in group %d",
-                              CELL_SHOWN(table_cell(&in, first)), f->fixed[node]);
+            return table_fail(&in, "\"%.*s\" is already in group %d", CELL_SHOWN(who),
+                              f->fixed[node]);
         f->fixed[node] = (int32_t)group;
     }
     return pool_ok(scratch, error);

@@ -166,6 +166,9 @@ def test_the_command_learns_from_pictures(cli):
     cli("segment", "set/1.png", "--regions", "--interaction", "f.json", "--labels", "out.npy")
     assert adjusted_rand(np.load(cli.directory / "out.npy"), truth) > 0.5
     assert "not fitted to a table" in cli.refusal("group", SPOKES, "--interaction", "f.json")
+    cli.write("set/list.csv", "Labels,by,Photo\n0 l.png,ann,0.png\n1 l.png,,1.png")
+    cli("learn", "set/list.csv", "--regions", "-o", "g.json", "--set", "solver.effort=0.5")
+    assert (cli.directory / "g.json").read_text() == (cli.directory / "f.json").read_text()
     cli.write("set/list.csv", "\n".join([*rows, "2.png,0 l.png"]))
     assert "list.csv:4: " in cli.refusal("learn", "set/list.csv", "--regions")
 

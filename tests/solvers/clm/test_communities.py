@@ -131,6 +131,8 @@ def test_a_part_of_an_answer_can_be_fixed(cli):
     done = cli("group", "g.csv", "--modularity", "--fixed", "known.csv")
     assert [line[-1] for line in done.stdout.splitlines()[1:]] == list("444222")
     assert "modularity 0.357142" in done.stderr
+    cli.write("known.csv", "Group,note,Name\n4,new,'=bob\n2,,ed\n")
+    assert cli("group", "g.csv", "--modularity", "--fixed", "known.csv").stdout == done.stdout
 
 
 @pytest.mark.parametrize(
