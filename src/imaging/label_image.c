@@ -13,8 +13,8 @@ bool labels_split(label_image target, uint32_t *count, settle_error *error) {
     uint32_t *parent = pool_array(&scratch, uint32_t, pixels); /* an earlier pixel of its piece */
     if (!pool_ok(&scratch, error))
         return false;
-    for (uint32_t i = 0; i < pixels; i++) {
-        parent[i] = i % cols && labels[i - 1] == labels[i] ? parent[i - 1] : i;
+    for (uint32_t i = 0, col = 0; i < pixels; i++, col = col + 1 < cols ? col + 1 : 0) {
+        parent[i] = col && labels[i - 1] == labels[i] ? parent[i - 1] : i;
         if (i < cols || labels[i - cols] != labels[i])
             continue;
         const uint32_t above = root_of(parent, i - cols), own = root_of(parent, i);

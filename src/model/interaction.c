@@ -241,9 +241,11 @@ double interaction_objective(const interaction *f, const int32_t *labels, double
 
 static size_t nonzero_entries(const interaction *f) {
     size_t count = 0;
-    for (size_t i = 0; f->dense && i < (size_t)f->features * f->features; i++)
+    if (f->kind != INTERACTION_DENSE)
+        return f->first_entry[f->features];
+    for (size_t i = 0; i < (size_t)f->features * f->features; i++)
         count += f->dense[i] != 0;
-    return f->dense ? count : f->first_entry[f->features];
+    return count;
 }
 
 bool interaction_reordered(const interaction *f, const uint32_t *order, interaction *out,

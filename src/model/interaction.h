@@ -84,11 +84,14 @@ typedef struct {
     const uint32_t *column; /* NULL if all are there */
 } listed_row;
 
-static inline listed_row interaction_listed(const interaction *f, size_t row) {
-    if (f->kind == INTERACTION_DENSE)
-        return (listed_row){f->features, f->dense + row * f->features, NULL};
+static inline listed_row sparse_row(const interaction *f, size_t row) {
     const uint32_t first = f->first_entry[row];
     return (listed_row){f->first_entry[row + 1] - first, f->value + first, f->column + first};
+}
+static inline listed_row interaction_listed(const interaction *f, size_t row) {
+    return f->kind == INTERACTION_DENSE
+               ? (listed_row){f->features, f->dense + row * f->features, NULL}
+               : sparse_row(f, row);
 }
 static inline uint32_t listed_column(listed_row row, size_t at) {
     return row.column ? row.column[at] : (uint32_t)at;

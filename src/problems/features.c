@@ -53,7 +53,7 @@ static void pair_inputs(const feature_table *table, size_t i, size_t j, float *o
 static bool judge_rows(const lateral_job *job, judge *judge, perceptron by, const uint32_t *rows,
                        size_t n, scene *out, settle_error *error) {
     const feature_table *table = &((const features *)job->model->details)->table;
-    const size_t together = size_max(1, (1 << 14) / n); /* rows of f in a batch */
+    const size_t together = divide_up(1 << 14, size_max(n, 1)); /* rows of f in a batch */
     pool scratch = {0};
     float *inputs = pool_array(&scratch, float, together *n *by.inputs);
     *out = (scene){(uint32_t)n, .chance = pool_array(job->owner, float, size_times(n, n))};
@@ -170,7 +170,7 @@ static bool choose_threshold(const lateral_job *job, const sorting *rows, learne
             return false;
         for (size_t at = 0; at < n * n; at++) {
             const int32_t group = table->groups[chosen[at / n]];
-            together[at] = group >= 0 && group == table->groups[chosen[at % n]];
+            together[at] = (float)(group >= 0 && group == table->groups[chosen[at % n]]);
         }
         scenes[count].together = together;
         pairs += n * n;

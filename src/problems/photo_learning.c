@@ -186,8 +186,8 @@ static bool study_borders(course *self, lesson *own, settle_error *error) {
         ok = label_regions(own, map->region_of, map->count, truth, error);
         for (const border *each = map->borders; ok && each < map->borders + map->border_count;
              each++) {
-            const double area = fmin(map->regions[each->a].sums[SUM_AREA],
-                                     map->regions[each->b].sums[SUM_AREA]),
+            const double area = fminf(map->regions[each->a].sums[SUM_AREA],
+                                      map->regions[each->b].sums[SUM_AREA]),
                          together = share_together(own, truth, map->count, each->a, each->b);
             float inputs[BORDER_INPUTS];
             if (!isnan(each->log_odds) || isnan(together) ||

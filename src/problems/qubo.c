@@ -26,7 +26,7 @@ typedef struct {
 
 /* Over the factor by which `pairs` differs from J. */
 static double field_of(const quadratic *own, size_t i) {
-    const listed_row row = interaction_listed(&own->pairs, i);
+    const listed_row row = sparse_row(&own->pairs, i);
     double sum = 0;
     for (size_t at = 0; at < row.count; at++)
         sum += row.value[at];
@@ -61,7 +61,7 @@ static bool pose(settle_model *model, const quadratic *own, pool *scratch, settl
     if (!pool_ok(owner, error) || !pool_ok(scratch, error))
         return false;
     for (size_t i = 0; i < n; i++) {
-        const listed_row row = interaction_listed(&own->pairs, i);
+        const listed_row row = sparse_row(&own->pairs, i);
         field[i] = field_of(own, i);
         f->fixed[i] = -1;
         f->first_entry[i + 1] = f->first_entry[i];
@@ -102,7 +102,7 @@ static bool load(settle_model *model, pool *scratch, settle_error *error) {
 static double energy_of(const quadratic *own, const int32_t *x) {
     double energy = 0;
     for (size_t i = 0; i < own->pairs.features; i++) {
-        const listed_row row = interaction_listed(&own->pairs, i);
+        const listed_row row = sparse_row(&own->pairs, i);
         double sum = own->diagonal[i];
         for (size_t at = 0; at < row.count; at++)
             sum += (double)row.value[at] * x[row.column[at]];

@@ -15,7 +15,7 @@ static double explore(island *self, uint32_t first) {
     self->count = 1;
     for (uint32_t next = 0; next < self->count; next++) {
         const uint32_t i = self->members[next];
-        const listed_row row = interaction_listed(self->f, i);
+        const listed_row row = sparse_row(self->f, i);
         for (size_t at = 0; at < row.count; at++) {
             const uint32_t j = row.column[at];
             const bool within = ours[j] != theirs[j]; /* then the pair is met twice */

@@ -21,7 +21,7 @@ static bool spread(const interaction *f, uint32_t *order, bool *seen) {
             root++;
         if (head == tail)
             seen[order[tail++] = root] = true;
-        const listed_row row = interaction_listed(f, order[head]);
+        const listed_row row = sparse_row(f, order[head]);
         for (size_t at = 0; at < row.count; at++)
             if (!seen[row.column[at]])
                 seen[order[tail++] = row.column[at]] = true;

@@ -23,6 +23,6 @@ typedef struct {
 
 /* Raises Q until no feature gains by a move, and blocks gain next to nothing. `workers` may be
  * NULL. */
-void descend(descent *search, team *workers);
+void descend(descent *out, team *workers);
 
 #endif

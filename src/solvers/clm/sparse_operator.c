@@ -34,7 +34,7 @@ bool sparse_positive_bound(clm_operator *base, buffer scratch, double *bound, se
         total += mass_of(f, i);
     *bound = 0;
     for (size_t i = 0; i < f->features; i++) {
-        const listed_row row = interaction_listed(f, i);
+        const listed_row row = sparse_row(f, i);
         double sum = 0, unlisted = total - mass_of(f, i);
         for (size_t at = 0; at < row.count; at++) {
             const float entry = listed_entry(f, i, row, at);

@@ -58,7 +58,7 @@ static uint32_t degree_of(const interaction *f, size_t i) {
 static uint32_t colour_features(const interaction *f, uint32_t *colour_of, uint32_t *taken_by) {
     uint32_t colours = 0;
     for (uint32_t i = 0; i < f->features; i++) {
-        const listed_row row = interaction_listed(f, i);
+        const listed_row row = sparse_row(f, i);
         for (size_t at = 0; at < row.count && row.column[at] < i; at++)
             if (!is_fixed(f, row.column[at]))
                 taken_by[colour_of[row.column[at]]] = i + 1;
@@ -190,7 +190,7 @@ static bool losing_share(walkers *self, double *share, settle_error *error) {
 static double melting_point(const walkers *self) {
     double most = 0;
     for (size_t i = 0; i < self->first_of_colour[self->layout.colours]; i++) {
-        const listed_row row = interaction_listed(&self->f, i);
+        const listed_row row = sparse_row(&self->f, i);
         most = fmax(most, dot_product(row.value, row.value, row.count));
     }
     return sqrt(most);
