@@ -39,7 +39,7 @@ bool sparse_positive_bound(clm_operator *base, buffer scratch, double *bound, se
         for (size_t at = 0; at < row.count; at++) {
             const float entry = listed_entry(f, i, row, at);
             sum += (entry + fabsf(entry)) / 2;
-            unlisted -= mass_of(f, row.column[at]);
+            unlisted -= mass_of(f, listed_column(row, at));
         }
         *bound = fmax(*bound, sum + fmax(f->offset, 0) * mass_of(f, i) * unlisted);
     }
