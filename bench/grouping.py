@@ -1,4 +1,4 @@
-"""Communities, cuts and QUBOs, beside leidenalg, dwave-samplers' annealing and the first release."""
+"""Communities, cuts and QUBOs, beside leidenalg, dwave-samplers and the first release."""
 
 import json
 import time
@@ -135,7 +135,7 @@ def planted_edges(nodes: int, count: int) -> npt.NDArray[np.float32]:
     first = np.arange(count) % nodes
     second = (first + rng.integers(1, nodes, count)) % nodes
     agree = (first % 5 == second % 5) != (rng.random(count) < 0.1)
-    return np.c_[first, second, np.where(agree, 1, -1)].astype(np.float32)
+    return np.column_stack([first, second, np.where(agree, 1, -1)]).astype(np.float32)
 
 
 def million_nodes(scratch: Path) -> Iterator[Row]:

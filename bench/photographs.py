@@ -19,7 +19,7 @@ def entropy(shares: npt.NDArray[np.float64]) -> float:
 
 
 def scores(ours: Labels, truth: Labels) -> tuple[float, float, float]:
-    """The covering of the true regions, the Rand index, and the variation of information in bits."""
+    """The covering of the true regions, the Rand index, and the variation of information."""
     width = int(ours.max()) + 1
     cells = truth.ravel().astype(int) * width + ours.ravel()
     both = (
@@ -32,7 +32,7 @@ def scores(ours: Labels, truth: Labels) -> tuple[float, float, float]:
 
 
 def judged(cut: Callable[[Any], Labels], photos: list[Path], mode: str) -> tuple[list[float], Row]:
-    """The seconds for each photograph; and the scores, as means over people and then photographs."""
+    """The seconds for each photograph; and the mean scores, over people and then photographs."""
     from PIL import Image
     from scipy.io import loadmat
 

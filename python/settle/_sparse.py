@@ -32,7 +32,8 @@ def _square(matrix: Any) -> Any:
 
 def _above_diagonal(matrix: Any) -> npt.NDArray[np.float64]:
     entries = matrix.tocoo()
-    return np.column_stack([entries.row, entries.col, entries.data])[entries.row < entries.col]
+    above = entries.row < entries.col
+    return np.column_stack([entries.row[above], entries.col[above], entries.data[above]])
 
 
 def _affinities(matrix: Any) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from typing import Any
 
 import dimod
 import numpy as np
+from dimod.core.sampler import Sampler as AnySampler
 
 from ._library import InputError
 from ._model import Model
@@ -16,7 +17,7 @@ from ._sparse import edge_keys
 KEYS = "num_reads", "seed", "effort", "max_seconds", "device"
 
 
-class Sampler(dimod.Sampler):
+class Sampler(AnySampler):
     """Each read is a whole search, so one long read does better than many short ones.
 
     `effort` and `max_seconds` are for each read.

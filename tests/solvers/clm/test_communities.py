@@ -37,9 +37,9 @@ def signed_graph(rng, size, density):
     return (upper + upper.T).astype(np.float32).astype(float)
 
 
-def best_single_gain(f, labels, layers, free=slice(None)):
+def best_single_gain(f, labels, layers, first_free=0):
     support = f @ np.eye(layers)[labels]
-    return (support.max(1) - support[np.arange(len(f)), labels])[free].max()
+    return (support.max(1) - support[np.arange(len(f)), labels])[first_free:].max()
 
 
 def ring_of_cliques(count, size):
@@ -116,7 +116,7 @@ def test_fixed_features_keep_their_groups(layers, keys):
     ).labels
     assert labels[:3].tolist() == [2, 0, 0]
     if "method" not in keys:
-        assert best_single_gain(f, labels, 9 if layers == "any" else 3, slice(3, None)) < 1e-5
+        assert best_single_gain(f, labels, 9 if layers == "any" else 3, 3) < 1e-5
     if "effort" in keys:
         rest = itertools.product(range(3), repeat=6)
         best = max(objective(f, np.array([2, 0, 0, *each])) for each in rest)
