@@ -63,15 +63,17 @@ static bool fill_costs(maker *self, settle_options *options) {
     return table != NULL;
 }
 
+/* Each bit has a check from each third. The first two tell it from every other bit, if there are
+ * 36 bits or more, so that a single fault is never ambiguous. */
 static const float *give_checks(maker *self, settle_options *options) {
-    const size_t bits = self->plan.size, checks = bits / 2;
+    const size_t bits = self->plan.size, checks = bits / 2, third = checks / 3;
     float *matrix =
         give_array(self, options, "file", (settle_array){.rank = 2, .shape = {checks, bits}});
-    for (size_t turn = 0; matrix && turn < 3 * bits; turn++) /* a check from each third */
-        matrix[(turn % 3 * (checks / 3) +
-                (turn % 3 ? below(self, checks / 3) : turn / 3 % (checks / 3))) *
-                   bits +
-               turn / 3] = 1;
+    for (size_t bit = 0; matrix && bit < bits; bit++) {
+        const size_t places[] = {bit % third, (bit + bit / third) % third, below(self, third)};
+        for (size_t part = 0; part < 3; part++)
+            matrix[(part * third + places[part]) * bits + bit] = 1;
+    }
     return matrix;
 }
 
