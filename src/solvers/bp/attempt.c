@@ -184,7 +184,7 @@ static bool decode(attempt *run, settle_error *error) {
     return true;
 }
 
-static bool beats_checkpoint(const attempt *run) {
+static bool beats_snapshot(const attempt *run) {
     const bp_tally now = latest(run->engine);
     return !run->saved_at || now.unconverged < run->best.unconverged ||
            (now.unconverged == run->best.unconverged && now.largest < run->best.largest);
@@ -193,7 +193,7 @@ static bool beats_checkpoint(const attempt *run) {
 /* Copying costs about as much as updating every message, so it waits for that much work. */
 static void save_if_best(attempt *run) {
     engine *self = run->engine;
-    if (!beats_checkpoint(run) || run->updates - run->saved_at < self->message_count)
+    if (!beats_snapshot(run) || run->updates - run->saved_at < self->message_count)
         return;
     self->class->save(self, BEST_OF_START);
     run->saved_at = run->updates;
@@ -234,7 +234,7 @@ static bool iterate(attempt *run, settle_error *error) {
         if (seeks_map(self) && iteration == run->next_decode && !decode(run, error))
             return false;
         if (adapts_inertia(self) && iteration % BP_WINDOW == 0 && has_stalled(run)) {
-            if (!beats_checkpoint(run))
+            if (!beats_snapshot(run))
                 self->class->restore(self, BEST_OF_START);
             run->status = SETTLE_STALLED;
             return true;

@@ -25,7 +25,7 @@ typedef struct {
     double score;      /* MAP: of the best assignment */
 
     pace progress;
-    bp_tally best; /* of the state in the checkpoint */
+    bp_tally best; /* of the state in the snapshot */
     bp_tally mark; /* what progress is measured against */
     uint32_t last_progress, next_decode;
     uint64_t saved_at; /* in updates; 0 for never */

@@ -7,7 +7,7 @@
 
 /* Floats. A copy of more would cost a third of the memory, to improve an answer that has stalled.
  */
-static const size_t LARGEST_CHECKPOINT = 1 << 25;
+static const size_t LARGEST_SNAPSHOT = 1 << 25;
 
 void engine_init(engine *self, const engine_class *class, const solver_context *context,
                  const bp_settings *settings) {
@@ -25,11 +25,11 @@ void engine_plan(engine *self, size_t message_floats) {
     buffer_plan(self->work, &self->findings, "counters", sizeof(bp_findings) / 4, NULL);
     if (settings->task == TASK_MAP)
         return; /* what is kept then is an assignment */
-    if (settings->adaptive && message_floats <= LARGEST_CHECKPOINT)
-        buffer_plan(self->work, &self->checkpoints[BEST_OF_START], "best messages", message_floats,
+    if (settings->adaptive && message_floats <= LARGEST_SNAPSHOT)
+        buffer_plan(self->work, &self->snapshots[BEST_OF_START], "best messages", message_floats,
                     NULL);
     if (settings->restarts > 1)
-        buffer_plan(self->work, &self->checkpoints[BEST_OF_ALL], "best messages", message_floats,
+        buffer_plan(self->work, &self->snapshots[BEST_OF_ALL], "best messages", message_floats,
                     NULL);
 }
 
@@ -183,12 +183,12 @@ bool engine_advance(engine *self, uint32_t count, settle_error *error) {
     return true;
 }
 
-void engine_save(engine *self, checkpoint which) {
-    if (self->checkpoints[which].handle)
-        buffer_copy(self->work, self->checkpoints[which], self->messages);
+void engine_save(engine *self, snapshot which) {
+    if (self->snapshots[which].handle)
+        buffer_copy(self->work, self->snapshots[which], self->messages);
 }
 
-void engine_restore(engine *self, checkpoint which) {
-    if (self->checkpoints[which].handle)
-        buffer_copy(self->work, self->messages, self->checkpoints[which]);
+void engine_restore(engine *self, snapshot which) {
+    if (self->snapshots[which].handle)
+        buffer_copy(self->work, self->messages, self->snapshots[which]);
 }

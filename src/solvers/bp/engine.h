@@ -12,7 +12,7 @@
 typedef struct engine engine;
 
 /* Saved messages: the best state of this start, and of all starts. */
-typedef enum { BEST_OF_START, BEST_OF_ALL, CHECKPOINTS } checkpoint;
+typedef enum { BEST_OF_START, BEST_OF_ALL, SNAPSHOTS } snapshot;
 
 typedef struct {
     /* Optional: whether the model's tables have changed in a way that calls for a new engine. */
@@ -27,8 +27,8 @@ typedef struct {
     bool (*check)(engine *self, bp_findings *found, settle_error *error);
     /* Brings the messages to the host. */
     readout *(*fetch)(engine *self, settle_error *error);
-    void (*save)(engine *self, checkpoint which);
-    void (*restore)(engine *self, checkpoint which);
+    void (*save)(engine *self, snapshot which);
+    void (*restore)(engine *self, snapshot which);
     /* The Bethe ln Z of the messages. For MAP: decodes them, and gives the best score yet. */
     bool (*evaluate)(engine *self, double *score, settle_error *error);
     bool (*answer)(engine *self, settle_error *error);
@@ -61,7 +61,7 @@ struct engine {
     bp_state state;    /* as last read */
     bp_findings found; /* by the last check on a device */
 
-    buffer messages, spare, checkpoints[CHECKPOINTS], device_state, findings;
+    buffer messages, spare, snapshots[SNAPSHOTS], device_state, findings;
     kernel *tick;
 };
 
@@ -99,7 +99,7 @@ static inline bool engine_maps_residuals(const engine *self) {
     return self->found.messages.unconverged > 0;
 }
 bool engine_advance(engine *self, uint32_t count, settle_error *error);
-void engine_save(engine *self, checkpoint which);
-void engine_restore(engine *self, checkpoint which);
+void engine_save(engine *self, snapshot which);
+void engine_restore(engine *self, snapshot which);
 
 #endif

@@ -11,7 +11,7 @@ typedef struct {
     engine base;
     readout reader;
     heap queue;
-    double *candidates, *checkpoint;
+    double *candidates, *snapshot;
 } serial_engine;
 
 static double *message_at(serial_engine *self, uint32_t edge) {
@@ -125,19 +125,19 @@ static bool load(engine *base, bool *feasible, settle_error *error) {
 }
 
 static size_t message_bytes(const serial_engine *self) {
-    return self->reader.reduced.first_value[self->reader.reduced.edges] * sizeof *self->checkpoint;
+    return self->reader.reduced.first_value[self->reader.reduced.edges] * sizeof *self->snapshot;
 }
 
-static void save(engine *base, checkpoint which) {
+static void save(engine *base, snapshot which) {
     (void)which; /* only restarts save messages */
     serial_engine *self = (serial_engine *)base;
-    memcpy(self->checkpoint, self->reader.host.messages, message_bytes(self));
+    memcpy(self->snapshot, self->reader.host.messages, message_bytes(self));
 }
 
-static void restore(engine *base, checkpoint which) {
+static void restore(engine *base, snapshot which) {
     (void)which;
     serial_engine *self = (serial_engine *)base;
-    memcpy(self->reader.host.messages, self->checkpoint, message_bytes(self));
+    memcpy(self->reader.host.messages, self->snapshot, message_bytes(self));
 }
 
 static bool evaluate(engine *base, double *score, settle_error *error) {
@@ -167,8 +167,8 @@ engine *serial_engine_new(const solver_context *context, const bp_settings *sett
     const reduced_graph *reduced = &self->reader.reduced;
     engine_init(&self->base, &serial_class, context, settings);
     self->candidates = pool_array(memory, double, reduced->first_value[reduced->edges]);
-    self->checkpoint = pool_array(
-        memory, double, settings->restarts > 1 ? reduced->first_value[reduced->edges] : 0);
+    self->snapshot = pool_array(memory, double,
+                                settings->restarts > 1 ? reduced->first_value[reduced->edges] : 0);
     heap_init(&self->queue, memory, reduced->edges);
     return pool_ok(memory, error) ? &self->base : NULL;
 }
