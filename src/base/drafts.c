@@ -76,6 +76,44 @@ bool draft_append(const draft *file, const text *content, settle_error *error) {
     return !cause || cannot_write(file->path, cause, error);
 }
 
+bool draft_begin_together(draft *out, pool *owner, ranks *all, const char *path, const text *head,
+                          settle_error *error) {
+    char name[96] = "";
+    if (ranks_leads(all) && !draft_write(out, owner, path, head, error))
+        return false;
+    if (ranks_leads(all))
+        snprintf(name, sizeof name, "%s", path_name(out->hidden));
+    ranks_broadcast(all, name, sizeof name);
+    const char *directory = path_directory(owner, path);
+    *out = (draft){path, pool_format(owner, "%s/%s", directory ? directory : "", name)};
+    return pool_ok(owner, error);
+}
+
+bool draft_patch(const draft *file, uint64_t offset, const void *data, size_t bytes,
+                 settle_error *error) {
+    const int handle = open(file->hidden, O_WRONLY | O_CLOEXEC);
+    if (handle < 0 && errno == ENOENT)
+        return fail(error, SETTLE_ERROR_SYSTEM,
+                    "%s: this rank cannot see what rank 0 writes; --out must be on a file system "
+                    "that all ranks share",
+                    file->path);
+    if (handle < 0)
+        return cannot_write(file->path, errno, error);
+    /* Without a lock, NFS may write back a whole page, over another machine's part of it. */
+    struct flock range = {.l_type = F_WRLCK, .l_start = (off_t)offset, .l_len = (off_t)bytes};
+    fcntl(handle, F_SETLKW, &range);
+    lseek(handle, (off_t)offset, SEEK_SET);
+    const int cause = write_all(handle, &(text){NULL, (char *)data, bytes}, false);
+    return !cause || cannot_write(file->path, cause, error);
+}
+
+bool draft_end_together(const draft *file, ranks *all, settle_error *error) {
+    if (!draft_append(file, &(text){0}, error)) /* which waits for the disk */
+        return false;
+    ranks_wait(all);
+    return true;
+}
+
 bool draft_publish(const draft *file, settle_error *error) {
     return rename(file->hidden, file->path) == 0 || cannot_write(file->path, errno, error);
 }

@@ -1,6 +1,7 @@
 #ifndef SETTLE_BASE_FILES_H
 #define SETTLE_BASE_FILES_H
 
+#include "base/ranks.h"
 #include "base/text.h"
 
 #include <stdint.h>
@@ -49,6 +50,13 @@ bool draft_write(draft *out, pool *owner, const char *path, const text *content,
                  settle_error *error);
 /* Adds to a draft that has been written. */
 bool draft_append(const draft *file, const text *content, settle_error *error);
+/* A draft that all ranks write, each at its own offsets. Rank 0 starts it with `head`, and owns it.
+ * After the last of these three it is whole, and rank 0 may publish it. */
+bool draft_begin_together(draft *out, pool *owner, ranks *all, const char *path, const text *head,
+                          settle_error *error);
+bool draft_patch(const draft *file, uint64_t offset, const void *data, size_t bytes,
+                 settle_error *error);
+bool draft_end_together(const draft *file, ranks *all, settle_error *error);
 bool draft_publish(const draft *file, settle_error *error);
 bool file_write(const char *path, const text *content, settle_error *error);
 /* Removes the drafts that killed processes have left in a directory. */

@@ -114,7 +114,7 @@ bool ndarray_view(const settle_array *array, const char *name, ndarray *out, set
     return true;
 }
 
-void npy_write(const settle_array *array, text *out) {
+void npy_write_header(const settle_array *array, text *out) {
     const ndarray view = view_of(array, array->name);
     const size_t start = out->length;
     text_append(out, MAGIC, strlen(MAGIC));
@@ -125,7 +125,11 @@ void npy_write(const settle_array *array, text *out) {
         text_add(out, "%zu,", view.shape[axis]);
     text_add(out, "), }");
     text_add(out, "%*s\n", (int)(start + 127 - out->length), "");
-    text_append(out, view.data, view.count * view.item_size);
+}
+
+void npy_write(const settle_array *array, text *out) {
+    npy_write_header(array, out);
+    text_append(out, array->data, array_bytes(array));
 }
 
 static double from_half(uint64_t bits) {
@@ -170,13 +174,17 @@ double ndarray_at(const ndarray *array, size_t index) {
     return whole.bits & sign ? -(double)(sign - (whole.bits ^ sign)) : (double)whole.bits;
 }
 
-void ndarray_to_floats(const ndarray *array, float *out) {
+void ndarray_part_to_floats(const ndarray *array, size_t first, size_t count, float *out) {
     const bool ready =
         array->kind == 'f' && array->item_size == sizeof *out && !array->swapped && !array->fortran;
-    if (ready && array->count)
-        memcpy(out, array->data, array->count * sizeof *out);
-    for (size_t i = 0; !ready && i < array->count; i++)
-        out[i] = (float)ndarray_at(array, i);
+    if (ready && count)
+        memcpy(out, array->data + first * sizeof *out, count * sizeof *out);
+    for (size_t i = 0; !ready && i < count; i++)
+        out[i] = (float)ndarray_at(array, first + i);
+}
+
+void ndarray_to_floats(const ndarray *array, float *out) {
+    ndarray_part_to_floats(array, 0, array->count, out);
 }
 
 static shape_text join(const size_t *numbers, size_t count, const char *separator) {
@@ -200,11 +208,25 @@ shape_text ndarray_place(const ndarray *array, size_t index) {
     return out;
 }
 
+static bool check_item(const ndarray *array, size_t index, settle_error *error) {
+    return array->kind != 'f' || fabs(ndarray_at(array, index)) <= MAX_MAGNITUDE ||
+           fail_input(error, "%s: the item at %s is %g; it must be finite, and within %g",
+                      array->name, ndarray_place(array, index).text, ndarray_at(array, index),
+                      MAX_MAGNITUDE);
+}
+
 bool ndarray_check_finite(const ndarray *array, settle_error *error) {
     for (size_t i = 0; array->kind == 'f' && i < array->count; i++)
-        if (!(fabs(ndarray_at(array, i)) <= MAX_MAGNITUDE))
-            return fail_input(error, "%s: the item at %s is %g; it must be finite, and within %g",
-                              array->name, ndarray_place(array, i).text, ndarray_at(array, i),
-                              MAX_MAGNITUDE);
+        if (!check_item(array, i, error))
+            return false;
+    return true;
+}
+
+bool ndarray_read_finite(const ndarray *array, size_t first, size_t count, float *out,
+                         settle_error *error) {
+    ndarray_part_to_floats(array, first, count, out);
+    for (size_t i = 0; i < count; i++)
+        if (!(fabsf(out[i]) < MAX_MAGNITUDE / 2) && !check_item(array, first + i, error))
+            return false;
     return true;
 }
