@@ -28,6 +28,7 @@ double monitor_seconds(const monitor *watch) {
 }
 
 uint32_t monitor_batch(monitor *watch, size_t most) {
+    watch->batch = (uint32_t)-ranks_max(watch->in_step, -(double)watch->batch);
     watch->batch_began = monitor_seconds(watch);
     return (uint32_t)size_min(watch->batch, size_max(most, 1));
 }
@@ -47,14 +48,30 @@ void monitor_halt(monitor *watch, settle_status cause) {
     watch->cause = cause;
 }
 
+/* Each is a number, so that the ranks can take the largest. */
+enum { CANCELLED, OUT_OF_TIME, CHECKPOINT_DUE, WISHES };
+
+static void follow_wishes(monitor *watch, ranks *all, double wishes[static WISHES]) {
+    ranks_combine(all, wishes, 0, WISHES);
+    if (wishes[CANCELLED] > 0 || wishes[OUT_OF_TIME] > 0)
+        monitor_halt(watch, wishes[CANCELLED] > 0 ? SETTLE_INTERRUPTED : SETTLE_TIME_LIMIT);
+    watch->must_save = watch->checkpoints && (wishes[CANCELLED] > 0 || wishes[CHECKPOINT_DUE] > 0);
+}
+
+void monitor_agree(monitor *watch, ranks *all) {
+    follow_wishes(watch, all, (double[WISHES]){monitor_interrupted(watch), watch->halted});
+}
+
 bool monitor_go_on(monitor *watch, uint64_t iteration, const char *measure, double value) {
     if (watch->halted)
         return false;
-    watch->reported = (settle_progress){iteration, monitor_seconds(watch), measure, value};
-    if (watch->callback && !watch->callback(watch->context, &watch->reported))
-        monitor_halt(watch, SETTLE_INTERRUPTED);
-    else if (watch->max_seconds > 0 && watch->reported.seconds >= watch->max_seconds)
-        monitor_halt(watch, SETTLE_TIME_LIMIT);
+    const double now = monitor_seconds(watch);
+    watch->reported = (settle_progress){iteration, now, measure, value};
+    follow_wishes(watch, watch->in_step,
+                  (double[WISHES]){
+                      watch->callback && !watch->callback(watch->context, &watch->reported),
+                      watch->max_seconds > 0 && now >= watch->max_seconds,
+                      watch->checkpoints && now - watch->saved_at >= watch->checkpoints->seconds});
     return !watch->halted;
 }
 
@@ -62,7 +79,7 @@ bool monitor_work_on(monitor *watch) {
     if (!watch)
         return true;
     const settle_progress last = watch->reported;
-    return monitor_seconds(watch) - last.seconds < 4 * BATCH_SECONDS
+    return watch->in_step || monitor_seconds(watch) - last.seconds < 4 * BATCH_SECONDS
                ? !watch->halted
                : monitor_go_on(watch, last.iteration, last.measure, last.value);
 }
@@ -83,4 +100,21 @@ void monitor_trace(monitor *watch, const char *const *columns, const double *row
     if (trace->rows > 0 && trace->cells[(trace->rows - 1) * trace->width] == row[0])
         trace->rows--;
     result_add_row(watch->result, trace, row);
+}
+
+void monitor_transfer(monitor *watch, const char *const *columns, checkpoint *file) {
+    settle_table *trace = result_table_named(watch->result, TRACE, columns);
+    double seconds = monitor_seconds(watch);
+    uint64_t rows = trace->rows;
+    checkpoint_value(file, seconds);
+    checkpoint_value(file, rows);
+    if (file->loading) {
+        watch->origin -= seconds;
+        watch->saved_at = monitor_seconds(watch);
+        if (!pool_grow(&watch->result->memory, trace->cells, rows * trace->width + 1))
+            pool_ok(&watch->result->memory, &file->fault);
+    }
+    if (!file->fault.code)
+        trace->rows = rows;
+    checkpoint_bytes(file, trace->cells, trace->rows * trace->width * sizeof *trace->cells);
 }

@@ -2,6 +2,7 @@
 #ifndef SETTLE_SOLVE_MONITOR_H
 #define SETTLE_SOLVE_MONITOR_H
 
+#include "solve/checkpoint.h"
 #include "solve/result.h"
 
 /* For making an answer of a solve that has been halted. */
@@ -13,9 +14,13 @@ typedef struct {
     double max_seconds;      /* 0 for no limit */
     settle_progress_callback callback;
     void *context;
-    const double *compile_seconds; /* the workspace's running total, or NULL */
-    const double *opening_seconds; /* the running total for opening devices, or NULL */
-    double inner_compile_seconds;  /* of the solvers that this one has run */
+    const double *compile_seconds;       /* the workspace's running total, or NULL */
+    const double *opening_seconds;       /* the running total for opening devices, or NULL */
+    double inner_compile_seconds;        /* of the solvers that this one has run */
+    const checkpoint_terms *checkpoints; /* NULL for none */
+    /* A solver whose ranks go in step sets this. They then agree in monitor_batch() and
+     * monitor_go_on(), and nothing else halts them. */
+    ranks *in_step;
 
     double origin;      /* the clock at the start, less the compilation before it */
     double batch_began; /* in solve seconds */
@@ -24,6 +29,8 @@ typedef struct {
     settle_progress reported; /* the latest */
     bool halted;              /* time has run out, or the caller has cancelled */
     settle_status cause;      /* which of the two */
+    double saved_at;          /* the last checkpoint, in solve seconds */
+    bool must_save;           /* another is due, by the last monitor_go_on() */
 } monitor;
 
 /* `spent` seconds count as already gone. */
@@ -44,6 +51,9 @@ static inline bool monitor_interrupted(const monitor *watch) {
     return watch->halted && watch->cause == SETTLE_INTERRUPTED;
 }
 
+/* For ranks that do not go in step: halts all if one has halted. */
+void monitor_agree(monitor *watch, ranks *all);
+
 /* Reports progress. False, for good, once time has run out or the caller has cancelled. */
 bool monitor_go_on(monitor *watch, uint64_t iteration, const char *measure, double value);
 
@@ -57,5 +67,7 @@ bool monitor_overdue(monitor *watch);
 /* Adds a row to the trace, whose first column is the iteration. Past 10,000 iterations rows are
  * thinned, so that each doubling of the run adds 5,000; the `last` always stays. */
 void monitor_trace(monitor *watch, const char *const *columns, const double *row, bool last);
+/* The clock and the trace, to or from a checkpoint. */
+void monitor_transfer(monitor *watch, const char *const *columns, checkpoint *file);
 
 #endif

@@ -72,6 +72,24 @@ void *result_data(const settle_result *result, const char *name) {
     return array ? array->data : NULL;
 }
 
+bool result_join(settle_result *result, settle_error *error) {
+    const slab part = result->part;
+    for (size_t i = 0; part.ranks && i < result->array_count; i++) {
+        settle_array *array = result->arrays[i];
+        const size_t layer = array_bytes(array) / part.count;
+        char *whole = pool_alloc(&result->memory, part.whole, layer);
+        if (!whole)
+            return pool_ok(&result->memory, error);
+        memcpy(whole + part.first * layer, array->data, part.count * layer);
+        ranks_overlay(part.ranks, whole, part.whole * layer);
+        pool_release(&result->memory, array->data);
+        array->data = whole;
+        array->shape[0] = part.whole;
+    }
+    result->part = (slab){0};
+    return true;
+}
+
 void result_copy_array(settle_result *result, const settle_array *array) {
     void *copy =
         array ? result_array(result, array->name, array->type, array->rank, array->shape) : NULL;

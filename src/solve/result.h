@@ -3,6 +3,7 @@
 #ifndef SETTLE_SOLVE_RESULT_H
 #define SETTLE_SOLVE_RESULT_H
 
+#include "base/ranks.h"
 #include "base/text.h"
 #include "base/warnings.h"
 #include "settle/result.h"
@@ -42,6 +43,7 @@ struct settle_result {
     settle_table spare_table; /* these two stand in when memory has run out */
     result_file spare_file;
     warning_list warnings;
+    slab part; /* if it has ranks, every array but the pictures holds only these of its layers */
 };
 
 settle_result *result_new(settle_error *error);
@@ -62,6 +64,11 @@ void *result_data(const settle_result *result, const char *name);
 size_t array_items(const settle_array *array);
 size_t array_item_bytes(const settle_array *array);
 size_t array_bytes(const settle_array *array);
+static inline bool array_is_picture(const settle_array *array) {
+    return array->type == SETTLE_UINT8 && array->rank == 3 && array->shape[2] == 3;
+}
+/* Gives every rank the whole of each array that it holds a part of. */
+bool result_join(settle_result *result, settle_error *error);
 
 /* The array may be NULL. */
 void result_copy_array(settle_result *result, const settle_array *array);

@@ -32,6 +32,7 @@ typedef struct {
     bool may_decline;
     bool is_part; /* its model is one of another's separate parts */
     double share; /* of the effort that its options give */
+    ranks *ranks; /* that work on each solve together; NULL but under settle-mpi */
 } solver_context;
 
 /* Many cases of one model. The evidence is all in the cases: a variable that the model has as
@@ -53,6 +54,16 @@ typedef struct {
     bool exact;
 } case_batch;
 
+/* How several ranks work on one solve. Rank 0's result counts, and any slabs of the others'. */
+typedef struct {
+    /* Why `parts` of them cannot on this model, for a message; else NULL. `wanted` has the WANT_
+     * bits. */
+    const char *(*obstacle)(const settle_model *model, const settle_options *options,
+                            unsigned wanted, size_t parts);
+    /* Optional, for a solver that takes a model loaded in slabs: where those may start. */
+    size_t (*grain)(const settle_options *options);
+} splitting;
+
 struct solver_class {
     const char *name, *help;
     const key *const *keys; /* NULL for those of all the model's solvers */
@@ -66,6 +77,7 @@ struct solver_class {
     /* Optional: settings that between them reach all of its engines, ending with NULL. The
      * conformance tests try each. */
     const char *const *variants;
+    const splitting *splits; /* NULL if one rank does each solve */
 
     /* Roughly how many multiply-adds a solve takes; INFINITY if it would refuse the model. */
     bool (*cost)(void *state, const solver_context *context, double *operations,

@@ -1,0 +1,51 @@
+/* A solve's state in one file, from which any number of ranks can go on. docs/formats.md has its
+ * layout. A solver writes one function that lists its state, and that serves both directions. The
+ * first fault is remembered, and turns the later calls into nothing. */
+#ifndef SETTLE_SOLVE_CHECKPOINT_H
+#define SETTLE_SOLVE_CHECKPOINT_H
+
+#include "base/files.h"
+#include "device/workspace.h"
+
+typedef struct {
+    const char *path;
+    uint64_t identity; /* of the config and the inputs; another's checkpoint is passed over */
+    double seconds;    /* of solving, between two */
+    bool resume;
+} checkpoint_terms;
+
+typedef struct {
+    bool loading;
+    settle_error fault;
+    pool memory; /* lasts until the transfer ends */
+
+    const checkpoint_terms *terms;
+    ranks *ranks;
+    draft out;
+    text in;
+    bool mapped;
+    uint64_t at;
+    uint32_t sum; /* of what this rank has written */
+} checkpoint;
+
+typedef void (*state_transfer)(void *state, checkpoint *file);
+
+bool checkpoint_save(const checkpoint_terms *terms, ranks *all, state_transfer transfer,
+                     void *state, settle_error *error);
+/* Does nothing unless the terms say to resume, and the file is there and is theirs. They may be
+ * NULL. */
+bool checkpoint_load(const checkpoint_terms *terms, ranks *all, state_transfer transfer,
+                     void *state, settle_error *error);
+
+/* What is the same on every rank, in whole words of four bytes. */
+void checkpoint_bytes(checkpoint *file, void *data, size_t bytes);
+#define checkpoint_value(file, value) checkpoint_bytes(file, &(value), sizeof(value))
+void checkpoint_flag(checkpoint *file, bool *flag);
+/* A number that the state must have been saved with, such as a size. */
+void checkpoint_require(checkpoint *file, uint64_t number);
+
+/* An array of which each rank has a slab, in layers of `bytes`. The second has it on a device. */
+void checkpoint_slab(checkpoint *file, void *own, slab part, size_t bytes);
+void checkpoint_buffer(checkpoint *file, workspace *work, buffer own, slab part, size_t bytes);
+
+#endif
