@@ -52,12 +52,27 @@ void picture_of_image(settle_result *result, const char *name, const image *from
         pixels[i] = pixel_colour(from, i);
 }
 
-/* All of an image's array, and of a volume's the middle slice. NULL if there is no such array. */
-static const void *middle_slice(const settle_result *result, const char *name, size_t sites) {
+/* All of an image's array, and of a volume's the middle slice, gathered from the ranks that have
+ * it. NULL if there is no such array, or if it is too large for that. */
+static const void *middle_slice(settle_result *result, const char *name, size_t sites) {
+    const size_t most_gathered = 1 << 24;
     const settle_array *array = settle_result_array(result, name);
-    return array ? (const char *)array->data +
-                       array_items(array) / sites / 2 * sites * array_item_bytes(array)
-                 : NULL;
+    const slab part = result->part;
+    if (!array || (part.ranks && sites > most_gathered))
+        return NULL;
+    const size_t item = array_item_bytes(array), held = array_items(array);
+    if (!part.ranks)
+        return (const char *)array->data + held / sites / 2 * sites * item;
+    const size_t layer = held / part.count, own = part.first * layer,
+                 start = part.whole * layer / sites / 2 * sites, first = size_max(own, start),
+                 end = size_min(own + held, start + sites);
+    char *slice = pool_alloc(&result->memory, sites, item);
+    if (slice && first < end)
+        memcpy(slice + (first - start) * item, (const char *)array->data + (first - own) * item,
+               (end - first) * item);
+    if (slice)
+        ranks_overlay(part.ranks, slice, sites * item);
+    return slice;
 }
 
 void picture_of_labels(settle_result *result, size_t rows, size_t cols) {

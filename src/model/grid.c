@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* A volume's follow its axes, as the edges of a `potts` lattice do. */
 static const grid_direction OF_VOLUME[] = {
@@ -14,17 +15,21 @@ static const grid_direction OF_IMAGE[] = {{"right", .col = 1},
                                           {"down_right", .row = 1, .col = 1},
                                           {"down_left", .row = 1, .col = -1}};
 
-static bool check_shape(grid_shape shape, size_t states, settle_error *error) {
-    const size_t sites = size_times(shape.depth, size_times(shape.rows, shape.cols)),
-                 most = shape.neighbours == 4 ? MAX_VARIABLES : MAX_VARIABLES / 2;
+/* The limit on sites is for what one rank holds. */
+static bool check_shape(grid_shape whole, size_t held_layers, size_t states, settle_error *error) {
+    const size_t lines = size_times(whole.depth, whole.rows),
+                 most = whole.neighbours == 4 ? MAX_VARIABLES : MAX_VARIABLES / 2,
+                 layer = whole.neighbours == 6 ? size_times(whole.rows, whole.cols) : whole.cols,
+                 sites = size_times(held_layers, layer);
     short_text slices = {""};
-    if (shape.neighbours == 6)
-        snprintf(slices.text, sizeof slices.text, "%zu x ", shape.depth);
-    if (sites < 1 || sites > most ||
-        size_max(shape.depth, size_max(shape.rows, shape.cols)) > MAX_SIDE)
-        return fail_input(
-            error, "a grid of %s%zu x %zu is outside the limits: 1 to %d a side, and %zu sites",
-            slices.text, shape.rows, shape.cols, MAX_SIDE, most);
+    if (whole.neighbours == 6)
+        snprintf(slices.text, sizeof slices.text, "%zu x ", whole.depth);
+    if (sites < 1 || sites > most || lines > INT32_MAX ||
+        size_max(whole.depth, size_max(whole.rows, whole.cols)) > MAX_SIDE)
+        return fail_input(error,
+                          "a grid of %s%zu x %zu is outside the limits: 1 to %d a side, and %zu "
+                          "sites in one process",
+                          slices.text, whole.rows, whole.cols, MAX_SIDE, most);
     return (states >= 2 && states <= MAX_GRID_STATES) ||
            fail_input(error, "a grid may have 2 to %d states, not %zu", MAX_GRID_STATES, states);
 }
@@ -42,26 +47,69 @@ static void number_edges(grid_model *grid) {
     }
 }
 
-bool grid_init(grid_model *grid, pool *owner, grid_shape shape, size_t states, bool ising,
-               settle_error *error) {
-    if (!check_shape(shape, states, error))
+static void set_layers(grid_model *grid, size_t layers) {
+    *(grid_is_volume(grid) ? &grid->depth : &grid->rows) = (uint32_t)layers;
+    number_edges(grid);
+}
+
+bool grid_init_slab(grid_model *grid, pool *owner, grid_shape whole, slab part, size_t states,
+                    bool ising, settle_error *error) {
+    const size_t held = part.count + !slab_is_last(part);
+    if (!check_shape(whole, held, states, error))
         return false;
-    *grid = (grid_model){(uint32_t)shape.depth,
-                         (uint32_t)shape.rows,
-                         (uint32_t)shape.cols,
+    *grid = (grid_model){(uint32_t)whole.depth,
+                         (uint32_t)whole.rows,
+                         (uint32_t)whole.cols,
                          (uint32_t)states,
                          ising,
-                         shape.neighbours / 2,
-                         .smooth = {.weight = 1}};
-    number_edges(grid);
+                         whole.neighbours / 2,
+                         .smooth = {.weight = 1},
+                         .part = part};
+    set_layers(grid, held);
     grid->unary = pool_array(owner, float, grid_unaries(grid));
     grid->edges = pool_array(owner, float, grid_edges(grid));
+    grid->next_labels = pool_array(owner, int32_t, grid_sites(grid) - grid_own_sites(grid));
     if (!pool_ok(owner, error))
         return false;
     grid->right = grid->edges + grid->along[grid_is_volume(grid) ? 2 : 0].first;
     grid->down = grid->edges + grid->along[1].first;
     for (size_t i = 0, count = ising ? 0 : grid_edges(grid); i < count; i++)
         grid->edges[i] = 1;
+    return true;
+}
+
+bool grid_init(grid_model *grid, pool *owner, grid_shape shape, size_t states, bool ising,
+               settle_error *error) {
+    return grid_init_slab(grid, owner, shape, ranks_share(NULL, shape_layers(shape)), states, ising,
+                          error);
+}
+
+grid_model grid_outline(const grid_model *grid) {
+    grid_model whole = {grid->depth,
+                        grid->rows,
+                        grid->cols,
+                        grid->states,
+                        grid->ising,
+                        grid->directions,
+                        .part = ranks_share(NULL, grid->part.whole)};
+    set_layers(&whole, grid->part.whole);
+    return whole;
+}
+
+bool grid_cut(const grid_model *whole, cutting cut, grid_model *out, pool *owner,
+              settle_error *error) {
+    const grid_shape shape = {whole->depth, whole->rows, whole->cols, 2 * whole->directions};
+    if (!grid_init_slab(out, owner, shape, slab_of(cut, whole->part.whole), whole->states,
+                        whole->ising, error))
+        return false;
+    out->smooth = whole->smooth;
+    out->base_cost = out->part.first == 0 ? whole->base_cost : 0;
+    memcpy(out->unary, whole->unary + grid_sites_before(out) * (whole->ising ? 1 : whole->states),
+           grid_unaries(out) * sizeof(float));
+    for (uint32_t i = 0; i < whole->directions; i++)
+        memcpy(out->edges + out->along[i].first,
+               whole->edges + whole->along[i].first + grid_edges_before(out, &out->along[i]),
+               out->along[i].count * sizeof(float));
     return true;
 }
 
@@ -73,7 +121,7 @@ void grid_set_costs(grid_model *grid, size_t site, const double *costs) {
     for (int k = 0; k < (int)grid->states; k++)
         least = costs[k] < least && (seed < 0 || k == seed) ? costs[k] : least;
     const double base = fabs(least) > large && isfinite(least) ? least : 0;
-    grid->base_cost += base;
+    grid->base_cost += site < grid_own_sites(grid) ? base : 0;
     for (int k = 0; k < (int)grid->states; k++)
         out[k] = costs[k] - base > 1e20 || seed >= 0 ? INFINITY : (float)(costs[k] - base);
     if (seed >= 0) /* it holds even where the costs forbid it */
@@ -82,9 +130,9 @@ void grid_set_costs(grid_model *grid, size_t site, const double *costs) {
 
 size_t grid_axes(const grid_model *grid, size_t shape[static 3]) {
     const size_t volume = grid_is_volume(grid);
-    shape[0] = grid->depth;
     shape[volume] = grid->rows;
     shape[volume + 1] = grid->cols;
+    shape[0] = grid->part.whole;
     return volume + 2;
 }
 
@@ -94,6 +142,7 @@ typedef struct {
     size_t count;
     size_t rows, cols, each; /* `rows` is 0 unless there are slices */
     bool may_be_infinite;
+    size_t layers_before;
 } named_array;
 
 static bool check_values(named_array array, settle_error *error) {
@@ -101,7 +150,8 @@ static bool check_values(named_array array, settle_error *error) {
         const float value = array.values[i];
         if (fabsf(value) <= 1e20F || (array.may_be_infinite && value > 0))
             continue;
-        const size_t line = i / array.each / array.cols;
+        const size_t line =
+            i / array.each / array.cols + array.layers_before * size_max(array.rows, 1);
         short_text slice = {""};
         if (array.rows)
             snprintf(slice.text, sizeof slice.text, "slice %zu, ", line / array.rows);
@@ -118,15 +168,15 @@ bool grid_check(const grid_model *grid, settle_error *error) {
     const size_t each = grid->ising ? 1 : grid->states, volume = grid_is_volume(grid);
     bool ok = check_values((named_array){grid->ising ? "field" : "cost", "", grid->unary,
                                          grid_unaries(grid), volume * grid->rows, grid->cols, each,
-                                         !grid->ising},
+                                         !grid->ising, grid->part.first},
                            error);
     for (const grid_direction *way = grid->along; ok && way < grid->along + grid->directions; way++)
         ok = check_values((named_array){way->name, " edge", grid->edges + way->first, way->count,
-                                        volume * way->rows, way->cols, 1, false},
+                                        volume * way->rows, way->cols, 1, false, grid->part.first},
                           error);
     return ok && (!grid->smooth.table ||
                   check_values((named_array){"smoothness", " table", grid->smooth.table,
-                                             each * each, 0, each, 1, true},
+                                             each * each, 0, each, 1, true, 0},
                                error));
 }
 
@@ -146,6 +196,13 @@ bool grid_next_run(const grid_model *grid, edge_run *run) {
     run->from = (line / way->rows * grid->rows + line % way->rows) * grid->cols + (way->col < 0);
     run->to = run->from + stride_of(grid, way);
     return true;
+}
+
+bool grid_next_own_run(const grid_model *grid, edge_run *run) {
+    while (grid_next_run(grid, run))
+        if (run->from < grid_own_sites(grid))
+            return true;
+    return false;
 }
 
 uint32_t grid_links(const grid_model *grid, size_t site, grid_link links[static MOST_NEIGHBOURS]) {
@@ -187,16 +244,30 @@ double *smoothness_table(const grid_model *grid, pool *owner) {
     return table;
 }
 
+static void fetch_next_labels(const grid_model *grid, const int32_t *labels) {
+    const slab part = grid->part;
+    const size_t bytes = grid_layer_sites(grid) * sizeof *labels;
+    const uint32_t own = ranks_own(part.ranks);
+    const parcel parcels[] = {
+        {own - 1, labels, NULL, part.first > 0 ? bytes : 0, 0},
+        {own + 1, NULL, grid->next_labels, 0, slab_is_last(part) ? 0 : bytes}};
+    ranks_exchange(part.ranks, parcels, COUNT_OF(parcels));
+}
+
 double grid_energy(const grid_model *grid, const int32_t *labels) {
-    const uint32_t *state = (const uint32_t *)labels;
+    const size_t sites = grid_own_sites(grid);
     double energy = grid->base_cost;
-    for (size_t site = 0, sites = grid_sites(grid); site < sites; site++)
-        energy += site_cost(grid, site, state[site]);
-    for (edge_run run = {0}; grid_next_run(grid, &run);)
+    fetch_next_labels(grid, labels);
+    for (size_t site = 0; site < sites; site++)
+        energy += site_cost(grid, site, (uint32_t)labels[site]);
+    for (edge_run run = {0}; grid_next_own_run(grid, &run);) {
+        const int32_t *from = labels + run.from,
+                      *to = run.to < sites ? labels + run.to : grid->next_labels + (run.to - sites);
         for (size_t i = 0; i < run.count; i++)
             energy += weighted_cost(grid->edges[run.edge + i],
-                                    smoothness_cost(grid, state[run.from + i], state[run.to + i]));
-    return energy;
+                                    smoothness_cost(grid, (uint32_t)from[i], (uint32_t)to[i]));
+    }
+    return ranks_sum(grid->part.ranks, energy);
 }
 
 void grid_lower_unaries(const grid_model *grid, factor_graph *graph) {

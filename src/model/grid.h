@@ -1,9 +1,14 @@
 /* Pairwise models on an open grid: an image, whose sites have 4 or 8 neighbours, or a volume, whose
  * sites have 6. Sites are numbered in C order. Edges are numbered a direction at a time, each in
- * the order of the sites that they leave. */
+ * the order of the sites that they leave.
+ *
+ * Ranks cut a grid into slabs of layers: the rows of an image, or the slices of a volume. A rank's
+ * grid is its own layers and the one after them, so that it has every edge that leaves its sites.
+ * Where a function says "of all ranks", all must call it. */
 #ifndef SETTLE_MODEL_GRID_H
 #define SETTLE_MODEL_GRID_H
 
+#include "base/ranks.h"
 #include "model/factor_graph.h"
 
 #include <math.h>
@@ -43,13 +48,21 @@ typedef struct {
     float *unary, *edges;
     float *right, *down; /* within `edges` */
     int16_t *seeds;      /* by site: the state that it must take, or -1; NULL if none must */
-    double base_cost;    /* of every labelling: what grid_set_costs() took out of the sites' */
+    double base_cost;    /* of every labelling: what grid_set_costs() took out of its own sites' */
     smoothness smooth;
+    slab part;
+    int32_t *next_labels; /* room for those of the layer after its own */
 } grid_model;
 
 /* Allocates the arrays: the edges of an Ising grid start as 0, and the others as 1. */
 bool grid_init(grid_model *grid, pool *owner, grid_shape shape, size_t states, bool ising,
                settle_error *error);
+/* The same for a slab of the shape. */
+bool grid_init_slab(grid_model *grid, pool *owner, grid_shape whole, slab part, size_t states,
+                    bool ising, settle_error *error);
+/* This rank's slab of a whole grid, as a copy. */
+bool grid_cut(const grid_model *whole, cutting cut, grid_model *out, pool *owner,
+              settle_error *error);
 /* Stores a site's costs, with its seed. If the least is large it goes to `base_cost`, so that
  * floats hold the differences. A cost that is then above 1e20 is infinite. */
 void grid_set_costs(grid_model *grid, size_t site, const double *costs);
@@ -69,7 +82,28 @@ static inline size_t grid_edges(const grid_model *grid) {
 static inline size_t grid_unaries(const grid_model *grid) {
     return grid_sites(grid) * (grid->ising ? 1 : grid->states);
 }
-/* The shape of an array with an item for each site; returns its rank. */
+static inline size_t shape_layers(grid_shape shape) {
+    return shape.neighbours == 6 ? shape.depth : shape.rows;
+}
+static inline size_t grid_layer_lines(const grid_model *grid) {
+    return grid_is_volume(grid) ? grid->rows : 1;
+}
+static inline size_t grid_layer_sites(const grid_model *grid) {
+    return grid_layer_lines(grid) * grid->cols;
+}
+static inline size_t grid_own_sites(const grid_model *grid) {
+    return grid->part.count * grid_layer_sites(grid);
+}
+/* How many of the whole grid's sites come before its own; and of one direction's edges. */
+static inline size_t grid_sites_before(const grid_model *grid) {
+    return grid->part.first * grid_layer_sites(grid);
+}
+static inline size_t grid_edges_before(const grid_model *grid, const grid_direction *way) {
+    return grid->part.first * (grid_is_volume(grid) ? way->rows : 1) * way->cols;
+}
+/* Of all ranks' slabs together: the sides and the edges, with no arrays. */
+grid_model grid_outline(const grid_model *grid);
+/* The shape of an array with an item for each site of the whole grid; returns its rank. */
 size_t grid_axes(const grid_model *grid, size_t shape[static 3]);
 
 /* A row of edges of one direction: `edge + i` joins the sites `from + i` and `to + i`. */
@@ -80,6 +114,8 @@ typedef struct {
 
 /* for (edge_run run = {0}; grid_next_run(grid, &run);) visits every edge, in order. */
 bool grid_next_run(const grid_model *grid, edge_run *run);
+/* The same for the edges that leave its own sites. */
+bool grid_next_own_run(const grid_model *grid, edge_run *run);
 
 typedef struct {
     uint32_t edge, site;
@@ -101,7 +137,7 @@ static inline double weighted_cost(double weight, double smooth) {
 }
 /* smoothness_cost() as K x K, or NULL. */
 double *smoothness_table(const grid_model *grid, pool *owner);
-/* The total cost of a labelling. */
+/* The total cost of a labelling, of all ranks. Each gives the labels of its own sites. */
 double grid_energy(const grid_model *grid, const int32_t *labels);
 
 /* The same model as a factor graph. The second brings its unaries up to date. */

@@ -21,6 +21,7 @@ struct settle_model {
     /* Where it came from; NULL for a graph built by hand. */
     const struct problem_kind *problem;
     const settle_options *options;
+    cutting cut; /* with ranks, the problem loads only this rank's slab if it can */
     void *details;
     const struct lateral_source *lateral; /* if its interaction is learned; see solve/lateral.h */
     evidence
@@ -46,6 +47,11 @@ struct settle_model {
 
 /* An empty model with beta = 1, for its maker to fill from its pool. */
 settle_model *model_new(model_kind kind, settle_error *error);
+
+/* What this rank holds of a model that was loaded in slabs; else one with no ranks. */
+static inline slab model_slab(const settle_model *model) {
+    return model->kind == MODEL_GRID ? model->grid.part : (slab){0};
+}
 
 static inline bool model_is_graph(const settle_model *model, settle_error *error) {
     return (model && model->kind == MODEL_GRAPH) ||

@@ -36,8 +36,9 @@ typedef struct {
     pool *scratch;
     input_kind input;
     ndarray array, seeds;
-    bool volume;
-    image guide; /* its values are NULL if there is none */
+    bool volume, guided;
+    image guide;
+    ndarray scan; /* a volume's guide, until it is known which part is wanted */
     size_t guide_sides[3];
 } reader;
 
@@ -53,31 +54,22 @@ static bool is_volume(const reader *in) {
              option_get(options, "spacing")->count == 3));
 }
 
-/* A scan's values are in any unit, since only their contrasts' ratios count. */
-static bool read_guide(reader *in, settle_error *error) {
-    ndarray scan;
-    if (!input_given(in->model, "guide"))
-        return true;
+static bool open_guide(reader *in, settle_error *error) {
+    const ndarray *scan = &in->scan;
     if (!in->volume) {
         const bool ok = input_image(in->model, "guide", &in->guide, in->scratch, error);
         in->guide_sides[0] = in->guide.rows;
         in->guide_sides[1] = in->guide.cols;
         return ok;
     }
-    if (!input_array(in->model, "guide", &scan, in->scratch, error) ||
-        !ndarray_check_finite(&scan, error))
+    if (!input_array(in->model, "guide", &in->scan, in->scratch, error))
         return false;
-    if (scan.rank < 3 || scan.rank > 4 || scan.count == 0)
-        return fail_input(error,
-                          "%s: problem.guide is %s, and a volume's must be depth x rows x cols, or "
-                          "that x channels",
-                          scan.name, ndarray_shape(&scan).text);
-    memcpy(in->guide_sides, scan.shape, sizeof in->guide_sides);
-    in->guide = (image){.channels = scan.rank == 4 ? scan.shape[3] : 1,
-                        .values = pool_array(in->scratch, float, scan.count)};
-    if (in->guide.values)
-        ndarray_to_floats(&scan, in->guide.values);
-    return pool_ok(in->scratch, error);
+    memcpy(in->guide_sides, scan->shape, sizeof in->guide_sides);
+    return (scan->rank >= 3 && scan->rank <= 4 && scan->count > 0) ||
+           fail_input(error,
+                      "%s: problem.guide is %s, and a volume's must be depth x rows x cols, or "
+                      "that x channels",
+                      scan->name, ndarray_shape(scan).text);
 }
 
 static bool fits_grid(const reader *in, const char *name, const ndarray *array,
@@ -87,16 +79,31 @@ static bool fits_grid(const reader *in, const char *name, const ndarray *array,
     return has_shape(array, name, rank, sides, error);
 }
 
-static bool guide_fits_grid(const reader *in, settle_error *error) {
-    ndarray guide = {input_name(in->model, "guide"), in->volume ? 3 : 2, .count = 0};
-    memcpy(guide.shape, in->guide_sides, sizeof in->guide_sides);
-    return !in->guide.values || fits_grid(in, "guide", &guide, error);
+/* Leaves in the guide the sites that the grid holds. A scan's values are in any unit, since only
+ * their contrasts' ratios count. */
+static bool read_guide(reader *in, settle_error *error) {
+    const grid_model *grid = &in->model->grid;
+    ndarray sides = {input_name(in->model, "guide"), in->volume ? 3 : 2, .count = 0};
+    memcpy(sides.shape, in->guide_sides, sizeof in->guide_sides);
+    if (!fits_grid(in, "guide", &sides, error))
+        return false;
+    if (!in->volume) {
+        in->guide.values += grid_sites_before(grid) * in->guide.channels;
+        return true;
+    }
+    const size_t channels = in->scan.rank == 4 ? in->scan.shape[3] : 1,
+                 count = grid_sites(grid) * channels;
+    in->guide = (image){.channels = channels, .values = pool_array(in->scratch, float, count)};
+    return pool_ok(in->scratch, error) &&
+           ndarray_read_finite(&in->scan, grid_sites_before(grid) * channels, count,
+                               in->guide.values, error);
 }
 
 /* Raises `needed` to the states that these labels need. */
-static bool check_labels(const ndarray *labels, size_t states, size_t *needed,
+static bool check_labels(const reader *in, const ndarray *labels, size_t states, size_t *needed,
                          settle_error *error) {
-    for (size_t i = 0; i < labels->count; i++) {
+    const slab share = ranks_share(in->model->cut.ranks, labels->count);
+    for (size_t i = share.first; i < slab_end(share); i++) {
         const double label = ndarray_at(labels, i);
         if (label != floor(label) || label >= (double)states)
             return fail_input(
@@ -104,6 +111,7 @@ static bool check_labels(const ndarray *labels, size_t states, size_t *needed,
                 labels->name, ndarray_place(labels, i).text, label, states);
         *needed = label >= (double)*needed ? (size_t)label + 1 : *needed;
     }
+    *needed = (size_t)ranks_max(share.ranks, (double)*needed);
     return true;
 }
 
@@ -111,16 +119,16 @@ static bool plant_seeds(const reader *in, settle_error *error) {
     grid_model *grid = &in->model->grid;
     size_t free_sites = 0;
     if (!fits_grid(in, "seeds", &in->seeds, error) ||
-        !check_labels(&in->seeds, grid->states, &(size_t){0}, error))
+        !check_labels(in, &in->seeds, grid->states, &(size_t){0}, error))
         return false;
-    grid->seeds = pool_array(&in->model->memory, int16_t, in->seeds.count);
-    for (size_t site = 0; grid->seeds && site < in->seeds.count; site++) {
-        const double seed = ndarray_at(&in->seeds, site);
+    grid->seeds = pool_array(&in->model->memory, int16_t, grid_sites(grid));
+    for (size_t site = 0; grid->seeds && site < grid_sites(grid); site++) {
+        const double seed = ndarray_at(&in->seeds, grid_sites_before(grid) + site);
         grid->seeds[site] = (int16_t)(seed < 0 ? -1 : seed);
         free_sites += seed < 0;
     }
     return pool_ok(&in->model->memory, error) &&
-           (free_sites > 0 ||
+           (ranks_any(grid->part.ranks, free_sites > 0) ||
             fail_input(
                 error,
                 "%s: every site has a seed, since 0 is a label too; mark the free ones with -1",
@@ -146,8 +154,8 @@ static bool read_labels(const reader *in, settle_error *error) {
         return fail_input(error,
                           "%s: it is %s, and labels must be rows x cols, or depth x rows x cols",
                           array->name, ndarray_shape(array).text);
-    if (!check_labels(array, most, &states, error) ||
-        !check_labels(&in->seeds, most, &states, error))
+    if (!check_labels(in, array, most, &states, error) ||
+        !check_labels(in, &in->seeds, most, &states, error))
         return false;
     if (states == MAX_GRID_STATES && !option_given(options, "states"))
         return fail_input(error,
@@ -163,11 +171,12 @@ static bool read_labels(const reader *in, settle_error *error) {
     const double right = -log(confidence), wrong = log((double)states - 1) - log1p(-confidence),
                  unknown = log((double)states);
     double costs[MAX_GRID_STATES];
-    for (size_t site = 0; site < array->count; site++) {
-        const double label = ndarray_at(array, site);
+    grid_model *grid = &in->model->grid;
+    for (size_t site = 0; site < grid_sites(grid); site++) {
+        const double label = ndarray_at(array, grid_sites_before(grid) + site);
         for (size_t k = 0; k < states; k++)
             costs[k] = label < 0 ? unknown : (double)k == label ? right : wrong;
-        grid_set_costs(&in->model->grid, site, costs);
+        grid_set_costs(grid, site, costs);
     }
     return true;
 }
@@ -200,7 +209,7 @@ static bool fill_costs(const reader *in, state_search axes, size_t axis, settle_
         return false;
     double costs[MAX_GRID_STATES];
     for (size_t site = 0; site < grid_sites(grid); site++) {
-        const size_t first = first_state_at(site, stored, stride);
+        const size_t first = first_state_at(grid_sites_before(grid) + site, stored, stride);
         for (size_t k = 0; k < grid->states; k++)
             if (!to_cost(in, first + (single ? 0 : k * stride), single && k == 0, &costs[k], error))
                 return false;
@@ -237,9 +246,10 @@ static bool read_costs(const reader *in, settle_error *error) {
     const state_search axes = {array,
                                rank,
                                shape,
-                               in->guide.values ? in->guide_sides : NULL,
+                               in->guided ? in->guide_sides : NULL,
                                in->input == PROBABILITIES,
-                               in->input != COSTS};
+                               in->input != COSTS,
+                               in->model->cut.ranks};
     const bool bare = array->rank == rank - 1 && axes.may_be_single;
     if ((array->rank != rank + batch && !bare) || array->count == 0)
         return fail_input(error,
@@ -255,26 +265,28 @@ static bool read_costs(const reader *in, settle_error *error) {
 }
 
 static bool read_truth(const reader *in, settle_error *error) {
+    const grid_model *grid = &in->model->grid;
     ndarray truth;
     if (!input_array(in->model, "truth", &truth, in->scratch, error) ||
         !fits_grid(in, "truth", &truth, error) ||
-        !problem_details(in->model, truth.count * sizeof(float), error))
+        !problem_details(in->model, grid_own_sites(grid) * sizeof(float), error))
         return false;
-    ndarray_to_floats(&truth, in->model->details);
+    ndarray_part_to_floats(&truth, grid_sites_before(grid), grid_own_sites(grid),
+                           in->model->details);
     return true;
 }
 
 static bool load(settle_model *model, pool *scratch, settle_error *error) {
     reader in = {model, scratch, (input_kind)option_count(model->options, "input"),
-                 .volume = false};
+                 .guided = input_given(model, "guide")};
     if (!input_array(model, "file", &in.array, scratch, error) ||
         (input_given(model, "seeds") && !input_array(model, "seeds", &in.seeds, scratch, error)))
         return false;
     in.volume = is_volume(&in);
-    return read_guide(&in, error) &&
+    return (!in.guided || open_guide(&in, error)) &&
            (in.input == LABELS ? read_labels(&in, error) : read_costs(&in, error)) &&
-           guide_fits_grid(&in, error) &&
-           load_smoothness(model, in.guide.values ? &in.guide : NULL,
+           (!in.guided || read_guide(&in, error)) &&
+           load_smoothness(model, in.guided ? &in.guide : NULL,
                            (smoothness){SMOOTH_POTTS, 1, INFINITY, NULL}, scratch, error) &&
            (!input_given(model, "truth") || read_truth(&in, error));
 }
@@ -285,14 +297,15 @@ static bool finish(const settle_model *model, const settle_options *solver, sett
     const int32_t *labels = finish_labelling(model, result);
     const float *truth = model->details;
     double known = 0, wrong = 0;
-    for (size_t site = 0; labels && truth && site < grid_sites(&model->grid); site++) {
+    for (size_t site = 0; labels && truth && site < grid_own_sites(&model->grid); site++) {
         known += truth[site] >= 0;
         wrong += truth[site] >= 0 && truth[site] != (float)labels[site];
     }
+    known = ranks_sum(model->grid.part.ranks, known);
     if (known > 0)
-        result_set(result, "error", wrong / known);
+        result_set(result, "error", ranks_sum(model->grid.part.ranks, wrong) / known);
     if (result->wanted & WANT_PICTURES)
-        picture_of_labels(result, model->grid.rows, model->grid.cols);
+        picture_of_labels(result, grid_outline(&model->grid).rows, model->grid.cols);
     return pool_ok(&result->memory, error);
 }
 
@@ -302,4 +315,5 @@ const problem_kind grid_problem = {
     (const key *const[]){keys, smoothness_keys, beta_keys, NULL},
     .model = MODEL_GRID,
     .load = load,
-    .finish = finish};
+    .finish = finish,
+    .loads_slabs = true};

@@ -21,6 +21,16 @@ static const key keys[] = {
     {0},
 };
 
+static bool start_grid(settle_model *model, grid_shape shape, settle_error *error) {
+    return grid_init_slab(&model->grid, &model->memory, shape, slab_of(model->cut, shape.rows), 2,
+                          true, error);
+}
+
+/* Past 2^32 items, the key changes. */
+static float draw(uint32_t seed, uint32_t stream, uint64_t item) {
+    return random_uniform(random_key(seed, stream + 3 * (uint32_t)(item >> 32)), (uint32_t)item);
+}
+
 /* The unary is (u, 1 - u), for u uniform in (0, 1). */
 static bool generate(settle_model *model, settle_error *error) {
     const settle_options *options = model->options;
@@ -29,20 +39,21 @@ static bool generate(settle_model *model, settle_error *error) {
         return fail_input(
             error, "problem.rows and problem.cols are needed, or the arrays field, right and down");
     const grid_shape shape = {1, option_count(options, "rows"), option_count(options, "cols"), 4};
-    if (!grid_init(grid, &model->memory, shape, 2, true, error))
+    if (!start_grid(model, shape, error))
         return false;
     const uint32_t seed =
         seed_bits(option_number(options, "seed")) ^ 0x15196U; /* apart from a solver's streams */
-    const uint32_t streams[] = {random_key(seed, 0), random_key(seed, 1), random_key(seed, 2)};
     const float coupling =
         option_given(options, "coupling") ? (float)option_number(options, "coupling") : 1;
-    for (uint32_t i = 0; i < grid_sites(grid); i++)
-        grid->unary[i] =
-            0.5F * logf(random_uniform(streams[0], i) / (1 - random_uniform(streams[0], i)));
-    for (uint32_t i = 0; i < grid->along[0].count; i++)
-        grid->right[i] = coupling * (random_uniform(streams[1], i) - 0.5F);
-    for (uint32_t i = 0; i < grid->along[1].count; i++)
-        grid->down[i] = coupling * (random_uniform(streams[2], i) - 0.5F);
+    for (size_t i = 0, first = grid_sites_before(grid); i < grid_sites(grid); i++) {
+        const float u = draw(seed, 0, first + i);
+        grid->unary[i] = 0.5F * logf(u / (1 - u));
+    }
+    for (uint32_t d = 0; d < grid->directions; d++) {
+        const grid_direction *way = &grid->along[d];
+        for (size_t i = 0, first = grid_edges_before(grid, way); i < way->count; i++)
+            grid->edges[way->first + i] = coupling * (draw(seed, 1 + d, first + i) - 0.5F);
+    }
     return true;
 }
 
@@ -68,15 +79,17 @@ static bool load(settle_model *model, pool *scratch, settle_error *error) {
             return fail_input(error, "%s: problem.%s must have two axes, and is %s", array.name,
                               names[i], ndarray_shape(&array).text);
         const grid_shape shape = {1, array.shape[0] + fewer_rows, array.shape[1] + fewer_cols, 4};
-        if (!grid->rows && !grid_init(grid, &model->memory, shape, 2, true, error))
+        if (!grid->rows && !start_grid(model, shape, error))
             return fail_within(error, "%s: ", array.name);
-        if (shape.rows != grid->rows || shape.cols != grid->cols)
-            return fail_input(error, "%s: problem.%s is %s, and a grid of %u x %u needs %zu x %zu",
-                              array.name, names[i], ndarray_shape(&array).text, grid->rows,
-                              grid->cols, grid->rows - fewer_rows, grid->cols - fewer_cols);
-        if (!ndarray_check_finite(&array, error))
+        const size_t rows = grid->part.whole, cols = grid->cols - fewer_cols;
+        if (shape.rows != rows || shape.cols != grid->cols)
+            return fail_input(error, "%s: problem.%s is %s, and a grid of %zu x %u needs %zu x %zu",
+                              array.name, names[i], ndarray_shape(&array).text, rows, grid->cols,
+                              rows - fewer_rows, cols);
+        float *const arrays[] = {grid->unary, grid->right, grid->down};
+        if (!ndarray_read_finite(&array, grid->part.first * cols, (grid->rows - fewer_rows) * cols,
+                                 arrays[i], error))
             return false;
-        ndarray_to_floats(&array, i == 0 ? grid->unary : i == 1 ? grid->right : grid->down);
     }
     return grid->rows || generate(model, error);
 }
@@ -84,11 +97,11 @@ static bool load(settle_model *model, pool *scratch, settle_error *error) {
 static bool finish(const settle_model *model, const settle_options *solver, settle_result *result,
                    settle_error *error) {
     (void)solver;
-    add_observables(result, grid_sites(&model->grid), 2, model->beta, true);
+    add_observables(result, grid_own_sites(&model->grid), 2, model->beta, true);
     if (result->wanted & WANT_PICTURES) {
-        picture_of_labels(result, model->grid.rows, model->grid.cols);
-        picture_of_unconverged(result, model->grid.rows, model->grid.cols);
-        picture_of_errors(result, model->grid.rows, model->grid.cols);
+        picture_of_labels(result, model->grid.part.whole, model->grid.cols);
+        picture_of_unconverged(result, model->grid.part.whole, model->grid.cols);
+        picture_of_errors(result, model->grid.part.whole, model->grid.cols);
     }
     return pool_ok(&result->memory, error);
 }
@@ -98,4 +111,5 @@ const problem_kind ising_problem = {"ising",
                                     (const key *const[]){keys, beta_keys, NULL},
                                     .model = MODEL_GRID,
                                     .load = load,
-                                    .finish = finish};
+                                    .finish = finish,
+                                    .loads_slabs = true};

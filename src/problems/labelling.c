@@ -45,7 +45,8 @@ bool labelling_init(settle_model *model, grid_shape shape, size_t states, settle
     if (volume ? shape.neighbours != 6 : shape.neighbours % 4 != 0)
         return fail_input(error, "problem.smoothness.neighbours is %u, and must be %s",
                           shape.neighbours, volume ? "6 in a volume" : "4 or 8 in an image");
-    return grid_init(&model->grid, &model->memory, shape, states, false, error);
+    return grid_init_slab(&model->grid, &model->memory, shape,
+                          slab_of(model->cut, shape_layers(shape)), states, false, error);
 }
 
 bool same_size(const settle_model *model, const char *name, size_t rows, size_t cols,
@@ -67,16 +68,22 @@ bool has_shape(const ndarray *array, const char *name, size_t rank, const size_t
                       ndarray_shape(array).text, ndarray_shape(&wanted).text);
 }
 
-/* Leaves `out` as it is if the key is not given. */
-static bool read_floats(const settle_model *model, const char *name, size_t rank,
-                        const size_t *shape, float *out, pool *scratch, settle_error *error) {
+/* The part of an array that a key names, if it is given. */
+typedef struct {
+    size_t rank;
+    const size_t *shape;
+    size_t first, count;
+} excerpt;
+
+static bool read_floats(const settle_model *model, const char *name, excerpt wanted, float *out,
+                        pool *scratch, settle_error *error) {
     ndarray array;
     if (!input_given(model, name))
         return true;
     if (!input_array(model, name, &array, scratch, error) ||
-        !has_shape(&array, name, rank, shape, error))
+        !has_shape(&array, name, wanted.rank, wanted.shape, error))
         return false;
-    ndarray_to_floats(&array, out);
+    ndarray_part_to_floats(&array, wanted.first, wanted.count, out);
     return true;
 }
 
@@ -84,6 +91,7 @@ static bool read_weights(settle_model *model, pool *scratch, settle_error *error
     static const char *const names[] = {"smoothness.right", "smoothness.down", "smoothness.deep",
                                         "smoothness.down_right", "smoothness.down_left"};
     const grid_model *grid = &model->grid;
+    const grid_model whole = grid_outline(grid);
     const size_t flat = !grid_is_volume(grid);
     for (const char *const *name = names; name < names + COUNT_OF(names); name++) {
         const grid_direction *way = grid->along, *end = way + grid->directions;
@@ -92,9 +100,12 @@ static bool read_weights(settle_model *model, pool *scratch, settle_error *error
         if (way == end && input_given(model, *name))
             return fail_input(error, "problem.%s: a grid of %u neighbours has no such edges", *name,
                               2 * grid->directions);
-        if (way < end && !read_floats(model, *name, 3 - flat,
-                                      (size_t[]){way->depth, way->rows, way->cols} + flat,
-                                      grid->edges + way->first, scratch, error))
+        if (way == end)
+            continue;
+        const grid_direction *all = &whole.along[way - grid->along];
+        const excerpt wanted = {3 - flat, (size_t[]){all->depth, all->rows, all->cols} + flat,
+                                grid_edges_before(grid, way), way->count};
+        if (!read_floats(model, *name, wanted, grid->edges + way->first, scratch, error))
             return false;
     }
     return true;
@@ -130,11 +141,12 @@ static double contrast(const image *guide, size_t a, size_t b) {
 
 /* Weights fall as exp(-contrast / twice its mean), as in GrabCut (Rother et al. 2004). */
 static void follow_guide(grid_model *grid, const image *guide, double least) {
-    double scale = 1e-12;
-    for (edge_run run = {0}; grid_next_run(grid, &run);)
+    const grid_model whole = grid_outline(grid);
+    double scale = grid->part.first == 0 ? 1e-12 : 0;
+    for (edge_run run = {0}; grid_next_own_run(grid, &run);)
         for (size_t i = 0; i < run.count; i++)
             scale += contrast(guide, run.from + i, run.to + i);
-    scale *= 2 / (double)size_max(grid_edges(grid), 1);
+    scale = ranks_sum(grid->part.ranks, scale) * (2 / (double)size_max(grid_edges(&whole), 1));
     for (edge_run run = {0}; grid_next_run(grid, &run);)
         for (size_t i = 0; i < run.count; i++)
             grid->edges[run.edge + i] *=
@@ -165,7 +177,9 @@ bool load_smoothness(settle_model *model, const image *guide, smoothness usual, 
         (float)number_or(options, "smoothness.truncate", usual.truncate),
         tabled ? pool_array(&model->memory, float, (size_t)grid->states * grid->states) : NULL};
     if (!pool_ok(&model->memory, error) ||
-        !read_floats(model, "smoothness.table", 2, (size_t[]){grid->states, grid->states},
+        !read_floats(model, "smoothness.table",
+                     (excerpt){2, (size_t[]){grid->states, grid->states}, 0,
+                               (size_t)grid->states * grid->states},
                      grid->smooth.table, scratch, error) ||
         !read_weights(model, scratch, error) ||
         !follow_spacing(grid, option_get(options, "spacing"), error))
@@ -180,8 +194,8 @@ const int32_t *finish_labelling(const settle_model *model, settle_result *result
     if (labels)
         result_set(result, "energy", grid_energy(&model->grid, labels));
     if (result->wanted & WANT_PICTURES) {
-        picture_of_unconverged(result, model->grid.rows, model->grid.cols);
-        picture_of_errors(result, model->grid.rows, model->grid.cols);
+        picture_of_unconverged(result, grid_outline(&model->grid).rows, model->grid.cols);
+        picture_of_errors(result, grid_outline(&model->grid).rows, model->grid.cols);
     }
     return labels;
 }

@@ -7,10 +7,9 @@
 void add_observables(settle_result *result, size_t sites, size_t states, double beta, bool ising) {
     const float *marginals = result_data(result, "marginals");
     const int32_t *labels = result_data(result, "labels");
-    double *share = labels ? pool_array(&result->memory, double, states) : NULL, squares = 0;
+    double *share = labels ? pool_array(&result->memory, double, states + 2) : NULL, squares = 0;
     if (!share)
         return;
-    const double n = (double)sites, q = (double)states;
     for (size_t site = 0; site < sites; site++)
         for (size_t k = 0; k < states; k++) {
             const double chance =
@@ -18,6 +17,11 @@ void add_observables(settle_result *result, size_t sites, size_t states, double 
             share[k] += chance;
             squares += chance * chance;
         }
+    share[states] = squares;
+    share[states + 1] = (double)sites;
+    ranks_combine(result->part.ranks, share, states + 2, 0);
+    squares = share[states];
+    const double n = share[states + 1], q = (double)states;
     result_set(result, "magnetization",
                (q * share[ising ? 0 : largest_of(share, states)] / n - 1) / (q - 1));
     if (!marginals) {

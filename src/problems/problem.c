@@ -46,7 +46,7 @@ static bool load(settle_model *model, const settle_options *options, settle_erro
     return ok;
 }
 
-settle_model *settle_model_new(const settle_options *problem, settle_error *error) {
+settle_model *model_load(const settle_options *problem, cutting cut, settle_error *error) {
     const problem_kind *kind = problem ? problem_named(problem->kind) : NULL;
     if (!kind)
         error_set(error, SETTLE_ERROR_INPUT, "settle_model_new needs the options of a problem");
@@ -55,10 +55,15 @@ settle_model *settle_model_new(const settle_options *problem, settle_error *erro
     if (!model)
         return NULL;
     model->problem = kind;
+    model->cut = kind->loads_slabs ? cut : (cutting){0};
     if (load(model, problem, error))
         return model;
     settle_model_free(model);
     return NULL;
+}
+
+settle_model *settle_model_new(const settle_options *problem, settle_error *error) {
+    return model_load(problem, (cutting){0}, error);
 }
 
 bool input_given(const settle_model *model, const char *name) {

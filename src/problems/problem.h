@@ -23,6 +23,7 @@ typedef struct problem_kind {
     /* Optional: adds to a result: measures, pictures, files. */
     bool (*finish)(const settle_model *model, const settle_options *solver, settle_result *result,
                    settle_error *error);
+    bool loads_slabs; /* it follows model->cut */
 } problem_kind;
 
 extern const problem_kind ising_problem, potts_problem, model_problem, grid_problem, stereo_problem,
@@ -32,6 +33,9 @@ extern const problem_kind ising_problem, potts_problem, model_problem, grid_prob
 /* NULL past the last. */
 const problem_kind *problem_at(size_t index);
 const problem_kind *problem_named(const char *name);
+
+/* settle_model_new(), for one of several ranks. All must call it. */
+settle_model *model_load(const settle_options *problem, cutting cut, settle_error *error);
 
 /* Keys that several problems have. */
 extern const key beta_keys[], layer_keys[];

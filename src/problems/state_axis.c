@@ -13,15 +13,16 @@ size_t state_stride(state_search in, size_t axis) {
 
 bool states_sum_to_one(state_search in, size_t axis) {
     const size_t states = in.shape[axis], stride = state_stride(in, axis);
-    for (size_t site = 0; site < in.array->count / states; site++) {
+    const slab share = ranks_share(in.ranks, in.array->count / states);
+    bool all = true;
+    for (size_t site = share.first; all && site < slab_end(share); site++) {
         const size_t first = first_state_at(site, states, stride);
         double sum = 0;
         for (size_t k = 0; k < states; k++)
             sum += ndarray_at(in.array, first + k * stride);
-        if (!(fabs(sum - 1) < 0.02))
-            return false;
+        all = fabs(sum - 1) < 0.02;
     }
-    return true;
+    return ranks_every(in.ranks, all);
 }
 
 static bool guide_fits(state_search in, size_t axis) {

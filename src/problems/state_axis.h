@@ -2,6 +2,7 @@
 #ifndef SETTLE_PROBLEMS_STATE_AXIS_H
 #define SETTLE_PROBLEMS_STATE_AXIS_H
 
+#include "base/ranks.h"
 #include "io/npy.h"
 
 #define IF_A_VOLUME                                                                                \
@@ -14,6 +15,7 @@ typedef struct {
     const size_t *guide;    /* the sides of a guide, or NULL */
     bool are_probabilities; /* and so should sum to 1 */
     bool may_be_single;     /* one number a site can stand for two states */
+    ranks *ranks;           /* that each look at a share of the array, or NULL */
 } state_search;
 
 /* It is the first or the last; if that is in doubt, the error asks for problem.state_axis. */

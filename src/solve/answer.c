@@ -37,7 +37,9 @@ void *answer_by_site(settle_result *result, const grid_model *grid, const char *
                      settle_type type, size_t each) {
     size_t shape[4];
     const size_t rank = grid_axes(grid, shape);
+    shape[0] = grid->part.count;
     shape[rank] = each;
+    result->part = grid->part;
     return result_array(result, name, type, rank + (each > 0), shape);
 }
 

@@ -36,7 +36,8 @@ bool answer_errors(const reduced_graph *reduced, const double *errors, settle_re
     (result_set(result, "in_doubt", 1),                                                            \
      result_warn(result, "the error estimate is in doubt: " __VA_ARGS__))
 
-/* Adds an array in the shape of a grid, with a last axis of `each` items unless that is 0. */
+/* Adds an array in the shape of a grid's own sites, with a last axis of `each` items unless that is
+ * 0. */
 void *answer_by_site(settle_result *result, const grid_model *grid, const char *name,
                      settle_type type, size_t each);
 
