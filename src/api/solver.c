@@ -31,6 +31,7 @@ struct settle_solver {
     unsigned wanted;
     settle_progress_callback callback;
     void *callback_context;
+    const checkpoint_terms *checkpoints;
     settle_result *result;
 };
 
@@ -96,9 +97,8 @@ static bool adopt_options(settle_solver *solver, const settle_options *given, se
            inquiry_init(&solver->question, class, own, &solver->posed, &solver->shared, error);
 }
 
-settle_solver *settle_solver_new_lazy(settle_device_callback get, void *context,
-                                      const settle_model *model, const settle_options *options,
-                                      settle_error *error) {
+settle_solver *solver_new(device_source devices, ranks *all, const settle_model *model,
+                          const settle_options *options, settle_error *error) {
     if (!model)
         error_set(error, SETTLE_ERROR_INPUT, "settle_solver_new needs a model");
     pool memory = {0};
@@ -106,8 +106,9 @@ settle_solver *settle_solver_new_lazy(settle_device_callback get, void *context,
     if (!pool_ok(&memory, error) || !solver)
         return NULL;
     *solver = (settle_solver){
-        .memory = memory, .shared = {.table = solvers, .devices = {get, context}}, .model = model};
+        .memory = memory, .shared = {.table = solvers, .devices = devices}, .model = model};
     if (adopt_options(solver, options, error)) {
+        solver->question.solver.context.ranks = all;
         pose_model(solver);
         if (inquiry_pose(&solver->question, NULL, error) &&
             instance_plan(&solver->question.solver, error))
@@ -115,6 +116,12 @@ settle_solver *settle_solver_new_lazy(settle_device_callback get, void *context,
     }
     settle_solver_free(solver);
     return NULL;
+}
+
+settle_solver *settle_solver_new_lazy(settle_device_callback get, void *context,
+                                      const settle_model *model, const settle_options *options,
+                                      settle_error *error) {
+    return solver_new((device_source){get, context}, NULL, model, options, error);
 }
 
 static settle_device *the_given_device(void *device, settle_error *error) {
@@ -179,6 +186,10 @@ void settle_solver_set_callback(settle_solver *solver, settle_progress_callback 
     solver->callback_context = context;
 }
 
+void solver_keep_checkpoints(settle_solver *solver, const checkpoint_terms *terms) {
+    solver->checkpoints = terms;
+}
+
 bool settle_solver_request(settle_solver *solver, const char *extra, settle_error *error) {
     unsigned bit = 0;
     if (!solver_can_save(solver->options, solver->model->kind, extra, &bit, error))
@@ -219,6 +230,7 @@ static bool run(settle_solver *solver, bool warm, double max_seconds, settle_res
                 settle_error *error) {
     inquiry *question = &solver->question;
     monitor watch = monitor_for(solver, max_seconds, result);
+    watch.checkpoints = result == solver->result ? solver->checkpoints : NULL; /* not of a sample */
     result->wanted = solver->wanted;
     warning_add_all(&result->warnings, &solver->model->warnings);
     return instance_solve(&question->solver, &watch, warm, error) &&

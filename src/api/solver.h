@@ -6,6 +6,12 @@
 #include "settle/solver.h"
 #include "solve/instance.h"
 
+/* The ranks may be NULL. If not, solver_obstacle() must have found none. */
+settle_solver *solver_new(device_source devices, ranks *all, const settle_model *model,
+                          const settle_options *options, settle_error *error);
+/* A solver that can write checkpoints does so. The terms must outlast it. */
+void solver_keep_checkpoints(settle_solver *solver, const checkpoint_terms *terms);
+
 /* Catches up with the model and the evidence. A solve starts with this. */
 bool solver_prepare(settle_solver *solver, settle_error *error);
 

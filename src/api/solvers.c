@@ -142,3 +142,13 @@ bool solver_can_save(const settle_options *options, model_kind model, const char
            fail_input(error, "solver.kind \"%s\": this solver and task have no \"%s\" to save",
                       options->kind, extra);
 }
+
+const char *solver_obstacle(const settle_options *options, const settle_model *model,
+                            unsigned wanted, size_t parts) {
+    if (model->has_cases || model->seen.samples > 1 || wanted & WANT_GRADIENT)
+        return "cases, samples of evidence and gradients are not split";
+    if (wanted & WANT_MODEL && model_slab(model).ranks)
+        return "the model is saved whole";
+    return solver_find(solvers, model->kind, options->kind)
+        ->splits->obstacle(model, options, wanted, parts);
+}

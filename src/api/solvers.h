@@ -24,5 +24,8 @@ bool solver_can_save(const settle_options *options, model_kind model, const char
                      unsigned *bit, settle_error *error);
 /* Unlike settle_solver_needs_device(), false for one that may turn out not to. */
 bool solver_surely_needs_device(const settle_options *options, model_kind model);
+/* For a solver that splits: why several ranks cannot work on this model together; else NULL. */
+const char *solver_obstacle(const settle_options *options, const settle_model *model,
+                            unsigned wanted, size_t parts);
 
 #endif

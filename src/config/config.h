@@ -4,6 +4,7 @@
 #define SETTLE_CONFIG_CONFIG_H
 
 #include "base/dictionary.h"
+#include "base/ranks.h"
 #include "io/json.h"
 #include "settle/experiment.h"
 
@@ -21,6 +22,9 @@ typedef struct {
     bool used;
 } verdict;
 
+/* What several ranks divide among themselves. */
+typedef enum { SPLIT_AUTO, SPLIT_RUNS, SPLIT_MODELS } split_choice;
+
 struct settle_experiment {
     pool memory;
     const char *path, *base; /* the file, for messages; and its directory */
@@ -32,6 +36,8 @@ struct settle_experiment {
     const char *out, *device, *profile;
     bool resume;
     size_t shard, shards;
+    ranks *ranks; /* NULL but under settle-mpi */
+    split_choice split;
 
     /* From experiment_expand(). */
     pool plan;

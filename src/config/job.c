@@ -20,6 +20,10 @@ const key top_keys[] = {
      .min = 1, .max = MAX_RUNS},
     {"save", KEY_LIST | KEY_CHOICE, "[]", "further files for each run",
      .choices = "messages|factor_marginals|model|gradient|corrections"},
+    {"checkpoint_seconds", KEY_NUMBER,
+     .help =
+         "BP saves its state this often, and when it is interrupted; 0 for never. If absent, 600",
+     .max = KEY_HUGE},
     {0},
 };
 

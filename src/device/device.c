@@ -3,9 +3,9 @@
 
 #include <stdlib.h>
 
-static bool connect_to(settle_device *device, const char *spec, settle_error *error) {
+static bool connect_to(settle_device *device, const char *spec, size_t turn, settle_error *error) {
     settle_device_list *list = settle_device_list_new(error);
-    const device_entry *chosen = list ? device_choose(list, spec, error) : NULL;
+    const device_entry *chosen = list ? device_choose(list, spec, turn, error) : NULL;
     if (chosen)
         device->entry = *chosen;
     settle_device_list_free(list);
@@ -19,7 +19,7 @@ static bool connect_to(settle_device *device, const char *spec, settle_error *er
     return device->tuning != NULL;
 }
 
-settle_device *device_open(const char *spec, settle_error *error) {
+settle_device *device_open(const char *spec, size_t turn, settle_error *error) {
     pool memory = {0};
     settle_device *device = pool_array(&memory, settle_device, 1);
     if (!pool_ok(&memory, error))
@@ -28,7 +28,7 @@ settle_device *device_open(const char *spec, settle_error *error) {
     device->lock = MUTEX_START;
     if (!spec)
         spec = environment("SETTLE_DEVICE");
-    if (connect_to(device, spec && spec[0] ? spec : "auto", error))
+    if (connect_to(device, spec && spec[0] ? spec : "auto", turn, error))
         return device;
     settle_device_close(device);
     return NULL;

@@ -21,8 +21,9 @@ typedef enum {
 /* Where a CPU gains by reading half of a dense f, it does so from 16 MiB, past its caches. */
 enum { HALF_FEATURES = 2048 };
 
-/* Opens a device with its default tuning; settle_device_open() adds the saved profile. */
-settle_device *device_open(const char *spec, settle_error *error);
+/* Opens a device with its default tuning; settle_device_open() adds the saved profile. Processes
+ * that each pass their own `turn` get different devices, while there are enough that match. */
+settle_device *device_open(const char *spec, size_t turn, settle_error *error);
 
 shape device_shape(const settle_device *device, family kernels);
 const char *family_name(family kernels);

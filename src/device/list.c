@@ -177,20 +177,33 @@ static void refuse_spec(const settle_device_list *list, const char *spec, settle
     pool_free(&scratch);
 }
 
-const device_entry *device_choose(const settle_device_list *list, const char *spec,
+static bool is_stronger(const device_entry *a, const device_entry *b) {
+    return a->strength != b->strength ? a->strength > b->strength : a < b;
+}
+
+/* Those of the best type that match take turns, the strongest first. */
+static const device_entry *take_turn(const device_entry *const *found, size_t count, size_t turn) {
+    while (type_rank(found[count - 1]) != type_rank(found[0]))
+        count--;
+    for (size_t i = 0;; i++) {
+        size_t stronger = 0;
+        for (size_t other = 0; other < count; other++)
+            stronger += is_stronger(found[other], found[i]);
+        if (stronger == turn % count)
+            return found[i];
+    }
+}
+
+const device_entry *device_choose(const settle_device_list *list, const char *spec, size_t turn,
                                   settle_error *error) {
     const wish wanted = parse_spec(spec);
-    const device_entry *best = NULL;
-    long seen = 0;
-    for (const device_entry *entry = list->entries; entry < list->entries + list->count; entry++) {
-        if (!matches(entry, &wanted))
-            continue;
-        if (wanted.index >= 0 ? seen++ == wanted.index
-                              : !best || (type_rank(entry) == type_rank(best) &&
-                                          entry->strength > best->strength))
-            best = entry;
-    }
-    if (!best)
-        refuse_spec(list, spec, error);
-    return best;
+    const device_entry *found[MOST_PLATFORMS * MOST_DEVICES];
+    size_t count = 0;
+    for (const device_entry *entry = list->entries; entry < list->entries + list->count; entry++)
+        if (matches(entry, &wanted))
+            found[count++] = entry;
+    if (count > 0 && wanted.index < (long)count)
+        return wanted.index >= 0 ? found[wanted.index] : take_turn(found, count, turn);
+    refuse_spec(list, spec, error);
+    return NULL;
 }

@@ -70,7 +70,7 @@ bool workspace_check(struct workspace *work, const char *call, cl_int code);
 /* Refuses to go on in the child of a process that has used OpenCL. */
 bool opencl_usable(settle_error *error);
 
-const device_entry *device_choose(const settle_device_list *list, const char *spec,
+const device_entry *device_choose(const settle_device_list *list, const char *spec, size_t turn,
                                   settle_error *error);
 settle_options *tuning_defaults(const device_entry *entry, settle_error *error);
 

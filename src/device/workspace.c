@@ -193,6 +193,10 @@ void buffer_unmap(workspace *work, buffer from, const void *data) {
                NULL);
 }
 
+void workspace_flush(workspace *work) {
+    (void)CALL(work, clFlush, work->queue);
+}
+
 bool workspace_finish(workspace *work, settle_error *error) {
     (void)CALL(work, clFinish, work->queue);
     return workspace_ok(work, error);

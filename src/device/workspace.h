@@ -50,6 +50,8 @@ bool buffer_read(workspace *work, buffer from, void *data, size_t bytes, settle_
 /* The same for reading in place, which on a CPU copies nothing. Unmap it before the next launch. */
 const void *buffer_map(workspace *work, buffer from, size_t bytes, settle_error *error);
 void buffer_unmap(workspace *work, buffer from, const void *data);
+/* Has the device begin on what is queued, while the host does something else. */
+void workspace_flush(workspace *work);
 bool workspace_finish(workspace *work, settle_error *error);
 
 /* From item `first` on. A part serves wherever a buffer does. As a kernel's argument it costs two

@@ -1,9 +1,12 @@
-/* Does an experiment's jobs in order, keeping devices open and a model loaded between them. */
+/* Does an experiment's jobs in order. Several ranks first do together those that they split, and
+ * then each takes the next of the others whenever it is free. */
+#include "experiment/runner.h"
+
 #include "api/solver.h"
 #include "base/files.h"
 #include "base/numbers.h"
 #include "config/expand.h"
-#include "experiment/inputs.h"
+#include "experiment/stock.h"
 #include "experiment/store.h"
 #include "settle/tuning.h"
 #include "tuning/profile.h"
@@ -12,24 +15,18 @@
 #include <stdio.h>
 
 typedef struct {
-    const char *spec;
-    settle_device *device;
-} open_device;
-
-typedef struct {
-    pool memory;
     settle_experiment *experiment;
     settle_event_callback callback;
     void *context;
     settle_event event;
     bool interrupted;
-    job *current;
+    stock kept;
 
-    open_device *devices;
-    size_t device_count;
-    settle_model *model;
-    text model_config; /* what it was loaded from */
-    double load_seconds;
+    job *current;
+    ranks *together;      /* that are at the current job, if it is not this one alone */
+    const char *obstacle; /* why they could not split it after all, or NULL */
+    size_t ticket,
+        passed; /* the next of the others that is this rank's; and how many have gone by */
     double collected_at, collect_seconds;
     bool uncollected;
 } runner;
@@ -58,61 +55,26 @@ static bool on_rows(void *context, const char *rows, size_t bytes, settle_error 
     return !out || store_rows(out, self->current, rows, bytes, error);
 }
 
-static void close_device(void *device) {
-    settle_device_close(device);
-}
-
-static settle_device *device_for(runner *self, const job *run, settle_error *error) {
-    const short_text index = number_text(option_number(run->top, "device"));
-    const char *spec =
-                   option_text(run->top, "device") ? option_text(run->top, "device") : index.text,
-               *profile = self->experiment->profile;
-    for (size_t i = 0; i < self->device_count; i++)
-        if (same(self->devices[i].spec, spec))
-            return self->devices[i].device;
-    settle_device *device = device_open_with(spec, profile, error);
-    if (!device)
-        return NULL;
-    const open_device opened = {pool_format(&self->memory, "%s", spec), device};
-    pool_defer(&self->memory, close_device, device);
-    pool_grow(&self->memory, self->devices, self->device_count + 1);
-    if (!pool_ok(&self->memory, error))
-        return NULL;
-    self->devices[self->device_count++] = opened;
-    self->event.device = settle_device_describe(device);
-    announce(self, SETTLE_EVENT_DEVICE);
+static settle_device *device_of_job(void *context, settle_error *error) {
+    runner *self = context;
+    bool is_new = false;
+    settle_device *device =
+        stock_device(&self->kept, self->experiment, self->current, &is_new, error);
+    if (is_new) {
+        self->event.device = settle_device_describe(device);
+        announce(self, SETTLE_EVENT_DEVICE);
+    }
     return device;
 }
 
-static bool load_model(runner *self, job *run, settle_error *error) {
-    text config = {.owner = &run->memory};
-    json_write(json_find(run->resolved, "problem"), -1, &config);
-    run->inputs = inputs_stamp(run);
-    text_add(&config, "%s", run->inputs);
-    self->load_seconds = 0;
-    if (!pool_ok(&run->memory, error))
-        return false;
-    if (self->model && same(config.data, text_string(&self->model_config)))
-        return true;
-    const double began = clock_now();
-    settle_model_free(self->model);
-    self->model = settle_model_new(run->problem, error);
-    self->model_config.length = 0;
-    text_append(&self->model_config, config.data, config.length);
-    self->load_seconds = clock_now() - began;
-    return self->model && pool_ok(&self->memory, error);
-}
-
-static settle_device *device_of_job(void *context, settle_error *error) {
-    runner *self = context;
-    return device_for(self, self->current, error);
-}
-
-static settle_solver *solver_for(runner *self, job *run, settle_error *error) {
-    self->current = run;
-    return load_model(self, run, error)
-               ? settle_solver_new_lazy(device_of_job, self, self->model, run->solver, error)
-               : NULL;
+static bool check_extras(const job *run, unsigned *wanted, settle_error *error) {
+    for (const cJSON *extra = json_find(run->resolved, "save")->child; extra; extra = extra->next) {
+        unsigned bit = 0;
+        if (!solver_can_save(run->solver, run->kind->model, extra->valuestring, &bit, error))
+            return fail_within(error, "%s: ", run->directory);
+        *wanted |= bit;
+    }
+    return true;
 }
 
 static bool request_extras(settle_solver *solver, const job *run, settle_error *error) {
@@ -121,6 +83,43 @@ static bool request_extras(settle_solver *solver, const job *run, settle_error *
         if (!settle_solver_request(solver, extra->valuestring, error))
             return false;
     return settle_solver_request(solver, "pictures", error);
+}
+
+static const splitting *splitting_of(const job *run) {
+    return solver_find(solvers, run->kind->model, run->solver->kind)->splits;
+}
+
+static bool splits_models(const settle_experiment *experiment) {
+    return experiment->ranks &&
+           (experiment->split == SPLIT_AUTO
+                ? divide_up(experiment->jobs, experiment->shards) < experiment->ranks->count
+                : experiment->split == SPLIT_MODELS);
+}
+
+/* In slabs if the solver can take those, and else whole. */
+static bool load_model(runner *self, job *run, settle_error *error) {
+    const splitting *splits = splitting_of(run);
+    unsigned wanted = 0;
+    self->obstacle = splits_models(self->experiment) && !splits ? "this solver is not split" : NULL;
+    if (!self->together)
+        return stock_model(&self->kept, run, (cutting){0}, error);
+    const cutting cut =
+        splits->grain ? (cutting){self->together, splits->grain(run->solver)} : (cutting){0};
+    if (!check_extras(run, &wanted, error) || !stock_model(&self->kept, run, cut, error))
+        return false;
+    self->obstacle = solver_obstacle(run->solver, self->kept.model, wanted, self->together->count);
+    if (self->obstacle && model_slab(self->kept.model).ranks) {
+        if (!stock_model(&self->kept, run, (cutting){0}, error))
+            return false;
+        self->obstacle =
+            solver_obstacle(run->solver, self->kept.model, wanted, self->together->count);
+    }
+    return true;
+}
+
+static settle_solver *solver_for(runner *self, const job *run, settle_error *error) {
+    return solver_new((device_source){device_of_job, self}, self->obstacle ? NULL : self->together,
+                      self->kept.model, run->solver, error);
 }
 
 static void describe_device(const workspace *work, settle_result *result) {
@@ -137,21 +136,27 @@ static void describe_device(const workspace *work, settle_result *result) {
     result_set_text(result, "device.kernels", hash);
 }
 
-static bool run_job(runner *self, job *run, settle_error *error) {
-    const char *out = self->experiment->out;
-    if (out)
-        store_tidy(out, run);
-    if (out && self->experiment->resume && store_has_finished(out, run, &self->event.status)) {
-        self->uncollected = true;
-        announce(self, SETTLE_EVENT_KEPT);
-        return true;
-    }
-    if (!announce(self, SETTLE_EVENT_LOADING))
-        return true;
+/* The most that any rank has sent since `before`. */
+static void describe_traffic(ranks *all, rank_traffic before, settle_result *result) {
+    static const char *const names[] = {"ranks.exchanges", "ranks.exchanged_bytes",
+                                        "ranks.agreements", "ranks.agreed_bytes"};
+    double sent[] = {
+        all->sent.exchanges - before.exchanges, all->sent.exchanged_bytes - before.exchanged_bytes,
+        all->sent.agreements - before.agreements, all->sent.agreed_bytes - before.agreed_bytes};
+    ranks_combine(all, sent, 0, COUNT_OF(sent));
+    result_set(result, "ranks.count", all->count);
+    for (size_t i = 0; i < COUNT_OF(sent); i++)
+        result_set(result, names[i], sent[i]);
+}
+
+static settle_result *solve_job(runner *self, job *run, const checkpoint_terms *checkpoints,
+                                settle_error *error) {
+    const rank_traffic before = self->together ? self->together->sent : (rank_traffic){0};
     settle_solver *solver = solver_for(self, run, error);
     if (solver) {
         settle_solver_set_callback(solver, on_progress, self);
         settle_solver_set_output(solver, on_rows, self);
+        solver_keep_checkpoints(solver, checkpoints->seconds > 0 ? checkpoints : NULL);
     }
     settle_result *result =
         solver && request_extras(solver, run, error) && settle_solve(solver, error)
@@ -160,19 +165,79 @@ static bool run_job(runner *self, job *run, settle_error *error) {
     if (result)
         describe_device(solver_workspace(solver), result);
     settle_solver_free(solver);
-    if (!result)
-        return false;
+    if (result && self->obstacle)
+        result_warn(result, "one rank solved this alone: %s", self->obstacle);
+    else if (result && self->together)
+        describe_traffic(self->together, before, result);
+    return result;
+}
 
+static bool save_job(runner *self, job *run, settle_result *result, settle_error *error) {
+    const char *out = self->experiment->out;
     announce(self, SETTLE_EVENT_SAVING);
-    result_set(result, "seconds.load", self->load_seconds);
-    const bool ok = pool_ok(&result->memory, error) && (!out || store_run(out, run, result, error));
-    self->uncollected |= ok && out;
+    result_set(result, "seconds.load", self->kept.load_seconds);
+    if (!pool_ok(&result->memory, error))
+        return false;
+    if (!ranks_leads(self->together))
+        return !out || store_slabs(out, run, result, error);
+    if (out && !store_run(out, run, result, error))
+        return false;
+    self->uncollected |= out != NULL;
     self->event.result = result;
     self->event.status = result->status;
-    if (ok)
-        announce(self, SETTLE_EVENT_FINISHED);
+    announce(self, SETTLE_EVENT_FINISHED);
+    return true;
+}
+
+static bool is_kept(runner *self, job *run) {
+    const char *out = self->experiment->out;
+    if (!out || !ranks_leads(self->together))
+        return false;
+    store_tidy(out, run);
+    if (!self->experiment->resume || !store_has_finished(out, run, &self->event.status))
+        return false;
+    self->uncollected = true;
+    announce(self, SETTLE_EVENT_KEPT);
+    return true;
+}
+
+static bool run_job(runner *self, job *run, settle_error *error) {
+    const settle_experiment *experiment = self->experiment;
+    const bool leads = ranks_leads(self->together);
+    if (ranks_any(self->together, is_kept(self, run)) ||
+        ranks_any(self->together, !announce(self, SETTLE_EVENT_LOADING)))
+        return true;
+    if (!load_model(self, run, error))
+        return false;
+    if (self->obstacle && !leads)
+        return true;
+    const checkpoint_terms checkpoints =
+        experiment->out ? store_checkpoint_terms(experiment->out, run, experiment->resume)
+                        : (checkpoint_terms){0};
+    settle_result *result =
+        pool_ok(&run->memory, error) ? solve_job(self, run, &checkpoints, error) : NULL;
+    const bool ok = result && save_job(self, run, result, error);
+    if (ok && leads && experiment->out && result->status != SETTLE_INTERRUPTED)
+        file_remove(checkpoints.path);
     result_free(result);
     return ok;
+}
+
+static bool is_split(const runner *self, const job *run) {
+    return splits_models(self->experiment) && splitting_of(run);
+}
+
+static bool run_if_split(runner *self, job *run, settle_error *error) {
+    return !is_split(self, run) || run_job(self, run, error);
+}
+
+static bool run_if_own(runner *self, job *run, settle_error *error) {
+    ranks *all = self->experiment->ranks;
+    if (is_split(self, run))
+        return true;
+    if (all && (self->passed == 0 || self->ticket < self->passed))
+        self->ticket = all->by->take_ticket(all);
+    return (all && self->ticket != self->passed++) || run_job(self, run, error);
 }
 
 static bool collect(runner *self, settle_error *error) {
@@ -201,7 +266,9 @@ typedef bool (*job_action)(runner *self, job *run, settle_error *error);
 static bool for_each_job(runner *self, job_action act, settle_error *error) {
     settle_experiment *experiment = self->experiment;
     bool ok = true;
-    for (size_t index = 0; ok && index < experiment->jobs && !self->interrupted; index++) {
+    for (size_t index = 0; ok && index < experiment->jobs; index++) {
+        if ((self->interrupted = ranks_any(self->together, self->interrupted)))
+            break;
         if ((index + 1) % experiment->shards != experiment->shard)
             continue;
         job run;
@@ -210,70 +277,85 @@ static bool for_each_job(runner *self, job_action act, settle_error *error) {
                                      .directory = run.directory,
                                      .index = index,
                                      .count = experiment->jobs};
+        self->current = &run;
         ok = ok && act(self, &run, error);
+        self->current = NULL;
         pool_free(&run.memory);
         /* The summary is kept fresh for a kill, at no more than a twentieth of the time. */
-        if (ok && self->uncollected &&
+        if (ok && self->uncollected && ranks_leads(experiment->ranks) &&
             clock_now() - self->collected_at > 20 * self->collect_seconds)
             ok = collect(self, error);
     }
     return ok;
 }
 
-static bool check_extras(const job *run, settle_error *error) {
-    for (const cJSON *extra = json_find(run->resolved, "save")->child; extra; extra = extra->next)
-        if (!solver_can_save(run->solver, run->kind->model, extra->valuestring, &(unsigned){0},
-                             error))
-            return fail_within(error, "%s: ", run->directory);
-    return true;
-}
-
 /* What would fail a later run is found before the first begins. */
 static bool check_job(runner *self, job *run, settle_error *error) {
     if (run->repeat > 0)
         return true;
-    return check_inputs(run, error) && check_extras(run, error) &&
+    return check_inputs(run, error) && check_extras(run, &(unsigned){0}, error) &&
            (!solver_surely_needs_device(run->solver, run->kind->model) ||
-            device_for(self, run, error));
+            device_of_job(self, error));
 }
 
-static void runner_free(runner *self) {
-    settle_model_free(self->model);
-    pool_free(&self->memory);
+static bool run_jobs(runner *self, settle_error *error) {
+    const settle_experiment *experiment = self->experiment;
+    if (experiment->out && ranks_leads(experiment->ranks) && !store_prepare(experiment->out, error))
+        return false;
+    ranks_wait(experiment->ranks);
+    self->together = experiment->ranks;
+    if (splits_models(experiment) && !for_each_job(self, run_if_split, error))
+        return false;
+    self->together = NULL;
+    if (!for_each_job(self, run_if_own, error))
+        return false;
+    self->uncollected =
+        ranks_any(experiment->ranks, self->uncollected) && ranks_leads(experiment->ranks);
+    return true;
 }
 
 bool settle_experiment_run(settle_experiment *experiment, settle_event_callback callback,
                            void *context, settle_error *error) {
-    runner self = {.experiment = experiment,
-                   .callback = callback,
-                   .context = context,
-                   .model_config = {.owner = &self.memory}};
+    runner self = {.experiment = experiment, .callback = callback, .context = context};
     bool ok = experiment_expand(experiment, error) && for_each_job(&self, check_job, error) &&
-              (!experiment->out || store_prepare(experiment->out, error)) &&
-              for_each_job(&self, run_job, error);
+              run_jobs(&self, error);
     if (self.uncollected)
         ok = collect(&self, ok ? error : NULL) && ok;
-    runner_free(&self);
+    stock_free(&self.kept);
     return ok;
 }
 
+bool experiment_share(settle_experiment *experiment, ranks *all, const char *split,
+                      settle_error *error) {
+    static const key choices = {"--split", .choices = "auto|runs|models"};
+    const int chosen = split ? key_choice_index(&choices, split) : SPLIT_AUTO;
+    if (chosen < 0)
+        return fail_input(error, "--split takes auto, runs or models, not \"%.40s\"", split);
+    experiment->ranks = all->count > 1 ? all : NULL;
+    experiment->split = (split_choice)chosen;
+    return true;
+}
+
 static bool plan_job(runner *self, job *run, settle_error *error) {
-    cJSON *runs = self->context, *entry = json_put(&self->memory, runs, NULL, cJSON_CreateObject());
-    json_put_text(&self->memory, entry, "label", run->label);
-    json_put_text(&self->memory, entry, "dir", run->directory);
-    json_put_number(&self->memory, entry, "seed", option_number(run->solver, "seed"));
+    cJSON *runs = self->context,
+          *entry = json_put(&self->kept.memory, runs, NULL, cJSON_CreateObject());
+    json_put_text(&self->kept.memory, entry, "label", run->label);
+    json_put_text(&self->kept.memory, entry, "dir", run->directory);
+    json_put_number(&self->kept.memory, entry, "seed", option_number(run->solver, "seed"));
     if (run->swept)
-        json_put(&self->memory, entry, "sweep", cJSON_Duplicate(run->swept, true));
-    settle_solver *solver =
-        check_inputs(run, error) && check_extras(run, error) ? solver_for(self, run, error) : NULL;
+        json_put(&self->kept.memory, entry, "sweep", cJSON_Duplicate(run->swept, true));
+    settle_solver *solver = check_inputs(run, error) && check_extras(run, &(unsigned){0}, error) &&
+                                    load_model(self, run, error)
+                                ? solver_for(self, run, error)
+                                : NULL;
     double operations = 0;
     const bool ok =
         solver && solver_prepare(solver, error) && solver_cost(solver, &operations, error);
     const size_t bytes =
         ok && solver_workspace(solver) ? workspace_planned_bytes(solver_workspace(solver)) : 0;
-    json_put_number(&self->memory, entry, "device_bytes", bytes);
-    json_put_text(&self->memory, entry, "device_memory", bytes_text((double)bytes).text);
-    json_put_number(&self->memory, entry, "operations", operations);
+    json_put_number(&self->kept.memory, entry, "device_bytes", bytes);
+    json_put_text(&self->kept.memory, entry, "device_memory", bytes_text((double)bytes).text);
+    json_put_number(&self->kept.memory, entry, "operations", operations);
     settle_solver_free(solver);
     return ok;
 }
@@ -281,14 +363,14 @@ static bool plan_job(runner *self, job *run, settle_error *error) {
 const char *settle_experiment_plan(settle_experiment *experiment, settle_error *error) {
     if (!experiment_expand(experiment, error))
         return NULL;
-    runner self = {.experiment = experiment, .model_config = {.owner = &self.memory}};
+    runner self = {.experiment = experiment};
     text out = {.owner = &experiment->plan};
-    cJSON *plan = json_own(&self.memory, cJSON_CreateObject());
-    json_put(&self.memory, plan, "config", cJSON_Duplicate(experiment->resolved, true));
-    self.context = json_put(&self.memory, plan, "runs", cJSON_CreateArray());
+    cJSON *plan = json_own(&self.kept.memory, cJSON_CreateObject());
+    json_put(&self.kept.memory, plan, "config", cJSON_Duplicate(experiment->resolved, true));
+    self.context = json_put(&self.kept.memory, plan, "runs", cJSON_CreateArray());
     bool ok = for_each_job(&self, plan_job, error);
     json_write(plan, 0, &out);
-    ok = ok && pool_ok(&self.memory, error) && pool_ok(&experiment->plan, error);
-    runner_free(&self);
+    ok = ok && pool_ok(&self.kept.memory, error) && pool_ok(&experiment->plan, error);
+    stock_free(&self.kept);
     return ok ? out.data : NULL;
 }

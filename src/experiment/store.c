@@ -1,6 +1,7 @@
 #include "experiment/store.h"
 
 #include "base/files.h"
+#include "base/hash.h"
 #include "base/numbers.h"
 #include "config/expand.h"
 #include "experiment/inputs.h"
@@ -12,12 +13,8 @@
 
 enum { RESULT_VERSION = 1 };
 
-static bool is_picture(const settle_array *array) {
-    return array->type == SETTLE_UINT8 && array->rank == 3 && array->shape[2] == 3;
-}
-
 static bool encode_array(const settle_array *array, text *out, settle_error *error) {
-    if (is_picture(array))
+    if (array_is_picture(array))
         return png_encode(array->data, array->shape[0], array->shape[1], out, error);
     npy_write(array, out);
     return true;
@@ -103,15 +100,49 @@ static bool add_file(batch *files, const char *stem, const char *extension, cons
            draft_write(&files->drafts[files->count++], files->memory, path, content, error);
 }
 
+static bool is_slab(const settle_result *result, const settle_array *array) {
+    return result->part.ranks && !array_is_picture(array);
+}
+
+/* All ranks call this, and each writes its own layers into one .npy file. */
+static bool add_slabs(batch *files, const settle_array *own, slab part, settle_error *error) {
+    const char *path = pool_format(files->memory, "%s/%s.npy", files->directory, own->name);
+    draft *file = &files->drafts[files->count++];
+    settle_array whole = *own;
+    text header = {.owner = files->memory};
+    whole.shape[0] = part.whole;
+    npy_write_header(&whole, &header);
+    if (files->names && path)
+        json_put(files->memory, files->names, NULL, cJSON_CreateString(path_name(path)));
+    return pool_ok(files->memory, error) &&
+           draft_begin_together(file, files->memory, part.ranks, path, &header, error) &&
+           draft_patch(file, header.length + part.first * (array_bytes(own) / part.count),
+                       own->data, array_bytes(own), error) &&
+           draft_end_together(file, part.ranks, error);
+}
+
+bool store_slabs(const char *out, job *run, const settle_result *result, settle_error *error) {
+    batch files = {&run->memory, pool_format(&run->memory, "%s/%s", out, run->directory),
+                   .count = 0};
+    bool ok = pool_ok(&run->memory, error);
+    for (size_t i = 0; ok && i < result->array_count; i++)
+        ok = !is_slab(result, result->arrays[i]) ||
+             add_slabs(&files, result->arrays[i], result->part, error);
+    return ok;
+}
+
 static bool draft_contents(batch *files, const settle_result *result, settle_error *error) {
     bool ok = true;
     for (size_t i = 0; ok && i < result->array_count + result->table_count; i++) {
         pool scratch = {0};
         text content = {.owner = &scratch};
-        if (i < result->array_count) {
+        if (i < result->array_count && is_slab(result, result->arrays[i])) {
+            ok = add_slabs(files, result->arrays[i], result->part, error);
+        } else if (i < result->array_count) {
             const settle_array *array = result->arrays[i];
             ok = encode_array(array, &content, error) &&
-                 add_file(files, array->name, is_picture(array) ? "" : ".npy", &content, error);
+                 add_file(files, array->name, array_is_picture(array) ? "" : ".npy", &content,
+                          error);
         } else {
             encode_table(result->tables[i - result->array_count], &content);
             ok = add_file(files, result->tables[i - result->array_count]->name, ".csv", &content,
@@ -205,6 +236,18 @@ bool store_has_finished(const char *out, job *run, settle_status *status) {
             return *status != SETTLE_INTERRUPTED &&
                    inputs_are_unchanged(run, json_text(record, "inputs"), record_path(out, run));
     return false;
+}
+
+checkpoint_terms store_checkpoint_terms(const char *out, job *run, bool resume) {
+    const double usual_seconds = 600;
+    const uint64_t identity =
+        stored_hash(stored_hash(0, run->fingerprint, strlen(run->fingerprint)), run->inputs,
+                    strlen(run->inputs));
+    return (checkpoint_terms){
+        pool_format(&run->memory, "%s/%s/checkpoint", out, run->directory), identity,
+        option_given(run->top, "checkpoint_seconds") ? option_number(run->top, "checkpoint_seconds")
+                                                     : usual_seconds,
+        resume};
 }
 
 void store_tidy(const char *out, job *run) {

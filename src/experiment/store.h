@@ -11,6 +11,10 @@ bool store_prepare(const char *out, settle_error *error);
 /* Removes what a killed process left half written in the job's directory. */
 void store_tidy(const char *out, job *run);
 bool store_run(const char *out, job *run, const settle_result *result, settle_error *error);
+/* What the other ranks call while rank 0 calls that. */
+bool store_slabs(const char *out, job *run, const settle_result *result, settle_error *error);
+/* For a job whose inputs have been stamped. A failure shows in its memory. */
+checkpoint_terms store_checkpoint_terms(const char *out, job *run, bool resume);
 /* The job's run.json, in its memory, if that was written for the same config; else NULL. */
 cJSON *store_find(const char *out, job *run);
 /* The same, if it also ran to its end on the input files as they are now. */

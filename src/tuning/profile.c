@@ -64,8 +64,9 @@ bool settle_device_use_profile(settle_device *device, const char *path, settle_e
     return ok;
 }
 
-settle_device *device_open_with(const char *spec, const char *path, settle_error *error) {
-    settle_device *device = device_open(spec, error);
+settle_device *device_open_with(const char *spec, size_t turn, const char *path,
+                                settle_error *error) {
+    settle_device *device = device_open(spec, turn, error);
     if (!device)
         return NULL;
     pool scratch = {0};
@@ -84,7 +85,7 @@ settle_device *device_open_with(const char *spec, const char *path, settle_error
 }
 
 settle_device *settle_device_open(const char *spec, settle_error *error) {
-    return device_open_with(spec, NULL, error);
+    return device_open_with(spec, 0, NULL, error);
 }
 
 void tuning_describe(const settle_device *device, text *out) {

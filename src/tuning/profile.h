@@ -5,7 +5,8 @@
 #include "device/device.h"
 
 /* With the profile at `path`, or if that is NULL, the one saved for the device. */
-settle_device *device_open_with(const char *spec, const char *path, settle_error *error);
+settle_device *device_open_with(const char *spec, size_t turn, const char *path,
+                                settle_error *error);
 
 /* Where a device's own profile lives; NULL if there is no cache directory. */
 const char *profile_path(const settle_device *device, pool *owner);

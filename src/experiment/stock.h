@@ -1,0 +1,24 @@
+/* What a runner keeps from one job to the next: its open devices, and the model last loaded. */
+#ifndef SETTLE_EXPERIMENT_STOCK_H
+#define SETTLE_EXPERIMENT_STOCK_H
+
+#include "config/job.h"
+
+/* It starts as {0}, and must not move. */
+typedef struct {
+    pool memory;
+    struct open_device *devices;
+    size_t device_count;
+    settle_model *model;
+    text model_config;   /* what it was loaded from */
+    double load_seconds; /* 0 if the last job had it already */
+} stock;
+
+/* Sets `is_new` if it had to be opened. */
+settle_device *stock_device(stock *self, const settle_experiment *experiment, const job *run,
+                            bool *is_new, settle_error *error);
+/* Stamps the job's inputs, and leaves its model in self->model. */
+bool stock_model(stock *self, job *run, cutting cut, settle_error *error);
+void stock_free(stock *self);
+
+#endif
