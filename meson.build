@@ -50,6 +50,12 @@ libsettle = shared_library('settle', link_whole: core, dependencies: libraries, 
 # The command sees only the public headers. It is linked whole, so that it can be moved alone.
 settle = executable('settle', cli_sources, include_directories: [public_headers, include_directories('src')], link_with: core, dependencies: libraries, install: true)
 
+mpi = dependency('mpi', language: 'c', required: get_option('mpi'), include_type: 'system')
+metis = cc.find_library('metis', has_headers: 'metis.h', required: get_option('mpi'))
+if mpi.found() and metis.found()
+  executable('settle-mpi', mpi_sources, include_directories: private_headers, link_with: core, dependencies: [libraries, mpi, metis], install: true)
+endif
+
 install_subdir('include/settle', install_dir: get_option('includedir'))
 install_subdir('kernels.cl.d', install_dir: get_option('datadir') / 'settle')
 install_subdir('configs', install_dir: get_option('datadir') / 'settle')

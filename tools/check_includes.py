@@ -14,13 +14,14 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 FOLDERS = [
-    "cli", "experiment", "report", "config", "tuning", "api", "problems", "imaging", "solvers",
-    "io", "solve", "model", "device", "base",
+    "mpi", "cli", "experiment", "report", "config", "tuning", "api", "problems", "imaging",
+    "solvers", "io", "solve", "model", "device", "base",
 ]  # fmt: skip
 # Headers that only some folders may include.
 CONFINED = {
     r"CL/.*|clblast.*": {"device"},
     r"sys/.*|(unistd|fcntl|dirent|dlfcn|pthread|signal)\.h": {"base", "cli"},
+    r"(mpi|metis)\.h": {"mpi"},
     r"assert\.h": set[str](),
 }
 Graph = dict[str, set[str]]

@@ -92,9 +92,7 @@ static int dispatch(int count, char **words) {
 }
 
 int main(int count, char **words) {
-    /* PoCL would compile each kernel a second time at its launch, which gains ours nothing. */
-    setenv("POCL_WORK_GROUP_SPECIALIZATION", "0", 0);
-    catch_interrupts();
+    prepare_process();
     const int code = dispatch(count, words);
     if (fflush(stdout) == 0 && !ferror(stdout))
         return code;

@@ -12,8 +12,10 @@ static void on_result(session *self, const settle_event *event) {
     self->unanswered |= event->status == SETTLE_CONTRADICTION ||
                         event->status == SETTLE_NONE_FOUND ||
                         (strict && event->status != SETTLE_CONVERGED);
-    if (self->table)
+    if (self->table) {
         print_row(self->table, event);
+        fflush(self->table);
+    }
     if (!event->result)
         return;
     if (self->answer)
@@ -21,10 +23,20 @@ static void on_result(session *self, const settle_event *event) {
     print_warnings(event, !self->answer);
 }
 
+static void announce_device(const session *self, const settle_device_info *device) {
+    char who[32] = "";
+    if (self->others)
+        snprintf(who, sizeof who, "rank %u is ", self->others->rank);
+    fprintf(stderr, "settle: %susing the %s %s (%s)\n", who, device->type, device->name,
+            device->platform);
+}
+
 static bool on_event(void *context, const settle_event *event) {
     session *self = context;
+    if (self->others)
+        self->others->poll(self->others->context);
     if (event->kind != SETTLE_EVENT_DEVICE)
-        set_at_stake(event->kind != SETTLE_EVENT_LOADING);
+        set_at_stake(self->others || event->kind != SETTLE_EVENT_LOADING);
     if (event->kind == SETTLE_EVENT_LOADING || event->kind == SETTLE_EVENT_PROGRESS ||
         event->kind == SETTLE_EVENT_SAVING) {
         progress_show(&self->line, event);
@@ -36,8 +48,7 @@ static bool on_event(void *context, const settle_event *event) {
     if (event->kind != SETTLE_EVENT_DEVICE)
         on_result(self, event);
     else if (!self->line.quiet)
-        fprintf(stderr, "settle: using the %s %s (%s)\n", event->device->type, event->device->name,
-                event->device->platform);
+        announce_device(self, event->device);
     return !interrupted();
 }
 
@@ -102,6 +113,14 @@ static bool print_plan(settle_experiment *experiment, settle_error *error) {
     return plan && puts(plan) >= 0;
 }
 
+static int give_up(session *self, const settle_error *error) {
+    company *others = self->others;
+    if (!others)
+        return complain(error);
+    others->has_failed = true;
+    return others->claim_failure(others->context) ? complain(error) : (int)error->code;
+}
+
 /* Takes over the experiment, which is NULL if `error` says why there is none. */
 static int conduct(session *self, settle_experiment *experiment, settle_error *error) {
     const arguments *given = self->given;
@@ -111,13 +130,14 @@ static int conduct(session *self, settle_experiment *experiment, settle_error *e
     for (size_t i = 0; ok && i < given->count; i++)
         ok = apply_flag(experiment, given->flags[i], error);
     self->line = progress_start(argument(given, "--quiet") != NULL);
+    self->line.live &= !self->others;
     ok = ok &&
          (argument(given, "--dry-run") ? print_plan(experiment, error)
                                        : settle_experiment_run(experiment, on_event, self, error));
     progress_clear(&self->line);
     settle_experiment_free(experiment);
     if (!ok || self->error.code)
-        return complain(ok ? &self->error : error);
+        return give_up(self, ok ? &self->error : error);
     return interrupted() ? EXIT_INTERRUPTED : self->unanswered ? EXIT_NO_ANSWER : EXIT_SUCCESS;
 }
 
@@ -139,26 +159,53 @@ settle_experiment *experiment_of(const char *kind, settle_error *error) {
     return settle_experiment_parse(config, error);
 }
 
+static void print_report(const char *out) {
+    printf("report: %s/report.html\n", out);
+}
+
+static int conduct_with_table(session *self, settle_experiment *experiment, const char *out,
+                              settle_error *error) {
+    char *rows = NULL;
+    size_t size = 0;
+    self->table = open_memstream(&rows, &size);
+    const int code = conduct(self, experiment, error);
+    if (self->table && fclose(self->table) == 0 && size > 0) {
+        print_heading(stdout);
+        fputs(rows, stdout);
+        print_report(out);
+    }
+    free(rows);
+    return code;
+}
+
+/* Each rank prints a row as it ends a run, so that a batch job's log shows how far it is. */
+static int conduct_with_rows(session *self, settle_experiment *experiment, const char *out,
+                             settle_error *error) {
+    const bool leads = self->others->rank == 0;
+    self->table = stdout;
+    if (leads && experiment)
+        print_heading(stdout);
+    fflush(stdout);
+    const int code = conduct(self, experiment, error);
+    if (leads && !self->others->has_failed)
+        print_report(out);
+    return code;
+}
+
 int run_config(session self, settle_experiment *experiment, settle_error *error) {
     const arguments *given = self.given;
     const char *slash = strrchr(given->operand, '/'), *name = slash ? slash + 1 : given->operand,
                *dot = strrchr(name, '.');
-    char out[PATH_MAX], *rows = NULL;
-    size_t size = 0;
-    snprintf(out, sizeof out, "results/%.*s",
+    char usual[PATH_MAX];
+    snprintf(usual, sizeof usual, "results/%.*s",
              (int)(dot && dot > name + strspn(name, ".") ? (size_t)(dot - name) : strlen(name)),
              name);
+    const char *out = argument(given, "--out") ? argument(given, "--out") : usual;
     experiment = unless_failed(experiment,
                                experiment && settle_experiment_flag(experiment, "out", out, error));
-    self.table = argument(given, "--quiet") ? NULL : open_memstream(&rows, &size);
-    const int code = conduct(&self, experiment, error);
-    if (self.table && fclose(self.table) == 0 && size > 0) {
-        print_heading(stdout);
-        printf("%sreport: %s/report.html\n", rows,
-               argument(given, "--out") ? argument(given, "--out") : out);
-    }
-    free(rows);
-    return code;
+    if (argument(given, "--quiet"))
+        return conduct(&self, experiment, error);
+    return (self.others ? conduct_with_rows : conduct_with_table)(&self, experiment, out, error);
 }
 
 int run_on_file(session self, settle_experiment *experiment, settle_error *error) {

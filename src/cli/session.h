@@ -5,10 +5,20 @@
 #include "cli/arguments.h"
 #include "cli/terminal.h"
 
+/* The other processes of settle-mpi. */
+typedef struct {
+    unsigned rank; /* of this one */
+    void (*poll)(void *context);
+    bool (*claim_failure)(void *context); /* true for the one that is to tell of it */
+    void *context;
+    bool has_failed;
+} company;
+
 typedef struct session {
     const arguments *given;
     progress_line line;
-    FILE *table; /* the closing table, gathered in memory; NULL if there is to be none */
+    FILE *table;     /* the closing table, gathered in memory; NULL if there is to be none */
+    company *others; /* NULL for a process on its own */
     void (*answer)(struct session *self, const settle_result *result);
     settle_error error; /* of an answer */
     bool unanswered;

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
@@ -18,7 +19,7 @@ static void on_signal(int number) {
     alarm(1);
 }
 
-void catch_interrupts(void) {
+static void catch_interrupts(void) {
     static const int numbers[] = {SIGINT, SIGTERM, SIGALRM};
     struct sigaction action = {.sa_flags = SA_RESTART};
     action.sa_handler = on_signal;
@@ -27,14 +28,18 @@ void catch_interrupts(void) {
     signal(SIGXFSZ, SIG_IGN); /* a write past a size limit then fails, and is reported */
 }
 
+void prepare_process(void) {
+    /* PoCL would compile each kernel a second time at its launch, which gains ours nothing. */
+    setenv("POCL_WORK_GROUP_SPECIALIZATION", "0", 0);
+    catch_interrupts();
+}
+
 bool interrupted(void) {
     return signals_seen > 0;
 }
 
 void set_at_stake(bool at_stake) {
-    /* LLVM, inside PoCL, installs handlers of its own when it first compiles. */
-    if (at_stake != work_at_stake)
-        catch_interrupts();
+    catch_interrupts(); /* LLVM, inside PoCL, installs handlers of its own when it compiles */
     work_at_stake = at_stake;
 }
 

@@ -6,9 +6,10 @@
 
 #include <stdio.h>
 
+/* Sets the drivers' environment, and catches signals. */
+void prepare_process(void);
 /* After Ctrl-C or SIGTERM, interrupted() is true. While nothing is at stake (loading, compiling),
  * the process also ends by itself a second later; a third signal ends it at once. */
-void catch_interrupts(void);
 bool interrupted(void);
 void set_at_stake(bool at_stake);
 
