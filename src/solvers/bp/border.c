@@ -1,0 +1,150 @@
+#include "solvers/bp/border.h"
+
+#include "base/numbers.h"
+
+#include <string.h>
+
+/* As in border.cl; but until the border is planned, `word` is the peer. */
+typedef struct {
+    uint32_t item, word;
+} place;
+
+typedef struct {
+    place *places;
+    size_t count;
+    buffer on_device;
+} item_list;
+
+struct route {
+    border *owner;
+    route *next;
+    cargo cargoes[MOST_CARGOES];
+    size_t cargo_count;
+    item_list lists[2][MOST_CARGOES]; /* by heading */
+    size_t words[2];
+    parcel *parcels;
+    size_t parcel_count;
+};
+
+struct border {
+    ranks *ranks;
+    workspace *work;
+    shape form;
+    pool *memory;
+    route *routes;
+    uint32_t *staged[2]; /* by heading */
+    buffer packed;
+    kernel *pack, *unpack;
+};
+
+border *border_new(ranks *all, workspace *work, shape form, pool *owner) {
+    const border fresh = {all, work, {1, form.group, form.groups}, owner, .routes = NULL};
+    return pool_copy(owner, &fresh, 1, sizeof fresh);
+}
+
+route *route_new(border *self, const cargo *cargoes, size_t count) {
+    route *way = self ? pool_array(self->memory, route, 1) : NULL;
+    if (!way)
+        return NULL;
+    *way = (route){self, self->routes, .cargo_count = count};
+    memcpy(way->cargoes, cargoes, count * sizeof *cargoes);
+    return self->routes = way;
+}
+
+void route_add(route *way, heading going, uint32_t peer, size_t cargo_index, size_t item) {
+    item_list *list = way ? &way->lists[going][cargo_index] : NULL;
+    if (!list || !pool_grow(way->owner->memory, list->places, list->count + 1))
+        return;
+    list->places[list->count++] = (place){(uint32_t)item, peer};
+    way->words[going] += way->cargoes[cargo_index].grain;
+}
+
+/* Packs by peer, and then by cargo. `ends` gets where each peer's words end. */
+static void lay_out(route *way, heading going, size_t *ends) {
+    const size_t peers = way->owner->ranks->count;
+    memset(ends, 0, (peers + 1) * sizeof *ends);
+    for (size_t c = 0; c < way->cargo_count; c++)
+        for (size_t i = 0; i < way->lists[going][c].count; i++)
+            ends[way->lists[going][c].places[i].word + 1] += way->cargoes[c].grain;
+    for (size_t peer = 1; peer < peers; peer++)
+        ends[peer] += ends[peer - 1];
+    for (size_t c = 0; c < way->cargo_count; c++) {
+        item_list *list = &way->lists[going][c];
+        for (size_t i = 0; i < list->count; i++) {
+            size_t *next = &ends[list->places[i].word];
+            list->places[i].word = (uint32_t)*next;
+            *next += way->cargoes[c].grain;
+        }
+        buffer_plan(way->owner->work, &list->on_device, "borders", 2 * list->count, list->places);
+    }
+}
+
+static void plan_route(route *way, size_t *out_ends, size_t *in_ends) {
+    const border *self = way->owner;
+    lay_out(way, OUTWARD, out_ends);
+    lay_out(way, INWARD, in_ends);
+    for (uint32_t peer = 0; peer < self->ranks->count; peer++) {
+        const size_t out = peer ? out_ends[peer - 1] : 0, in = peer ? in_ends[peer - 1] : 0;
+        const parcel one = {peer, self->staged[OUTWARD] + out, self->staged[INWARD] + in,
+                            4 * (out_ends[peer] - out), 4 * (in_ends[peer] - in)};
+        if (one.out_bytes + one.in_bytes > 0 &&
+            pool_grow(self->memory, way->parcels, way->parcel_count + 1))
+            way->parcels[way->parcel_count++] = one;
+    }
+}
+
+bool border_plan(border *self, settle_error *error) {
+    if (!self)
+        return fail_memory(error);
+    const size_t peers = self->ranks->count;
+    size_t words = 0, *ends = pool_array(self->memory, size_t, 2 * (peers + 1));
+    for (const route *way = self->routes; way; way = way->next)
+        words = size_max(words, size_max(way->words[OUTWARD], way->words[INWARD]));
+    if (words > INT32_MAX)
+        return fail_input(error, "a rank's border has %zu numbers, and the limit is 2^31", words);
+    self->staged[OUTWARD] = pool_array(self->memory, uint32_t, words);
+    self->staged[INWARD] = pool_array(self->memory, uint32_t, words);
+    buffer_plan(self->work, &self->packed, "borders", words, NULL);
+    for (route *way = self->routes; way && !self->memory->refused; way = way->next)
+        plan_route(way, ends, ends + peers + 1);
+    return pool_ok(self->memory, error);
+}
+
+static void copy_items(const route *way, heading going, const buffer *arrays) {
+    border *self = way->owner;
+    if (!self->pack) {
+        program *built =
+            program_build(self->work, self->form, (const char *const[]){"border.cl", NULL}, NULL);
+        self->pack = program_kernel(built, "border_pack");
+        self->unpack = program_kernel(built, "border_unpack");
+    }
+    for (size_t c = 0; c < way->cargo_count; c++) {
+        const item_list *list = &way->lists[going][c];
+        const size_t words = list->count * way->cargoes[c].grain;
+        if (words > 0)
+            kernel_launch(
+                going == OUTWARD ? self->pack : self->unpack, groups_for(self->form, words, 8),
+                ARGUMENTS(U32(words), U32(way->cargoes[c].grain), BUF(list->on_device),
+                          BUF(arrays[c]), BUF(self->packed)),
+                going == OUTWARD ? (argument_list){0} : ARGUMENTS(U32(way->cargoes[c].merges)));
+    }
+}
+
+void route_depart(route *way, const buffer *arrays) {
+    if (!way)
+        return;
+    border *self = way->owner;
+    copy_items(way, OUTWARD, arrays);
+    /* A fault stays in the workspace. */
+    buffer_read(self->work, self->packed, self->staged[OUTWARD], 4 * way->words[OUTWARD], NULL);
+}
+
+void route_arrive(route *way, const buffer *arrays) {
+    if (!way)
+        return;
+    border *self = way->owner;
+    workspace_flush(self->work);
+    ranks_exchange(self->ranks, way->parcels, way->parcel_count);
+    buffer_write(self->work, self->packed, self->staged[INWARD], 4 * way->words[INWARD]);
+    copy_items(way, INWARD, arrays);
+}
