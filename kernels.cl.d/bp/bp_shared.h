@@ -1,6 +1,6 @@
 /* The structures that the host and the BP kernels share. Both compile this file, so a change here
  * does need a rebuild. */
-/* Interface 3 */
+/* Interface 4 */
 #ifndef SETTLE_BP_SHARED_H
 #define SETTLE_BP_SHARED_H
 
@@ -98,13 +98,22 @@ typedef struct {
     unsigned key;
 } bp_start;
 
+/* The lines that a launch covers: `count` of them, leaving out `gap` after the first `before`. */
 typedef struct {
-    unsigned depth, rows, cols;
-    unsigned pitch; /* sites from one row of one colour to the next */
-    unsigned parts; /* of a row, so that a GPU has enough work-groups */
-    float beta;     /* under min-sum, times the scale */
-    float truncate; /* of a K-state grid's smoothness */
-    unsigned reach; /* the largest gap between states that costs less than that */
+    unsigned count, before, gap;
+    unsigned on_border; /* another rank may have woken them */
+} line_range;
+
+typedef struct {
+    unsigned depth, rows, cols; /* of the whole grid */
+    unsigned pitch;             /* sites from one row of one colour to the next */
+    unsigned parts;             /* of a row, so that a GPU has enough work-groups */
+    float beta;                 /* under min-sum, times the scale */
+    float truncate;             /* of a K-state grid's smoothness */
+    unsigned reach;             /* the largest gap between states that costs less than that */
+    unsigned first_line;        /* of this rank's slab */
+    unsigned held_layers;       /* in its arrays of the model; see src/model/grid.h */
+    line_range lines;
 } grid_layout;
 
 /* LANES messages of one shape, side by side; see graph_layout.cl. */

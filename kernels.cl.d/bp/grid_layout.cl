@@ -7,9 +7,12 @@
  * stored a strip at a time, [strip][plane][BP_STRIP]: a full pass is one stream, and a strip that
  * wakes alone is a few cache lines. Sites outside the grid are joined to nothing.
  *
+ * A rank stores only its own slab, and counts lines from there; slices and rows are the whole
+ * grid's. Where it has a neighbour, the margin is a copy of that rank's nearest layer.
+ *
  * The engine's file defines VALUES, the floats in a message. A site holds the messages into it, as
  * planes [side][value]. */
-/* Interface 3 */
+/* Interface 4 */
 
 typedef struct {
     grid_layout layout;
@@ -28,7 +31,8 @@ INLINE uint line_start(grid_layout layout, uint line, uint colour) {
 }
 
 INLINE place place_at(grid_layout layout, uint line, uint colour, uint index) {
-    const uint slice = VOLUME ? line / layout.rows : 0, row = line - slice * layout.rows;
+    const uint whole = layout.first_line + line, slice = VOLUME ? whole / layout.rows : 0,
+               row = whole - slice * layout.rows;
     return (place){line,
                    slice,
                    row,
@@ -45,19 +49,24 @@ INLINE place place_at(grid_layout layout, uint line, uint colour, uint index) {
 #define PARTS(layout) (layout).parts
 #endif
 
+INLINE uint line_of(grid_layout layout, uint job) {
+    const uint index = job / PARTS(layout);
+    return index < layout.lines.before ? index : index + layout.lines.gap;
+}
+
 INLINE span all_rows(grid_layout layout) {
-    return group_share(layout.depth * layout.rows * PARTS(layout), 1);
+    return group_share(layout.lines.count * PARTS(layout), 1);
 }
 
 INLINE span rows_of(grid_layout layout, const STATE state) {
-    return group_share(state->halted ? 0 : layout.depth * layout.rows * PARTS(layout), 1);
+    return group_share(state->halted ? 0 : layout.lines.count * PARTS(layout), 1);
 }
 
 /* Each place of this work-item among `rows`, for the colours from `low` to `high`. */
 #define FOR_EACH_PLACE(here, layout, rows, low, high)                                              \
     for (uint job_ = (rows).first; job_ < (rows).end; job_++)                                      \
         for (uint colour_ = (low); colour_ <= (high); colour_++)                                   \
-            for (place here = place_at(layout, job_ / PARTS(layout), colour_,                      \
+            for (place here = place_at(layout, line_of(layout, job_), colour_,                     \
                                        job_ % PARTS(layout) * STRIDE + OWN_START);                 \
                  2 * here.index < (layout).cols;                                                   \
                  here.index += STRIDE * PARTS(layout), here.site += STRIDE * PARTS(layout))
@@ -154,8 +163,12 @@ INLINE floatv edge_beside(grid g, uint planes, place here, uint side) {
 INLINE intv column_of(place here) {
     return 2 * ((int)here.index + LANE) + (int)here.parity;
 }
+/* In the rank's arrays; and in the whole grid, where numbers past 2^32 wrap around. */
 INLINE intv variable_of(grid_layout layout, place here) {
     return (int)(here.line * layout.cols) + column_of(here);
+}
+INLINE intv variable_number(grid_layout layout, place here) {
+    return as_intv(as_uintv(variable_of(layout, here)) + layout.first_line * layout.cols);
 }
 INLINE maskv inside(grid_layout layout, place here) {
     return column_of(here) < (int)layout.cols;
@@ -176,12 +189,17 @@ INLINE maskv has_neighbour(grid_layout layout, place here, uint side) {
 
 /* Twice the factor's number, plus one if the target is the factor's second variable. */
 INLINE intv message_number(grid_layout layout, place here, uint side) {
-    return 2 * edge_number(layout, (int)here.slice, (int)here.row, column_of(here), side) +
-           (int)!is_forward(side);
+    const intv edge = edge_number(layout, (int)here.slice, (int)here.row, column_of(here), side);
+    return as_intv(2 * as_uintv(edge) + (uint)!is_forward(side));
 }
 
+/* The rank's array is laid out as a grid of the layers that it holds. */
 INLINE floatv given_edge(grid_layout layout, global const float *edges, place here, uint side) {
-    return from_model(edges, message_number(layout, here, side) / 2, 1,
+    grid_layout held = layout;
+    held.depth = VOLUME ? layout.held_layers : 1;
+    held.rows = VOLUME ? layout.rows : layout.held_layers;
+    const uint slice = VOLUME ? here.line / layout.rows : 0, row = VOLUME ? here.row : here.line;
+    return from_model(edges, edge_number(held, (int)slice, (int)row, column_of(here), side), 1,
                       has_neighbour(layout, here, side));
 }
 
@@ -205,13 +223,13 @@ INLINE void wake(global uint *stamps, uint site, uint iteration) {
 }
 
 /* A sweep's pass takes one colour; with diagonals, of every other row. */
-INLINE uint pass_of(uint line, uint colour) {
-    return SIDES == 8 ? colour + 2 * (line & 1) : colour;
+INLINE uint pass_of(uint row, uint colour) {
+    return SIDES == 8 ? colour + 2 * (row & 1) : colour;
 }
 
 /* When the neighbours on one side have their next turn. */
 INLINE uint next_turn(place here, uint side, bp_step step) {
-    const uint pass = pass_of(here.line + row_step(side), colour_beside(here.colour, side));
+    const uint pass = pass_of(here.row + row_step(side), colour_beside(here.colour, side));
     return step.iteration + (!step.sweeping || pass < step.pass);
 }
 

@@ -90,7 +90,7 @@ KERNEL grid_commit(GRID_ARGUMENTS, STATE state, bp_step step, global uint *stamp
                                           rival[side],
                                           schedule_random(number, step),
                                           number,
-                                          variable_of(layout, here),
+                                          variable_number(layout, here),
                                           -1};
             chosen[side] = has_neighbour(layout, here, side) & selected(message, step, state);
             chosen[side] &= LARGEST_ONLY ? winner_survives : survives_drop(number, step, state);

@@ -34,7 +34,7 @@ INLINE maskv is_site(grid_layout layout, intv slice, intv row, intv col) {
     return within(slice, layout.depth) & within(row, layout.rows) & within(col, layout.cols);
 }
 
-/* Of the edge on one side of a site, among all the model's. */
+/* Of the edge on one side of a site, among all the model's. Past 2^32 it wraps around. */
 INLINE intv edge_number(grid_layout layout, intv slice, intv row, intv col, uint side) {
     const uint back = !is_forward(side), own = side | 1;
     uint first = 0;
@@ -44,10 +44,10 @@ INLINE intv edge_number(grid_layout layout, intv slice, intv row, intv col, uint
                      ? 0
                      : (layout.depth - slice_step(before)) * (layout.rows - row_step(before)) *
                            (layout.cols - (col_step(before) != 0));
-    const intv line = (slice - (int)back * slice_step(own)) * ((int)layout.rows - row_step(own)) +
-                      row - (int)back * row_step(own);
-    return (int)first + line * ((int)layout.cols - (col_step(own) != 0)) + col -
-           (int)back * col_step(own) - (col_step(own) < 0);
+    const uintv line = (as_uintv(slice) - back * slice_step(own)) * (layout.rows - row_step(own)) +
+                       as_uintv(row) - back * row_step(own);
+    return as_intv(first + line * (layout.cols - (col_step(own) != 0)) + as_uintv(col) -
+                   back * col_step(own) - (uint)(col_step(own) < 0));
 }
 
 /* Between vectors of sites and arrays in the model's order, with `depth` values a site. */

@@ -3,7 +3,7 @@
  *
  * A change below step.threshold is not made. A site that makes none wakes nobody, so the work
  * follows what still moves, and visiting a site that could have slept changes nothing. */
-/* Interface 3 */
+/* Interface 4 */
 
 #define SWEEP_ARGUMENTS global float *beliefs, global float *anchors, global float *histories
 
@@ -87,8 +87,10 @@ KERNEL grid_visit(GRID_ARGUMENTS, STATE state, bp_step step, global uint *stamps
     const uint colour = step.pass & 1;
     tally seen = EMPTY_TALLY;
     for (span job = {rows.first, rows.first + 1}; job.first < rows.end; job.first = job.end++) {
-        if (pass_of(job.first / PARTS(layout), colour) != step.pass ||
-            (GROUP == 1 && !is_awake(stamps, margin_of(layout, job.first, colour), step)))
+        const uint line = line_of(layout, job.first);
+        if (pass_of(layout.first_line + line, colour) != step.pass ||
+            (GROUP == 1 && !layout.lines.on_border &&
+             !is_awake(stamps, margin_of(layout, line, colour), step)))
             continue;
         bool stirred = false;
         FOR_EACH_PLACE(here, layout, job, colour, colour) {
@@ -106,7 +108,7 @@ KERNEL grid_visit(GRID_ARGUMENTS, STATE state, bp_step step, global uint *stamps
             stirred = true;
         }
         if (GROUP == 1 && stirred)
-            wake_lines(layout, stamps, place_at(layout, job.first, colour, 0), step);
+            wake_lines(layout, stamps, place_at(layout, line, colour, 0), step);
     }
     tally_submit(seen, &state->now, room);
 }

@@ -1,5 +1,5 @@
 /* What only a K-state grid needs: a start from a coarser grid, and labels from min-sum messages. */
-/* Interface 2 */
+/* Interface 3 */
 
 /* Each site takes the messages of the block that it belongs to, which has sides of 2. */
 KERNEL grid_refine(GRID_ARGUMENTS, grid_layout coarse, global const float *coarse_messages) {
@@ -10,7 +10,8 @@ KERNEL grid_refine(GRID_ARGUMENTS, grid_layout coarse, global const float *coars
         for (uint i = 0; i < WIDTH; i++) {
             const uint slice = here.slice / 2, row = here.row / 2,
                        column = min(here.index + i, coarse.cols - 1);
-            block[i] = line_start(coarse, slice * coarse.rows + row, (slice + row + column) & 1) +
+            block[i] = line_start(coarse, slice * coarse.rows + row - coarse.first_line,
+                                  (slice + row + column) & 1) +
                        column / 2;
         }
         for (uint plane = 0; plane < SIDES * STATES; plane++) {
@@ -34,7 +35,7 @@ KERNEL grid_label(GRID_ARGUMENTS, global float *labels, uint pass, uint given,
     const span rows = all_rows(layout);
     tally seen = EMPTY_TALLY;
     FOR_EACH_PLACE(here, layout, rows, pass & 1, pass & 1) {
-        if (pass_of(here.line, here.colour) != pass)
+        if (pass_of(here.row, here.colour) != pass)
             continue;
         floatv top = DEAD_STATE, second = DEAD_STATE, best = 0, weights[SIDES], others[SIDES];
 #pragma unroll

@@ -13,13 +13,14 @@ enum {
     FLOOR_GROWTH = 8,
 };
 
-static const char *const trace_columns[] = {"iteration",    "seconds", "unconverged",
-                                            "max_residual", "updates", NULL};
+const char *const attempt_trace[] = {"iteration",    "seconds", "unconverged",
+                                     "max_residual", "updates", NULL};
 
 static void trace(attempt *run, uint32_t iteration, double seconds, bp_tally seen, bool last) {
-    const double row[] = {(double)(run->earlier_iterations + iteration), seconds, seen.unconverged,
-                          seen.largest, (double)run->updates};
-    monitor_trace(run->engine->watch, trace_columns, row, last);
+    const double row[] = {(double)(run->earlier_iterations + iteration), seconds,
+                          (double)(seen.unconverged * engine_unit(run->engine)), seen.largest,
+                          (double)run->updates};
+    monitor_trace(run->engine->watch, attempt_trace, row, last);
 }
 
 static bp_tally latest(const engine *self) {
@@ -53,7 +54,7 @@ static bool run_batch(attempt *run, settle_error *error) {
     for (uint32_t i = 0; i < count; i++) {
         const bp_tally seen = self->state.history[(first + i) % BP_BATCH];
         trace(run, first + i, monitor_moment(self->watch, i, count), seen, false);
-        run->updates += seen.updates;
+        run->updates += seen.updates * engine_unit(self);
     }
     if (first == 0) /* a warm start goes on from residuals that have already fallen */
         run->progress.first_residual = run->warm ? 1 : self->state.history[0].largest;
@@ -64,9 +65,15 @@ static uint32_t failures(const bp_findings *found) {
     return found->messages.moving + found->beliefs.unconverged;
 }
 
-uint32_t attempt_unconverged(const attempt *run) {
+static uint32_t unconverged(const attempt *run) {
     return run->found.messages.unconverged ? run->found.messages.unconverged
                                            : failures(&run->found);
+}
+
+double attempt_unconverged(const attempt *run) {
+    const engine *self = run->engine;
+    return (double)(engine_unit(self) *
+                    (run->is_over ? unconverged(run) : latest(self).unconverged));
 }
 
 bool attempt_is_far(const attempt *run) {
@@ -220,46 +227,69 @@ static bool has_stalled(attempt *run) {
                               size_max(PATIENCE, 2 * (size_t)run->last_progress);
 }
 
-/* Sets the status to why it ended. */
-static bool iterate(attempt *run, settle_error *error) {
-    engine *self = run->engine;
-    while (self->state.iteration < self->watch->max_iterations) {
-        if (!run_batch(run, error))
-            return false;
-        const uint32_t iteration = self->state.iteration;
-        if (self->state.halted && !review(run, error))
-            return false;
-        if (self->state.halted)
-            return true;
-        if (seeks_map(self) && iteration == run->next_decode && !decode(run, error))
-            return false;
-        if (adapts_inertia(self) && iteration % BP_WINDOW == 0 && has_stalled(run)) {
-            if (!beats_snapshot(run))
-                self->class->restore(self, BEST_OF_START);
-            run->status = SETTLE_STALLED;
-            return true;
-        }
-        if (!monitor_go_on(self->watch, run->earlier_iterations + iteration, "unconverged",
-                           latest(self).unconverged)) {
-            run->status = self->watch->cause;
-            return true;
-        }
-    }
-    run->status = SETTLE_ITERATION_LIMIT;
-    return true;
+static void stop(attempt *run, settle_status status) {
+    run->status = status;
+    run->is_over = true;
 }
 
-bool attempt_run(attempt *run, settle_error *error) {
+void attempt_begin(attempt *run) {
     run->mark = (bp_tally){.unconverged = UINT32_MAX, .largest = INFINITY};
     run->progress.resolution = run->engine->settings->fine_tolerance;
     run->score = -INFINITY;
     run->next_decode = 5;
-    if (!iterate(run, error) || (run->status != SETTLE_CONVERGED && !full_check(run, error)))
+}
+
+bool attempt_advance(attempt *run, settle_error *error) {
+    engine *self = run->engine;
+    if (self->watch->halted || self->state.iteration >= self->watch->max_iterations) {
+        stop(run, self->watch->halted ? self->watch->cause : SETTLE_ITERATION_LIMIT);
+        return true;
+    }
+    if (!run_batch(run, error) || (self->state.halted && !review(run, error)))
+        return false;
+    const uint32_t iteration = self->state.iteration;
+    run->is_over = self->state.halted;
+    if (run->is_over)
+        return true;
+    if (seeks_map(self) && iteration == run->next_decode && !decode(run, error))
+        return false;
+    if (adapts_inertia(self) && iteration % BP_WINDOW == 0 && has_stalled(run)) {
+        if (!beats_snapshot(run))
+            self->class->restore(self, BEST_OF_START);
+        stop(run, SETTLE_STALLED);
+    }
+    return true;
+}
+
+bool attempt_end(attempt *run, settle_error *error) {
+    if (run->status != SETTLE_CONVERGED && !full_check(run, error))
         return false;
     if (!isnan(run->distance) && !attempt_is_far(run))
         run->status = SETTLE_CONVERGED;
-    const bp_tally last = {attempt_unconverged(run), .largest = run->found.messages.largest};
+    const bp_tally last = {unconverged(run), .largest = run->found.messages.largest};
     trace(run, run->engine->state.iteration, monitor_seconds(run->engine->watch), last, true);
     run->earlier_iterations += run->engine->state.iteration;
     return true;
+}
+
+void attempt_transfer(attempt *run, checkpoint *file) {
+    _Static_assert(sizeof run->status == 4 && sizeof run->found == 36,
+                   "these are part of the checkpoint's format");
+    checkpoint_flag(file, &run->warm);
+    checkpoint_flag(file, &run->is_over);
+    checkpoint_value(file, run->earlier_iterations);
+    checkpoint_value(file, run->updates);
+    checkpoint_value(file, run->status);
+    checkpoint_value(file, run->found);
+    checkpoint_value(file, run->distance);
+    checkpoint_value(file, run->score);
+    checkpoint_value(file, run->progress.resolution);
+    checkpoint_value(file, run->progress.first_residual);
+    checkpoint_value(file, run->progress.first_pass);
+    checkpoint_value(file, run->progress.first_step);
+    checkpoint_value(file, run->best);
+    checkpoint_value(file, run->mark);
+    checkpoint_value(file, run->last_progress);
+    checkpoint_value(file, run->next_decode);
+    checkpoint_value(file, run->saved_at);
 }

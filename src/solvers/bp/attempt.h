@@ -19,6 +19,7 @@ typedef struct {
     bool warm;
     uint64_t earlier_iterations, updates; /* these two run on over all starts */
 
+    bool is_over;
     settle_status status;
     bp_findings found; /* by the last full check */
     double distance;   /* of the beliefs from the fixed point; NaN unless that check passed */
@@ -31,11 +32,18 @@ typedef struct {
     uint64_t saved_at; /* in updates; 0 for never */
 } attempt;
 
-/* Iterates an engine that has begun, until it converges, stalls or reaches a limit. */
-bool attempt_run(attempt *run, settle_error *error);
+extern const char *const attempt_trace[];
 
-/* The messages with a large residual; or if there are none, all that failed the check. */
-uint32_t attempt_unconverged(const attempt *run);
+/* On an engine that has begun. */
+void attempt_begin(attempt *run);
+/* One batch of iterations. It is over when it converges, stalls or reaches a limit. */
+bool attempt_advance(attempt *run, settle_error *error);
+bool attempt_end(attempt *run, settle_error *error);
+void attempt_transfer(attempt *run, checkpoint *file);
+
+/* The messages with a large residual; or if it is over and there are none, all that failed the
+ * check. */
+double attempt_unconverged(const attempt *run);
 /* Whether the distance is known to be more than the schedule should leave. */
 bool attempt_is_far(const attempt *run);
 

@@ -1,11 +1,11 @@
 /* The solver `bp`: chooses an engine, runs it from one start or several, and answers. */
 
-#include "base/random.h"
 #include "model/lattice.h"
-#include "solvers/bp/attempt.h"
 #include "solvers/bp/case_circuit.h"
 #include "solvers/bp/forest.h"
 #include "solvers/bp/grid_plan.h"
+#include "solvers/bp/splitting.h"
+#include "solvers/bp/starts.h"
 #include "solvers/circuit/evaluator.h"
 
 #include <math.h>
@@ -16,6 +16,7 @@ typedef struct {
     fixed_point goal;
     uint32_t states; /* of the widest variable */
     bool on_grid;
+    bool is_cut; /* the engine has a slab of a model that each rank holds whole */
     const settle_model *model;
     settle_model *lattice; /* the model as a volume, if the engine has that in its place */
     evaluator *lanes;
@@ -23,26 +24,6 @@ typedef struct {
 
 static bool seeks_map(const bp *solver) {
     return solver->settings.task == TASK_MAP;
-}
-
-/* A fixed point beats any state that is not one; then the lower free energy wins. */
-static bool improves(const bp *solver, const attempt *run, const attempt *best) {
-    const bool settled = run->status == SETTLE_CONVERGED;
-    if (seeks_map(solver) && run->score != best->score)
-        return run->score > best->score;
-    return settled != (best->status == SETTLE_CONVERGED) ? settled : run->score > best->score;
-}
-
-/* Independent noise seldom tips a whole ferromagnet over, so every other restart also leans all
- * messages toward one state, each state in turn. A start past the restarts is uniform on the finest
- * grid itself. */
-static bp_start start_for(const bp *solver, uint32_t index, bool warm) {
-    if (index == 0)
-        return warm ? (bp_start){.kind = START_WARM} : solver->settings.start;
-    if (index == solver->settings.restarts)
-        return (bp_start){.kind = START_STATE, .state = UINT32_MAX};
-    return (bp_start){.kind = START_RANDOM,
-                      .state = index % 2 ? index / 2 % solver->states : UINT32_MAX};
 }
 
 static void warn_of_doubts(const bp *solver, const attempt *best, bool frustrated,
@@ -83,45 +64,6 @@ static bool add_extras(engine *self, settle_result *result, settle_error *error)
     return reader && readout_extras(reader, result, error);
 }
 
-/* Leaves the best start's messages in the engine, and the counts of all starts in `best`. */
-static bool try_starts(const bp *solver, bool warm, attempt *best, bool *frustrated,
-                       settle_error *error) {
-    engine *self = solver->engine;
-    const bp_settings *settings = &solver->settings;
-    const bool comparing = settings->restarts > 1 && !seeks_map(solver);
-    attempt run = {0};
-    uint32_t starts = settings->restarts;
-    for (uint32_t index = 0; index < starts && !self->watch->halted; index++) {
-        engine_begin(self, start_for(solver, index, warm),
-                     index ? random_bits(settings->seed, index) : settings->seed);
-        run = (attempt){.engine = self,
-                        .goal = solver->goal,
-                        .warm = warm && index == 0,
-                        .earlier_iterations = run.earlier_iterations,
-                        .updates = run.updates};
-        if (!attempt_run(&run, error) ||
-            ((comparing || seeks_map(solver)) && !self->class->evaluate(self, &run.score, error)))
-            return false;
-        if (index == 0 || improves(solver, &run, best)) {
-            *best = run;
-            *frustrated = self->state.frustrated;
-            if (comparing)
-                self->class->save(self, BEST_OF_ALL);
-        }
-        if (index == 0 && self->doubts_its_start && !warm &&
-            settings->start.kind == START_UNIFORM && run.status != SETTLE_ITERATION_LIMIT)
-            starts++;
-        if (index + 1 < starts)
-            monitor_go_on(self->watch, run.earlier_iterations, "unconverged",
-                          attempt_unconverged(&run));
-    }
-    best->earlier_iterations = run.earlier_iterations;
-    best->updates = run.updates;
-    if (comparing)
-        self->class->restore(self, BEST_OF_ALL);
-    return !comparing || self->class->check(self, &run.found, error); /* for the map of failures */
-}
-
 /* A factor graph's arrays have one axis for all its variables. */
 static void flatten_volumes(settle_result *result) {
     for (size_t i = 0; i < result->array_count; i++) {
@@ -138,17 +80,20 @@ static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
     bp *solver = state;
     engine *self = solver->engine;
     settle_result *result = watch->result;
-    attempt best = {.engine = self, .status = SETTLE_CONTRADICTION, .distance = NAN};
-    bool feasible = true, frustrated = false;
+    starts all = {self, solver->goal, solver->states, warm,
+                  .best = {.engine = self, .status = SETTLE_CONTRADICTION, .distance = NAN}};
+    bool feasible = true;
     self->watch = watch;
-    if (!self->class->load(self, &feasible, error) ||
-        (feasible && !try_starts(solver, warm, &best, &frustrated, error)))
+    watch->in_step = self->ranks;
+    if (!self->class->load(self, &feasible, error) || (feasible && !starts_run(&all, error)))
         return false;
+    watch->in_step = NULL;
 
+    const attempt best = all.best;
     const bool exact = solver->goal == FIXED_POINT_COMPUTED && !watch->halted;
     result->status = monitor_interrupted(watch) ? SETTLE_INTERRUPTED : best.status;
     result_set(result, "iterations", (double)best.earlier_iterations);
-    result_set(result, "unconverged", feasible ? (double)attempt_unconverged(&best) : NAN);
+    result_set(result, "unconverged", feasible ? attempt_unconverged(&best) : NAN);
     result_set(result, "max_residual", feasible ? best.found.messages.largest : NAN);
     if (!seeks_map(solver))
         result_set(result, "distance", best.distance);
@@ -157,8 +102,8 @@ static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
     result_set_text(result, "answer", exact ? "exact" : "approximate");
     if (!feasible)
         return true;
-    warn_of_doubts(solver, &best, frustrated, result);
-    if (!self->class->answer(self, error))
+    warn_of_doubts(solver, &best, all.frustrated, result);
+    if (!self->class->answer(self, error) || (solver->is_cut && !result_join(result, error)))
         return false;
     if (solver->lattice)
         flatten_volumes(result);
@@ -197,7 +142,10 @@ static engine *choose_engine(bp *solver, solver_context context, settle_error *e
     }
     settings->polishes = solver->lattice || context.model->grid.ising;
     context.model = solver->lattice ? solver->lattice : context.model;
-    return grid_engine_new(&context, settings, error);
+    solver->is_cut = context.ranks && !model_slab(context.model).ranks;
+    return !solver->is_cut || bp_cut_model(&context, error)
+               ? grid_engine_new(&context, settings, error)
+               : NULL;
 }
 
 static void *plan(const solver_context *context, settle_error *error) {
@@ -215,7 +163,7 @@ static void *plan(const solver_context *context, settle_error *error) {
         return NULL;
     }
     bool forest = false;
-    if (!is_forest(model, &forest, error))
+    if (!model_slab(model).ranks && !is_forest(model, &forest, error))
         return NULL;
     if (forest)
         solver->goal = solver->settings.adaptive ? FIXED_POINT_COMPUTED : FIXED_POINT_COMPUTABLE;
@@ -274,6 +222,7 @@ const solver_class bp_solver = {
     .factors = COMPACT_FACTORS,
     .follows_tables = true,
     .variants = variants,
+    .splits = &bp_splitting,
     .cost = cost,
     .needs_device = needs_device,
     .plan = plan,

@@ -18,19 +18,17 @@ void engine_init(engine *self, const engine_class *class, const solver_context *
                      .colours = 1};
 }
 
-void engine_plan(engine *self, size_t message_floats) {
+void engine_plan(engine *self, size_t own_floats, size_t whole_floats) {
     const bp_settings *settings = self->settings;
-    buffer_plan(self->work, &self->messages, "messages", message_floats, NULL);
+    buffer_plan(self->work, &self->messages, "messages", own_floats, NULL);
     buffer_plan(self->work, &self->device_state, "counters", sizeof(bp_state) / 4, NULL);
     buffer_plan(self->work, &self->findings, "counters", sizeof(bp_findings) / 4, NULL);
     if (settings->task == TASK_MAP)
         return; /* what is kept then is an assignment */
-    if (settings->adaptive && message_floats <= LARGEST_SNAPSHOT)
-        buffer_plan(self->work, &self->snapshots[BEST_OF_START], "best messages", message_floats,
-                    NULL);
+    if (settings->adaptive && whole_floats <= LARGEST_SNAPSHOT)
+        buffer_plan(self->work, &self->snapshots[BEST_OF_START], "best messages", own_floats, NULL);
     if (settings->restarts > 1)
-        buffer_plan(self->work, &self->snapshots[BEST_OF_ALL], "best messages", message_floats,
-                    NULL);
+        buffer_plan(self->work, &self->snapshots[BEST_OF_ALL], "best messages", own_floats, NULL);
 }
 
 program *engine_build(engine *self, program_role role, shape form, const char *const *files,
@@ -99,6 +97,49 @@ void engine_resume(engine *self, uint32_t next_check) {
     send_state(self);
 }
 
+void engine_transfer(engine *self, checkpoint *file) {
+    _Static_assert(sizeof self->step == 64 && sizeof self->state == 4220,
+                   "these are part of the checkpoint's format");
+    checkpoint_require(file, self->message_count);
+    checkpoint_value(file, self->seed);
+    checkpoint_value(file, self->lowest_floor);
+    checkpoint_flag(file, &self->wake_all);
+    checkpoint_value(file, self->step);
+    checkpoint_value(file, self->state);
+    if (file->loading)
+        buffer_write(self->work, self->device_state, &self->state, sizeof self->state);
+    self->class->transfer(self, file);
+}
+
+static uint32_t in_units(const engine *self, double count) {
+    return (uint32_t)divide_up((size_t)count, engine_unit(self));
+}
+
+/* Brings the tally of the iteration under way to that of all ranks, and their records of drift too.
+ * It is `counted` if that has been done once already, before the updates. */
+static void merge_state(engine *self, bool counted) {
+    bp_state *state = &self->state;
+    bp_tally *now = &state->now;
+    if (!self->ranks ||
+        !buffer_read(self->work, self->device_state, state, offsetof(bp_state, history), NULL))
+        return;
+    const double weight = !counted ? 1 : ranks_leads(self->ranks) ? (double)engine_unit(self) : 0;
+    double all[] = {weight * now->unconverged,
+                    now->updates,
+                    now->moving,
+                    now->largest,
+                    state->frustrated,
+                    state->last_drift,
+                    state->last_oscillation};
+    ranks_combine(self->ranks, all, 3, 4);
+    *now = (bp_tally){in_units(self, all[0]), in_units(self, all[1]), in_units(self, all[2]),
+                      (float)all[3]};
+    state->frustrated = (uint32_t)all[4];
+    state->last_drift = (uint32_t)all[5];
+    state->last_oscillation = (uint32_t)all[6];
+    send_state(self);
+}
+
 static void begin_pass(engine *self, uint32_t pass, uint32_t index, uint32_t passes) {
     self->step.pass = pass;
     self->step.clock = self->step.iteration * passes + index + 1;
@@ -138,6 +179,7 @@ static bool needs_every_message(const bp_settings *settings) {
 static void queue_iteration(engine *self, uint32_t iteration) {
     const bp_settings *settings = self->settings;
     const schedule_form form = settings->schedule->form;
+    const bool reads_count = form == FORM_SELECT && !settings->schedule->largest_only;
     self->step.iteration = iteration;
     self->step.key = random_key(self->seed, iteration);
     self->step.everywhere = self->wake_all || needs_every_message(settings);
@@ -152,8 +194,11 @@ static void queue_iteration(engine *self, uint32_t iteration) {
         queue_rings(self);
     } else {
         self->class->measure(self);
+        if (reads_count)
+            merge_state(self, false);
         self->class->commit(self);
     }
+    merge_state(self, reads_count);
     launch(self->tick, 1, BUF(self->device_state), STRUCT(settings->drop), U32(form == FORM_SWEEP));
 }
 
@@ -165,16 +210,25 @@ bp_step engine_begin_check(engine *self) {
 }
 
 bool engine_end_check(engine *self, bp_findings *found, settle_error *error) {
-    const bool ok =
-        buffer_read(self->work, self->findings, &self->found, sizeof self->found, error);
-    *found = self->found;
-    return ok;
+    bp_findings own;
+    if (!buffer_read(self->work, self->findings, &own, sizeof own, error))
+        return false;
+    double all[] = {own.messages.unconverged, own.messages.moving, own.beliefs.unconverged,
+                    own.messages.largest,     own.beliefs.largest, own.floor_binds};
+    ranks_combine(self->ranks, all, 3, 3);
+    *found = self->found =
+        (bp_findings){{in_units(self, all[0]), 0, in_units(self, all[1]), (float)all[3]},
+                      {in_units(self, all[2]), 0, 0, (float)all[4]},
+                      (uint32_t)all[5]};
+    return true;
 }
 
+/* Only ranks, which read the state in every iteration, learn of a halt before the batch ends. */
 bool engine_advance(engine *self, uint32_t count, settle_error *error) {
-    const uint32_t end = self->state.iteration + count;
-    for (uint32_t iteration = self->state.iteration; iteration < end; iteration++)
-        queue_iteration(self, iteration);
+    uint32_t end = self->state.iteration;
+    do
+        queue_iteration(self, end++);
+    while (--count > 0 && !(self->ranks && self->state.halted) && workspace_ok(self->work, NULL));
     if (!buffer_read(self->work, self->device_state, &self->state, sizeof self->state, error))
         return false;
     /* Floods queued after a halt did nothing, and their swaps are taken back. */

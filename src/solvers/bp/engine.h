@@ -32,6 +32,8 @@ typedef struct {
     /* The Bethe ln Z of the messages. For MAP: decodes them, and gives the best score yet. */
     bool (*evaluate)(engine *self, double *score, settle_error *error);
     bool (*answer)(engine *self, settle_error *error);
+    /* Optional: its arrays, to or from a checkpoint, in an order that no split changes. */
+    void (*transfer)(engine *self, checkpoint *file);
 
     /* The steps of a device's iteration. Each queues launches for self->step. */
     void (*flood)(engine *self);
@@ -47,9 +49,10 @@ struct engine {
     const bp_settings *settings;
     const settle_model *model;
     workspace *work;
+    ranks *ranks; /* that each hold a part of the messages; NULL if this has them all */
 
-    monitor *watch; /* of the solve under way */
-    size_t message_count;
+    monitor *watch;       /* of the solve under way */
+    size_t message_count; /* of all ranks */
     uint32_t colours;
     bool floods_into_spare; /* a flood writes `spare`, and the two are then swapped */
     bool doubts_its_start; /* it chose a coarse start for two states, which may blur a thin boundary
@@ -80,11 +83,19 @@ void engine_begin(engine *self, bp_start start, uint32_t seed);
 /* Lets a halted engine go on, and not halt for a check before iteration `next_check`. */
 void engine_resume(engine *self, uint32_t next_check);
 
+/* For an engine that has a transfer: all its state. */
+void engine_transfer(engine *self, checkpoint *file);
+/* Tallies count in units of this many, so that those of all ranks fit in their 32 bits. */
+static inline uint64_t engine_unit(const engine *self) {
+    return 1 + self->message_count / 0x80000001;
+}
+
 /* What the engines on a device share. */
 void engine_init(engine *self, const engine_class *class, const solver_context *context,
                  const bp_settings *settings);
 #define RUNNING(self) BUF((self)->base.device_state), STRUCT((self)->base.step)
-void engine_plan(engine *self, size_t message_floats);
+/* The floats of its messages, and of those of all ranks. */
+void engine_plan(engine *self, size_t own_floats, size_t whole_floats);
 /* An engine has two programs, so that a change of schedule compiles only the second again. */
 typedef enum { FOR_ANY_SCHEDULE, FOR_THIS_SCHEDULE } program_role;
 /* Builds an engine's files, after the common ones; for this schedule, after its predicate too. */

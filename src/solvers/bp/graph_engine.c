@@ -364,7 +364,7 @@ static void plan_buffers(graph_engine *self) {
     const schedule_form form = self->base.settings->schedule->form;
     const size_t slots = layout->bundle_count * layout->lanes, variables = reduced->variables;
     const size_t regions = form == FORM_RINGS ? variables * sizeof(graph_region) / 4 : 0;
-    engine_plan(&self->base, layout->value_count);
+    engine_plan(&self->base, layout->value_count, reduced->first_value[reduced->edges]);
     buffer_plan(work, &self->variables, "variables", variables * sizeof(graph_variable) / 4,
                 layout->variables);
     buffer_plan(work, &self->edge_values, "edges", reduced->edges, layout->edge_values);

@@ -18,18 +18,21 @@ static void queue_labels(grid_engine *self) {
     const uint32_t colours = self->base.colours;
     for (uint32_t sweep = 0; sweep < POLISH_SWEEPS; sweep++)
         for (uint32_t pass = 0; pass < colours; pass++)
-            launch(self->label, GRID(self), BUF(self->labels), U32(pass),
-                   U32(sweep > 0 || pass + 1 == colours), BUF(ties));
+            grid_step(self, self->label,
+                      ARGUMENTS(BUF(self->labels), U32(pass), U32(sweep > 0 || pass + 1 == colours),
+                                BUF(ties)),
+                      self->routes.plane, &self->labels);
     launch(self->score, GRID(self), BUF(self->labels), BUF(self->terms));
 }
 
-/* Adds up the first of each site's two terms, and the second: a log weight, or a label. */
+/* Adds up the first of each site's two terms over all ranks, and the second over this one: a log
+ * weight, or a label. */
 static bool total_terms(grid_engine *self, double totals[2], settle_error *error) {
-    const size_t sites = grid_sites(&self->base.model->grid);
+    const size_t sites = grid_own_sites(&self->base.model->grid);
     const bool map = self->base.settings->task == TASK_MAP;
     if (map)
         queue_labels(self);
-    else
+    else /* after a check, which has brought the margins up to date */
         launch(self->bethe, GRID(self), BUF(self->unaries), BUF(self->edges), BUF(self->terms));
     pool scratch = {0};
     float *terms = pool_array(&scratch, float, 2 * sites);
@@ -43,12 +46,16 @@ static bool total_terms(grid_engine *self, double totals[2], settle_error *error
         first += terms[2 * site];
         second += terms[2 * site + 1];
     }
+    double all[] = {first, ties.moving};
+    if (ok)
+        ranks_combine(self->base.ranks, all, 1, 1);
+    first = all[0];
     if (ok && map && first > self->best_score) {
         self->best_score = first;
         for (size_t site = 0; site < sites; site++)
             self->best[site] = (int32_t)terms[2 * site + 1];
     }
-    self->ties = map ? ties.moving : 0;
+    self->has_ties = map && all[1] > 0;
     totals[0] = map ? self->best_score : first;
     totals[1] = second;
     pool_free(&scratch);
@@ -97,7 +104,7 @@ bool grid_evaluate(engine *base, double *score, settle_error *error) {
 
 static bool answer_on_device(grid_engine *self, settle_result *result, settle_error *error) {
     const grid_model *grid = &self->base.model->grid;
-    const size_t sites = grid_sites(grid), states = grid->states;
+    const size_t sites = grid_own_sites(grid), states = grid->states;
     double totals[2];
     if (!total_terms(self, totals, error))
         return false;
@@ -122,7 +129,7 @@ static bool answer_on_device(grid_engine *self, settle_result *result, settle_er
         labels[site] = (int32_t)best;
     }
     if (grid->smooth.kind == SMOOTH_POTTS)
-        result_set(result, "mean_log_weight", log_weight);
+        result_set(result, "mean_log_weight", ranks_sum(self->base.ranks, log_weight));
     return true;
 }
 
@@ -131,7 +138,7 @@ static bool answer_labels(const grid_engine *self, settle_result *result, settle
     int32_t *labels = answer_by_site(result, &model->grid, "labels", SETTLE_INT32, 0);
     if (!pool_ok(&result->memory, error))
         return false;
-    memcpy(labels, self->best, grid_sites(&model->grid) * sizeof *labels);
+    memcpy(labels, self->best, grid_own_sites(&model->grid) * sizeof *labels);
     result_set(result, "log10_score", -model->beta * grid_energy(&model->grid, labels) / M_LN10);
     return true;
 }
@@ -190,7 +197,7 @@ static bool map_failures(const grid_engine *self, settle_result *result, settle_
     const bool ok =
         pool_ok(&scratch, error) && pool_ok(&result->memory, error) &&
         buffer_read(self->base.work, self->failures, counts, self->failures.bytes, error);
-    for (size_t site = 0; ok && site < grid_sites(grid); site++)
+    for (size_t site = 0; ok && site < grid_own_sites(grid); site++)
         by_site[site] = counts[2 * site + !engine_maps_residuals(&self->base)];
     pool_free(&scratch);
     return ok;
@@ -205,9 +212,17 @@ bool grid_answer(engine *base, settle_error *error) {
         return false;
     if (base->settings->task == TASK_MAP && base->settings->polishes)
         return polish_labels(self, error) && answer_labels(self, result, error);
-    if (converged && self->ties > 0 &&
-        grid_edges(grid) * grid->states * grid->states <= TIE_ENTRIES)
+    const bool decodes_ties = converged && self->has_ties &&
+                              base->message_count / 2 * grid->states * grid->states <= TIE_ENTRIES;
+    if (decodes_ties && !base->ranks)
         return answer_ties(self, error);
+    if (decodes_ties)
+        result_warn(result,
+                    "some sites' best states are tied; one process breaks such ties jointly, "
+                    "and may find a lower energy");
+    if (self->lacks_levels)
+        result_warn(result, "the slabs are too thin for all the levels of a coarse start, so the "
+                            "answer may differ from one process's");
     return base->settings->task == TASK_MAP ? answer_labels(self, result, error)
                                             : answer_on_device(self, result, error);
 }

@@ -7,7 +7,6 @@
 enum {
     COARSE_SWEEPS = 8,  /* on each coarser grid */
     COARSEST_SIDE = 16, /* unless told, halve a grid while both sides are longer than this */
-    CHOSEN_LEVELS = 5,
 };
 
 #define SWEEPING(self) BUF((self)->beliefs), BUF((self)->anchors), BUF((self)->histories)
@@ -18,33 +17,39 @@ static schedule_form form_of(const grid_engine *self) {
 
 static void flood(engine *base) {
     grid_engine *self = (grid_engine *)base;
-    launch(self->step, GRID(self), RUNNING(self), BUF(base->spare));
+    grid_step(self, self->step, ARGUMENTS(RUNNING(self), BUF(base->spare)), self->routes.messages,
+              &base->spare);
     buffer_swap(&base->messages, &base->spare);
 }
 
 static void visit(engine *base) {
     grid_engine *self = (grid_engine *)base;
-    launch(self->step, GRID(self), RUNNING(self), BUF(self->stamps), SWEEPING(self));
+    grid_step(self, self->step, ARGUMENTS(RUNNING(self), BUF(self->stamps), SWEEPING(self)),
+              self->routes.visited[base->step.pass & 1],
+              (buffer[]){base->messages, self->beliefs, self->stamps});
 }
 
 static void raise_levels(engine *base) {
     grid_engine *self = (grid_engine *)base;
     launch(self->find_restless, self->groups, STRUCT(self->plan.layout), RUNNING(self),
            BUF(self->stamps), BUF(self->histories), BUF(self->restless));
+    route_travel(self->routes.plane, &self->restless);
     launch(self->raise_levels, self->groups, STRUCT(self->plan.layout), RUNNING(self),
            BUF(self->stamps), BUF(self->histories), BUF(self->restless));
 }
 
 static void measure(engine *base) {
     grid_engine *self = (grid_engine *)base;
-    launch(self->step, GRID(self), RUNNING(self), BUF(self->stamps), BUF(base->spare),
-           BUF(self->largest));
+    grid_step(self, self->step,
+              ARGUMENTS(RUNNING(self), BUF(self->stamps), BUF(base->spare), BUF(self->largest)),
+              self->routes.largest, &self->largest);
 }
 
 static void commit(engine *base) {
     grid_engine *self = (grid_engine *)base;
-    launch(self->commit, GRID(self), RUNNING(self), BUF(self->stamps), BUF(base->spare),
-           BUF(self->largest));
+    grid_step(self, self->commit,
+              ARGUMENTS(RUNNING(self), BUF(self->stamps), BUF(base->spare), BUF(self->largest)),
+              self->routes.committed, (buffer[]){base->messages, self->stamps});
 }
 
 static void start(engine *base, bp_start from) {
@@ -56,14 +61,17 @@ static void start(engine *base, bp_start from) {
     } else if (from.kind != START_WARM) {
         launch(self->start, GRID(self), STRUCT(from));
     }
+    route_travel(self->routes.messages, &base->messages);
     buffer_zero(base->work, self->stamps);
     if (form_of(self) == FORM_SWEEP)
         launch(self->reset_beliefs, GRID(self), SWEEPING(self));
+    route_travel(self->routes.beliefs, &self->beliefs);
 }
 
 static bool check(engine *base, bp_findings *found, settle_error *error) {
     grid_engine *self = (grid_engine *)base;
     const bp_step step = engine_begin_check(base);
+    route_travel(self->routes.messages, &base->messages);
     launch(self->check, GRID(self), STRUCT(step), BUF(base->findings), BUF(self->scratch),
            BUF(self->failures));
     return engine_end_check(base, found, error);
@@ -154,6 +162,7 @@ static bool load(engine *base, bool *feasible, settle_error *error) {
         buffer_write(base->work, self->unaries, grid->unary, grid_unaries(grid) * sizeof(float));
         launch(self->pack, self->groups, STRUCT(self->plan.layout), BUF(self->model),
                BUF(self->unaries), BUF(self->edges));
+        route_travel(self->routes.model, &self->model);
         if (self->coarser && !grid_coarsen(grid, self->coarser_grid, error))
             return false;
     }
@@ -169,6 +178,7 @@ static const engine_class grid_class = {.load = load,
                                         .restore = engine_restore,
                                         .evaluate = grid_evaluate,
                                         .answer = grid_answer,
+                                        .transfer = grid_transfer,
                                         .flood = flood,
                                         .visit = visit,
                                         .raise_levels = raise_levels,
@@ -181,7 +191,8 @@ static void plan_buffers(grid_engine *self) {
     const schedule *plan = self->base.settings->schedule;
     const size_t sites = self->plan.sites, values = self->plan.values, states = grid->states;
     const size_t sides = 2 * (size_t)grid->directions;
-    engine_plan(&self->base, sites * sides * values);
+    const size_t others = (grid->part.whole - grid->part.count) * self->plan.layer_sites;
+    engine_plan(&self->base, sites * sides * values, (sites + others) * sides * values);
     if (self->plan.ratios) {
         buffer_plan(work, &self->unaries, "unaries", grid_unaries(grid), NULL);
         buffer_plan(work, &self->terms, "terms", 2 * grid_sites(grid), NULL);
@@ -217,30 +228,30 @@ static grid_engine *new_level(const solver_context *context, const bp_settings *
     if (!pool_ok(context->memory, error))
         return NULL;
     engine_init(&self->base, &grid_class, context, settings);
-    self->base.message_count = 2 * grid_edges(grid);
+    const grid_model whole = grid_outline(grid);
+    self->base.ranks = grid->part.ranks;
+    self->base.message_count = 2 * grid_edges(&whole);
     self->base.colours = grid->directions == 4 ? 4 : 2;
     self->base.floods_into_spare = form_of(self) == FORM_FLOOD;
     self->best = best;
     self->memory = context->memory;
     self->plan = grid_plan_for(context->model, settings, workspace_device(context->work));
-    const shape form = self->plan.form;
-    const size_t lines = (size_t)grid->depth * grid->rows;
-    self->groups = form.group > 1
-                       ? lines * self->plan.layout.parts
-                       : groups_for(form, lines,
-                                    (size_t)grid->cols * self->plan.values * 10 * grid->directions);
+    self->groups = grid_groups(self, self->plan.layout.lines.count);
     plan_buffers(self);
-    return workspace_ok(context->work, error) ? self : NULL;
+    return grid_plan_routes(self, error) && workspace_ok(context->work, error) ? self : NULL;
 }
 
 static bool add_coarser(grid_engine *fine, solver_context context, settle_error *error) {
     const grid_model *grid = &fine->base.model->grid;
     settle_model *model = pool_copy(context.memory, fine->base.model, 1, sizeof *model);
     bp_settings *settings = pool_array(context.memory, bp_settings, 1);
-    const grid_shape half = {divide_up(grid->depth, 2), divide_up(grid->rows, 2),
-                             divide_up(grid->cols, 2), 2 * grid->directions};
+    const grid_layout *whole = &fine->plan.layout;
+    const grid_shape half = {divide_up(whole->depth, 2), divide_up(whole->rows, 2),
+                             divide_up(whole->cols, 2), 2 * grid->directions};
+    const slab part = {grid->part.ranks, grid->part.first / 2, divide_up(grid->part.count, 2),
+                       divide_up(grid->part.whole, 2), grid->part.grain / 2};
     if (!pool_ok(context.memory, error) ||
-        !grid_init(&model->grid, context.memory, half, grid->states, false, error) ||
+        !grid_init_slab(&model->grid, context.memory, half, part, grid->states, false, error) ||
         !grid_coarsen(grid, &model->grid, error))
         return false;
     *settings = bp_plain_sweeps(fine->base.settings);
@@ -252,14 +263,15 @@ static bool add_coarser(grid_engine *fine, solver_context context, settle_error 
 
 engine *grid_engine_new(const solver_context *context, const bp_settings *settings,
                         settle_error *error) {
-    const uint32_t chosen = settings->task == TASK_MAP ? CHOSEN_LEVELS : 1;
-    const uint32_t levels = context->model->grid.ising ? 1
-                            : settings->levels         ? settings->levels
-                                                       : chosen;
+    const uint32_t levels =
+        context->model->grid.ising ? 1 : grid_levels(settings->levels, settings->task);
     grid_engine *finest = new_level(context, settings, error), *level = finest;
     for (uint32_t count = 1; level && count < levels; count++, level = level->coarser) {
         const grid_model *grid = &level->base.model->grid;
-        if (size_min(grid->rows, grid->cols) <= (settings->levels ? 1 : COARSEST_SIDE))
+        if (size_min(level->plan.layout.rows, grid->cols) <= (settings->levels ? 1 : COARSEST_SIDE))
+            break;
+        finest->lacks_levels = grid->part.ranks && grid->part.grain == 1;
+        if (finest->lacks_levels)
             break;
         if (!add_coarser(level, *context, error))
             return NULL;

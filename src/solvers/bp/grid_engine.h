@@ -1,21 +1,33 @@
-/* The engine for binary and K-state grids, as its two files share it. */
+/* The engine for binary and K-state grids, as its files share it. */
 #ifndef SETTLE_SOLVERS_BP_GRID_ENGINE_H
 #define SETTLE_SOLVERS_BP_GRID_ENGINE_H
 
+#include "solvers/bp/border.h"
 #include "solvers/bp/engine.h"
 #include "solvers/bp/grid_plan.h"
+
+/* What a slab's margins copy from its neighbours. */
+typedef struct {
+    route *model, *messages, *beliefs;
+    route *plane;      /* of an array with one float a site */
+    route *largest;    /* residuals */
+    route *committed;  /* messages and stamps */
+    route *visited[2]; /* by colour: the messages that face the border, beliefs and stamps */
+} grid_routes;
 
 typedef struct grid_engine {
     engine base;
     grid_plan plan;
     size_t groups;
+    grid_routes routes;
     struct grid_engine *coarser; /* NULL unless the start is coarse to fine */
     grid_model *coarser_grid;
+    bool lacks_levels; /* its slabs are too thin for as many as one process would take */
     double least_cost, least_edge_cost; /* of all sites and edges, which the kernels leave out */
     double scale;                       /* of min-sum's logs */
     int32_t *best;                      /* MAP: the best labels yet */
     double best_score;                  /* as the kernels count it, or the host if it decodes */
-    uint32_t ties;
+    bool has_ties;
     pool *memory;
     readout reader; /* made when it is first needed */
     bool reader_is_current;
@@ -31,6 +43,15 @@ typedef struct grid_engine {
 #define GRID(self)                                                                                 \
     (self)->groups, STRUCT((self)->plan.layout), BUF((self)->model), BUF((self)->table),           \
         BUF((self)->base.messages)
+
+/* grid_slab.c */
+size_t grid_groups(const grid_engine *self, size_t lines);
+bool grid_plan_routes(grid_engine *self, settle_error *error);
+/* Launches a kernel that starts with GRID_ARGUMENTS. The lines on the border go first, and what
+ * they write to `arrays` travels while the rest are at work. */
+void grid_step(grid_engine *self, kernel *code, argument_list own, route *way,
+               const buffer *arrays);
+void grid_transfer(engine *base, checkpoint *file);
 
 /* grid_answer.c */
 readout *grid_fetch(engine *base, settle_error *error);

@@ -24,22 +24,28 @@ static range widen(range so_far, const float *values, size_t count) {
 }
 
 static range edge_range(const grid_model *grid) {
-    const range all = widen((range){INFINITY, -INFINITY}, grid->edges, grid_edges(grid));
-    return all.low <= all.high ? all : (range){1, 1};
+    range own = {INFINITY, -INFINITY};
+    for (edge_run run = {0}; grid_next_own_run(grid, &run);)
+        own = widen(own, grid->edges + run.edge, run.count);
+    double ends[] = {-own.low, own.high};
+    ranks_combine(grid->part.ranks, ends, 0, 2);
+    return -ends[0] <= ends[1] ? (range){-ends[0], ends[1]} : (range){1, 1};
 }
 
 static double magnitude(range values) {
     return fmax(-values.low, values.high);
 }
 
-/* Whether the largest product of ratios that a site can form is a float. */
+/* Whether the largest product of ratios that a site can form is a float. The edge into a slab's
+ * first layer is another rank's, so it counts as the strongest of all. */
 static bool ratios_fit(const grid_model *grid, double beta) {
-    const double most = LOG_RANGE / (2 * fabs(beta)),
-                 of_edges = (2 * grid->directions + 1) * magnitude(edge_range(grid));
-    for (size_t site = 0, sites = grid_sites(grid); site < sites; site++) {
-        double sum = fabsf(grid->unary[site]), strongest = 0;
-        if (sum + of_edges < most)
+    const double most = LOG_RANGE / (2 * fabs(beta)), top = magnitude(edge_range(grid)),
+                 of_edges = (2 * grid->directions + 1) * top;
+    const size_t on_border = grid->part.first > 0 ? grid_layer_sites(grid) : 0;
+    for (size_t site = 0, sites = grid_own_sites(grid); site < sites; site++) {
+        if (fabsf(grid->unary[site]) + of_edges < most)
             continue;
+        double strongest = site < on_border ? top : 0, sum = fabsf(grid->unary[site]) + strongest;
         grid_link links[MOST_NEIGHBOURS];
         for (uint32_t i = grid_links(grid, site, links); i-- > 0;) {
             sum += fabsf(grid->edges[links[i].edge]);
@@ -73,12 +79,13 @@ bool grid_suits(const settle_model *model, const bp_settings *settings) {
     const grid_model *grid = &model->grid;
     if (model->kind != MODEL_GRID || form == FORM_RINGS || form == FORM_SERIAL || settings->general)
         return false;
-    if ((grid->depth + 2.0) * grid->rows * (grid->cols + 4.0 * BP_STRIP) > UINT32_MAX)
+    if (ranks_any(grid->part.ranks,
+                  (grid->depth + 2.0) * grid->rows * (grid->cols + 4.0 * BP_STRIP) > UINT32_MAX))
         return false; /* with their margins, so thin a volume's sites could not be numbered */
     if (swaps(grid, settings->task))
         return true;
     if (grid->ising)
-        return ratios_fit(grid, model->beta);
+        return ranks_every(grid->part.ranks, ratios_fit(grid, model->beta));
     const range edges = edge_range(grid), costs = cost_range(grid);
     const double weight = model->beta * grid->smooth.weight;
     if (edges.low < 0 || weight < 0 || isinf(costs.high))
@@ -127,13 +134,17 @@ grid_plan grid_plan_for(const settle_model *model, const bp_settings *settings,
                         const settle_device *device) {
     const grid_model *grid = &model->grid;
     const uint32_t pitch = (uint32_t)round_up(divide_up(grid->cols, 2), BP_STRIP) + BP_STRIP;
-    const size_t lines = (size_t)grid->depth * grid->rows,
-                 margin = grid_is_volume(grid) ? grid->rows : 1;
+    const grid_model whole = grid_outline(grid);
+    const size_t layer = grid_layer_lines(grid), lines = grid->part.count * layer;
     const bool ratios = grid->ising && settings->task != TASK_MAP;
     grid_plan plan = {
-        .layout = {grid->depth, grid->rows, grid->cols, pitch, 1, (float)model->beta, 0, 0},
+        .layout = {whole.depth, whole.rows, whole.cols, pitch, 1, (float)model->beta,
+                   .first_line = (uint32_t)(grid->part.first * layer),
+                   .held_layers = (uint32_t)(grid_sites(grid) / grid_layer_sites(grid)),
+                   .lines = {.count = (uint32_t)lines}},
         .form = device_shape(device, ratios ? FAMILY_GRID : FAMILY_STATES),
-        .sites = (lines + 2 * margin) * 2 * pitch + BP_STRIP,
+        .layer_sites = layer * 2 * pitch,
+        .sites = (lines + 2 * layer) * 2 * pitch + BP_STRIP,
         .ratios = ratios,
         .values = ratios ? 1 : grid->states};
     if (!ratios)
@@ -180,9 +191,10 @@ bool grid_upload_edges(const settle_model *model, workspace *work, buffer edges,
     const bool ok = pool_ok(&scratch, error);
     const double least = ok && grid->smooth.table ? fill_table(model, costs) : 0;
     double total = 0;
-    for (size_t i = 0; ok && i < count; i++)
-        total += weights[i] = grid->smooth.weight * grid->edges[i];
-    *left_out = least * total;
+    for (edge_run run = {0}; ok && grid_next_own_run(grid, &run);)
+        for (size_t i = run.edge; i < run.edge + run.count; i++)
+            total += weights[i] = grid->smooth.weight * grid->edges[i];
+    *left_out = ok ? least * ranks_sum(grid->part.ranks, total) : 0;
     if (ok)
         buffer_write(work, edges, weights, count * sizeof *weights);
     if (ok && grid->smooth.table)
@@ -193,11 +205,11 @@ bool grid_upload_edges(const settle_model *model, workspace *work, buffer edges,
 
 double grid_least_cost(const grid_model *grid) {
     double total = grid->base_cost;
-    for (size_t site = 0; !grid->ising && site < grid_sites(grid); site++)
+    for (size_t site = 0; !grid->ising && site < grid_own_sites(grid); site++)
         total +=
             widen((range){INFINITY, -INFINITY}, grid->unary + site * grid->states, grid->states)
                 .low;
-    return total;
+    return ranks_sum(grid->part.ranks, total);
 }
 
 /* Of the smoothness, before any edge's weight. */
@@ -212,19 +224,27 @@ static double smoothness_gap(const grid_model *grid) {
     return top_gap(bests, 2 * (size_t)grid->states);
 }
 
+static gap_census of_all_ranks(gap_census own, ranks *all) {
+    double sums[] = {own.exponents, (double)own.count};
+    ranks_combine(all, sums, 2, 0);
+    return (gap_census){sums[0], (size_t)sums[1]};
+}
+
 double grid_scale(const settle_model *model) {
     const grid_model *grid = &model->grid;
     const double gap = model->beta * smoothness_gap(grid);
     gap_census unaries = {0}, edges = {0};
     double logs[MAX_GRID_STATES];
-    for (size_t site = 0; site < grid_sites(grid); site++) {
+    for (size_t site = 0; site < grid_own_sites(grid); site++) {
         for (uint32_t k = 0; k < grid->states; k++)
             logs[k] = -site_cost(grid, site, k);
         census_add(&unaries, model->beta * top_gap(logs, grid->states));
     }
-    for (size_t i = 0, count = grid_edges(grid); i < count; i++)
-        census_add(&edges, gap * fabsf(grid->edges[i]));
-    return scale_for(unaries, edges);
+    for (edge_run run = {0}; grid_next_own_run(grid, &run);)
+        for (size_t i = run.edge; i < run.edge + run.count; i++)
+            census_add(&edges, gap * fabsf(grid->edges[i]));
+    return scale_for(of_all_ranks(unaries, grid->part.ranks),
+                     of_all_ranks(edges, grid->part.ranks));
 }
 
 static size_t block_of(const grid_model *fine, const grid_model *coarse, size_t site) {

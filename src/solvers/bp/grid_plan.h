@@ -1,4 +1,5 @@
-/* How the grid kernels take a model: whether they can, their layout, and their method. */
+/* How the grid kernels take a model: whether they can, their layout, and their method. For a slab,
+ * they speak of the whole grid, and all ranks must call them. */
 #ifndef SETTLE_SOLVERS_BP_GRID_PLAN_H
 #define SETTLE_SOLVERS_BP_GRID_PLAN_H
 
@@ -9,9 +10,9 @@
 typedef struct {
     grid_layout layout;
     shape form;
-    size_t sites;    /* as stored, with margins and padding */
-    bool ratios;     /* a message is one ratio, as in bp_update.cl, and not K logs */
-    uint32_t values; /* floats in a message */
+    size_t layer_sites, sites; /* as stored, with margins and padding */
+    bool ratios;               /* a message is one ratio, as in bp_update.cl, and not K logs */
+    uint32_t values;           /* floats in a message */
     uint32_t method, scratch_rows;
     bool equal_edges;
 } grid_plan;
@@ -38,6 +39,10 @@ bool grid_upload_edges(const settle_model *model, workspace *work, buffer edges,
 double grid_least_cost(const grid_model *grid);
 /* For min-sum; see scale.h. */
 double grid_scale(const settle_model *model);
+/* The most grids in a coarse-to-fine start, from solver.levels. */
+static inline uint32_t grid_levels(uint32_t given, inference_task task) {
+    return given ? given : task == TASK_MAP ? 5 : 1;
+}
 /* Fills a grid of half the size, whose sites are blocks with sides of 2. */
 bool grid_coarsen(const grid_model *fine, grid_model *coarse, settle_error *error);
 
