@@ -59,6 +59,12 @@ def mpirun(cli, ranks, *words, code=0, env=None):
     return done
 
 
+def uai_text(rng, states, scopes, strength):
+    tables = [np.exp(strength * rng.normal(size=np.prod([states[v] for v in s]))) for s in scopes]
+    rows = [states, [len(scopes)], *([len(row), *row] for row in [*scopes, *tables])]
+    return f"MARKOV\n{len(states)}\n" + "\n".join(" ".join(map(str, row)) for row in rows)
+
+
 class Run:
     def __init__(self, directory, record):
         self.directory, self.record = directory / record["dir"], record

@@ -1,34 +1,14 @@
 /* The general engine: any factor graph, under any parallel schedule. */
-#include "solvers/bp/engine.h"
+#include "solvers/bp/graph_engine.h"
 
 #include "base/numbers.h"
 #include "solve/answer.h"
-#include "solvers/bp/graph_layout.h"
 
 #include <math.h>
 
 enum {
     SCRATCH_FLOATS = 1 << 25, /* for all work-items together */
 };
-
-typedef struct {
-    engine base;
-    readout reader;
-    graph_layout layout;
-    shape form;
-    size_t scratch_each, effort;
-    float *staging; /* for the unaries, the messages or the failures, on their way */
-
-    buffer variables, edge_values, edge_slots, first_peer, peers, bundles, links, targets, numbers,
-        tables;
-    buffer unaries, beliefs, cavities, proposed, scratch, bundle_stamps, variable_stamps, residuals,
-        failures;
-    buffer anchors, histories, restless, plain_beliefs, plain_cavities; /* sweeps */
-    buffer largest, regions, next_regions, bins;                        /* selection */
-    kernel *start, *update, *check, *compare, *believe, *believe_hubs, *find_restless,
-        *raise_levels;
-    kernel *find_largest, *choose, *histogram, *threshold, *seed, *grow;
-} graph_engine;
 
 /* Some bundles, and the beliefs and cavities that they are to read. */
 typedef struct {
@@ -41,12 +21,19 @@ typedef struct {
     bool hubs; /* each gets a work-group */
 } variable_span;
 
+static bundle_span bundles_between(const graph_engine *self, const colour_range *first,
+                                   const colour_range *end) {
+    return (bundle_span){first->first_bundle, end->first_bundle - first->first_bundle,
+                         self->beliefs, self->cavities};
+}
+
+/* These two leave out the ghosts, which are their owners' to work on. */
 static bundle_span all_bundles(const graph_engine *self) {
-    return (bundle_span){0, self->layout.bundle_count, self->beliefs, self->cavities};
+    return bundles_between(self, self->layout.ranges, layout_range(&self->layout, GHOST, 0));
 }
 
 static variable_span all_variables(const graph_engine *self) {
-    return (variable_span){.count = self->reader.reduced.variables};
+    return (variable_span){.count = layout_range(&self->layout, GHOST, 0)->first_variable};
 }
 
 /* For a kernel that starts with BUNDLE_ARGUMENTS. */
@@ -65,8 +52,8 @@ static void launch_on_bundles(graph_engine *self, kernel *code, bundle_span span
 
 static size_t variable_groups(const graph_engine *self, size_t count) {
     return groups_for(self->form, count,
-                      20 + 8 * self->layout.cavity_count /
-                               size_max(self->reader.reduced.variables, 1));
+                      20 +
+                          8 * self->layout.cavity_count / size_max(self->layout.variable_count, 1));
 }
 
 /* For a kernel that starts with EDGE_ARGUMENTS. */
@@ -79,9 +66,8 @@ static void launch_on_variables(graph_engine *self, kernel *code, variable_span 
                   own);
 }
 
-static void believe(graph_engine *self, uint32_t colour, uint32_t mode, buffer messages,
-                    buffer beliefs, buffer cavities) {
-    const colour_range *range = &self->layout.ranges[colour];
+static void believe_in(graph_engine *self, const colour_range *range, uint32_t mode,
+                       buffer messages, buffer beliefs, buffer cavities) {
     const uint32_t bounds[] = {range->first_variable, range->first_hub, range[1].first_variable};
     for (size_t hubs = 0; hubs < 2; hubs++) {
         const uint32_t count = bounds[hubs + 1] - bounds[hubs];
@@ -96,21 +82,44 @@ static void believe(graph_engine *self, uint32_t colour, uint32_t mode, buffer m
     }
 }
 
+/* The border's cavities travel while the interior's are worked out. */
+static void believe(graph_engine *self, uint32_t colour, uint32_t mode, buffer messages,
+                    buffer beliefs, buffer cavities) {
+    route *way = mode == BELIEVE_ALONE ? NULL : self->cavity_route;
+    believe_in(self, layout_range(&self->layout, BORDER, colour), mode, messages, beliefs,
+               cavities);
+    route_depart(way, &cavities);
+    believe_in(self, layout_range(&self->layout, INTERIOR, colour), mode, messages, beliefs,
+               cavities);
+    route_arrive(way, &cavities);
+}
+
 static void believe_everywhere(graph_engine *self, uint32_t mode, buffer messages, buffer beliefs,
                                buffer cavities) {
     for (uint32_t colour = 0; colour < self->layout.colours; colour++)
         believe(self, colour, mode, messages, beliefs, cavities);
 }
 
+/* The messages of one colour; or with `candidates`, what they would be. A ghost wakes nobody, so
+ * the border is always awake. */
+static void update(graph_engine *self, uint32_t colour, bool candidates) {
+    for (band where = BORDER; where <= INTERIOR; where++) {
+        const colour_range *range = layout_range(&self->layout, where, colour);
+        bp_step step = self->base.step;
+        step.everywhere |= where == BORDER;
+        argument_list own =
+            ARGUMENTS(BUF(self->base.device_state), STRUCT(step), BUF(self->bundle_stamps),
+                      BUF(self->variable_stamps), BUF(self->base.spare), BUF(self->residuals));
+        own.count -= candidates ? 0 : 2;
+        if (range[1].first_bundle > range->first_bundle)
+            launch_on_bundles(self, self->update, bundles_between(self, range, range + 1), own);
+    }
+}
+
 /* One colour of a sweep; a flood has only one. */
 static void update_colour(engine *base) {
     graph_engine *self = (graph_engine *)base;
-    const colour_range *range = &self->layout.ranges[base->step.pass];
-    const bundle_span span = {range->first_bundle, range[1].first_bundle - range->first_bundle,
-                              self->beliefs, self->cavities};
-    launch_on_bundles(
-        self, self->update, span,
-        ARGUMENTS(RUNNING(self), BUF(self->bundle_stamps), BUF(self->variable_stamps)));
+    update(self, base->step.pass, false);
     believe(self, base->step.pass,
             base->settings->schedule->form == FORM_SWEEP ? BELIEVE_VISIT : BELIEVE_FLOOD,
             base->messages, self->beliefs, self->cavities);
@@ -120,18 +129,18 @@ static void raise_levels(engine *base) {
     graph_engine *self = (graph_engine *)base;
     launch_on_variables(self, self->find_restless, all_variables(self),
                         ARGUMENTS(RUNNING(self), BUF(self->histories), BUF(self->restless)));
+    route_travel(self->variable_route, &self->restless);
     launch_on_variables(self, self->raise_levels, all_variables(self),
                         ARGUMENTS(RUNNING(self), BUF(self->histories), BUF(self->restless)));
 }
 
 static void measure(engine *base) {
     graph_engine *self = (graph_engine *)base;
-    launch_on_bundles(self, self->update, all_bundles(self),
-                      ARGUMENTS(RUNNING(self), BUF(self->bundle_stamps), BUF(self->variable_stamps),
-                                BUF(base->spare), BUF(self->residuals)));
+    update(self, 0, true);
     launch_on_variables(self, self->find_largest, all_variables(self),
                         ARGUMENTS(RUNNING(self), BUF(self->variable_stamps), BUF(self->residuals),
                                   BUF(self->largest)));
+    route_travel(self->variable_route, &self->largest);
 }
 
 static void draw_rings(engine *base) {
@@ -187,7 +196,7 @@ static bool check(engine *base, bp_findings *found, settle_error *error) {
     const bp_step step = engine_begin_check(base);
     believe_everywhere(self, BELIEVE_PLAIN, base->messages, beliefs, cavities);
     launch_on_bundles(self, self->check,
-                      (bundle_span){0, self->layout.bundle_count, beliefs, cavities},
+                      (bundle_span){0, all_bundles(self).count, beliefs, cavities},
                       ARGUMENTS(STRUCT(step), BUF(base->findings), BUF(base->spare),
                                 BUF(self->residuals), BUF(self->failures)));
     believe_everywhere(self, BELIEVE_ALONE, base->spare, self->proposed, cavities);
@@ -257,34 +266,19 @@ static bool load(engine *base, bool *feasible, settle_error *error) {
                      self->layout.bundle_count * sizeof(graph_bundle));
     }
     for (const graph_variable *v = self->layout.variables;
-         v < self->layout.variables + reduced->variables; v++) {
+         v < self->layout.variables + self->layout.variable_count; v++) {
         const double *unary = reduced->unary + reduced->first_state[v->number],
                      top = unary[largest_of(unary, v->states)];
         for (uint32_t k = 0; k < v->states; k++)
             self->staging[v->first_state + k] = (float)fmax(unary[k] - top, DEAD_STATE);
     }
-    buffer_write(base->work, self->unaries, self->staging, reduced->states * sizeof(float));
+    buffer_write(base->work, self->unaries, self->staging,
+                 self->layout.state_count * sizeof(float));
     return workspace_ok(base->work, error);
 }
 
-static readout *fetch(engine *base, settle_error *error) {
-    graph_engine *self = (graph_engine *)base;
-    const reduced_graph *reduced = &self->reader.reduced;
-    const graph_layout *layout = &self->layout;
-    if (!buffer_read(self->base.work, self->base.messages, self->staging,
-                     layout->value_count * sizeof(float), error))
-        return NULL;
-    for (uint32_t edge = 0; edge < reduced->edges; edge++) {
-        const float *from = self->staging + layout_value_of(layout, layout->slot_of[edge]);
-        for (size_t at = reduced->first_value[edge]; at < reduced->first_value[edge + 1];
-             at++, from += layout->lanes)
-            self->reader.host.messages[at] = *from > 0.5F * DEAD_MESSAGE ? *from : 0;
-    }
-    return &self->reader;
-}
-
 static bool evaluate(engine *base, double *score, settle_error *error) {
-    readout *reader = fetch(base, error);
+    readout *reader = graph_fetch(base, error);
     return reader && readout_evaluate(reader, base->watch, score, error);
 }
 
@@ -302,10 +296,13 @@ static bool map_failures(graph_engine *self, settle_error *error) {
                      self->layout.bundle_count * self->layout.lanes * sizeof(float), error))
         return false;
     for (uint32_t edge = 0; edge < reduced->edges; edge++) {
+        if (!part_owns(&self->part, reduced->variable_of[edge]))
+            continue;
         const float value = self->staging[self->layout.slot_of[edge]];
         by_site[reduced->variable_of[edge]] +=
             large ? (float)(value > self->base.settings->tolerance) : value;
     }
+    ranks_overlay(self->base.ranks, by_site, reduced->variables * sizeof *by_site);
     return true;
 }
 
@@ -328,7 +325,7 @@ static void audit_rounding(graph_engine *self) {
 
 static bool answer(engine *base, settle_error *error) {
     graph_engine *self = (graph_engine *)base;
-    if (!map_failures(self, error) || !fetch(base, error))
+    if (!map_failures(self, error) || !graph_fetch(base, error))
         return false;
     audit_rounding(self);
     return readout_answer(&self->reader, base->watch, error);
@@ -345,11 +342,12 @@ static const engine_class graph_class = {.outgrown = outgrown,
                                          .start = start,
                                          .advance = engine_advance,
                                          .check = check,
-                                         .fetch = fetch,
+                                         .fetch = graph_fetch,
                                          .save = engine_save,
                                          .restore = engine_restore,
                                          .evaluate = evaluate,
                                          .answer = answer,
+                                         .transfer = graph_transfer,
                                          .flood = update_colour,
                                          .visit = update_colour,
                                          .raise_levels = raise_levels,
@@ -362,14 +360,14 @@ static void plan_buffers(graph_engine *self) {
     const graph_layout *layout = &self->layout;
     const reduced_graph *reduced = &self->reader.reduced;
     const schedule_form form = self->base.settings->schedule->form;
-    const size_t slots = layout->bundle_count * layout->lanes, variables = reduced->variables;
+    const size_t slots = layout->bundle_count * layout->lanes, variables = layout->variable_count;
     const size_t regions = form == FORM_RINGS ? variables * sizeof(graph_region) / 4 : 0;
     engine_plan(&self->base, layout->value_count, reduced->first_value[reduced->edges]);
     buffer_plan(work, &self->variables, "variables", variables * sizeof(graph_variable) / 4,
                 layout->variables);
-    buffer_plan(work, &self->edge_values, "edges", reduced->edges, layout->edge_values);
-    buffer_plan(work, &self->edge_slots, "edges", reduced->edges, layout->edge_slots);
-    buffer_plan(work, &self->first_peer, "edges", layout->binary ? 0 : (size_t)reduced->edges + 1,
+    buffer_plan(work, &self->edge_values, "edges", layout->edge_count, layout->edge_values);
+    buffer_plan(work, &self->edge_slots, "edges", layout->edge_count, layout->edge_slots);
+    buffer_plan(work, &self->first_peer, "edges", layout->binary ? 0 : layout->edge_count + 1,
                 layout->first_peer);
     buffer_plan(work, &self->peers, "edges", layout->peer_count, layout->peers);
     buffer_plan(work, &self->bundles, "bundles", layout->bundle_count * sizeof(graph_bundle) / 4,
@@ -378,22 +376,22 @@ static void plan_buffers(graph_engine *self) {
     buffer_plan(work, &self->targets, "edges", slots, layout->targets);
     buffer_plan(work, &self->numbers, "edges", slots, layout->numbers);
     buffer_plan(work, &self->tables, "tables", layout->entry_count, layout->tables);
-    buffer_plan(work, &self->unaries, "unaries", reduced->states, NULL);
-    buffer_plan(work, &self->beliefs, "beliefs", reduced->states, NULL);
+    buffer_plan(work, &self->unaries, "unaries", layout->state_count, NULL);
+    buffer_plan(work, &self->beliefs, "beliefs", layout->state_count, NULL);
     buffer_plan(work, &self->cavities, "cavities", layout->cavity_count, NULL);
     buffer_plan(work, &self->base.spare, "candidates", layout->value_count, NULL);
-    buffer_plan(work, &self->proposed, "beliefs", reduced->states, NULL);
+    buffer_plan(work, &self->proposed, "beliefs", layout->state_count, NULL);
     buffer_plan(work, &self->scratch, "scratch",
                 self->scratch_each * self->form.width * self->form.group * self->form.groups, NULL);
     buffer_plan(work, &self->bundle_stamps, "stamps", layout->bundle_count, NULL);
     buffer_plan(work, &self->variable_stamps, "stamps", variables, NULL);
     buffer_plan(work, &self->residuals, "residuals", slots, NULL);
     buffer_plan(work, &self->failures, "failures", slots, NULL);
-    buffer_plan(work, &self->anchors, "anchors", reduced->states, NULL);
+    buffer_plan(work, &self->anchors, "anchors", layout->state_count, NULL);
     buffer_plan(work, &self->histories, "inertia levels", variables * HISTORY_PLANES, NULL);
     if (form == FORM_SWEEP) {
         buffer_plan(work, &self->restless, "inertia levels", variables, NULL);
-        buffer_plan(work, &self->plain_beliefs, "beliefs", reduced->states, NULL);
+        buffer_plan(work, &self->plain_beliefs, "beliefs", layout->state_count, NULL);
         buffer_plan(work, &self->plain_cavities, "cavities", layout->cavity_count, NULL);
     } else if (form != FORM_FLOOD) {
         buffer_plan(work, &self->largest, "residuals", variables, NULL);
@@ -415,7 +413,8 @@ engine *graph_engine_new(const solver_context *context, const bp_settings *setti
     self->form = device_shape(workspace_device(context->work), FAMILY_GRAPH);
     const uint32_t lanes = shape_lanes(self->form);
     if (!readout_init(&self->reader, context->memory, context->model, map, error) ||
-        !graph_layout_build(&self->layout, context->memory, reduced, lanes,
+        !graph_part_find(&self->part, context->memory, reduced, context->ranks, error) ||
+        !graph_layout_build(&self->layout, context->memory, reduced, &self->part, lanes,
                             settings->schedule->form == FORM_SWEEP, map, error))
         return NULL;
 
@@ -423,6 +422,7 @@ engine *graph_engine_new(const solver_context *context, const bp_settings *setti
     for (size_t i = 0; i < layout->bundle_count; i++)
         entries += reduced_entries(reduced, reduced->factor_of[layout->numbers[i * lanes]]);
     self->effort = 200 + 8 * entries / size_max(layout->bundle_count, 1);
+    self->base.ranks = context->ranks;
     self->base.message_count = reduced->edges;
     self->base.colours = layout->colours;
     self->scratch_each =
@@ -430,12 +430,14 @@ engine *graph_engine_new(const solver_context *context, const bp_settings *setti
     const size_t affordable =
         SCRATCH_FLOATS / size_max(self->scratch_each * self->form.width * self->form.group, 1);
     const size_t useful =
-        divide_up(size_max(layout->bundle_count * lanes, reduced->variables), self->form.group);
+        divide_up(size_max(layout->bundle_count * lanes, layout->variable_count), self->form.group);
     self->form.groups =
         (uint32_t)size_max(size_min(self->form.groups, size_min(affordable, useful)), 1);
     self->staging =
-        pool_array(context->memory, float, size_max(layout->value_count, reduced->states));
+        pool_array(context->memory, float, size_max(layout->value_count, layout->state_count));
     plan_buffers(self);
-    return pool_ok(context->memory, error) && workspace_ok(context->work, error) ? &self->base
-                                                                                 : NULL;
+    return pool_ok(context->memory, error) && graph_plan_routes(self, context->memory, error) &&
+                   workspace_ok(context->work, error)
+               ? &self->base
+               : NULL;
 }

@@ -27,10 +27,10 @@ typedef struct {
     pool scratch;
     pool *owner;
     const reduced_graph *reduced;
+    const graph_part *part;
     graph_layout *out;
-    uint32_t *colour, *renumbered; /* by the reduced graph's variable */
-    uint32_t *edge_order;          /* the reduced graph's edges, in the order of the variables */
-    uint32_t *cavity_of;           /* by the reduced graph's edge */
+    uint32_t *colour; /* by the reduced graph's variable; then with its band, as in the ranges */
+    uint32_t *edge_order; /* the reduced graph's edges, in the order of the variables */
     table_facts *facts;
 } builder;
 
@@ -38,13 +38,13 @@ static uint32_t table_number(const reduced_graph *reduced, uint32_t edge) {
     return reduced->graph->table_of[reduced->original[reduced->factor_of[edge]]];
 }
 
-static void place_variable(builder *self, uint32_t index, uint32_t variable, uint32_t *edges,
-                           uint32_t *states) {
+static void place_variable(builder *self, uint32_t variable) {
     const reduced_graph *reduced = self->reduced;
     graph_layout *out = self->out;
-    graph_variable placed = {*edges,
-                             bucket_size(&reduced->incident, variable),
-                             *states,
+    const uint32_t index = (uint32_t)out->variable_count++;
+    graph_variable placed = {(uint32_t)out->edge_count,
+                             0,
+                             (uint32_t)out->state_count,
                              reduced->cardinality[variable],
                              (uint32_t)out->cavity_count,
                              variable,
@@ -53,8 +53,11 @@ static void place_variable(builder *self, uint32_t index, uint32_t variable, uin
          at < reduced->incident.start[variable + 1]; at++) {
         const uint32_t edge = reduced->incident.item[at],
                        arity = reduced_arity(reduced, reduced->factor_of[edge]);
-        self->edge_order[(*edges)++] = edge;
-        self->cavity_of[edge] = (uint32_t)out->cavity_count;
+        if (!part_holds(self->part, reduced->factor_of[edge]))
+            continue;
+        placed.degree++;
+        self->edge_order[out->edge_count++] = edge;
+        out->cavity_of[edge] = (uint32_t)out->cavity_count;
         out->cavity_count += placed.states;
         out->peer_count += arity - 1;
         out->binary &=
@@ -64,8 +67,8 @@ static void place_variable(builder *self, uint32_t index, uint32_t variable, uin
     placed.excess = fmaxf(placed.excess, 0);
     out->binary &= placed.states == 2;
     out->variables[index] = placed;
-    self->renumbered[variable] = index;
-    *states += placed.states;
+    out->index_of[variable] = index;
+    out->state_count += placed.states;
 }
 
 static bool order_variables(builder *self, bool coloured, settle_error *error) {
@@ -79,22 +82,24 @@ static bool order_variables(builder *self, bool coloured, settle_error *error) {
         return false;
     for (uint32_t v = 0; v < reduced->variables; v++) {
         const uint32_t degree = bucket_size(&reduced->incident, v);
+        self->colour[v] += band_of(self->part, v) * out->colours;
         class[v] =
             self->colour[v] * DEGREE_CLASSES +
             (degree > BP_HUB ? DEGREE_CLASSES - 1 : (uint32_t)size_min(degree, DEGREE_CLASSES - 2));
     }
+    const size_t ranges = (size_t)BANDS * out->colours;
     buckets sorted;
     buckets_fill(&sorted, &self->scratch, class, order, reduced->variables,
-                 (size_t)out->colours * DEGREE_CLASSES);
-    out->ranges = pool_array(self->owner, colour_range, (size_t)out->colours + 1);
+                 ranges * DEGREE_CLASSES);
+    out->ranges = pool_array(self->owner, colour_range, ranges + 1);
     if (!pool_ok(&self->scratch, error) || !pool_ok(self->owner, error))
         return false;
-    for (size_t colour = 0; colour < out->colours; colour++) {
-        out->ranges[colour].first_hub = sorted.start[(colour + 1) * DEGREE_CLASSES - 1];
-        out->ranges[colour + 1].first_variable = sorted.start[(colour + 1) * DEGREE_CLASSES];
+    for (size_t range = 0; range < ranges; range++) {
+        out->ranges[range].first_hub = sorted.start[(range + 1) * DEGREE_CLASSES - 1];
+        out->ranges[range + 1].first_variable = sorted.start[(range + 1) * DEGREE_CLASSES];
     }
-    for (uint32_t index = 0, edges = 0, states = 0; index < reduced->variables; index++)
-        place_variable(self, index, sorted.item[index], &edges, &states);
+    for (uint32_t index = 0; index < layout_range(out, ABSENT, 0)->first_variable; index++)
+        place_variable(self, sorted.item[index]);
     return true;
 }
 
@@ -278,14 +283,14 @@ static void add_bundle(builder *self, const uint32_t *edges, uint32_t used,
         if (lane < used)
             out->slot_of[edge] = (uint32_t)(first_slot + lane);
         out->numbers[first_slot + lane] = edge;
-        out->targets[first_slot + lane] = self->renumbered[reduced->variable_of[edge]];
+        out->targets[first_slot + lane] = out->index_of[reduced->variable_of[edge]];
         uint32_t *link = out->links + out->link_count;
         for (uint32_t other = reduced->first_edge[factor]; other < reduced->first_edge[factor + 1];
              other++) {
             if (other == edge)
                 continue;
             link[0] = reduced->cardinality[reduced->variable_of[other]];
-            link[1 + lane] = self->cavity_of[other];
+            link[1 + lane] = out->cavity_of[other];
             link += lanes + 1;
         }
     }
@@ -301,12 +306,12 @@ static bool bundle_messages(builder *self, settle_error *error) {
     message_shape shape;
     uint32_t *class = pool_array(&self->scratch, uint32_t, reduced->edges);
     /* Edges come by colour, so shapes are numbered by colour too. */
-    for (uint32_t i = 0; i < reduced->edges && !self->scratch.refused; i++)
+    for (uint32_t i = 0; i < out->edge_count && !self->scratch.refused; i++)
         class[self->edge_order[i]] =
             dictionary_add(&shapes, &shape, shape_of(self, self->edge_order[i], &shape));
     buckets alike;
     if (!pool_ok(&self->scratch, error) ||
-        !buckets_fill(&alike, &self->scratch, class, self->edge_order, reduced->edges,
+        !buckets_fill(&alike, &self->scratch, class, self->edge_order, out->edge_count,
                       shapes.count))
         return pool_ok(&self->scratch, error);
     size_t bundles = 0;
@@ -326,6 +331,8 @@ static bool bundle_messages(builder *self, settle_error *error) {
                        &shared_entry);
         out->ranges[shape.colour + 1].first_bundle = (uint32_t)out->bundle_count;
     }
+    for (colour_range *range = out->ranges; range < layout_range(out, BANDS, 0); range++)
+        range[1].first_bundle = (uint32_t)size_max(range[1].first_bundle, range->first_bundle);
     if (!pool_ok(self->owner, error))
         return false;
     const size_t largest = size_max(size_max(out->entry_count, out->value_count),
@@ -341,7 +348,7 @@ static bool link_edges(builder *self, settle_error *error) {
     out->peers = pool_array(self->owner, uint32_t, out->peer_count);
     if (!pool_ok(self->owner, error))
         return false;
-    for (uint32_t i = 0, count = 0; i < reduced->edges; i++) {
+    for (uint32_t i = 0, count = 0; i < out->edge_count; i++) {
         const uint32_t edge = self->edge_order[i], factor = reduced->factor_of[edge];
         out->edge_slots[i] = out->slot_of[edge];
         out->edge_values[i] = layout_value_of(out, out->slot_of[edge]);
@@ -355,7 +362,8 @@ static bool link_edges(builder *self, settle_error *error) {
 }
 
 bool graph_layout_build(graph_layout *out, pool *owner, const reduced_graph *reduced,
-                        uint32_t lanes, bool coloured, bool logs, settle_error *error) {
+                        const graph_part *part, uint32_t lanes, bool coloured, bool logs,
+                        settle_error *error) {
     *out = (graph_layout){.lanes = lanes,
                           .binary = true,
                           .logs = logs,
@@ -365,12 +373,12 @@ bool graph_layout_build(graph_layout *out, pool *owner, const reduced_graph *red
                           .edge_values = pool_array(owner, uint32_t, reduced->edges),
                           .edge_slots = pool_array(owner, uint32_t, reduced->edges),
                           .first_peer = pool_array(owner, uint32_t, (size_t)reduced->edges + 1),
-                          .slot_of = pool_array(owner, uint32_t, reduced->edges)};
-    builder self = {.owner = owner, .reduced = reduced, .out = out};
+                          .slot_of = pool_array(owner, uint32_t, reduced->edges),
+                          .cavity_of = pool_array(owner, uint32_t, reduced->edges),
+                          .index_of = pool_array(owner, uint32_t, reduced->variables)};
+    builder self = {.owner = owner, .reduced = reduced, .part = part, .out = out};
     self.colour = pool_array(&self.scratch, uint32_t, reduced->variables);
-    self.renumbered = pool_array(&self.scratch, uint32_t, reduced->variables);
     self.edge_order = pool_array(&self.scratch, uint32_t, reduced->edges);
-    self.cavity_of = pool_array(&self.scratch, uint32_t, reduced->edges);
     self.facts = pool_array(&self.scratch, table_facts, reduced->graph->tables);
     const bool ok = pool_ok(owner, error) && order_variables(&self, coloured, error) &&
                     study_tables(&self, error) && bundle_messages(&self, error) &&

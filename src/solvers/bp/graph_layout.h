@@ -1,10 +1,11 @@
 /* Lays a reduced graph out for the general engine's kernels; graph_messages.cl and graph_beliefs.cl
- * say what the arrays hold. Variables are renumbered by colour, and breadth first within one. */
+ * say what the arrays hold. It holds one rank's part of the graph. Variables are renumbered by
+ * band, then by colour, and breadth first within one. */
 #ifndef SETTLE_SOLVERS_BP_GRAPH_LAYOUT_H
 #define SETTLE_SOLVERS_BP_GRAPH_LAYOUT_H
 
 #include "bp/bp_shared.h"
-#include "model/reduced_graph.h"
+#include "solvers/bp/graph_part.h"
 
 typedef struct {
     uint32_t first_variable, first_hub, first_bundle;
@@ -17,7 +18,8 @@ typedef struct {
     bool has_twins; /* separate tables share their place, because they are equal */
     uint32_t table_revision;
     uint32_t colours;
-    colour_range *ranges; /* colours + 1 */
+    colour_range *ranges; /* by band and colour; see layout_range() */
+    size_t variable_count, edge_count, state_count;
     size_t bundle_count, link_count, entry_count, value_count, cavity_count, peer_count;
 
     graph_variable *variables;
@@ -26,16 +28,24 @@ typedef struct {
     uint32_t *links, *targets;
     uint32_t *numbers; /* by slot: the reduced graph's edge */
     float *tables;
-    uint32_t *slot_of; /* by the reduced graph's edge */
+    uint32_t *slot_of, *cavity_of; /* by the reduced graph's edge, if it is held */
+    uint32_t *index_of;            /* by its variable, the same */
 } graph_layout;
 
 /* Without `coloured`, all variables have one colour. With `logs`, no table is LINEAR. */
 bool graph_layout_build(graph_layout *out, pool *owner, const reduced_graph *reduced,
-                        uint32_t lanes, bool coloured, bool logs, settle_error *error);
+                        const graph_part *part, uint32_t lanes, bool coloured, bool logs,
+                        settle_error *error);
 
 /* Writes the tables and the bundles' flags again, after a change to the tables. It must have no
  * twins, which a graph whose tables have ever changed does not. */
 bool graph_layout_refill(graph_layout *layout, const reduced_graph *reduced, settle_error *error);
+
+/* It ends where the next one starts. */
+static inline const colour_range *layout_range(const graph_layout *layout, band where,
+                                               uint32_t colour) {
+    return &layout->ranges[(size_t)where * layout->colours + colour];
+}
 
 /* The offset in the messages of the first state of a slot. */
 static inline uint32_t layout_value_of(const graph_layout *layout, uint32_t slot) {

@@ -1,0 +1,163 @@
+/* The general engine's arrays, on their way to other ranks, to the host and to checkpoints. */
+#include "solvers/bp/graph_engine.h"
+
+/* A cavity goes to each other rank that has a variable of its factor. */
+static void route_cavities(graph_engine *self, uint32_t *last_sent) {
+    const reduced_graph *reduced = &self->reader.reduced;
+    const uint32_t *owner = self->part.owner, own = self->base.ranks->own;
+    for (uint32_t edge = 0; edge < reduced->edges; edge++) {
+        const uint32_t factor = reduced->factor_of[edge], variable = reduced->variable_of[edge];
+        const bool sends = owner[variable] == own;
+        for (uint32_t slot = 0; self->part.held[factor] && slot < reduced_arity(reduced, factor);
+             slot++) {
+            const uint32_t peer = owner[sends ? reduced_scope(reduced, factor)[slot] : variable];
+            if (peer == own || last_sent[peer] == edge + 1)
+                continue;
+            last_sent[peer] = edge + 1;
+            for (uint32_t k = 0; k < reduced->cardinality[variable]; k++)
+                route_add(self->cavity_route, sends ? OUTWARD : INWARD, peer, 0,
+                          self->layout.cavity_of[edge] + k);
+        }
+    }
+}
+
+/* A variable's word goes to each rank that has it as a ghost. */
+static void route_variables(graph_engine *self, uint32_t *last_sent) {
+    const reduced_graph *reduced = &self->reader.reduced;
+    const uint32_t *owner = self->part.owner;
+    for (uint32_t v = 0; v < reduced->variables; v++) {
+        if (band_of(&self->part, v) == GHOST)
+            route_add(self->variable_route, INWARD, owner[v], 0, self->layout.index_of[v]);
+        for (uint32_t at = reduced->incident.start[v];
+             band_of(&self->part, v) == BORDER && at < reduced->incident.start[v + 1]; at++) {
+            const uint32_t factor = reduced->factor_of[reduced->incident.item[at]];
+            for (uint32_t slot = 0; slot < reduced_arity(reduced, factor); slot++) {
+                const uint32_t peer = owner[reduced_scope(reduced, factor)[slot]];
+                if (peer != owner[v] && last_sent[peer] != v + 1)
+                    route_add(self->variable_route, OUTWARD, peer, 0, self->layout.index_of[v]);
+                last_sent[peer] = v + 1;
+            }
+        }
+    }
+}
+
+bool graph_plan_routes(graph_engine *self, pool *owner, settle_error *error) {
+    ranks *all = self->base.ranks;
+    if (!all)
+        return true;
+    border *edge = border_new(all, self->base.work, self->form, owner);
+    uint32_t *last_sent = pool_array(owner, uint32_t, 2 * (size_t)all->count);
+    self->cavity_route = route_new(edge, &(cargo){1, false}, 1);
+    self->variable_route = route_new(edge, &(cargo){1, false}, 1);
+    if (!pool_ok(owner, error))
+        return false;
+    route_cavities(self, last_sent);
+    route_variables(self, last_sent + all->count);
+    return border_plan(edge, error);
+}
+
+readout *graph_fetch(engine *base, settle_error *error) {
+    graph_engine *self = (graph_engine *)base;
+    const reduced_graph *reduced = &self->reader.reduced;
+    const graph_layout *layout = &self->layout;
+    double *messages = self->reader.host.messages;
+    if (!buffer_read(base->work, base->messages, self->staging, layout->value_count * sizeof(float),
+                     error))
+        return NULL;
+    for (uint32_t edge = 0; edge < reduced->edges; edge++) {
+        const bool own = part_owns(&self->part, reduced->variable_of[edge]);
+        const float *from =
+            self->staging + (own ? layout_value_of(layout, layout->slot_of[edge]) : 0);
+        for (size_t at = reduced->first_value[edge], k = 0; at < reduced->first_value[edge + 1];
+             at++, k += layout->lanes)
+            messages[at] = own && from[k] > 0.5F * DEAD_MESSAGE ? from[k] : 0;
+    }
+    ranks_overlay(base->ranks, messages, reduced->first_value[reduced->edges] * sizeof *messages);
+    return &self->reader;
+}
+
+/* In a checkpoint, the first two go by the reduced graph's edges, and the others by its variables.
+ */
+typedef enum { OF_MESSAGES, OF_CAVITIES, OF_STATES, OF_HISTORIES } array_form;
+
+/* The floats of one edge or variable: where they lie in the file, and on the device. */
+typedef struct {
+    size_t in_file, count, on_device, stride;
+} item_place;
+
+static item_place place_of(const graph_engine *self, array_form form, uint32_t item) {
+    const reduced_graph *reduced = &self->reader.reduced;
+    const graph_layout *layout = &self->layout;
+    if (form == OF_HISTORIES)
+        return (item_place){(size_t)item * HISTORY_PLANES, HISTORY_PLANES,
+                            (size_t)layout->index_of[item] * HISTORY_PLANES, 1};
+    if (form == OF_STATES)
+        return (item_place){reduced->first_state[item], reduced->cardinality[item],
+                            layout->variables[layout->index_of[item]].first_state, 1};
+    const size_t first = reduced->first_value[item], count = reduced->first_value[item + 1] - first;
+    return form == OF_CAVITIES
+               ? (item_place){first, count, layout->cavity_of[item], 1}
+               : (item_place){first, count, layout_value_of(layout, layout->slot_of[item]),
+                              layout->lanes};
+}
+
+static void copy_own_items(const graph_engine *self, array_form form, float *whole, float *own,
+                           bool loading) {
+    const reduced_graph *reduced = &self->reader.reduced;
+    const bool by_edge = form <= OF_CAVITIES;
+    for (uint32_t item = 0; item < (by_edge ? reduced->edges : reduced->variables); item++) {
+        if (!part_owns(&self->part, by_edge ? reduced->variable_of[item] : item))
+            continue;
+        const item_place at = place_of(self, form, item);
+        for (size_t k = 0; k < at.count; k++)
+            if (loading)
+                own[at.on_device + k * at.stride] = whole[at.in_file + k];
+            else
+                whole[at.in_file + k] = own[at.on_device + k * at.stride];
+    }
+}
+
+static void transfer_array(graph_engine *self, checkpoint *file, buffer array, array_form form) {
+    const reduced_graph *reduced = &self->reader.reduced;
+    const size_t floats = form <= OF_CAVITIES ? reduced->first_value[reduced->edges]
+                          : form == OF_STATES ? reduced->states
+                                              : (size_t)reduced->variables * HISTORY_PLANES;
+    if (!array.handle || file->fault.code)
+        return;
+    pool scratch = {0};
+    float *whole = pool_array(&scratch, float, floats), *own = pool_alloc(&scratch, array.bytes, 1);
+    const bool ok = pool_ok(&scratch, &file->fault);
+    if (ok && file->loading) {
+        checkpoint_bytes(file, whole, floats * sizeof *whole);
+        copy_own_items(self, form, whole, own, true);
+        buffer_write(self->base.work, array, own, array.bytes);
+    } else if (ok && buffer_read(self->base.work, array, own, array.bytes, &file->fault)) {
+        copy_own_items(self, form, whole, own, false);
+        ranks_overlay(self->base.ranks, whole, floats * sizeof *whole);
+        checkpoint_bytes(file, whole, floats * sizeof *whole);
+    }
+    pool_free(&scratch);
+}
+
+void graph_transfer(engine *base, checkpoint *file) {
+    graph_engine *self = (graph_engine *)base;
+    readout *reader = &self->reader;
+    checkpoint_require(file, reader->reduced.variables);
+    for (snapshot which = 0; which < SNAPSHOTS; which++)
+        transfer_array(self, file, base->snapshots[which], OF_MESSAGES);
+    transfer_array(self, file, base->messages, OF_MESSAGES);
+    transfer_array(self, file, self->cavities, OF_CAVITIES);
+    transfer_array(self, file, self->beliefs, OF_STATES);
+    transfer_array(self, file, self->anchors, OF_STATES);
+    transfer_array(self, file, self->histories, OF_HISTORIES);
+    if (base->settings->task == TASK_MAP) {
+        checkpoint_value(file, reader->best_score);
+        checkpoint_flag(file, &reader->refuted);
+        checkpoint_value(file, reader->host.failed_decodes);
+        checkpoint_bytes(file, reader->best, reader->reduced.variables * sizeof *reader->best);
+    }
+    if (!file->loading || file->fault.code)
+        return;
+    route_travel(self->cavity_route, &self->cavities);
+    base->wake_all = true; /* in place of the stamps */
+}

@@ -1,0 +1,169 @@
+"""Checkpoints, signals and deaths. Jobs are stopped by what they have written, not by the clock."""
+
+import os
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from conftest import BUILD
+from launch import ON_ONE_MACHINE, alone, assert_same, finish, mpirun, needs_mpi, runs_in, start
+
+FRUSTRATED = {"kind": "ising", "rows": 83, "cols": 61, "coupling": 9}
+CASES = {
+    "auto": (FRUSTRATED, {"max_iterations": 1500}),
+    "partition": (
+        FRUSTRATED,
+        {"schedule": "partition", "drop": "adaptive", "max_iterations": 3000},
+    ),
+    "restarts": (FRUSTRATED, {"schedule": "flood", "restarts": 300, "max_iterations": 9}),
+    "map": ({"kind": "grid", "file": "costs.npy"}, {"task": "map", "restarts": 20}),
+    "graph": (FRUSTRATED, {"engine": "general", "max_iterations": 1000}),
+}
+OFTEN = ("--set", "checkpoint_seconds=0.01")
+
+
+def prepare(cli, case):
+    cli.write("costs.npy", 2 * np.random.default_rng(1).random((70, 40, 3)))
+    problem, solver = CASES[case]
+    return alone(cli, {"problem": problem, "solver": solver})
+
+
+def start_job(cli, ranks, *words):
+    words = ("run", "c.json", "--out", "split", *words)
+    if ranks:
+        return start(cli, ranks, *words)
+    return subprocess.Popen(
+        [BUILD / "settle", *words],
+        cwd=cli.directory,
+        env={**os.environ, **ON_ONE_MACHINE},
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+
+
+def checkpoint_of(cli):
+    return cli.directory / "split/run/checkpoint"
+
+
+def wait_for_checkpoint(cli, job):
+    while not checkpoint_of(cli).exists():
+        assert job.poll() is None, job.stderr.read()
+        time.sleep(0.001)
+
+
+def ranks_of(job):
+    lists = Path(f"/proc/{job.pid}/task").glob("*/children")
+    return [int(child) for children in lists for child in children.read_text().split()]
+
+
+def resume(cli, ranks):
+    """Also proves that it did not start again: the trace keeps the first job's times."""
+    saved = checkpoint_of(cli).read_bytes()
+    done = finish(start_job(cli, ranks, "--resume"))
+    assert done.returncode == 0, done.stderr
+    (run,) = runs_in(cli, "split")
+    rows = np.frombuffer(saved[: len(saved) // 8 * 8], "f8")
+    first_time = np.loadtxt(run.directory / "trace.csv", delimiter=",", skiprows=1)[0, 1]
+    shifted = np.frombuffer(saved[4:][: (len(saved) - 4) // 8 * 8], "f8")
+    with np.errstate(all="ignore"):
+        assert np.isclose(np.concatenate([rows, shifted]), first_time, rtol=1e-8, atol=0).any()
+    assert sorted(os.listdir(run.directory)) == sorted([*run["files"], "run.json"])
+    return [run]
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_one_process_goes_on_after_a_kill(cli, case):
+    expected = prepare(cli, case)
+    job = start_job(cli, 0, *OFTEN)
+    wait_for_checkpoint(cli, job)
+    job.kill()
+    finish(job)
+    found = resume(cli, 0)
+    assert_same(found, expected)
+
+
+@needs_mpi
+@pytest.mark.parametrize(
+    "case, before, after", [("auto", 3, 2), ("partition", 2, 0), ("map", 0, 3), ("graph", 2, 3)]
+)
+def test_a_rank_dies_and_another_number_goes_on(cli, case, before, after):
+    expected = prepare(cli, case)
+    job = start_job(cli, before, *OFTEN)
+    wait_for_checkpoint(cli, job)
+    os.kill(ranks_of(job)[-1] if before else job.pid, signal.SIGKILL)
+    assert finish(job).returncode != 0
+    assert_same(resume(cli, after), expected)
+
+
+@needs_mpi
+def test_sigterm_to_any_rank_leaves_a_checkpoint_and_the_answer_so_far(cli):
+    expected = prepare(cli, "auto")
+    job = start_job(cli, 3, *OFTEN)
+    wait_for_checkpoint(cli, job)
+    os.kill(ranks_of(job)[1], signal.SIGTERM)
+    assert finish(job).returncode == 130
+    (stopped,) = runs_in(cli, "split")
+    assert stopped["status"] == "interrupted"
+    assert stopped.array("marginals").shape == (83, 61, 2)
+    assert_same(resume(cli, 2), expected)
+
+
+def interrupt_endless(cli, *words):
+    solver = {"schedule": "flood", "max_iterations": 0}
+    cli.write("c.json", {"problem": FRUSTRATED, "solver": solver, "runs": [{"label": "run"}]})
+    job = start_job(cli, 0, *words)
+    assert "using the" in job.stderr.readline()
+    while job.poll() is None and not (cli.directory / "split/run/run.json").exists():
+        time.sleep(1)
+        job.send_signal(signal.SIGTERM)
+        job.wait()
+        if not (cli.directory / "split/run/run.json").exists():  # it was still compiling
+            job = start_job(cli, 0, *words)
+            time.sleep(5)
+    assert finish(job).returncode == 130
+
+
+def test_an_interrupt_leaves_a_checkpoint_unless_they_are_off(cli):
+    interrupt_endless(cli, "--set", "checkpoint_seconds=0")
+    assert not checkpoint_of(cli).exists()
+    (cli.directory / "split/run/run.json").unlink()
+    interrupt_endless(cli)
+    assert checkpoint_of(cli).exists()
+
+
+def test_a_checkpoint_that_does_not_fit(cli):
+    prepare(cli, "auto")
+    job = start_job(cli, 0, *OFTEN)
+    wait_for_checkpoint(cli, job)
+    job.kill()
+    finish(job)
+    path = checkpoint_of(cli)
+    good = path.read_bytes()
+    words = ("run", "c.json", "--out", "split", "--resume")
+    flipped = good[:9000] + bytes([good[9000] ^ 1]) + good[9001:]
+    for content, reason in [
+        (flipped, "is damaged"),
+        (good[:-400], "is damaged"),
+        (good[:10], "is too short"),
+        (good[:16] + b"\2" + good[17:], "comes from a later version"),
+        (b"x" * 100, "was not written by settle"),
+    ]:
+        path.write_bytes(content)
+        assert f"checkpoint: this checkpoint {reason}" in cli.refusal(*words)
+        assert path.read_bytes() == content
+    path.write_bytes(good)
+    other = ("--set", "problem.coupling=1")
+    cli(*words, *other)
+    cli("run", "c.json", "--out", "alone", *other)
+    assert_same(runs_in(cli, "split"), runs_in(cli, "alone"))
+
+
+@needs_mpi
+def test_a_rank_that_fails_alone_ends_the_job_with_one_message(cli):
+    cli.write("c.json", {"problem": FRUSTRATED})
+    told = mpirun(cli, [{}, {"SETTLE_DEVICE": "absent"}, {}], "run", "c.json", "--quiet", code=3)
+    assert told.stderr.count("settle:") == 1
+    assert 'no device matches "absent"' in told.stderr
