@@ -6,7 +6,7 @@
  * The words come in slices of 32 frames, [slice][plane][symbol], and the LLRs go out as
  * [frame][plane][symbol]. A vector runs along the symbols, and is paired with one in the other half
  * of the frame, so that no draw depends on the shape. */
-/* Interface 1 */
+/* Interface 2 */
 
 /* Two normal numbers, by Box and Muller. The angle covers half a circle, and a spare bit the rest.
  */
@@ -85,7 +85,7 @@ KERNEL channel_send(channel_job job, uint first, global const uint *words, globa
         global const uint *slice = words + (size_t)(frame / 32) * PLANES * job.pitch;
         global float *to = llr + (size_t)i * PLANES * job.pitch;
         for (uint at = OWN_START; at < half_pitch; at += STRIDE) {
-            const uintv item = at + as_uintv(LANE);
+            const uintv item = job.first_item + at + as_uintv(LANE);
             floatv draw = random_uniform(key, 2 * item), other = random_uniform(key, 2 * item + 1);
             if (CHANNEL == 0)
                 normal_pair(key, item, &draw, &other);

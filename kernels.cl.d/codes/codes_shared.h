@@ -60,7 +60,8 @@ typedef struct {
 
 /* Frames on their way through a channel. A symbol here is real: one of QAM's two halves. */
 typedef struct {
-    unsigned first_frame; /* in the whole simulation */
+    unsigned first_frame; /* in the whole simulation, less a multiple of 2^32 */
+    unsigned first_item; /* of a frame's draws: there are only 2^32 keys, so later frames draw on */
     unsigned frames, pitch;
     unsigned key;
     float sigma; /* of the noise, where the levels are odd numbers; or the chance of a fault */

@@ -14,6 +14,15 @@ void ranks_combine(ranks *all, double *values, size_t sums, size_t maxima) {
     all->by->combine(all, values, sums, maxima);
 }
 
+void ranks_sum_before(ranks *all, double *values, size_t count) {
+    if (all) {
+        count_agreement(all, count * sizeof *values);
+        all->by->sum_before(all, values, count);
+    }
+    for (size_t i = 0; ranks_leads(all) && i < count; i++)
+        values[i] = 0;
+}
+
 double ranks_sum(ranks *all, double own) {
     ranks_combine(all, &own, 1, 0);
     return own;

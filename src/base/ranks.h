@@ -31,6 +31,7 @@ typedef struct {
 
 typedef struct {
     void (*combine)(ranks *all, double *values, size_t sums, size_t maxima);
+    void (*sum_before)(ranks *all, double *values, size_t count);
     void (*overlay)(ranks *all, void *data, size_t bytes);
     void (*broadcast)(ranks *all, void *data, size_t bytes);
     void (*exchange)(ranks *all, const parcel *parcels, size_t count);
@@ -65,6 +66,8 @@ static inline bool ranks_leads(const ranks *all) {
 
 /* The first `sums` values become their sums over the ranks, and the next `maxima` their maxima. */
 void ranks_combine(ranks *all, double *values, size_t sums, size_t maxima);
+/* A few values become their sums over the ranks before this one. */
+void ranks_sum_before(ranks *all, double *values, size_t count);
 double ranks_sum(ranks *all, double own);
 double ranks_max(ranks *all, double own);
 bool ranks_any(ranks *all, bool own);

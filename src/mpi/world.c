@@ -66,6 +66,12 @@ static void combine(ranks *all, double *values, size_t sums, size_t maxima) {
     }
 }
 
+static void sum_before(ranks *all, double *values, size_t count) {
+    world *self = (world *)all;
+    MPI_Iexscan(MPI_IN_PLACE, values, (int)count, MPI_DOUBLE, MPI_SUM, self->work, self->requests);
+    wait_for(self, 1);
+}
+
 static void overlay(ranks *all, void *data, size_t bytes) {
     world *self = (world *)all;
     for (size_t done = 0; done < bytes; done += PIECE) {
@@ -118,7 +124,8 @@ bool world_claim_failure(world *self) {
     return count_up(self, FAILURES) == 0;
 }
 
-static const transport by_mpi = {combine, overlay, broadcast, exchange, take_ticket, partition};
+static const transport by_mpi = {combine,  sum_before,  overlay,  broadcast,
+                                 exchange, take_ticket, partition};
 
 static uint32_t place_on_node(void) {
     MPI_Comm node;

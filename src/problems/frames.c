@@ -26,7 +26,7 @@ const key frame_keys[] = {
          "what a simulation sends; if absent, random, but zeros for an ldpc problem without QAM",
      .choices = "zeros|random"},
     {"frames", KEY_INTEGER, "10000", "the most frames to simulate at a point", .min = 1,
-     .max = 4e9},
+     .max = 1e13},
     {"frame_errors", KEY_INTEGER, "0", "a point ends early at this many; 0 for never", .max = 4e9},
     {0},
 };

@@ -42,8 +42,11 @@ void channel_send(channel *self, size_t first_frame, size_t frames) {
                                            {0}}),
             "channel_send");
     self->job.first_frame = (uint32_t)first_frame;
-    for (size_t first = 0; first < frames; first += end->chunk) {
-        self->job.frames = (uint32_t)size_min(end->chunk, frames - first);
+    for (size_t first = 0; first < frames; first += self->job.frames) {
+        const uint64_t number = (uint64_t)first_frame + first, lap = number >> 32;
+        self->job.first_item = (uint32_t)lap * (self->job.pitch / 2);
+        self->job.frames =
+            (uint32_t)size_min(size_min(end->chunk, frames - first), ((lap + 1) << 32) - number);
         launch(self->send, size_min(self->job.frames, end->form.groups), STRUCT(self->job),
                U32(first), BUF(self->words), BUF(end->sent));
         receiver_run(end, first, self->job.frames);

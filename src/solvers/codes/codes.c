@@ -116,6 +116,14 @@ static bool cost(void *state, const solver_context *context, double *operations,
     return true;
 }
 
+static const char *obstacle(const settle_model *model, const settle_options *options,
+                            unsigned wanted, size_t parts) {
+    (void)options;
+    (void)wanted;
+    (void)parts;
+    return model->code.llr || model->code.messages ? "only simulated frames are split" : NULL;
+}
+
 const solver_class code_solver = {
     .name = "bp",
     .help = "belief propagation on a code, for the problems ldpc, nr_ldpc and polar",
@@ -123,6 +131,7 @@ const solver_class code_solver = {
     .models = BIT(MODEL_CODE),
     .tasks = BIT(TASK_MAR) | BIT(TASK_MAP),
     .variants = (const char *const[]){"schedule=flood", "schedule=layered", NULL},
+    .splits = &(const splitting){obstacle, NULL},
     .cost = cost,
     .needs_device = always_on_device,
     .narrow = narrow,

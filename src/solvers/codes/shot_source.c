@@ -4,7 +4,7 @@
 
 bool shot_source_open(shot_source *out, relay *decoder, pool *owner, settle_error *error) {
     const fault_model *model = decoder->model;
-    *out = (shot_source){decoder, !shots_given(&model->detections), true, .done = 0};
+    *out = (shot_source){decoder, !shots_given(&model->detections), .has_flips = true};
     if (out->is_drawn)
         return model->shots > 0 ||
                fail_input(
@@ -28,8 +28,7 @@ bool shot_source_open(shot_source *out, relay *decoder, pool *owner, settle_erro
 }
 
 size_t shot_source_most_left(const shot_source *self) {
-    return self->is_drawn ? self->decoder->model->shots - self->done
-                          : shots_most_left(&self->detections);
+    return self->is_drawn ? self->decoder->model->shots : shots_most_left(&self->detections);
 }
 
 static bool read_block(shot_source *self, shot_block *block, settle_error *error) {
@@ -49,10 +48,8 @@ static bool read_block(shot_source *self, shot_block *block, settle_error *error
                        (flips < block->count ? &self->detections : &self->flips)->name));
 }
 
-bool shot_source_next(shot_source *self, shot_block *block, settle_error *error) {
+bool shot_source_next(shot_source *self, uint64_t first, shot_block *block, settle_error *error) {
     if (!self->is_drawn)
         return read_block(self, block, error);
-    block->count = size_min(block->count, shot_source_most_left(self));
-    self->done += block->count;
-    return block->count == 0 || relay_draw(self->decoder, block, self->done - block->count, error);
+    return block->count == 0 || relay_draw(self->decoder, block, first, error);
 }

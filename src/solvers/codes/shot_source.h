@@ -9,13 +9,13 @@ typedef struct {
     relay *decoder;
     bool is_drawn, has_flips; /* the true ones */
     shot_reader detections, flips;
-    uint64_t done;
 } shot_source;
 
 bool shot_source_open(shot_source *out, relay *decoder, pool *owner, settle_error *error);
 /* No fewer than are left. */
 size_t shot_source_most_left(const shot_source *self);
-/* Fills in up to block->count shots, and leaves there the number that it found. */
-bool shot_source_next(shot_source *self, shot_block *block, settle_error *error);
+/* Fills in up to block->count shots, and leaves there the number that it found. Given shots come in
+ * order; drawn ones are numbered from `first`. */
+bool shot_source_next(shot_source *self, uint64_t first, shot_block *block, settle_error *error);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "base/random.h"
+#include "solvers/codes/trials.h"
 
 #include <math.h>
 
@@ -9,10 +10,7 @@
     "frames", "frame_errors", "fer", "fer_low", "fer_high", "ber", "ber_low", "ber_high",          \
         "mean_iterations"
 
-/* Over frames in their order, so that no count depends on which lane was quicker. */
-typedef struct {
-    double frames, frame_errors, bit_errors, squared_bit_errors, iterations;
-} totals;
+enum { FRAMES, FRAME_ERRORS, BIT_ERRORS, SQUARED_BIT_ERRORS, ITERATIONS, TOTALS };
 
 static decoder *decoder_of(const simulation *self) {
     return self->link.end.target;
@@ -102,72 +100,98 @@ static void draw_words(simulation *self, size_t first_frame, size_t frames) {
                  (slices + 1) * pitch * sizeof *self->truth);
 }
 
-static void count_block(const decoder *target, double error_limit, totals *sum) {
+static void count_block(const decoder *target, double error_limit, double sum[static TOTALS]) {
+    memset(sum, 0, TOTALS * sizeof *sum);
     for (const frame_outcome *frame = target->outcomes;
          frame < target->outcomes + target->job.frames; frame++) {
-        if (frame->status == FRAME_PENDING || sum->frame_errors >= error_limit)
+        if (frame->status == FRAME_PENDING || sum[FRAME_ERRORS] >= error_limit)
             return;
-        sum->frames += 1;
-        sum->frame_errors += frame->errors > 0;
-        sum->bit_errors += frame->errors;
-        sum->squared_bit_errors += (double)frame->errors * frame->errors;
-        sum->iterations += frame->iterations;
+        sum[FRAMES] += 1;
+        sum[FRAME_ERRORS] += frame->errors > 0;
+        sum[BIT_ERRORS] += frame->errors;
+        sum[SQUARED_BIT_ERRORS] += (double)frame->errors * frame->errors;
+        sum[ITERATIONS] += frame->iterations;
     }
 }
 
-size_t trials_still_needed(double trials, double errors, double error_limit) {
-    return (size_t)(1.1 * trials * fmin((error_limit - errors) / fmax(errors, 1), 4));
+static trial_counts counts_of(const simulation *self, const double sum[static TOTALS]) {
+    const code_model *code = decoder_of(self)->code;
+    return (trial_counts){sum[FRAMES], (double)code->frames, sum[FRAME_ERRORS],
+                          code->trial.frame_errors ? (double)code->trial.frame_errors : INFINITY};
 }
 
-static size_t next_block(const simulation *self, const totals *sum, double error_limit) {
-    const decoder *target = decoder_of(self);
-    const size_t needed = trials_still_needed(sum->frames, sum->frame_errors, error_limit);
-    const size_t frames =
-        isinf(error_limit)
-            ? largest_block(self)
-            : size_min(round_up(size_max(needed, target->lanes), SLICE), largest_block(self));
-    return size_min(frames, target->code->frames - (size_t)sum->frames);
-}
-
-static bool run_block(simulation *self, double error_limit, totals *sum, monitor *watch,
+static bool run_block(simulation *self, trial_block block, double errors_before, monitor *watch,
                       settle_error *error) {
     decoder *target = decoder_of(self);
-    const size_t first = (size_t)sum->frames, frames = next_block(self, sum, error_limit);
-    make_room(self, frames);
+    make_room(self, block.count);
     if (!workspace_allocate(target->work, error))
         return false;
-    target->job.frames = (uint32_t)frames;
+    target->job.frames = (uint32_t)block.count;
+    if (block.count == 0)
+        return true;
     if (self->source)
-        draw_words(self, first, frames);
-    channel_send(&self->link, first, frames);
-    if (!decoder_run(target, watch, first, "frame errors", sum->frame_errors, error))
+        draw_words(self, block.first, block.count);
+    channel_send(&self->link, block.first, block.count);
+    if (!decoder_run(target, watch, block.first, "frame errors", errors_before, error))
         return false;
     receiver_count_errors(&self->link.end, self->device_truth);
-    if (!decoder_read_outcomes(target, error))
+    return decoder_read_outcomes(target, error);
+}
+
+static bool run_round(simulation *self, double sum[static TOTALS], monitor *watch,
+                      settle_error *error) {
+    const decoder *target = decoder_of(self);
+    ranks *all = self->context->ranks;
+    const trial_counts so_far = counts_of(self, sum);
+    const trial_block block =
+        trials_deal(all, so_far, (block_limits){target->lanes, largest_block(self), SLICE});
+    double own[TOTALS];
+    if (!run_block(self, block, so_far.errors, watch, error))
         return false;
-    count_block(target, error_limit, sum);
+    count_block(target, INFINITY, own);
+    count_block(
+        target,
+        trials_errors_left(all, so_far, own[FRAME_ERRORS], own[FRAMES] == (double)block.count),
+        own);
+    ranks_combine(all, own, TOTALS, 0);
+    for (size_t i = 0; i < TOTALS; i++)
+        sum[i] += own[i];
     return true;
+}
+
+static bool run_point(simulation *self, double sum[static TOTALS], monitor *watch,
+                      settle_error *error) {
+    for (;;) {
+        const bool over = trials_are_over(counts_of(self, sum));
+        if (!over)
+            monitor_go_on(watch, (uint64_t)sum[FRAMES], "frame errors", sum[FRAME_ERRORS]);
+        monitor_agree(watch, self->context->ranks);
+        if (over || watch->halted)
+            return true;
+        if (!run_round(self, sum, watch, error))
+            return false;
+    }
 }
 
 /* 95% intervals: Wilson's for frames, and the normal one over frames for bits, which err
  * in bursts. */
-static void add_point(settle_result *result, bool gaussian, double point, const totals *sum,
-                      double bits) {
+static void add_point(settle_result *result, bool gaussian, double point,
+                      const double sum[static TOTALS], double bits) {
     static const char *const columns[][11] = {{"probability", MEASURES, NULL},
                                               {"ebn0_db", MEASURES, NULL}};
-    const double n = sum->frames, mean = sum->bit_errors / n,
-                 spread = NORMAL_95 * sqrt(fmax(sum->squared_bit_errors / n - mean * mean, 0) / n);
-    const interval fer = error_rate_interval(sum->frame_errors, n);
+    const double n = sum[FRAMES], mean = sum[BIT_ERRORS] / n,
+                 spread = NORMAL_95 * sqrt(fmax(sum[SQUARED_BIT_ERRORS] / n - mean * mean, 0) / n);
+    const interval fer = error_rate_interval(sum[FRAME_ERRORS], n);
     const double row[] = {point,
                           n,
-                          sum->frame_errors,
-                          sum->frame_errors / n,
+                          sum[FRAME_ERRORS],
+                          sum[FRAME_ERRORS] / n,
                           fer.low,
                           fer.high,
                           mean / bits,
                           fmax(mean - spread, 0) / bits,
                           (mean + spread) / bits,
-                          sum->iterations / n};
+                          sum[ITERATIONS] / n};
     settle_table *points = result_table_named(result, "points", columns[gaussian]);
     result_add_row(result, points, row);
 }
@@ -175,21 +199,18 @@ static void add_point(settle_result *result, bool gaussian, double point, const 
 bool simulation_run(simulation *self, monitor *watch, settle_error *error) {
     const code_model *code = decoder_of(self)->code;
     const code_trial *trial = &code->trial;
-    const double limit = trial->frame_errors ? (double)trial->frame_errors : INFINITY,
-                 rate = (double)self->information / code_sent_count(code);
+    const double rate = (double)self->information / code_sent_count(code);
     double iterations = 0;
     for (size_t i = 0; i < trial->point_count && !watch->halted; i++) {
-        totals sum = {0};
+        double sum[TOTALS] = {0};
         channel_tune(&self->link, trial->points[i], rate, self->context->model->beta,
                      seed_bits(option_number(self->context->options, "seed")));
-        while (sum.frames < (double)code->frames && sum.frame_errors < limit &&
-               monitor_go_on(watch, (uint64_t)sum.frames, "frame errors", sum.frame_errors))
-            if (!run_block(self, limit, &sum, watch, error))
-                return false;
-        if (sum.frames > 0)
-            add_point(watch->result, trial->channel == CHANNEL_AWGN, trial->points[i], &sum,
+        if (!run_point(self, sum, watch, error))
+            return false;
+        if (sum[FRAMES] > 0)
+            add_point(watch->result, trial->channel == CHANNEL_AWGN, trial->points[i], sum,
                       self->counted);
-        iterations += sum.iterations;
+        iterations += sum[ITERATIONS];
     }
     watch->result->status = watch->halted ? watch->cause : SETTLE_CONVERGED;
     result_set(watch->result, "iterations", iterations);

@@ -21,7 +21,4 @@ bool simulation_plan(simulation *out, const solver_context *context, decoder *ta
                      const encoder *source, settle_error *error);
 bool simulation_run(simulation *self, monitor *watch, settle_error *error);
 
-/* As many as the errors so far say, but no more than four times those done. */
-size_t trials_still_needed(double trials, double errors, double error_limit);
-
 #endif

@@ -1,10 +1,11 @@
 /* The solver `bp` for syndromes: blocks of shots go through the relay, and what is left through
  * OSD. */
 #include "base/bits.h"
+#include "base/numbers.h"
 #include "solvers/codes/leftovers.h"
 #include "solvers/codes/osd.h"
 #include "solvers/codes/shot_source.h"
-#include "solvers/codes/simulation.h"
+#include "solvers/codes/trials.h"
 
 #include <math.h>
 
@@ -20,16 +21,18 @@ static const key osd_keys[] = {
 
 typedef struct {
     relay decoder;
+    ranks *ranks;
     bool wants_osd;
     uint32_t order;
 } syndrome_solver;
 
-/* Over shots in their order, so that no count depends on which lane was quicker. */
+enum { SHOTS, ERRORS, UNDECODED, BY_OSD, ITERATIONS, TOTALS };
+
 typedef struct {
     pool memory;
     shot_source source;
     shot_block block;
-    double shots, errors, error_limit, undecoded, by_osd, iterations;
+    double sum[TOTALS], error_limit;
     text predictions, corrections, decoded; /* arrays, as they grow */
 } campaign;
 
@@ -50,31 +53,80 @@ static bool is_wrong(const fault_model *model, const uint32_t *shot, const uint3
     return wrong;
 }
 
-static void count_block(campaign *self, const relay *decoder) {
-    const fault_model *model = decoder->model;
+static void count_block(const campaign *self, const relay *decoder, double error_limit,
+                        double sum[static TOTALS]) {
     const shot_block *block = &self->block;
+    memset(sum, 0, TOTALS * sizeof *sum);
     for (size_t i = 0; i < block->count && block->outcomes[i].status != FRAME_PENDING &&
-                       self->errors < self->error_limit;
+                       sum[ERRORS] < error_limit;
          i++) {
         const frame_outcome outcome = block->outcomes[i];
-        const uint32_t *answer = block->answers + i * decoder->job.answer_pitch;
-        self->shots += 1;
-        self->errors += self->source.has_flips &&
-                        is_wrong(model, block->shots + i * decoder->job.pitch, answer);
-        self->undecoded += outcome.status == FRAME_GAVE_UP;
-        self->by_osd += outcome.status == SHOT_BY_OSD;
-        self->iterations += outcome.iterations;
-        if (self->source.is_drawn)
-            continue;
-        keep_bits(&self->predictions, answer, 0, model->observables);
-        keep_bits(&self->corrections, answer, model->observables,
-                  decoder->job.answer_bits - model->observables);
-        text_append(&self->decoded, &(uint8_t){outcome.status != FRAME_GAVE_UP}, 1);
+        sum[SHOTS] += 1;
+        sum[ERRORS] += self->source.has_flips &&
+                       is_wrong(decoder->model, block->shots + i * decoder->job.pitch,
+                                block->answers + i * decoder->job.answer_pitch);
+        sum[UNDECODED] += outcome.status == FRAME_GAVE_UP;
+        sum[BY_OSD] += outcome.status == SHOT_BY_OSD;
+        sum[ITERATIONS] += outcome.iterations;
+    }
+}
+
+static void keep_answers(campaign *self, const relay *decoder, size_t count) {
+    const size_t observables = decoder->model->observables;
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t *answer = self->block.answers + i * decoder->job.answer_pitch;
+        keep_bits(&self->predictions, answer, 0, observables);
+        keep_bits(&self->corrections, answer, observables, decoder->job.answer_bits - observables);
+        text_append(&self->decoded, &(uint8_t){self->block.outcomes[i].status != FRAME_GAVE_UP}, 1);
     }
 }
 
 static bool can_use_osd(const syndrome_solver *self) {
     return self->wants_osd && self->decoder.model->detectors <= OSD_MOST_DETECTORS;
+}
+
+static bool decode_block(syndrome_solver *self, campaign *run, monitor *watch,
+                         settle_error *error) {
+    const bool has_flips = run->source.has_flips;
+    const settle_progress progress = {(uint64_t)run->sum[SHOTS], 0,
+                                      has_flips ? "logical errors" : "undecoded",
+                                      run->sum[has_flips ? ERRORS : UNDECODED]};
+    if (run->block.count == 0 ||
+        !monitor_go_on(watch, progress.iteration, progress.measure, progress.value)) {
+        run->block.count = 0;
+        return true;
+    }
+    return relay_run(&self->decoder, &run->block, watch, progress, error) &&
+           (!can_use_osd(self) ||
+            solve_leftovers(&self->decoder, self->order, &run->block, watch, progress, error));
+}
+
+/* Sets `counted` to the shots that it adds, over all ranks. */
+static bool run_round(syndrome_solver *self, campaign *run, size_t most, double *counted,
+                      monitor *watch, settle_error *error) {
+    const relay *decoder = &self->decoder;
+    const bool drawn = run->source.is_drawn;
+    const trial_counts so_far = {run->sum[SHOTS], drawn ? (double)decoder->model->shots : KEY_WHOLE,
+                                 run->sum[ERRORS], run->error_limit};
+    const trial_block dealt =
+        trials_deal(self->ranks, so_far, (block_limits){4 * decoder->lanes, most, 1});
+    double own[TOTALS];
+    run->block.count = dealt.count;
+    if (!shot_source_next(&run->source, dealt.first, &run->block, error) ||
+        !decode_block(self, run, watch, error))
+        return false;
+    count_block(run, decoder, INFINITY, own);
+    count_block(
+        run, decoder,
+        trials_errors_left(self->ranks, so_far, own[ERRORS], own[SHOTS] == (double)dealt.count),
+        own);
+    keep_answers(run, decoder, drawn ? 0 : (size_t)own[SHOTS]);
+    ranks_combine(self->ranks, own, TOTALS, 0);
+    monitor_agree(watch, self->ranks);
+    for (size_t i = 0; i < TOTALS; i++)
+        run->sum[i] += own[i];
+    *counted = own[SHOTS];
+    return true;
 }
 
 static bool run_blocks(syndrome_solver *self, campaign *run, monitor *watch, settle_error *error) {
@@ -85,27 +137,10 @@ static bool run_blocks(syndrome_solver *self, campaign *run, monitor *watch, set
     *block = (shot_block){0, pool_array(&run->memory, uint32_t, most * decoder->job.pitch),
                           pool_array(&run->memory, uint32_t, most * decoder->job.answer_pitch),
                           pool_array(&run->memory, frame_outcome, most), NULL};
-    while (pool_ok(&run->memory, error)) {
-        const settle_progress progress = {(uint64_t)run->shots, 0,
-                                          run->source.has_flips ? "logical errors" : "undecoded",
-                                          run->source.has_flips ? run->errors : run->undecoded};
-        const size_t needed = trials_still_needed(run->shots, run->errors, run->error_limit);
-        if (run->errors >= run->error_limit || watch->halted)
-            return true;
-        block->count =
-            isinf(run->error_limit) ? most : size_min(size_max(needed, 4 * decoder->lanes), most);
-        if (!shot_source_next(&run->source, block, error))
+    for (double counted = 1; counted > 0 && run->sum[ERRORS] < run->error_limit && !watch->halted;)
+        if (!pool_ok(&run->memory, error) || !run_round(self, run, most, &counted, watch, error))
             return false;
-        if (block->count == 0 ||
-            !monitor_go_on(watch, progress.iteration, progress.measure, progress.value))
-            return true;
-        if (!relay_run(decoder, block, watch, progress, error) ||
-            (can_use_osd(self) &&
-             !solve_leftovers(decoder, self->order, block, watch, progress, error)))
-            return false;
-        count_block(run, decoder);
-    }
-    return false;
+    return pool_ok(&run->memory, error);
 }
 
 static void add_array(settle_result *result, const char *name, const text *bytes, size_t rank,
@@ -118,25 +153,25 @@ static void add_array(settle_result *result, const char *name, const text *bytes
 static void report(const syndrome_solver *self, const campaign *run, monitor *watch) {
     const fault_model *model = self->decoder.model;
     settle_result *result = watch->result;
-    const size_t shots = (size_t)run->shots;
-    result->status = watch->halted                                 ? watch->cause
-                     : run->undecoded > 0 && !run->source.is_drawn ? SETTLE_ITERATION_LIMIT
-                                                                   : SETTLE_CONVERGED;
-    result_set(result, "iterations", run->iterations);
-    result_set(result, "shots", run->shots);
-    result_set(result, "undecoded", run->undecoded);
-    result_set(result, "osd_shots", run->by_osd);
+    const size_t shots = (size_t)run->sum[SHOTS];
+    result->status = watch->halted                                      ? watch->cause
+                     : run->sum[UNDECODED] > 0 && !run->source.is_drawn ? SETTLE_ITERATION_LIMIT
+                                                                        : SETTLE_CONVERGED;
+    result_set(result, "iterations", run->sum[ITERATIONS]);
+    result_set(result, "shots", run->sum[SHOTS]);
+    result_set(result, "undecoded", run->sum[UNDECODED]);
+    result_set(result, "osd_shots", run->sum[BY_OSD]);
     if (run->source.has_flips && shots > 0) {
-        const interval rate = error_rate_interval(run->errors, run->shots);
-        result_set(result, "logical_errors", run->errors);
-        result_set(result, "logical_error_rate", run->errors / run->shots);
+        const interval rate = error_rate_interval(run->sum[ERRORS], run->sum[SHOTS]);
+        result_set(result, "logical_errors", run->sum[ERRORS]);
+        result_set(result, "logical_error_rate", run->sum[ERRORS] / run->sum[SHOTS]);
         result_set(result, "logical_error_rate_low", rate.low);
         result_set(result, "logical_error_rate_high", rate.high);
     }
-    if (run->undecoded > 0 && self->wants_osd && !can_use_osd(self))
+    if (run->sum[UNDECODED] > 0 && self->wants_osd && !can_use_osd(self))
         result_warn(result, "some shots are undecoded, since OSD takes at most %d detectors",
                     OSD_MOST_DETECTORS);
-    else if (run->undecoded > 0 && self->wants_osd)
+    else if (run->sum[UNDECODED] > 0 && self->wants_osd)
         result_warn(
             result,
             "no faults of this model explain some of the shots, which are marked as undecoded");
@@ -171,6 +206,7 @@ static void *plan(const solver_context *context, settle_error *error) {
     syndrome_solver *self = pool_array(context->memory, syndrome_solver, 1);
     if (!pool_ok(context->memory, error) || !relay_plan(&self->decoder, context, error))
         return NULL;
+    self->ranks = context->ranks;
     self->wants_osd = !option_get(options, "osd")->type || option_number(options, "osd");
     self->order = option_count(options, "osd.order");
     relay_keep_faults(&self->decoder, false);
@@ -189,12 +225,21 @@ static bool cost(void *state, const solver_context *context, double *operations,
     return true;
 }
 
+static const char *obstacle(const settle_model *model, const settle_options *options,
+                            unsigned wanted, size_t parts) {
+    (void)options;
+    (void)wanted;
+    (void)parts;
+    return shots_given(&model->faults.detections) ? "only simulated shots are split" : NULL;
+}
+
 const solver_class syndromes_solver = {
     .name = "bp",
     .help = "belief propagation with a relay, and then OSD, for the problem syndrome",
     .keys = (const key *const[]){solver_keys, relay_keys, osd_keys, NULL},
     .models = BIT(MODEL_FAULTS),
     .extras = WANT_CORRECTIONS | WANT_MODEL,
+    .splits = &(const splitting){obstacle, NULL},
     .cost = cost,
     .needs_device = always_on_device,
     .plan = plan,
