@@ -149,6 +149,6 @@ const char *solver_obstacle(const settle_options *options, const settle_model *m
         return "cases, samples of evidence and gradients are not split";
     if (wanted & WANT_MODEL && model_slab(model).ranks)
         return "the model is saved whole";
-    return solver_find(solvers, model->kind, options->kind)
-        ->splits->obstacle(model, options, wanted, parts);
+    const splitting *splits = solver_find(solvers, model->kind, options->kind)->splits;
+    return splits->obstacle ? splits->obstacle(model, options, wanted, parts) : NULL;
 }

@@ -56,8 +56,8 @@ typedef struct {
 
 /* How several ranks work on one solve. Rank 0's result counts, and any slabs of the others'. */
 typedef struct {
-    /* Why `parts` of them cannot on this model, for a message; else NULL. `wanted` has the WANT_
-     * bits. */
+    /* Optional: why `parts` of them cannot on this model, for a message; else NULL. `wanted` has
+     * the WANT_ bits. */
     const char *(*obstacle)(const settle_model *model, const settle_options *options,
                             unsigned wanted, size_t parts);
     /* Optional, for a solver that takes a model loaded in slabs: where those may start. */

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "solvers/exact/choice.h"
+#include "solvers/exact/pooling.h"
 
 #include <math.h>
 
@@ -220,7 +221,19 @@ static double least_share(const contraction_plan *plan, const findings *found) {
     return least;
 }
 
-bool contract(const network *net, const contraction_plan *plan, device_tensors *device,
+static bool pool_with_others(contraction *self, ranks *all, monitor *watch) {
+    const tree *order = &self->plan->order;
+    const way_back back = self->plan->steps.back;
+    const findings_form form = {order->shape, self->host.net->first_entry[order->shape->leaves],
+                                (size_t)order->nodes[tree_root(order)].entries, back == MAXIMISERS,
+                                back == DRAWS};
+    monitor_agree(watch, all);
+    self->out->out_of_range = ranks_any(all, self->out->out_of_range);
+    self->excess = ranks_max(all, self->excess) + log(all->count);
+    return findings_pool(self->out, form, all, self->error);
+}
+
+bool contract(const network *net, const contraction_plan *plan, device_tensors *device, ranks *all,
               monitor *watch, findings *out, settle_error *error) {
     contraction self = {plan,
                         out,
@@ -234,13 +247,16 @@ bool contract(const network *net, const contraction_plan *plan, device_tensors *
                         .excess = -INFINITY};
     self.held = pool_array(&self.choices.memory, int32_t, net->shape.variables);
     self.choices.rows = pool_array(&self.choices.memory, struct chosen_row, out->assignments);
+    const bool *unshared = all ? unshared_variables(all, &plan->order, &self.choices.memory) : NULL;
     out->log_z = -INFINITY;
     out->out_of_range = false;
     tree_layout(&plan->order, tree_root(&plan->order), &out->root);
     bool ok = host_start(&self.host, net, &plan->steps, &self.progress, error) && sound(&self);
     for (bool more = true; ok && more;
          more = going(&self) && !out->out_of_range && next_slice(&self))
-        ok = run_slice(&self) && sound(&self);
+        ok = !slice_is_own(all, &plan->order, unshared, self.held) ||
+             (run_slice(&self) && sound(&self));
+    ok = ok && (!all || pool_with_others(&self, all, watch));
     out->out_of_range |= self.excess > out->log_z + log(HARMLESS * least_share(plan, out));
     pool_free(&self.host.memory);
     pool_free(&self.choices.memory);

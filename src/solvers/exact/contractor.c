@@ -91,6 +91,7 @@ static bool make_plan(contractor *self, contraction_plan *plan, plan_terms terms
     terms.most_cost = self->most_cost;
     terms.most_bytes = self->most_bytes;
     terms.seed = self->seed;
+    terms.sharers = ranks_count(self->ranks);
     if (terms.kind != LOGS) {
         terms.grain = device_grain(self->device.work);
         terms.most_bytes = fmin(terms.most_bytes, device_room(self->device.work));
@@ -132,7 +133,7 @@ static bool find_tree(contractor *self, monitor *watch, settle_error *error) {
     if (self->searched && hash == self->shape_hash)
         return true;
     forget_tree(self);
-    const search_terms terms = {tasks[self->asked.task].passes,
+    const search_terms terms = {tasks[self->asked.task].passes / ranks_count(self->ranks),
                                 self->most_cost,
                                 self->persistent,
                                 self->seed,
@@ -181,6 +182,17 @@ bool contractor_fits(const contractor *self) {
     return self->plan && self->plan->fits && self->plan->cost <= self->most_cost;
 }
 
+static bool on_every_rank(const contractor *self, monitor *watch, bool own) {
+    if (!self->ranks)
+        return own;
+    monitor_agree(watch, self->ranks);
+    return ranks_every(self->ranks, own) && !watch->halted;
+}
+
+bool contractor_is_ready(const contractor *self, monitor *watch) {
+    return on_every_rank(self, watch, contractor_fits(self));
+}
+
 static bool run_plan(contractor *self, findings *out, monitor *watch, settle_error *error) {
     const contraction_plan *plan = self->plan;
     const bool on_device = plan->kind != LOGS && plan->steps.count > 0,
@@ -188,7 +200,8 @@ static bool run_plan(contractor *self, findings *out, monitor *watch, settle_err
     const double gain = bits_for_logs(&self->net.shape) / (self->net.range * M_LOG2E + 1e-290);
     self->device.only_maxima = maxima;
     self->device.format = (number_format){plan->kind, maxima ? gain : 1};
-    return contract(&self->net, plan, on_device ? &self->device : NULL, watch, out, error);
+    return contract(&self->net, plan, on_device ? &self->device : NULL, self->ranks, watch, out,
+                    error);
 }
 
 static bool run_in_range(contractor *self, findings *out, monitor *watch, settle_error *error) {
@@ -196,8 +209,9 @@ static bool run_in_range(contractor *self, findings *out, monitor *watch, settle
         return false;
     if (!out->out_of_range || (watch && watch->halted))
         return true;
-    return take_plan(self, WIDE, true, watch, error) &&
-           (!self->plan || !self->plan->fits || run_plan(self, out, watch, error));
+    return (self->plan->kind == LOGS || take_plan(self, WIDE, true, watch, error)) &&
+           (!on_every_rank(self, watch, self->plan && self->plan->fits) ||
+            run_plan(self, out, watch, error));
 }
 
 /* If every assignment pays a vast penalty, then the penalties decide after all. */
@@ -208,7 +222,7 @@ bool contractor_run(contractor *self, findings *out, monitor *watch, settle_erro
         return true;
     self->keeps_penalties = out->out_of_range = true;
     const bool ok = contractor_prepare(self, self->net.reduced, self->asked, false, watch, error) &&
-                    (!contractor_fits(self) || run_in_range(self, out, watch, error));
+                    (!contractor_is_ready(self, watch) || run_in_range(self, out, watch, error));
     self->keeps_penalties = false;
     return ok;
 }

@@ -23,6 +23,7 @@ typedef struct {
     arithmetic wanted;
     uint32_t seed;
     instance *owner; /* through which it gets a device; NULL keeps it on the host */
+    ranks *ranks;    /* that share its slices, each within the limits above; or NULL */
 
     pool memory;
     network net;
@@ -48,6 +49,8 @@ bool contractor_follow(contractor *self, const tree *pattern, inference_task tas
                        settle_error *error);
 /* Whether the plan is within both limits. */
 bool contractor_fits(const contractor *self);
+/* The same on all ranks, and none has halted. */
+bool contractor_is_ready(const contractor *self, monitor *watch);
 /* It must fit. If floats then fail, it takes wide numbers whatever they cost; should there be no
  * room for those, the findings are left out of range. */
 bool contractor_run(contractor *self, findings *out, monitor *watch, settle_error *error);

@@ -60,7 +60,7 @@ static bool prepare(exact *self, bool warm, monitor *watch, bool *feasible, sett
         (*feasible &&
          !contractor_prepare(&self->engine, &self->reduced, posed(self), warm, watch, error)))
         return false;
-    if (!*feasible || !needs_joint(self))
+    if (!*feasible || !ranks_any(context->ranks, needs_joint(self)))
         return true;
     self->posed = TASK_JOINT;
     return contractor_prepare(&self->engine, &self->reduced, posed(self), warm, watch, error);
@@ -91,6 +91,10 @@ static bool refuse(const exact *self, settle_error *error) {
     const contractor *engine = &self->engine;
     const contraction_plan *plan = engine->plan;
     const char *otherwise = self->asked.task <= TASK_PR ? ", or use solver.kind \"bp\"" : "";
+    if (engine->ranks && contractor_fits(engine))
+        return fail_input(error,
+                          "the model is too wide to solve exactly on the device of another rank%s",
+                          otherwise);
     if (engine->search.best.count > 0 && tree_largest(&engine->search.best) > engine->most_entries)
         return fail_input(error,
                           "the model has a width of %.3g, which is more than solver.max_width%s",
@@ -167,7 +171,7 @@ static bool add_factor_marginals(exact *self, monitor *watch, settle_error *erro
     pool scratch = {0};
     findings found = {.out_of_range = true};
     bool ok = contractor_prepare(&self->whole, &self->reduced, asked, false, watch, error) &&
-              (!contractor_fits(&self->whole) ||
+              (!contractor_is_ready(&self->whole, watch) ||
                (findings_start(&found, &scratch, &self->whole.net, asked, 0, error) &&
                 contractor_run(&self->whole, &found, watch, error)));
     if (ok && (watch->halted || found.out_of_range))
@@ -187,7 +191,8 @@ static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
     if (!prepare(self, warm, watch, &feasible, error))
         return false;
     result->status = feasible ? SETTLE_NONE_FOUND : SETTLE_CONTRADICTION;
-    if (feasible && contractor_fits(&self->engine) && !contract_and_answer(self, watch, error))
+    if (feasible && contractor_is_ready(&self->engine, watch) &&
+        !contract_and_answer(self, watch, error))
         return false;
     if (watch->halted ||
         (result->status == SETTLE_NONE_FOUND && !monitor_go_on(watch, 0, "preparing", 0)))
@@ -232,7 +237,8 @@ static void *plan(const solver_context *context, settle_error *error) {
                                 .insists = option_get(options, "arithmetic")->type != 0,
                                 .wanted = (arithmetic)option_count(options, "arithmetic"),
                                 .seed = seed_bits(option_number(options, "seed")),
-                                .owner = context->owner};
+                                .owner = context->owner,
+                                .ranks = context->ranks};
     self->whole = self->engine;
     self->lanes = evaluator_new(context, write_contraction, &self->engine, self->engine.most_bytes);
     pool_defer(context->memory, free_engine, &self->engine);
@@ -259,6 +265,7 @@ const solver_class exact_solver = {
     .follows_tables = true,
     .variants =
         (const char *const[]){"arithmetic=float64", "arithmetic=float32", "arithmetic=wide", NULL},
+    .splits = &(const splitting){NULL, NULL},
     .cost = cost,
     .needs_device = insists_on_device,
     .plan = plan,

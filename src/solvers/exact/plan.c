@@ -13,7 +13,8 @@ enum {
 };
 
 static const double MOST_SLICES = 0x1p50;
-static const double LEAST_SAVING = 0.02; /* of the memory, for which work may be multiplied */
+static const double WORTH_SHARING = 0x1p26; /* a cost */
+static const double LEAST_SAVING = 0.02;    /* of the memory, for which work may be multiplied */
 
 static void forget_steps(contraction_plan *self) {
     pool_free(&self->steps.memory);
@@ -34,9 +35,9 @@ static bool try_stretch(contraction_plan *self, plan_terms terms, double stretch
         return false;
     const double on_host = sizeof(double) * (steps->small_entries - steps->leaf_entries);
     self->products = self->order.slices * steps->products;
-    self->cost = self->order.slices * (terms.kind == LOGS
-                                           ? steps->cost + HOST_COST * steps->large_products
-                                           : steps->cost * (terms.kind == WIDE ? WIDE_COST : 1));
+    self->cost = ceil(self->order.slices / fmax(terms.sharers, 1)) *
+                 (terms.kind == LOGS ? steps->cost + HOST_COST * steps->large_products
+                                     : steps->cost * (terms.kind == WIDE ? WIDE_COST : 1));
     self->bytes = on_host + 4.0 * (double)words_in(terms.kind) * steps->peak_entries;
     if (self->bytes <= terms.most_bytes && terms.kind != LOGS) {
         if (!launches_build(&self->launches, steps, terms.kind, terms.grain, error))
@@ -154,8 +155,10 @@ bool plan_fit(contraction_plan *out, const tree *whole, plan_terms terms, settle
     bool ok = tree_follow(&out->order, whole->shape, whole, NULL, error), sliced = true;
     while (ok && sliced) {
         ok = try_stretches(out, terms, error);
-        if (!ok || out->fits || (out->cost > terms.most_cost && !terms.persistent) ||
-            out->order.slices > MOST_SLICES || !monitor_work_on(terms.watch))
+        const bool leaves_idle = out->order.slices < terms.sharers && out->cost > WORTH_SHARING;
+        if (!ok || (out->fits && !leaves_idle) ||
+            (out->cost > terms.most_cost && !terms.persistent) || out->order.slices > MOST_SLICES ||
+            !monitor_work_on(terms.watch))
             break;
         ok = slice_once_more(out, terms, &sliced, error);
     }

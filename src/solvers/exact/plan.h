@@ -13,7 +13,8 @@ typedef struct {
     double most_bytes, most_cost;
     bool persistent; /* go on past `most_cost`, to learn what a plan would cost */
     uint32_t seed;
-    monitor *watch; /* may be NULL */
+    uint32_t sharers; /* the ranks among which the slices are dealt */
+    monitor *watch;   /* may be NULL */
 } plan_terms;
 
 /* It must not move. */
@@ -23,7 +24,7 @@ typedef struct {
     launch_list launches; /* unless the host does it all */
     arithmetic kind;
     double bytes;          /* but for the host's copies of the model's own tables */
-    double cost, products; /* of all slices */
+    double cost, products; /* of one rank's slices, and of all */
     bool fits;             /* in memory */
 } contraction_plan;
 
