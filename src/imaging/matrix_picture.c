@@ -10,15 +10,13 @@ enum { PICTURE_SIDE = 400 };
 
 /* Sums f into side x side cells, with the features in the order of their groups. */
 static void sum_by_cell(const interaction *f, const uint32_t *cell_of, size_t side, double *sums) {
-    const size_t n = f->features;
-    for (size_t i = 0; i < n; i++) {
-        double *row = sums + cell_of[i] * side;
-        for (size_t j = 0; f->dense && j < n; j++)
-            row[cell_of[j]] += f->dense[i * n + j];
-        for (size_t at = f->dense ? 0 : f->first_entry[i]; !f->dense && at < f->first_entry[i + 1];
-             at++)
-            row[cell_of[f->column[at]]] += f->value[at];
+    const slab rows = rows_held(f);
+    for (size_t i = rows.first; i < slab_end(rows); i++) {
+        const listed_row row = interaction_listed(f, i);
+        for (size_t at = 0; at < row.count; at++)
+            sums[cell_of[i] * side + cell_of[listed_column(row, at)]] += row.value[at];
     }
+    ranks_combine(rows.ranks, sums, side * side, 0);
 }
 
 bool picture_of_matrix(const interaction *f, const int32_t *labels, settle_result *result,

@@ -6,10 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool differ(float a, float b) {
-    return fabsf(a - b) > 1e-5F * (fabsf(a) + fabsf(b));
-}
-
 static int by_second(const void *left, const void *right) {
     const weighted_pair *x = left, *y = right;
     if (x->b != y->b)
@@ -84,10 +80,11 @@ static float merged_value(const weighted_pair *repeats, size_t count, pair_meani
     double sums[2] = {0};
     for (size_t i = 0; i < count; i++) {
         sums[repeats[i].b % 2] += repeats[i].value;
-        *asymmetry |= meaning == PAIRS_OF_GRAPH && differ(repeats[i].value, repeats[0].value);
+        *asymmetry |=
+            meaning == PAIRS_OF_GRAPH && entries_differ(repeats[i].value, repeats[0].value);
     }
     const bool halves = meaning == PAIRS_OF_MATRIX && repeats->a != repeats->b / 2;
-    *asymmetry |= halves && differ((float)sums[0], (float)sums[1]);
+    *asymmetry |= halves && entries_differ((float)sums[0], (float)sums[1]);
     return (float)((sums[0] + sums[1]) / (meaning == PAIRS_OF_GRAPH ? (double)count : 1 + halves));
 }
 
@@ -107,7 +104,7 @@ static size_t merge_repeats(weighted_pair *pairs, size_t count, size_t features,
         else if (loops++ == 0)
             diagonal = value;
         else
-            lost->diagonal |= differ(value, diagonal);
+            lost->diagonal |= entries_differ(value, diagonal);
     }
     lost->diagonal |= loops < features && diagonal != 0;
     return kept;
@@ -156,14 +153,14 @@ void interaction_from_dense(interaction *out, size_t features, float *values, ma
     *out = (interaction){INTERACTION_DENSE, (uint32_t)features, out->layers, .dense = values};
     *lost = (matrix_losses){.loops = lost->loops};
     for (size_t i = 1; i < features; i++)
-        lost->diagonal |= differ(values[i * features + i], values[0]);
+        lost->diagonal |= entries_differ(values[i * features + i], values[0]);
     for (size_t i = 0; lost->loops && i < features; i++)
         lost->loops[i] = values[i * features + i];
     for (size_t first = 0; first < features; first += TILE)
         for (size_t i = first; i < features; i++)
             for (size_t j = first; j < first + TILE && j <= i; j++) {
                 float *lower = &values[i * features + j], *upper = &values[j * features + i];
-                lost->asymmetry |= differ(*lower, *upper);
+                lost->asymmetry |= entries_differ(*lower, *upper);
                 *lower = *upper = i == j ? 0 : (*lower + *upper) / 2;
             }
 }
@@ -173,8 +170,9 @@ double interaction_mean(const interaction *f) {
     const bool dense = f->kind == INTERACTION_DENSE;
     const float *values = dense ? f->dense : f->value;
     double sum = 0;
-    for (size_t i = 0, count = dense ? n * n : f->first_entry[n]; i < count; i++)
+    for (size_t i = 0, count = dense ? rows_held(f).count * n : f->first_entry[n]; i < count; i++)
         sum += values[i];
+    sum = ranks_sum(f->held.ranks, sum);
     return f->offset + (n > 1 ? sum / ((double)n * (double)(n - 1)) : 0);
 }
 
@@ -186,10 +184,11 @@ void interaction_rescale(interaction *f, double scale, double offset) {
         f->offset = (float)(scale * f->offset + offset);
         return;
     }
-    for (size_t i = 0; i < n * n; i++)
+    const slab rows = rows_held(f);
+    for (size_t i = 0; i < rows.count * n; i++)
         f->dense[i] = (float)(scale * f->dense[i] + offset);
-    for (size_t i = 0; i < n; i++)
-        f->dense[i * n + i] = 0;
+    for (size_t i = 0; i < rows.count; i++)
+        f->dense[i * n + rows.first + i] = 0;
 }
 
 static float image_entry(const image_affinity *image, size_t i, size_t j) {
@@ -210,7 +209,7 @@ static float image_entry(const image_affinity *image, size_t i, size_t j) {
 void interaction_row(const interaction *f, size_t row, float *out) {
     const size_t n = f->features;
     if (f->kind == INTERACTION_DENSE) {
-        memcpy(out, f->dense + row * n, n * sizeof *out);
+        memcpy(out, interaction_listed(f, row).value, n * sizeof *out);
     } else if (f->kind == INTERACTION_IMAGE) {
         for (size_t j = 0; j < n; j++)
             out[j] = image_entry(&f->image, row, j);
@@ -225,8 +224,9 @@ void interaction_row(const interaction *f, size_t row, float *out) {
 
 double interaction_objective(const interaction *f, const int32_t *labels, double *totals) {
     double listed = 0, unlisted = 0;
+    const slab rows = rows_held(f);
     memset(totals, 0, label_bound(f) * sizeof *totals);
-    for (size_t i = 0; i < f->features; i++) {
+    for (size_t i = rows.first; i < slab_end(rows); i++) {
         const int32_t label = labels[i];
         if (label == (int32_t)label_bound(f))
             continue;
@@ -236,7 +236,7 @@ double interaction_objective(const interaction *f, const int32_t *labels, double
         for (size_t at = 0; at < row.count && listed_column(row, at) < i; at++)
             listed += row.value[at] * (float)(labels[listed_column(row, at)] == label);
     }
-    return listed + f->offset * unlisted;
+    return ranks_sum(rows.ranks, listed) + f->offset * unlisted;
 }
 
 static size_t nonzero_entries(const interaction *f) {

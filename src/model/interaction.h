@@ -3,7 +3,9 @@
 #define SETTLE_MODEL_INTERACTION_H
 
 #include "base/pool.h"
+#include "base/ranks.h"
 
+#include <math.h>
 #include <stdint.h>
 
 typedef enum { INTERACTION_DENSE, INTERACTION_SPARSE, INTERACTION_IMAGE } interaction_kind;
@@ -21,7 +23,7 @@ enum { ANY_LAYERS = 0 }; /* there is no bound on the number of groups */
 typedef struct {
     interaction_kind kind;
     uint32_t features, layers;
-    float *dense; /* features x features */
+    float *dense; /* features x features, or only the rows that are held */
     /* Sparse: f_ij = offset mass_i mass_j, plus the value listed in row i, if there is one. */
     uint32_t *first_entry, *column;
     float *value, offset;
@@ -29,7 +31,14 @@ typedef struct {
     image_affinity image;
     int32_t *fixed; /* by feature: the label that it must have, or -1; NULL if all are free */
     bool groups_are_given; /* the layers have a meaning, so any number of them may be in use */
+    slab held;             /* if it has ranks, each holds only these rows of a dense f */
 } interaction;
+
+enum { ROW_GRAIN = 16 }; /* where one rank's rows may start */
+
+static inline slab rows_held(const interaction *f) {
+    return f->held.ranks ? f->held : ranks_share(NULL, f->features);
+}
 
 static inline double mass_of(const interaction *f, size_t feature) {
     return f->mass ? f->mass[feature] : 1;
@@ -57,6 +66,11 @@ typedef enum {
     PAIRS_OF_MATRIX,   /* it adds to f_ab alone; f is then averaged with its transpose */
 } pair_meaning;
 
+/* By more than rounding. */
+static inline bool entries_differ(float a, float b) {
+    return fabsf(a - b) > 1e-5F * (fabsf(a) + fabsf(b));
+}
+
 /* What was lost in making f symmetric, with a zero diagonal. */
 typedef struct {
     bool asymmetry; /* entries that were averaged differed */
@@ -71,7 +85,8 @@ bool interaction_from_pairs(interaction *out, pool *owner, size_t features, weig
 /* Takes over `values`. */
 void interaction_from_dense(interaction *out, size_t features, float *values, matrix_losses *lost);
 
-/* The mean of the entries off the diagonal, for a dense or sparse interaction. */
+/* The mean of the entries off the diagonal, for a dense or sparse interaction. If ranks hold its
+ * rows, all must call this, and interaction_objective() too. */
 double interaction_mean(const interaction *f);
 /* f = scale f + offset, off the diagonal. */
 void interaction_rescale(interaction *f, double scale, double offset);
@@ -90,7 +105,7 @@ static inline listed_row sparse_row(const interaction *f, size_t row) {
 }
 static inline listed_row interaction_listed(const interaction *f, size_t row) {
     return f->kind == INTERACTION_DENSE
-               ? (listed_row){f->features, f->dense + row * f->features, NULL}
+               ? (listed_row){f->features, f->dense + (row - f->held.first) * f->features, NULL}
                : sparse_row(f, row);
 }
 static inline uint32_t listed_column(listed_row row, size_t at) {

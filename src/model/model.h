@@ -50,7 +50,9 @@ settle_model *model_new(model_kind kind, settle_error *error);
 
 /* What this rank holds of a model that was loaded in slabs; else one with no ranks. */
 static inline slab model_slab(const settle_model *model) {
-    return model->kind == MODEL_GRID ? model->grid.part : (slab){0};
+    return model->kind == MODEL_GRID          ? model->grid.part
+           : model->kind == MODEL_INTERACTION ? model->affinity.held
+                                              : (slab){0};
 }
 
 static inline bool model_is_graph(const settle_model *model, settle_error *error) {

@@ -4,6 +4,7 @@
 #include "imaging/matrix_picture.h"
 #include "problems/fixed_groups.h"
 #include "problems/matrix_input.h"
+#include "problems/matrix_rows.h"
 #include "problems/modularity.h"
 
 #include <math.h>
@@ -40,16 +41,16 @@ static bool complete(settle_options *options, settle_error *error) {
 }
 
 static bool has_vanished(const interaction *f) {
-    bool any_entry = false;
-    for (size_t i = 0; i < f->features; i++) {
+    const slab rows = rows_held(f);
+    bool any_entry = false, all_tiny = true;
+    for (size_t i = rows.first; all_tiny && i < slab_end(rows); i++) {
         const listed_row row = interaction_listed(f, i);
         for (size_t at = 0; at < row.count; at++) {
-            if (fabsf(row.value[at]) >= 1e-30F)
-                return false;
+            all_tiny &= fabsf(row.value[at]) < 1e-30F;
             any_entry |= listed_column(row, at) != i;
         }
     }
-    return any_entry;
+    return ranks_every(rows.ranks, all_tiny) && any_entry;
 }
 
 static void warn_of_losses(settle_model *model, matrix_losses lost) {
@@ -76,6 +77,29 @@ static void rescale(interaction *f, const settle_options *options) {
         f->layers = MAX_LAYERS; /* where all attract, the groups are few */
 }
 
+/* Leaves f with no features unless this is a square array that ranks can cut. */
+static bool read_own_rows(settle_model *model, matrix_losses *lost, pool *scratch,
+                          settle_error *error) {
+    const settle_options *options = model->options;
+    ndarray square;
+    if (!model->cut.ranks || wants_modularity(options) || !input_is_array(model, "file") ||
+        option_is(options, "format", "edges") || option_given(options, "columns"))
+        return true;
+    if (!input_array(model, "file", &square, scratch, error))
+        return false;
+    const slab rows = slab_of(model->cut, square.shape[0]);
+    return square.rank != 2 || square.shape[0] != square.shape[1] || rows.grain != ROW_GRAIN ||
+           matrix_rows_read(&model->affinity, &square, rows, &model->memory, lost, error);
+}
+
+static bool read_whole(settle_model *model, matrix_file *file, matrix_losses *lost, pool *scratch,
+                       settle_error *error) {
+    if (!matrix_input_read(model, file, scratch, error))
+        return false;
+    lost->loops = wants_modularity(model->options) ? pool_array(scratch, double, file->size) : NULL;
+    return pool_ok(scratch, error) && matrix_input_use(model, file, lost, error);
+}
+
 static bool load(settle_model *model, pool *scratch, settle_error *error) {
     const settle_options *options = model->options;
     const bool modularity = wants_modularity(options);
@@ -85,10 +109,11 @@ static bool load(settle_model *model, pool *scratch, settle_error *error) {
         return fail_input(error, "modularity takes no problem.scale or problem.offset; "
                                  "problem.resolution sets the size of its groups");
     graph *own = problem_details(model, sizeof *own, error);
-    if (!own || !matrix_input_read(model, &own->file, scratch, error))
+    matrix_losses lost = {0};
+    if (!own || !read_own_rows(model, &lost, scratch, error))
         return false;
-    matrix_losses lost = {.loops = modularity ? pool_array(scratch, double, own->file.size) : NULL};
-    if (!pool_ok(scratch, error) || !matrix_input_use(model, &own->file, &lost, error))
+    own->file.size = model->affinity.features;
+    if (!model->affinity.features && !read_whole(model, &own->file, &lost, scratch, error))
         return false;
     warn_of_losses(model, lost);
     if (!modularity)
@@ -117,4 +142,5 @@ const problem_kind matrix_problem = {"matrix",
                                      .model = MODEL_INTERACTION,
                                      .complete = complete,
                                      .load = load,
-                                     .finish = finish};
+                                     .finish = finish,
+                                     .loads_slabs = true};
