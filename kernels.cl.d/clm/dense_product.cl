@@ -3,11 +3,12 @@
  * f is stored in panels of `panel` features: [panel][row j][feature], with rows of zeros up to
  * a multiple of CLM_PANEL. For our product a panel is CLM_PANEL wide, so that a pass is one stream
  * and needs no sums across a vector. For CLBlast one panel holds every feature, which is plain
- * row-major order.
+ * row-major order. Where ranks split f, each stores the panels of its own features, `count` of them
+ * from `first` on.
  *
  * On a CPU a work-item keeps a panel's sums in registers. On a GPU four work-items span a panel,
  * the rest of the group takes other rows, and their sums meet in local memory. */
-/* Interface 2 */
+/* Interface 3 */
 
 #if GROUP >= 4
 typedef float4 slice;
@@ -28,11 +29,10 @@ INLINE size_t entry_at(uint features, uint panel, uint row, uint feature) {
 }
 
 INLINE void multiply_panel(uint features, uint pitch, global const float *f, global const float *z,
-                           global float *product, uint first, const uint columns,
-                           local slice *room) {
+                           global float *product, uint own, const uint columns, local slice *room) {
     const uint self = get_local_id(0);
     global const slice *rows =
-        (global const slice *)(f + entry_at(features, CLM_PANEL, 0, first)) + self % ACROSS;
+        (global const slice *)(f + entry_at(features, CLM_PANEL, 0, own)) + self % ACROSS;
     slice sums[COLUMNS];
 #pragma unroll
     for (uint c = 0; c < COLUMNS; c++)
@@ -50,7 +50,7 @@ INLINE void multiply_panel(uint features, uint pitch, global const float *f, glo
     for (uint c = 0; c < COLUMNS; c++) {
         if (c >= columns)
             continue;
-        global float *out = product + (size_t)c * pitch + first;
+        global float *out = product + (size_t)c * pitch + own;
 #if GROUP == 1
         *(global slice *)out = sums[c];
 #else
@@ -68,29 +68,31 @@ INLINE void multiply_panel(uint features, uint pitch, global const float *f, glo
 }
 
 #define PRODUCT_ARGUMENTS                                                                          \
-    uint features, uint pitch, global const float *f, global const float *z, global float *product
+    uint features, uint first, uint count, uint pitch, global const float *f,                      \
+        global const float *z, global float *product
 
 /* Z and F have room for `blocks` x COLUMNS columns. */
 KERNEL dense_product(PRODUCT_ARGUMENTS, uint blocks, global const uint *halted) {
     local slice room[GROUP];
-    const span jobs = group_share(*halted ? 0 : panels_of(features) * blocks, 1);
+    const span jobs = group_share(*halted ? 0 : panels_of(count) * blocks, 1);
     for (uint job = jobs.first; job < jobs.end; job++) {
         const size_t block = (size_t)(job % blocks) * COLUMNS * pitch;
-        multiply_panel(features, pitch, f, z + block, product + block, job / blocks * CLM_PANEL,
-                       COLUMNS, room);
+        multiply_panel(features, pitch, f, z + block, product + block + first,
+                       job / blocks * CLM_PANEL, COLUMNS, room);
     }
 }
 
 KERNEL dense_product_one(PRODUCT_ARGUMENTS) {
     local slice room[GROUP];
-    const span panels = group_share(panels_of(features), 1);
+    const span panels = group_share(panels_of(count), 1);
     for (uint panel = panels.first; panel < panels.end; panel++)
-        multiply_panel(features, pitch, f, z, product, panel * CLM_PANEL, 1, room);
+        multiply_panel(features, pitch, f, z, product + first, panel * CLM_PANEL, 1, room);
 }
 
 /* The sum of the positive entries of each row, which bounds the paper's J. */
-KERNEL dense_positive_sums(uint features, uint panel, global const float *f, global float *sums) {
-    const span own = share_of(features);
+KERNEL dense_positive_sums(uint features, uint count, uint panel, global const float *f,
+                           global float *sums) {
+    const span own = share_of(count);
     for (uint i = own.first; i < own.end; i += STRIDE) {
         floatv sum = 0;
         for (uint j = 0; j < features; j++)
@@ -100,19 +102,19 @@ KERNEL dense_positive_sums(uint features, uint panel, global const float *f, glo
 }
 
 /* Builds an image's f (see model/interaction.h) from its features, [channel][pitch]. */
-KERNEL dense_from_image(image_layout image, uint pitch, uint panel, global const float *values,
-                        global float *f) {
+KERNEL dense_from_image(image_layout image, uint first, uint count, uint pitch, uint panel,
+                        global const float *values, global float *f) {
     const uint features = image.rows * image.cols;
     const float falloff = -0.5f / (image.reach * image.reach);
-    const span own = share_of(features);
+    const span own = share_of(count);
     for (uint i = own.first; i < own.end; i += STRIDE) {
-        const intv pixel = (int)i + LANE;
+        const intv pixel = (int)(first + i) + LANE;
         const floatv y = to_floatv(pixel / (int)image.cols), x = to_floatv(pixel % (int)image.cols);
         for (uint j = 0; j < features; j++) {
             const floatv dy = y - (float)(j / image.cols), dx = x - (float)(j % image.cols);
             floatv unlike = 0;
             for (uint c = 0; c < image.channels; c++) {
-                const floatv gap = load(values + c * pitch + i) - values[c * pitch + j];
+                const floatv gap = load(values + c * pitch + first + i) - values[c * pitch + j];
                 unlike += gap * gap;
             }
             const floatv entry =

@@ -5,7 +5,7 @@
  * A row's neighbours are anywhere in memory, so Z is first turned to [block][feature][BLOCK], and
  * one fetch then brings all of a neighbour's columns. TEAM work-items share a row, one column each;
  * on a CPU one takes them all as a vector. */
-/* Interface 3 */
+/* Interface 4 */
 
 #if GROUP >= BLOCK
 typedef float columns;
@@ -67,21 +67,23 @@ KERNEL sparse_total(uint blocks, uint parts, global const float *sums, global fl
     }
 }
 
-KERNEL sparse_product(uint features, uint pitch, uint count, uint parts,
+/* The entries are those of `rows` rows, from `first_row` on. */
+KERNEL sparse_product(uint features, uint first_row, uint rows, uint pitch, uint count, uint parts,
                       global const uint *first_entry, global const uint *neighbour,
                       global const float *value, float offset, global const float *mass,
                       global const columns *turned, global const columns *totals,
                       global float *product) {
-    const uint last = first_entry[features] - 1;
+    const uint last = first_entry[rows] - 1;
     for (uint job = get_group_id(0); job < (count + BLOCK - 1) / BLOCK * parts;
          job += get_num_groups(0)) {
-        const task own = task_of(job, parts, features);
+        const task own = task_of(job, parts, rows);
         global const columns *block = turned + (size_t)own.block * features * TEAM + own.member;
-        for (uint i = own.rows.first; i < own.rows.end; i += GROUP / TEAM) {
+        for (uint row = own.rows.first; row < own.rows.end; row += GROUP / TEAM) {
+            const uint i = first_row + row;
             columns sum =
                 offset * mass[i] *
                 (totals[own.block * TEAM + own.member] - mass[i] * block[(size_t)i * TEAM]);
-            for (uint at = first_entry[i]; at < first_entry[i + 1]; at++) {
+            for (uint at = first_entry[row]; at < first_entry[row + 1]; at++) {
                 if (GROUP == 1)
                     prefetch_line(block + neighbour[min(at + ENTRIES_AHEAD, last)], AT_ONCE);
                 sum += value[at] * block[(size_t)neighbour[at] * TEAM];

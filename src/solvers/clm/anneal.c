@@ -85,8 +85,7 @@ static bool measure(clm *self, monitor *watch, settle_error *error) {
     spectrum *ends = &self->ends;
     double row_bound = 0;
     if (!clm_spectrum(self, watch, LANCZOS_STEPS, ends, error) ||
-        (self->op->positive_bound &&
-         !self->op->positive_bound(self->op, self->product, &row_bound, error)))
+        !clm_positive_bound(self, &row_bound, error))
         return false;
     self->inhibition = clm_inhibition(self, *ends, row_bound, 1.01);
     ends->highest = fmax(fmax(ends->highest, self->layout.ground), 0.001 * fabs(ends->lowest));

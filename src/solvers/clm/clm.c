@@ -78,7 +78,7 @@ static bool plan_levelled(clm *self, pool *owner, settle_error *error) {
     if (!pool_ok(owner, error) || !levelling_apply(&self->level, self->f, f, owner, error))
         return false;
     twin->f = f;
-    twin->untraced = true;
+    twin->is_levelled = twin->untraced = true;
     self->levelled = twin;
     return clm_plan_device(twin, owner, error);
 }
@@ -119,7 +119,7 @@ static bool plan_method(clm *self, const solver_context *context, settle_error *
     return levelling_find(&self->level, owner, self->f, error) &&
            (!anneals || !self->level.uneven || plan_levelled(self, owner, error)) &&
            (!self->work || clm_plan_device(self, owner, error)) &&
-           (!anneals || rounds_plan(self, context, error));
+           (!anneals || !ranks_leads(context->ranks) || rounds_plan(self, context, error));
 }
 
 static bool take_up(clm *self, const interaction *f, settle_error *error) {
@@ -180,8 +180,6 @@ static void paint(const lateral_model *derived, settle_result *result) {
 }
 
 static bool run_method(clm *self, monitor *watch, grouping *found, settle_error *error) {
-    if (self->op && !self->start && !clm_load(self, error))
-        return false;
     self->products = self->inhibition = 0;
     if (self->levelled)
         self->levelled->inhibition = 0;
@@ -196,6 +194,33 @@ static bool run_method(clm *self, monitor *watch, grouping *found, settle_error 
                     "the weights differ greatly in size, and this method may resolve only "
                     "the largest; the method \"anneal\" allows for that");
     return clm_part(self, watch, found, error);
+}
+
+/* What the other ranks do while rank 0 runs the method; see crew.h. */
+static bool serve(clm *self, monitor *watch, grouping *found, settle_error *error) {
+    for (bool ok = true; ok && workspace_ok(self->work, error);) {
+        const crew_order order = crew_await_order(self->context->ranks);
+        clm *which = order.levelled ? self->levelled : self;
+        if (order.task == DISMISS)
+            return true;
+        if (order.task == MULTIPLY)
+            clm_multiply_columns(which, order.columns);
+        else if (order.task == FIND_BOUND)
+            ok = clm_positive_bound(which, &(double){0}, error);
+        else
+            ok = (order.task == REFINE ? clm_refine : clm_part)(self, watch, found, error);
+    }
+    return false;
+}
+
+static bool find_groups(clm *self, monitor *watch, grouping *found, settle_error *error) {
+    ranks *all = self->context->ranks;
+    if ((self->op && !self->start && !clm_load(self, error)) ||
+        !(ranks_leads(all) ? run_method : serve)(self, watch, found, error))
+        return false;
+    crew_give_order(all, (crew_order){.task = DISMISS});
+    ranks_broadcast(all, found->labels, self->f->features * sizeof *found->labels);
+    return true;
 }
 
 static const char *operator_name(const clm *self) {
@@ -220,7 +245,7 @@ static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
     for (size_t i = 0; found.labels && i < f->features; i++)
         found.labels[i] = is_fixed(f, i) ? f->fixed[i] : 0;
     const bool ok = pool_ok(&result->memory, error) && pool_ok(&scratch, error) &&
-                    run_method(self, watch, &found, error) &&
+                    find_groups(self, watch, &found, error) &&
                     publish(self, found.labels, labels, &groups, error);
     pool_free(&scratch);
     if (!ok)
@@ -266,6 +291,26 @@ static bool cost(void *state, const solver_context *context, double *operations,
     return true;
 }
 
+static const char *obstacle(const settle_model *model, const settle_options *options,
+                            unsigned wanted, size_t parts) {
+    (void)wanted;
+    const interaction *f = &model->affinity;
+    if (model->lateral)
+        return "a learned interaction is not split";
+    if (f->layers == ANY_LAYERS || !needs_device(options))
+        return "this search runs on the host";
+    if (!clm_has_rows(f, options))
+        return "only our own dense and sparse products are split";
+    if (f->held.ranks && option_get(options, "effort")->type)
+        return "solver.effort searches the whole of f";
+    return divide_up(f->features, ROW_GRAIN) < parts ? "there are too few features" : NULL;
+}
+
+static size_t grain(const settle_options *options) {
+    (void)options;
+    return ROW_GRAIN;
+}
+
 const solver_class clm_solver = {
     .name = "clm",
     .help = "the competitive layer model",
@@ -275,6 +320,7 @@ const solver_class clm_solver = {
     .models = BIT(MODEL_INTERACTION),
     .variants = (const char *const[]){"method=anneal", "operator=dense", "effort=0.1",
                                       "method=sclm", "method=aclm", NULL},
+    .splits = &(const splitting){obstacle, grain},
     .cost = cost,
     .needs_device = needs_device,
     .narrow = narrow,

@@ -13,8 +13,10 @@ typedef struct {
     kernel *product, *product_one, *half_product, *add_shares, *positive_sums, *from_image;
 } dense_operator;
 
+#define OWN_ROWS(base) U32((base)->rows.first), U32((base)->rows.count)
+
 static size_t panels(const dense_operator *self) {
-    return divide_up(self->base.f->features, self->panel);
+    return divide_up(self->base.rows.count, self->panel);
 }
 
 static void multiply_by_half(dense_operator *self, buffer z, buffer product) {
@@ -36,27 +38,27 @@ static void multiply(clm_operator *base, buffer z, buffer product, uint32_t colu
     if (self->use_clblast)
         blas_product(base->work, self->matrix, z, product, n, base->pitch, columns);
     else if (columns == 1)
-        launch(self->product_one, groups, U32(n), U32(base->pitch), BUF(self->matrix), BUF(z),
-               BUF(product));
+        launch(self->product_one, groups, U32(n), OWN_ROWS(base), U32(base->pitch),
+               BUF(self->matrix), BUF(z), BUF(product));
     else if (self->half_parts)
         multiply_by_half(self, z, product);
     else
-        launch(self->product, groups, U32(n), U32(base->pitch), BUF(self->matrix), BUF(z),
-               BUF(product), U32(blocks), BUF(*base->halted));
+        launch(self->product, groups, U32(n), OWN_ROWS(base), U32(base->pitch), BUF(self->matrix),
+               BUF(z), BUF(product), U32(blocks), BUF(*base->halted));
 }
 
 static size_t feature_groups(const clm_operator *base) {
-    return groups_for(base->form, divide_up(base->f->features, base->form.width),
+    return groups_for(base->form, divide_up(base->rows.count, base->form.width),
                       8 * (size_t)base->f->features);
 }
 
 static bool positive_bound(clm_operator *base, buffer scratch, double *bound, settle_error *error) {
     dense_operator *self = (dense_operator *)base;
-    const uint32_t n = base->f->features;
+    const size_t n = base->rows.count;
     pool memory = {0};
     float *sums = pool_array(&memory, float, n);
-    launch(self->positive_sums, feature_groups(base), U32(n), U32(self->panel), BUF(self->matrix),
-           BUF(scratch));
+    launch(self->positive_sums, feature_groups(base), U32(base->f->features), U32(n),
+           U32(self->panel), BUF(self->matrix), BUF(scratch));
     const bool ok =
         pool_ok(&memory, error) && buffer_read(base->work, scratch, sums, n * sizeof *sums, error);
     *bound = 0;
@@ -74,19 +76,26 @@ static void build_from_image(dense_operator *self, float *planes) {
         for (size_t c = 0; c < image->channels; c++)
             planes[c * base->pitch + i] = image->values[i * image->channels + c];
     buffer_write(base->work, self->features, planes, self->features.bytes);
-    launch(self->from_image, feature_groups(base), STRUCT(layout), U32(base->pitch),
+    launch(self->from_image, feature_groups(base), STRUCT(layout), OWN_ROWS(base), U32(base->pitch),
            U32(self->panel), BUF(self->features), BUF(self->matrix));
 }
 
-static void upload_rows(dense_operator *self, float *packed, float *row) {
-    const size_t n = self->base.f->features, width = self->panel;
-    for (size_t j = 0; j < n; j++) {
-        interaction_row(self->base.f, j, row);
-        for (size_t panel = 0; panel < panels(self); panel++)
-            memcpy(packed + (panel * round_up(n, CLM_PANEL) + j) * width, row + panel * width,
-                   width * sizeof *row);
+/* f is symmetric, so a panel is made of its features' own rows; CLBlast's is simply all of them. */
+static void upload_rows(dense_operator *self, float *rows, float *packed) {
+    const clm_operator *base = &self->base;
+    const size_t n = base->f->features, height = round_up(n, CLM_PANEL), pitch = base->pitch;
+    for (size_t first = 0; first < base->rows.count; first += CLM_PANEL) {
+        const size_t count = size_min(CLM_PANEL, base->rows.count - first);
+        memset(rows + count * pitch, 0, (CLM_PANEL - count) * pitch * sizeof *rows);
+        for (size_t i = 0; i < count; i++)
+            interaction_row(base->f, base->rows.first + first + i, rows + i * pitch);
+        for (size_t j = 0; !self->use_clblast && j < n; j++)
+            for (size_t i = 0; i < CLM_PANEL; i++)
+                packed[j * CLM_PANEL + i] = rows[i * pitch + j];
+        const size_t each = self->use_clblast ? pitch : height;
+        buffer_write(base->work, buffer_part(self->matrix, first * each),
+                     self->use_clblast ? rows : packed, CLM_PANEL * each * sizeof *rows);
     }
-    buffer_write(self->base.work, self->matrix, packed, self->matrix.bytes);
 }
 
 static bool load(clm_operator *base, settle_error *error) {
@@ -107,13 +116,14 @@ static bool load(clm_operator *base, settle_error *error) {
 
     const bool image = base->f->kind == INTERACTION_IMAGE;
     pool scratch = {0};
-    float *staged = pool_alloc(&scratch, image ? self->features.bytes : self->matrix.bytes, 1),
-          *row = pool_array(&scratch, float, base->pitch);
+    const size_t panel_floats = (size_t)CLM_PANEL * base->pitch;
+    float *staged = pool_array(&scratch, float, image ? self->features.bytes / 4 : panel_floats),
+          *packed = pool_array(&scratch, float, panel_floats);
     const bool ok = pool_ok(&scratch, error);
     if (ok && image)
         build_from_image(self, staged);
     if (ok && !image)
-        upload_rows(self, staged, row);
+        upload_rows(self, staged, packed);
     pool_free(&scratch);
     return ok;
 }
@@ -122,7 +132,7 @@ static bool load(clm_operator *base, settle_error *error) {
 static uint32_t half_parts(const clm_operator *base) {
     const settle_device *device = workspace_device(base->work);
     const uint32_t from = option_count(device_tuning(device), "half_features");
-    if (base->form.group > 1 || from == 0 || base->f->features < from)
+    if (base->form.group > 1 || base->rows.ranks || from == 0 || base->f->features < from)
         return 0;
     return (uint32_t)size_min(settle_device_describe(device)->compute_units, base->form.groups);
 }

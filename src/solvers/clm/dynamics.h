@@ -4,9 +4,9 @@
 
 #include "solve/lateral.h"
 #include "solve/solver.h"
+#include "solvers/clm/crew.h"
 #include "solvers/clm/lanczos.h"
 #include "solvers/clm/levelling.h"
-#include "solvers/clm/operator.h"
 #include "solvers/clm/walkers.h"
 
 typedef struct clm {
@@ -19,7 +19,8 @@ typedef struct clm {
     double products;
     levelling level;
     struct clm *levelled; /* the same on the levelled f, if that is annealed too */
-    bool untraced;
+    bool is_levelled, untraced;
+    crew_room room;        /* if there are several ranks */
     const uint32_t *order; /* the model's number for each feature, or NULL if they are the same */
     uint32_t pin_count;    /* of fixed features */
     spectrum ends;         /* of f, once `anneal` has found them */
@@ -75,12 +76,18 @@ bool clm_plan_device(clm *self, pool *owner, settle_error *error);
 /* Allocates them and builds the kernels; once, before the first solve. */
 bool clm_load(clm *self, settle_error *error);
 
-/* product = f z */
+/* Whether the operator is one whose rows ranks can split. */
+bool clm_has_rows(const interaction *f, const settle_options *options);
+
+/* product = f z, in the first `columns`; and the same in all, with the fixed features pinned. */
+void clm_multiply_columns(clm *self, uint32_t columns);
 void clm_multiply(clm *self);
 /* Puts the fixed features in their layers. */
 void clm_pin(clm *self);
 /* Multiply-adds, for all columns. */
 double clm_product_work(const clm *self);
+/* The largest sum of a row's positive entries, or 0 for an operator without rows. */
+bool clm_positive_bound(clm *self, double *bound, settle_error *error);
 bool clm_spectrum(clm *self, monitor *watch, size_t steps, spectrum *out, settle_error *error);
 /* The paper's J: `margin` times the largest of the eigenvalues' sizes, `row_bound` and
  * the ground. */

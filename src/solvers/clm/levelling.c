@@ -62,8 +62,16 @@ bool levelling_find(levelling *out, pool *owner, const interaction *f, settle_er
     const bool ok = pool_ok(&scratch, error) && pool_ok(owner, error);
     size_t rows = 0, nonzero = 0;
     float largest = 0;
+    const slab held = rows_held(f);
+    for (size_t i = held.first; ok && i < slab_end(held); i++)
+        sizes[i] = typical_size(f, i, &nonzero, &largest);
+    if (ok) {
+        ranks_overlay(held.ranks, sizes, f->features * sizeof *sizes);
+        nonzero = (size_t)ranks_sum(held.ranks, (double)nonzero);
+        largest = (float)ranks_max(held.ranks, largest);
+    }
     for (size_t i = 0; ok && i < f->features; i++) {
-        sizes[i] = sorted[rows] = typical_size(f, i, &nonzero, &largest);
+        sorted[rows] = sizes[i];
         rows += sizes[i] > 0;
     }
     out->ceiling = fabsf(f->offset);
@@ -82,14 +90,15 @@ bool levelling_find(levelling *out, pool *owner, const interaction *f, settle_er
 bool levelling_apply(const levelling *level, const interaction *f, interaction *out, pool *owner,
                      settle_error *error) {
     const size_t n = f->features;
+    const slab rows = rows_held(f);
     const bool dense = f->kind == INTERACTION_DENSE;
-    const size_t count = dense ? n * n : f->first_entry[n];
+    const size_t count = dense ? rows.count * n : f->first_entry[n];
     float *value = pool_array(owner, float, count);
     if (!pool_ok(owner, error))
         return false;
     *out = *f;
     *(dense ? &out->dense : &out->value) = value;
-    for (size_t i = 0; i < n; i++) {
+    for (size_t i = rows.first; i < slab_end(rows); i++) {
         const listed_row row = interaction_listed(f, i);
         for (size_t at = 0; at < row.count; at++) {
             const uint32_t j = listed_column(row, at);

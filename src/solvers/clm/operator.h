@@ -14,6 +14,7 @@ struct clm_operator {
     const interaction *f;
     workspace *work;
     shape form;
+    slab rows; /* of f, and of F: those that this rank works out */
     uint32_t pitch, columns;
     uint32_t room;        /* the columns that Z and F must have room for */
     const buffer *halted; /* while its first word is set, a product may be skipped */
@@ -22,7 +23,7 @@ struct clm_operator {
     bool (*load)(clm_operator *self, settle_error *error);
     /* `columns` is self->columns, or 1. */
     void (*multiply)(clm_operator *self, buffer z, buffer product, uint32_t columns);
-    /* The largest sum of a row's positive entries; NULL for an operator without rows. */
+    /* The largest sum of one of its rows' positive entries; NULL for an operator without rows. */
     bool (*positive_bound)(clm_operator *self, buffer scratch, double *bound, settle_error *error);
 };
 

@@ -11,40 +11,51 @@ enum {
     MOST_PARTS = 512,
 };
 
+static const char *const NATURAL[] = {"dense", "sparse", "matrix_free"};
+
+static const char *operator_for(const interaction *f, const settle_options *options) {
+    const bool written_out = f->kind == INTERACTION_IMAGE &&
+                             (option_is(options, "method", "sclm") || f->features <= SMALL_IMAGE);
+    if (!option_is(options, "operator", "auto"))
+        return option_text(options, "operator");
+    return written_out || option_is(options, "product", "clblast") ? "dense" : NATURAL[f->kind];
+}
+
+bool clm_has_rows(const interaction *f, const settle_options *options) {
+    return !same(operator_for(f, options), "matrix_free") &&
+           !option_is(options, "product", "clblast");
+}
+
 static clm_operator *choose_operator(const clm *self, const clm_operator *common, pool *owner,
                                      settle_error *error) {
-    static const char *const natural[] = {"dense", "sparse", "matrix_free"};
     const settle_options *options = self->options;
     const interaction *f = self->f;
     const bool image = f->kind == INTERACTION_IMAGE, paper = option_is(options, "method", "sclm"),
-               clblast = option_is(options, "product", "clblast");
-    const char *name = option_text(options, "operator");
-    if (same(name, "auto"))
-        name = clblast || (image && (paper || f->features <= SMALL_IMAGE)) ? "dense"
-                                                                           : natural[f->kind];
-
+               clblast = option_is(options, "product", "clblast"), whole = !common->rows.ranks;
+    const char *name = operator_for(f, options);
     if (same(name, "dense")) {
         const uint32_t from =
             option_count(device_tuning(workspace_device(self->work)), "clblast_columns");
-        const bool wide = option_is(options, "product", "auto") && from > 0 &&
+        const bool wide = whole && option_is(options, "product", "auto") && from > 0 &&
                           common->columns >= from && f->features > SMALL_IMAGE;
-        if (f->features <= MAX_DENSE)
+        if (common->rows.count * f->features <= (size_t)MAX_DENSE * MAX_DENSE)
             return dense_operator_new(common, owner, clblast || wide, error);
-        error_set(
-            error, SETTLE_ERROR_INPUT,
-            "a dense interaction may have %d features, and this has %u; %s", MAX_DENSE, f->features,
-            image ? "set problem.size, or use the method \"anneal\"" : "use the sparse operator");
-    } else if (!same(name, natural[f->kind])) {
+        error_set(error, SETTLE_ERROR_INPUT,
+                  "a dense interaction may have %d features in one process, and this has %u; %s",
+                  MAX_DENSE, f->features,
+                  image ? "set problem.size, or use the method \"anneal\""
+                        : "use the sparse operator");
+    } else if (!same(name, NATURAL[f->kind])) {
         error_set(error, SETTLE_ERROR_INPUT,
                   "solver.operator \"%s\" does not suit this problem; use \"%s\"", name,
-                  natural[f->kind]);
+                  NATURAL[f->kind]);
     } else if (clblast || (image && paper)) {
         error_set(error, SETTLE_ERROR_INPUT, "solver.%s needs solver.operator \"dense\"",
                   clblast ? "product \"clblast\"" : "method \"sclm\" on an image");
     } else {
-        return image                           ? image_operator_new(common, owner, error)
-               : !paper && panels_suit(common) ? panel_operator_new(common, owner, error)
-                                               : sparse_operator_new(common, owner, error);
+        return image                                    ? image_operator_new(common, owner, error)
+               : whole && !paper && panels_suit(common) ? panel_operator_new(common, owner, error)
+                                                        : sparse_operator_new(common, owner, error);
     }
     return NULL;
 }
@@ -68,13 +79,15 @@ bool clm_plan_device(clm *self, pool *owner, settle_error *error) {
     workspace *work = self->work;
     const shape form = device_shape(workspace_device(work), FAMILY_CLM);
     const uint32_t columns = layout->layers * layout->restarts;
-    const clm_operator common = {.f = self->f,
-                                 .work = work,
-                                 .form = form,
-                                 .pitch = layout->pitch,
-                                 .columns = columns,
-                                 .room = columns,
-                                 .halted = &self->state};
+    const clm_operator common = {
+        .f = self->f,
+        .work = work,
+        .form = form,
+        .rows = slab_of((cutting){self->context->ranks, ROW_GRAIN}, layout->features),
+        .pitch = layout->pitch,
+        .columns = columns,
+        .room = columns,
+        .halted = &self->state};
     self->op = choose_operator(self, &common, owner, error);
     if (!self->op)
         return false;
@@ -99,6 +112,8 @@ bool clm_plan_device(clm *self, pool *owner, settle_error *error) {
         buffer_plan(work, &self->agreement, "sums", (size_t)CLM_BATCH * layout->parts, NULL);
     }
     plan_pins(self, owner);
+    if (common.rows.ranks)
+        self->room = crew_room_for(self->op, owner);
     return pool_ok(owner, error) && workspace_ok(work, error);
 }
 
@@ -132,10 +147,29 @@ void clm_pin(clm *self) {
                BUF(self->product));
 }
 
-void clm_multiply(clm *self) {
-    self->op->multiply(self->op, self->z, self->product, self->op->columns);
-    clm_pin(self);
+void clm_multiply_columns(clm *self, uint32_t columns) {
+    clm_operator *op = self->op;
+    crew_give_order(op->rows.ranks, (crew_order){MULTIPLY, self->is_levelled, columns});
+    if (op->rows.ranks)
+        crew_multiply(op, self->room, self->z, self->product, columns);
+    else
+        op->multiply(op, self->z, self->product, columns);
     self->products += 1;
+}
+
+void clm_multiply(clm *self) {
+    clm_multiply_columns(self, self->op->columns);
+    clm_pin(self);
+}
+
+bool clm_positive_bound(clm *self, double *bound, settle_error *error) {
+    clm_operator *op = self->op;
+    *bound = 0;
+    crew_give_order(op->rows.ranks, (crew_order){FIND_BOUND, self->is_levelled, 0});
+    if (op->positive_bound && !op->positive_bound(op, self->product, bound, error))
+        return false;
+    *bound = ranks_max(op->rows.ranks, *bound);
+    return true;
 }
 
 /* An image's f is of low rank, and never written out. */
@@ -157,8 +191,7 @@ static bool multiply_vector(void *context, const float *vector, float *product,
     for (size_t i = 0; self->pin_count && i < n; i++)
         product[i] = is_fixed(self->f, i) ? 0 : vector[i];
     buffer_write(self->work, self->z, self->pin_count ? product : vector, n * sizeof *vector);
-    self->op->multiply(self->op, self->z, self->product, 1);
-    self->products += 1;
+    clm_multiply_columns(self, 1);
     if (!buffer_read(self->work, self->product, product, n * sizeof *product, error))
         return false;
     for (size_t i = 0; self->pin_count && i < n; i++)

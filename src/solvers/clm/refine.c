@@ -26,14 +26,38 @@ typedef struct {
     uint32_t *root, *next;    /* by feature: the first of its block, and the one after it, or 0 */
     bool *settled;            /* by feature: no neighbour has moved since it was last weighed */
     bool only_ties;
+    slab rows;      /* of f, that this rank holds */
+    double *shared; /* room for a number by feature, if other ranks hold the rest */
 } refiner;
+
+/* Empty if it is another rank's. */
+static listed_row held_row(const refiner *self, size_t feature) {
+    return slab_has(self->rows, feature) ? interaction_listed(self->f, feature) : (listed_row){0};
+}
+
+/* Each rank has joined what its own rows join. They take on each other's roots until all agree. */
+static void merge_roots(refiner *self) {
+    uint32_t *root = self->root;
+    for (bool joined = self->rows.ranks; joined; joined = ranks_any(self->rows.ranks, joined)) {
+        for (uint32_t i = 0; i < self->f->features; i++)
+            self->shared[i] = -(double)root_of(root, i);
+        ranks_combine(self->rows.ranks, self->shared, 0, self->f->features);
+        joined = false;
+        for (uint32_t i = 0; i < self->f->features; i++) {
+            const uint32_t own = root_of(root, i),
+                           other = root_of(root, (uint32_t)-self->shared[i]);
+            root[own > other ? own : other] = own < other ? own : other;
+            joined |= own != other;
+        }
+    }
+}
 
 /* By union and find, which reads f from first to last. */
 static void find_blocks(refiner *self, block_kind kind) {
     const interaction *f = self->f;
     uint32_t *root = self->root;
     for (uint32_t i = 0; i < f->features; i++) {
-        const listed_row row = interaction_listed(f, i);
+        const listed_row row = held_row(self, i);
         const int32_t label = self->labels[i];
         uint32_t own = root[i] = i, *friends = self->members, count = 0;
         self->next[i] = 0;
@@ -49,6 +73,7 @@ static void find_blocks(refiner *self, block_kind kind) {
             own = root[own];
         }
     }
+    merge_roots(self);
     for (uint32_t i = f->features; i-- > 0;) {
         const uint32_t first = root_of(root, i);
         if (first != i) {
@@ -68,20 +93,24 @@ static void relabel(refiner *self, int32_t label) {
     }
 }
 
-/* What the block, set aside, would add to each layer. Returns the size of the sums' rounding. */
-static double weigh(const refiner *self, double worth[static ASIDE + 1]) {
+/* What the block, set aside, would add to each layer, by the rows of `all` ranks. Returns the size
+ * of the sums' rounding. */
+static double weigh(const refiner *self, ranks *all, double worth[static ASIDE + 1]) {
     const interaction *f = self->f;
     const double pull = f->offset * self->masses[ASIDE];
     double total = 0;
     memset(worth, 0, (f->layers + 1) * sizeof *worth);
     worth[ASIDE] = 0;
     for (uint32_t m = 0; m < self->count; m++) {
-        const listed_row row = interaction_listed(f, self->members[m]);
+        const listed_row row = held_row(self, self->members[m]);
         for (size_t at = 0; at < row.count; at++) {
             worth[self->labels[listed_column(row, at)]] += row.value[at];
             total += fabsf(row.value[at]);
         }
     }
+    worth[f->layers] = total;
+    ranks_combine(all, worth, f->layers + 1, 0);
+    total = worth[f->layers];
     for (size_t layer = 0; layer < f->layers; layer++) {
         worth[layer] += self->sizes[layer] ? pull * self->masses[layer] : 0;
         total += fabs(pull * self->masses[layer]);
@@ -108,7 +137,7 @@ static int32_t spare_layer(const refiner *self) {
 }
 
 static void unsettle(refiner *self) {
-    for (uint32_t m = 0; m < self->count; m++) {
+    for (uint32_t m = 0; !self->rows.ranks && m < self->count; m++) {
         const listed_row row = interaction_listed(self->f, self->members[m]);
         self->settled[self->members[m]] = false;
         for (size_t at = 0; at < row.count; at++)
@@ -116,28 +145,50 @@ static void unsettle(refiner *self) {
     }
 }
 
-/* With `parting`, a block that has nothing to do with the rest of its group takes a spare layer. */
+/* Sets the block aside, and gives the layer that it is to go to. With `parting`, a block that has
+ * nothing to do with the rest of its group takes a spare one. */
+static int32_t choose_layer(refiner *self, ranks *all, bool parting) {
+    const int32_t own = self->labels[self->members[0]];
+    double worth[ASIDE + 1];
+    self->masses[ASIDE] = 0;
+    relabel(self, ASIDE);
+    const double rounding = weigh(self, all, worth);
+    const int32_t best = best_layer(self, worth, own, rounding);
+    const bool parts = parting && best == own && worth[own] == 0 && self->sizes[own] > 0;
+    return parts && spare_layer(self) >= 0 ? spare_layer(self) : best;
+}
+
 static bool move_block(refiner *self, bool parting) {
     const int32_t own = self->labels[self->members[0]];
     for (uint32_t m = 0; m < self->count; m++)
         if (is_fixed(self->f, self->members[m]))
             return false;
-    double worth[ASIDE + 1];
-    self->masses[ASIDE] = 0;
-    relabel(self, ASIDE);
-    const double rounding = weigh(self, worth);
-    int32_t best = best_layer(self, worth, own, rounding);
-    if (parting && best == own && worth[own] == 0 && self->sizes[own] > 0 && spare_layer(self) >= 0)
-        best = spare_layer(self);
+    const int32_t best = choose_layer(self, self->rows.ranks, parting);
     relabel(self, best);
     if (best != own)
         unsettle(self);
     return best != own;
 }
 
+/* Ranks move features one after another, as one process does. So first they find, side by side,
+ * the many that would stay. */
+static void settle_own_rows(refiner *self) {
+    memset(self->settled, 0, self->f->features * sizeof *self->settled);
+    self->count = 1;
+    for (size_t i = self->rows.first; i < slab_end(self->rows); i++) {
+        const int32_t own = self->labels[i];
+        self->members[0] = (uint32_t)i;
+        self->settled[i] = choose_layer(self, NULL, false) == own;
+        relabel(self, own);
+    }
+    ranks_overlay(self->rows.ranks, self->settled, self->f->features * sizeof *self->settled);
+}
+
 /* The passes return whether anything moved. */
 static bool pass_features(refiner *self) {
     bool moved = false;
+    if (self->rows.ranks)
+        settle_own_rows(self);
     self->count = 1;
     for (uint32_t i = 0; i < self->f->features; i++)
         if (!self->settled[i]) {
@@ -180,7 +231,7 @@ static bool move_pieces(refiner *self) {
 
 static void raise_levels(refiner *self) {
     const bool uneven = self->solver->level.uneven;
-    for (bool moved = true; moved && monitor_work_on(self->watch);)
+    for (bool moved = true; moved && ranks_every(self->rows.ranks, monitor_work_on(self->watch));)
         moved = pass_features(self) || (uneven && move_bound(self)) || move_pieces(self);
 }
 
@@ -189,16 +240,21 @@ static bool run(const clm *solver, monitor *watch, grouping *found, bool only_ti
     const interaction *f = solver->f;
     if (f->kind == INTERACTION_IMAGE || solver->level.ceiling == 0 || watch->halted)
         return true; /* f = 0 is one group */
+    ranks *all = f->held.ranks;
+    crew_give_order(all, (crew_order){.task = only_ties ? PART : REFINE});
+    ranks_broadcast(all, found->labels, f->features * sizeof *found->labels);
     pool scratch = {0};
     refiner self = {solver,
                     f,
-                    watch,
+                    ranks_leads(all) ? watch : NULL,
                     found->labels,
                     .members = pool_array(&scratch, uint32_t, f->features),
                     .root = pool_array(&scratch, uint32_t, f->features),
                     .next = pool_array(&scratch, uint32_t, f->features),
                     .settled = pool_array(&scratch, bool, f->features),
-                    .only_ties = only_ties};
+                    .only_ties = only_ties,
+                    .rows = rows_held(f),
+                    .shared = pool_array(&scratch, double, all ? f->features : 0)};
     const bool ok = pool_ok(&scratch, error);
     for (size_t i = 0; i < f->features; i++) {
         self.sizes[found->labels[i]]++;

@@ -151,7 +151,7 @@ static bool run_method(run *self, grouping *out, settle_error *error) {
     spectrum ends;
     double row_bound = 0;
     if (!clm_spectrum(solver, self->watch, LANCZOS_MOST, &ends, error) ||
-        !solver->op->positive_bound(solver->op, solver->product, &row_bound, error))
+        !clm_positive_bound(solver, &row_bound, error))
         return false;
     out->inhibition = clm_inhibition(solver, ends, row_bound, constant(self, "sclm.j_margin"));
     self->stage = (sclm_stage){.first_inhibition = (float)out->inhibition,

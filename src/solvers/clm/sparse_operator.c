@@ -20,9 +20,10 @@ static void multiply(clm_operator *base, buffer z, buffer product, uint32_t colu
     if (f->offset != 0)
         launch(self->total, base->form.group > 1 ? blocks * self->block : 1, U32(blocks),
                U32(self->parts), BUF(self->sums), BUF(self->totals));
-    launch(self->product, jobs, U32(f->features), U32(base->pitch), U32(columns), U32(self->parts),
-           BUF(self->first_entry), BUF(self->column), BUF(self->value), F32(f->offset),
-           BUF(self->mass), BUF(self->turned), BUF(self->totals), BUF(product));
+    launch(self->product, jobs, U32(f->features), U32(base->rows.first), U32(base->rows.count),
+           U32(base->pitch), U32(columns), U32(self->parts), BUF(self->first_entry),
+           BUF(self->column), BUF(self->value), F32(f->offset), BUF(self->mass), BUF(self->turned),
+           BUF(self->totals), BUF(product));
 }
 
 bool sparse_positive_bound(clm_operator *base, buffer scratch, double *bound, settle_error *error) {
@@ -69,7 +70,12 @@ clm_operator *sparse_operator_new(const clm_operator *common, pool *owner, settl
     if (!pool_ok(owner, error))
         return NULL;
     const interaction *f = common->f;
-    const size_t n = f->features, entries = f->first_entry[n];
+    const size_t n = f->features, rows = common->rows.count;
+    const uint32_t *starts = f->first_entry + common->rows.first, before = starts[0];
+    const size_t entries = starts[rows] - before;
+    uint32_t *own_starts = pool_array(owner, uint32_t, rows + 1);
+    for (size_t i = 0; own_starts && i <= rows; i++)
+        own_starts[i] = starts[i] - before;
     self->base = *common;
     self->base.name = "sparse";
     self->base.load = load;
@@ -79,11 +85,11 @@ clm_operator *sparse_operator_new(const clm_operator *common, pool *owner, settl
     const size_t blocks = divide_up(common->columns, self->block);
     const size_t groups =
         groups_for(common->form, n * blocks * (common->form.group > 1 ? self->block : 1),
-                   20 + 4 * entries / n);
+                   20 + 4 * entries / rows);
     self->parts = (uint32_t)divide_up(groups, blocks);
-    buffer_plan(common->work, &self->first_entry, "the sparse interaction", n + 1, f->first_entry);
-    buffer_plan(common->work, &self->column, "the sparse interaction", entries, f->column);
-    buffer_plan(common->work, &self->value, "the sparse interaction", entries, f->value);
+    buffer_plan(common->work, &self->first_entry, "the sparse interaction", rows + 1, own_starts);
+    buffer_plan(common->work, &self->column, "the sparse interaction", entries, f->column + before);
+    buffer_plan(common->work, &self->value, "the sparse interaction", entries, f->value + before);
     buffer_plan(common->work, &self->turned, "activities", blocks * self->block * n, NULL);
     buffer_plan(common->work, &self->sums, "sums", blocks * self->block * self->parts, NULL);
     buffer_plan(common->work, &self->totals, "sums", blocks * self->block, NULL);
