@@ -60,16 +60,13 @@ def ranks_of(job):
 
 
 def resume(cli, ranks):
-    """Also proves that it did not start again: the trace keeps the first job's times."""
-    saved = checkpoint_of(cli).read_bytes()
     done = finish(start_job(cli, ranks, "--resume"))
     assert done.returncode == 0, done.stderr
     (run,) = runs_in(cli, "split")
-    rows = np.frombuffer(saved[: len(saved) // 8 * 8], "f8")
-    first_time = np.loadtxt(run.directory / "trace.csv", delimiter=",", skiprows=1)[0, 1]
-    shifted = np.frombuffer(saved[4:][: (len(saved) - 4) // 8 * 8], "f8")
-    with np.errstate(all="ignore"):
-        assert np.isclose(np.concatenate([rows, shifted]), first_time, rtol=1e-8, atol=0).any()
+    assert 0 < run["resumed_at"] <= run["iterations"]
+    trace = np.loadtxt(run.directory / "trace.csv", delimiter=",", skiprows=1)
+    assert np.array_equal(trace[:, 0], np.arange(run["iterations"] + 1))
+    assert (np.diff(trace[:, 1]) >= 0).all()
     assert sorted(os.listdir(run.directory)) == sorted([*run["files"], "run.json"])
     return [run]
 

@@ -79,13 +79,15 @@ static void transfer(void *state, checkpoint *file) {
     engine_transfer(self->engine, file);
 }
 
+static uint64_t iterations_so_far(const starts *self) {
+    return self->run.earlier_iterations + (self->under_way ? self->engine->state.iteration : 0);
+}
+
 /* Between two batches, or two starts. */
 static bool report(starts *self, settle_error *error) {
     engine *used = self->engine;
     monitor *watch = used->watch;
-    const uint64_t iteration =
-        self->run.earlier_iterations + (self->under_way ? used->state.iteration : 0);
-    monitor_go_on(watch, iteration, "unconverged", attempt_unconverged(&self->run));
+    monitor_go_on(watch, iterations_so_far(self), "unconverged", attempt_unconverged(&self->run));
     if (!watch->must_save || !used->class->transfer)
         return true;
     const bool ok = checkpoint_save(watch->checkpoints, used->ranks, transfer, self, error);
@@ -101,6 +103,8 @@ bool starts_run(starts *self, settle_error *error) {
     if (used->class->transfer &&
         !checkpoint_load(watch->checkpoints, used->ranks, transfer, self, error))
         return false;
+    if (iterations_so_far(self) > 0)
+        result_set(watch->result, "resumed_at", (double)iterations_so_far(self));
     do {
         if (!self->under_way)
             begin(self);
