@@ -1,27 +1,51 @@
-/* Packs scattered items of an array for other ranks, and unpacks theirs. An item is `grain` words.
- * A place is its number in the array, and then its first word among those packed. */
+/* Packs scattered items of up to three arrays for other ranks, or unpacks theirs. A place is an
+ * item's number in its array, and then its first word among those packed. */
+
+typedef struct {
+    global uint *word;
+    uint packed; /* where it lies among those */
+    uint count;  /* of the words from here on that a work-item takes: on a CPU, the item's rest */
+    bool merges;
+} spot;
 
 #define BORDER_ARGUMENTS                                                                           \
-    uint words, uint grain, global const uint2 *places, global uint *array, global uint *packed
+    border_list list, global const uint2 *places, global uint *first, global uint *second,         \
+        global uint *third, global uint *packed
+
+/* Of the word `index`, counted through the items of one cargo after another. */
+INLINE spot spot_of(uint index, uint end, BORDER_ARGUMENTS) {
+    const uint which =
+        (index >= list.cargoes[1].first_word) + (index >= list.cargoes[2].first_word);
+    const border_cargo own = which == 0   ? list.cargoes[0]
+                             : which == 1 ? list.cargoes[1]
+                                          : list.cargoes[2];
+    const uint word = (index - own.first_word) % own.grain;
+    const uint2 place = places[own.first_place + (index - own.first_word) / own.grain];
+    global uint *array = which == 0 ? first : which == 1 ? second : third;
+    return (spot){array + (size_t)place.x * own.grain + word, place.y + word,
+                  GROUP == 1 ? min(own.grain - word, end - index) : 1, own.merges};
+}
 
 KERNEL border_pack(BORDER_ARGUMENTS) {
-    const span own = share_of(words);
-    for (uint i = own.first; i < own.end; i += STRIDE) {
-        const uint2 place = places[i / grain];
-        packed[place.y + i % grain] = array[(size_t)place.x * grain + i % grain];
+    const span own = share_of(list.words);
+    for (uint i = own.first; i < own.end;) {
+        const spot at = spot_of(i, own.end, list, places, first, second, third, packed);
+        for (uint k = 0; k < at.count; k++)
+            packed[at.packed + k] = at.word[k];
+        i += at.count * STRIDE;
     }
 }
 
-/* If it `merges`, the larger word stays; several ranks may then send the same one. */
-KERNEL border_unpack(BORDER_ARGUMENTS, uint merges) {
-    const span own = share_of(words);
-    for (uint i = own.first; i < own.end; i += STRIDE) {
-        const uint2 place = places[i / grain];
-        global uint *to = array + (size_t)place.x * grain + i % grain;
-        const uint word = packed[place.y + i % grain];
-        if (!merges)
-            *to = word;
-        else if (word)
-            atomic_max(to, word);
+/* Several ranks may send a word that merges. */
+KERNEL border_unpack(BORDER_ARGUMENTS) {
+    const span own = share_of(list.words);
+    for (uint i = own.first; i < own.end;) {
+        const spot at = spot_of(i, own.end, list, places, first, second, third, packed);
+        for (uint k = 0; !at.merges && k < at.count; k++)
+            at.word[k] = packed[at.packed + k];
+        for (uint k = 0; at.merges && k < at.count; k++)
+            if (packed[at.packed + k])
+                atomic_max(at.word + k, packed[at.packed + k]);
+        i += at.count * STRIDE;
     }
 }

@@ -156,6 +156,12 @@ void buffer_write(workspace *work, buffer to, const void *data, size_t bytes) {
                    data, 0, NULL, NULL);
 }
 
+void buffer_send(workspace *work, buffer to, const void *data, size_t bytes) {
+    if (bytes)
+        (void)CALL(work, clEnqueueWriteBuffer, work->queue, to.handle, CL_FALSE, to.offset, bytes,
+                   data, 0, NULL, NULL);
+}
+
 void buffer_copy(workspace *work, buffer to, buffer from) {
     (void)CALL(work, clEnqueueCopyBuffer, work->queue, from.handle, to.handle, from.offset,
                to.offset, size_min(to.bytes, from.bytes), 0, NULL, NULL);

@@ -40,6 +40,8 @@ size_t workspace_planned_bytes(const workspace *work);
 bool workspace_allocate(workspace *work, settle_error *error);
 
 void buffer_write(workspace *work, buffer to, const void *data, size_t bytes);
+/* The same without waiting. The data must stay as it is until something has been read back. */
+void buffer_send(workspace *work, buffer to, const void *data, size_t bytes);
 void buffer_copy(workspace *work, buffer to, buffer from);
 void buffer_fill(workspace *work, buffer to, float value);
 static inline void buffer_zero(workspace *work, buffer to) {

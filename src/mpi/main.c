@@ -3,6 +3,7 @@
 #include "experiment/runner.h"
 #include "mpi/world.h"
 
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -72,6 +73,9 @@ static int read_words(arguments *given, int count, char **words) {
 
 int main(int count, char **words) {
     prepare_process();
+#ifdef SCHED_BATCH /* a CPU driver's thread would else cut in at each command that is queued */
+    sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
+#endif
     world *self = world_join(&count, &words);
     if (!self)
         return complain(&(settle_error){SETTLE_ERROR_SYSTEM, "out of memory"});

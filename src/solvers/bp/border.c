@@ -12,8 +12,13 @@ typedef struct {
 typedef struct {
     place *places;
     size_t count;
-    buffer on_device;
 } item_list;
+
+/* The lists of one heading, joined for the kernels. */
+typedef struct {
+    border_list list;
+    buffer places;
+} manifest;
 
 struct route {
     border *owner;
@@ -22,6 +27,7 @@ struct route {
     size_t cargo_count;
     item_list lists[2][MOST_CARGOES]; /* by heading */
     size_t words[2];
+    manifest manifests[2];
     parcel *parcels;
     size_t parcel_count;
 };
@@ -75,14 +81,32 @@ static void lay_out(route *way, heading going, size_t *ends) {
             list->places[i].word = (uint32_t)*next;
             *next += way->cargoes[c].grain;
         }
-        buffer_plan(way->owner->work, &list->on_device, "borders", 2 * list->count, list->places);
     }
+}
+
+static void join_lists(route *way, heading going) {
+    pool *memory = way->owner->memory;
+    manifest *out = &way->manifests[going];
+    item_list all = {0};
+    for (size_t c = 0; c < MOST_CARGOES; c++) {
+        const item_list own = way->lists[going][c];
+        out->list.cargoes[c] = (border_cargo){way->cargoes[c].grain, way->cargoes[c].merges,
+                                              (uint32_t)all.count, out->list.words};
+        if (own.count > 0 && pool_grow(memory, all.places, all.count + own.count))
+            memcpy(all.places + all.count, own.places, own.count * sizeof *own.places);
+        all.count += own.count;
+        out->list.words += (uint32_t)own.count * way->cargoes[c].grain;
+        pool_release(memory, own.places);
+    }
+    buffer_plan(way->owner->work, &out->places, "borders", 2 * all.count, all.places);
 }
 
 static void plan_route(route *way, size_t *out_ends, size_t *in_ends) {
     const border *self = way->owner;
     lay_out(way, OUTWARD, out_ends);
     lay_out(way, INWARD, in_ends);
+    join_lists(way, OUTWARD);
+    join_lists(way, INWARD);
     for (uint32_t peer = 0; peer < self->ranks->count; peer++) {
         const size_t out = peer ? out_ends[peer - 1] : 0, in = peer ? in_ends[peer - 1] : 0;
         const parcel one = {peer, self->staged[OUTWARD] + out, self->staged[INWARD] + in,
@@ -114,20 +138,18 @@ static void copy_items(const route *way, heading going, const buffer *arrays) {
     border *self = way->owner;
     if (!self->pack) {
         program *built =
-            program_build(self->work, self->form, (const char *const[]){"border.cl", NULL}, NULL);
+            program_build(self->work, self->form,
+                          (const char *const[]){"border_shared.h", "border.cl", NULL}, NULL);
         self->pack = program_kernel(built, "border_pack");
         self->unpack = program_kernel(built, "border_unpack");
     }
-    for (size_t c = 0; c < way->cargo_count; c++) {
-        const item_list *list = &way->lists[going][c];
-        const size_t words = list->count * way->cargoes[c].grain;
-        if (words > 0)
-            kernel_launch(
-                going == OUTWARD ? self->pack : self->unpack, groups_for(self->form, words, 8),
-                ARGUMENTS(U32(words), U32(way->cargoes[c].grain), BUF(list->on_device),
-                          BUF(arrays[c]), BUF(self->packed)),
-                going == OUTWARD ? (argument_list){0} : ARGUMENTS(U32(way->cargoes[c].merges)));
-    }
+    const manifest *load = &way->manifests[going];
+    const size_t last = way->cargo_count - 1;
+    if (load->list.words > 0)
+        launch(going == OUTWARD ? self->pack : self->unpack,
+               groups_for(self->form, load->list.words, 8), STRUCT(load->list), BUF(load->places),
+               BUF(arrays[0]), BUF(arrays[size_min(1, last)]), BUF(arrays[last]),
+               BUF(self->packed));
 }
 
 void route_depart(route *way, const buffer *arrays) {
@@ -135,7 +157,8 @@ void route_depart(route *way, const buffer *arrays) {
         return;
     border *self = way->owner;
     copy_items(way, OUTWARD, arrays);
-    /* A fault stays in the workspace. */
+    /* This also waits until the last inward items have been taken. A fault stays in the workspace.
+     */
     buffer_read(self->work, self->packed, self->staged[OUTWARD], 4 * way->words[OUTWARD], NULL);
 }
 
@@ -145,6 +168,6 @@ void route_arrive(route *way, const buffer *arrays) {
     border *self = way->owner;
     workspace_flush(self->work);
     ranks_exchange(self->ranks, way->parcels, way->parcel_count);
-    buffer_write(self->work, self->packed, self->staged[INWARD], 4 * way->words[INWARD]);
+    buffer_send(self->work, self->packed, self->staged[INWARD], 4 * way->words[INWARD]);
     copy_items(way, INWARD, arrays);
 }

@@ -5,12 +5,11 @@
 #define SETTLE_SOLVERS_BP_BORDER_H
 
 #include "base/ranks.h"
+#include "bp/border_shared.h"
 #include "device/workspace.h"
 
 typedef struct border border;
 typedef struct route route;
-
-enum { MOST_CARGOES = 3 };
 
 /* One of a route's arrays. */
 typedef struct {

@@ -137,7 +137,7 @@ static void merge_state(engine *self, bool counted) {
     state->frustrated = (uint32_t)all[4];
     state->last_drift = (uint32_t)all[5];
     state->last_oscillation = (uint32_t)all[6];
-    send_state(self);
+    buffer_send(self->work, self->device_state, state, offsetof(bp_state, history));
 }
 
 static void begin_pass(engine *self, uint32_t pass, uint32_t index, uint32_t passes) {
