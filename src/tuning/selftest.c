@@ -1,6 +1,7 @@
 /* Runs every kernel on small models of awkward sizes, and compares the answers with the host's. */
 #include "base/numbers.h"
 #include "settle/tuning.h"
+#include "tuning/border_check.h"
 #include "tuning/profile.h"
 #include "tuning/timing.h"
 
@@ -20,6 +21,7 @@ struct check {
     family kernels;   /* given only where they are not those of the model's usual solver */
     const char *kind; /* of a solver that shares the usual one's tuning */
     bool half;        /* read half of f, as otherwise only a large model does */
+    bool (*by_itself)(settle_device *device, double *gap, settle_error *error); /* with no model */
 };
 
 static double relative_gap(double a, double b) {
@@ -352,6 +354,7 @@ static const check checks[] = {
      "seed=1",
      against_bands,
      .allowed = 0.05},
+    {"borders between ranks", .by_itself = check_border},
 };
 
 static settle_solver *solver_for(settle_device *device, const check *self,
@@ -367,21 +370,28 @@ static settle_solver *solver_for(settle_device *device, const check *self,
     return solver;
 }
 
+static bool solve_and_compare(settle_device *device, const check *self, double *gap,
+                              settle_error *error) {
+    settle_model *model = synthetic_model(self->model, error);
+    settle_solver *solver = solver_for(device, self, model, error);
+    const settle_result *result = solver ? settle_solve(solver, error) : NULL;
+    const bool ok = result && self->compare(self, model, result, gap, error);
+    settle_solver_free(solver);
+    settle_model_free(model);
+    return ok;
+}
+
 static bool run_check(settle_device *device, const check *self, text *line) {
     settle_error error = {0};
     double gap = 0;
-    settle_model *model = synthetic_model(self->model, &error);
-    settle_solver *solver = solver_for(device, self, model, &error);
-    const settle_result *result = solver ? settle_solve(solver, &error) : NULL;
-    const bool ran = result && self->compare(self, model, result, &gap, &error),
+    const bool ran = self->by_itself ? self->by_itself(device, &gap, &error)
+                                     : solve_and_compare(device, self, &gap, &error),
                passed = ran && gap <= self->allowed;
     text_add(line, "%-6s %-28s", passed ? "ok" : "FAILED", self->name);
     if (ran)
         text_add(line, "off by %.1e, of %.0e allowed", gap, self->allowed);
     else
         text_add(line, "%s", error.message);
-    settle_solver_free(solver);
-    settle_model_free(model);
     return passed;
 }
 

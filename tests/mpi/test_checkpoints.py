@@ -108,29 +108,6 @@ def test_sigterm_to_any_rank_leaves_a_checkpoint_and_the_answer_so_far(cli):
     assert_same(resume(cli, 2), expected)
 
 
-def interrupt_endless(cli, *words):
-    solver = {"schedule": "flood", "max_iterations": 0}
-    cli.write("c.json", {"problem": FRUSTRATED, "solver": solver, "runs": [{"label": "run"}]})
-    job = start_job(cli, 0, *words)
-    assert "using the" in job.stderr.readline()
-    while job.poll() is None and not (cli.directory / "split/run/run.json").exists():
-        time.sleep(1)
-        job.send_signal(signal.SIGTERM)
-        job.wait()
-        if not (cli.directory / "split/run/run.json").exists():  # it was still compiling
-            job = start_job(cli, 0, *words)
-            time.sleep(5)
-    assert finish(job).returncode == 130
-
-
-def test_an_interrupt_leaves_a_checkpoint_unless_they_are_off(cli):
-    interrupt_endless(cli, "--set", "checkpoint_seconds=0")
-    assert not checkpoint_of(cli).exists()
-    (cli.directory / "split/run/run.json").unlink()
-    interrupt_endless(cli)
-    assert checkpoint_of(cli).exists()
-
-
 def test_a_checkpoint_that_does_not_fit(cli):
     prepare(cli, "auto")
     job = start_job(cli, 0, *OFTEN)

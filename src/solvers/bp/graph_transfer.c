@@ -78,9 +78,13 @@ readout *graph_fetch(engine *base, settle_error *error) {
 
 /* In a checkpoint, the first two go by the reduced graph's edges, and the others by its variables.
  */
-typedef enum { OF_MESSAGES, OF_CAVITIES, OF_STATES, OF_HISTORIES } array_form;
+typedef enum { OF_MESSAGES, OF_CAVITIES, OF_STATES, OF_HISTORIES, OF_STAMPS } array_form;
 
-/* The floats of one edge or variable: where they lie in the file, and on the device. */
+static size_t words_each(array_form form) {
+    return form == OF_HISTORIES ? HISTORY_PLANES : 1;
+}
+
+/* The words of one edge or variable: where they lie in the file, and on the device. */
 typedef struct {
     size_t in_file, count, on_device, stride;
 } item_place;
@@ -88,9 +92,9 @@ typedef struct {
 static item_place place_of(const graph_engine *self, array_form form, uint32_t item) {
     const reduced_graph *reduced = &self->reader.reduced;
     const graph_layout *layout = &self->layout;
-    if (form == OF_HISTORIES)
-        return (item_place){(size_t)item * HISTORY_PLANES, HISTORY_PLANES,
-                            (size_t)layout->index_of[item] * HISTORY_PLANES, 1};
+    const size_t each = words_each(form);
+    if (form >= OF_HISTORIES)
+        return (item_place){item * each, each, layout->index_of[item] * each, 1};
     if (form == OF_STATES)
         return (item_place){reduced->first_state[item], reduced->cardinality[item],
                             layout->variables[layout->index_of[item]].first_state, 1};
@@ -101,8 +105,8 @@ static item_place place_of(const graph_engine *self, array_form form, uint32_t i
                               layout->lanes};
 }
 
-static void copy_own_items(const graph_engine *self, array_form form, float *whole, float *own,
-                           bool loading) {
+static void copy_own_items(const graph_engine *self, array_form form, uint32_t *whole,
+                           uint32_t *own, bool loading) {
     const reduced_graph *reduced = &self->reader.reduced;
     const bool by_edge = form <= OF_CAVITIES;
     for (uint32_t item = 0; item < (by_edge ? reduced->edges : reduced->variables); item++) {
@@ -119,22 +123,23 @@ static void copy_own_items(const graph_engine *self, array_form form, float *who
 
 static void transfer_array(graph_engine *self, checkpoint *file, buffer array, array_form form) {
     const reduced_graph *reduced = &self->reader.reduced;
-    const size_t floats = form <= OF_CAVITIES ? reduced->first_value[reduced->edges]
-                          : form == OF_STATES ? reduced->states
-                                              : (size_t)reduced->variables * HISTORY_PLANES;
+    const size_t words = form <= OF_CAVITIES ? reduced->first_value[reduced->edges]
+                         : form == OF_STATES ? reduced->states
+                                             : reduced->variables * words_each(form);
     if (!array.handle || file->fault.code)
         return;
     pool scratch = {0};
-    float *whole = pool_array(&scratch, float, floats), *own = pool_alloc(&scratch, array.bytes, 1);
+    uint32_t *whole = pool_array(&scratch, uint32_t, words),
+             *own = pool_alloc(&scratch, array.bytes, 1);
     const bool ok = pool_ok(&scratch, &file->fault);
     if (ok && file->loading) {
-        checkpoint_bytes(file, whole, floats * sizeof *whole);
+        checkpoint_bytes(file, whole, words * sizeof *whole);
         copy_own_items(self, form, whole, own, true);
         buffer_write(self->base.work, array, own, array.bytes);
     } else if (ok && buffer_read(self->base.work, array, own, array.bytes, &file->fault)) {
         copy_own_items(self, form, whole, own, false);
-        ranks_overlay(self->base.ranks, whole, floats * sizeof *whole);
-        checkpoint_bytes(file, whole, floats * sizeof *whole);
+        ranks_overlay(self->base.ranks, whole, words * sizeof *whole);
+        checkpoint_bytes(file, whole, words * sizeof *whole);
     }
     pool_free(&scratch);
 }
@@ -150,6 +155,7 @@ void graph_transfer(engine *base, checkpoint *file) {
     transfer_array(self, file, self->beliefs, OF_STATES);
     transfer_array(self, file, self->anchors, OF_STATES);
     transfer_array(self, file, self->histories, OF_HISTORIES);
+    transfer_array(self, file, self->variable_stamps, OF_STAMPS);
     if (base->settings->task == TASK_MAP) {
         checkpoint_value(file, reader->best_score);
         checkpoint_flag(file, &reader->refuted);
@@ -159,5 +165,5 @@ void graph_transfer(engine *base, checkpoint *file) {
     if (!file->loading || file->fault.code)
         return;
     route_travel(self->cavity_route, &self->cavities);
-    base->wake_all = true; /* in place of the stamps */
+    base->wake_all = true; /* in place of the bundles' stamps */
 }
