@@ -38,6 +38,7 @@ from measure import (
 )
 from networks import agreement, bp_samples, building, bulk, em, link, rbm, wide_or
 from photographs import photographs
+from ranks import slab_memory, traffic, two_ranks
 from syndromes import bicycle_codes, surface_code
 
 
@@ -298,6 +299,9 @@ SECTIONS = [
     wide_or,
     em,
     rbm,
+    two_ranks,
+    slab_memory,
+    traffic,
     start_up,
 ]
 

@@ -14,7 +14,7 @@ BLOCKS = [
     for page in PAGES
     for found in re.findall(r"```(sh|python|json)\n(.*?)```", page.read_text(), re.S)
 ]
-# These build, test, install or measure; .ci/run and bench/run are where they are run.
+# These build, test, install or measure; .ci/run, bench/run and tests/mpi are where they are run.
 ELSEWHERE = (
     "tools/",
     "meson ",
@@ -24,6 +24,7 @@ ELSEWHERE = (
     "settle selftest",
     "cc ",
     "export ",
+    "mpirun ",
 )
 QUICK = "--set solver.max_iterations=3 --set repeat=1"
 

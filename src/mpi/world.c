@@ -16,8 +16,9 @@ enum {
     COUNTERS
 };
 
-static const double EAGER_SECONDS = 2e-3; /* of a wait, before it starts to sleep */
-static const double GRACE_SECONDS = 2;    /* for the other ranks to meet the same error */
+static const double EAGER_SECONDS =
+    0.05; /* of a wait, before it sleeps: waking can take as long as an iteration */
+static const double GRACE_SECONDS = 2; /* for the other ranks to meet the same error */
 
 struct world {
     ranks base;
