@@ -48,8 +48,8 @@ def checkpoint_of(cli):
     return cli.directory / "split/run/checkpoint"
 
 
-def wait_for_checkpoint(cli, job):
-    while not checkpoint_of(cli).exists():
+def wait_for_checkpoint(cli, job, after=0):
+    while not checkpoint_of(cli).exists() or checkpoint_of(cli).stat().st_mtime_ns <= after:
         assert job.poll() is None, job.stderr.read()
         time.sleep(0.001)
 
@@ -57,6 +57,18 @@ def wait_for_checkpoint(cli, job):
 def ranks_of(job):
     lists = Path(f"/proc/{job.pid}/task").glob("*/children")
     return [int(child) for children in lists for child in children.read_text().split()]
+
+
+def kill_after_checkpoint(cli, ranks):
+    """A pipe in place of run.json keeps a quick job from ending first."""
+    record = checkpoint_of(cli).with_name("run.json")
+    record.parent.mkdir(parents=True)
+    os.mkfifo(record)
+    job = start_job(cli, ranks, *OFTEN)
+    wait_for_checkpoint(cli, job)
+    os.kill(ranks_of(job)[-1] if ranks else job.pid, signal.SIGKILL)
+    assert finish(job).returncode != 0
+    record.unlink()
 
 
 def resume(cli, ranks):
@@ -74,10 +86,7 @@ def resume(cli, ranks):
 @pytest.mark.parametrize("case", CASES)
 def test_one_process_goes_on_after_a_kill(cli, case):
     expected = prepare(cli, case)
-    job = start_job(cli, 0, *OFTEN)
-    wait_for_checkpoint(cli, job)
-    job.kill()
-    finish(job)
+    kill_after_checkpoint(cli, 0)
     found = resume(cli, 0)
     assert_same(found, expected)
 
@@ -88,32 +97,31 @@ def test_one_process_goes_on_after_a_kill(cli, case):
 )
 def test_a_rank_dies_and_another_number_goes_on(cli, case, before, after):
     expected = prepare(cli, case)
-    job = start_job(cli, before, *OFTEN)
-    wait_for_checkpoint(cli, job)
-    os.kill(ranks_of(job)[-1] if before else job.pid, signal.SIGKILL)
-    assert finish(job).returncode != 0
+    kill_after_checkpoint(cli, before)
     assert_same(resume(cli, after), expected)
 
 
 @needs_mpi
 def test_sigterm_to_any_rank_leaves_a_checkpoint_and_the_answer_so_far(cli):
-    expected = prepare(cli, "auto")
-    job = start_job(cli, 3, *OFTEN)
-    wait_for_checkpoint(cli, job)
-    os.kill(ranks_of(job)[1], signal.SIGTERM)
-    assert finish(job).returncode == 130
-    (stopped,) = runs_in(cli, "split")
-    assert stopped["status"] == "interrupted"
-    assert stopped.array("marginals").shape == (83, 61, 2)
-    assert_same(resume(cli, 2), expected)
+    endless = {"schedule": "flood", "max_iterations": 0}
+    cli.write("c.json", {"problem": FRUSTRATED, "solver": endless})
+    written, reached = 0, None
+    for ranks in 3, 2:
+        job = start_job(cli, ranks, *OFTEN, "--resume")
+        try:
+            wait_for_checkpoint(cli, job, after=written)
+            os.kill(ranks_of(job)[1], signal.SIGTERM)
+        finally:
+            assert finish(job).returncode == 130
+        (stopped,) = runs_in(cli, "split")
+        assert (stopped["status"], stopped.record.get("resumed_at")) == ("interrupted", reached)
+        assert stopped.array("marginals").shape == (83, 61, 2)
+        written, reached = checkpoint_of(cli).stat().st_mtime_ns, stopped["iterations"]
 
 
 def test_a_checkpoint_that_does_not_fit(cli):
     prepare(cli, "auto")
-    job = start_job(cli, 0, *OFTEN)
-    wait_for_checkpoint(cli, job)
-    job.kill()
-    finish(job)
+    kill_after_checkpoint(cli, 0)
     path = checkpoint_of(cli)
     good = path.read_bytes()
     words = ("run", "c.json", "--out", "split", "--resume")
