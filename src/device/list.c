@@ -183,15 +183,16 @@ static bool is_stronger(const device_entry *a, const device_entry *b) {
 
 /* Those of the best type that match take turns, the strongest first. */
 static const device_entry *take_turn(const device_entry *const *found, size_t count, size_t turn) {
-    while (type_rank(found[count - 1]) != type_rank(found[0]))
+    while (count > 1 && type_rank(found[count - 1]) != type_rank(found[0]))
         count--;
-    for (size_t i = 0;; i++) {
+    for (size_t i = 1; i < count; i++) {
         size_t stronger = 0;
         for (size_t other = 0; other < count; other++)
             stronger += is_stronger(found[other], found[i]);
         if (stronger == turn % count)
             return found[i];
     }
+    return found[0];
 }
 
 const device_entry *device_choose(const settle_device_list *list, const char *spec, size_t turn,

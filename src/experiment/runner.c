@@ -25,8 +25,8 @@ typedef struct {
     job *current;
     ranks *together;      /* that are at the current job, if it is not this one alone */
     const char *obstacle; /* why they could not split it after all, or NULL */
-    size_t ticket,
-        passed; /* the next of the others that is this rank's; and how many have gone by */
+    size_t ticket;        /* which of the jobs that are not split is this rank's next */
+    size_t passed;        /* how many of those have gone by */
     double collected_at, collect_seconds;
     bool uncollected;
 } runner;
@@ -101,7 +101,7 @@ static bool load_model(runner *self, job *run, settle_error *error) {
     const splitting *splits = splitting_of(run);
     unsigned wanted = 0;
     self->obstacle = splits_models(self->experiment) && !splits ? "this solver is not split" : NULL;
-    if (!self->together)
+    if (!self->together || !splits)
         return stock_model(&self->kept, run, (cutting){0}, error);
     const cutting cut =
         splits->grain ? (cutting){self->together, splits->grain(run->solver)} : (cutting){0};

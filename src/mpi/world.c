@@ -47,6 +47,8 @@ static void wait_for(world *self, int count) {
     wait_until(self->requests, count, INFINITY);
 }
 
+// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it does not take MPI_Testall for a wait
+
 static int piece_of(size_t bytes, size_t done) {
     return bytes > done ? (int)size_min(bytes - done, PIECE) : 0;
 }
@@ -188,3 +190,5 @@ int world_leave(world *self, int code) {
 int world_abandon(world *self, int code) {
     return leave_within(self, code, GRACE_SECONDS);
 }
+
+// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)

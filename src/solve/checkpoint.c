@@ -59,7 +59,7 @@ static void move(checkpoint *file, uint64_t offset, void *data, size_t bytes) {
         return;
     if (stored)
         memcpy(data, stored, bytes);
-    else if (draft_patch(&file->out, offset, data, bytes, &file->fault))
+    else if (!file->miss.code && draft_patch(&file->out, offset, data, bytes, &file->miss))
         file->sum += checksum(offset, data, bytes);
     release(file, stored, bytes);
 }
@@ -105,29 +105,42 @@ void checkpoint_buffer(checkpoint *file, workspace *work, buffer own, slab part,
     file->at += part.whole * bytes;
 }
 
-static bool write_file(checkpoint *file, state_transfer transfer, void *state) {
+static bool has_missed(const checkpoint *file, warning_list *warnings) {
+    const bool missed = ranks_any(file->ranks, file->miss.code);
+    if (missed)
+        warning_add(warnings, "a checkpoint was not saved: %s",
+                    file->miss.code ? file->miss.message : "another rank could not write its part");
+    return missed;
+}
+
+static void write_file(checkpoint *file, state_transfer transfer, void *state,
+                       warning_list *warnings) {
     const char *path = file->terms->path, *directory = path_directory(&file->memory, path);
     settle_error *error = &file->fault;
     header head = header_for(file->terms);
-    if (!pool_ok(&file->memory, error) ||
-        (ranks_leads(file->ranks) && !directory_make(directory, error)) ||
+    if (!pool_ok(&file->memory, error))
+        return;
+    if (ranks_leads(file->ranks))
+        directory_prepare(directory, &file->miss);
+    if (has_missed(file, warnings) ||
         !draft_begin_together(&file->out, &file->memory, file->ranks, path,
                               &(text){.owner = &file->memory}, error))
-        return false;
+        return;
     checkpoint_value(file, head);
     transfer(state, file);
     if (error->code)
-        return false;
+        return;
     uint32_t sum = total_checksum(file->ranks, file->sum);
     checkpoint_value(file, sum);
-    return !error->code && draft_end_together(&file->out, file->ranks, error) &&
-           (!ranks_leads(file->ranks) || draft_publish(&file->out, error));
+    if (!has_missed(file, warnings) && draft_end_together(&file->out, file->ranks, error) &&
+        ranks_leads(file->ranks))
+        draft_publish(&file->out, error);
 }
 
 bool checkpoint_save(const checkpoint_terms *terms, ranks *all, state_transfer transfer,
-                     void *state, settle_error *error) {
+                     void *state, warning_list *warnings, settle_error *error) {
     checkpoint file = {.terms = terms, .ranks = all};
-    write_file(&file, transfer, state);
+    write_file(&file, transfer, state, warnings);
     pool_free(&file.memory);
     return error_pass_on(error, &file.fault);
 }
@@ -160,7 +173,7 @@ static void read_file(checkpoint *file, state_transfer transfer, void *state) {
         refuse(file, "comes from a later version of settle");
     else if (!is_sound(file))
         refuse(file, "is damaged");
-    else if (head.identity == ours.identity)
+    else if (ranks_every(file->ranks, head.identity == ours.identity))
         transfer(state, file);
 }
 

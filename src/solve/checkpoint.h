@@ -5,6 +5,7 @@
 #define SETTLE_SOLVE_CHECKPOINT_H
 
 #include "base/files.h"
+#include "base/warnings.h"
 #include "device/workspace.h"
 
 typedef struct {
@@ -17,7 +18,8 @@ typedef struct {
 typedef struct {
     bool loading;
     settle_error fault;
-    pool memory; /* lasts until the transfer ends */
+    settle_error miss; /* why this rank could not write; the solve goes on all the same */
+    pool memory;       /* lasts until the transfer ends */
 
     const checkpoint_terms *terms;
     ranks *ranks;
@@ -30,8 +32,9 @@ typedef struct {
 
 typedef void (*state_transfer)(void *state, checkpoint *file);
 
+/* If the disk will not take it, the last one stays, and that is only a warning. */
 bool checkpoint_save(const checkpoint_terms *terms, ranks *all, state_transfer transfer,
-                     void *state, settle_error *error);
+                     void *state, warning_list *warnings, settle_error *error);
 /* Does nothing unless the terms say to resume, and the file is there and is theirs. They may be
  * NULL. */
 bool checkpoint_load(const checkpoint_terms *terms, ranks *all, state_transfer transfer,

@@ -1,6 +1,7 @@
 """Checkpoints, signals and deaths. Jobs are stopped by what they have written, not by the clock."""
 
 import os
+import resource
 import signal
 import subprocess
 import time
@@ -117,6 +118,20 @@ def test_sigterm_to_any_rank_leaves_a_checkpoint_and_the_answer_so_far(cli):
         assert (stopped["status"], stopped.record.get("resumed_at")) == ("interrupted", reached)
         assert stopped.array("marginals").shape == (83, 61, 2)
         written, reached = checkpoint_of(cli).stat().st_mtime_ns, stopped["iterations"]
+
+
+def test_a_solve_goes_on_if_there_is_no_room_for_its_checkpoints(cli):
+    prepare(cli, "auto")  # the driver fills its caches over two runs
+    (expected,) = prepare(cli, "auto")
+    room = 120_000  # bytes in a file: enough for the results, and not for the state
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+
+    (found,) = cli.run("c.json", *OFTEN, env=ON_ONE_MACHINE, preexec_fn=limit)
+    assert found["log10_z"] == expected["log10_z"]
+    assert "a checkpoint was not saved" in found["warnings"][0]
+    assert sorted(os.listdir(cli.directory / "out/run")) == sorted([*found["files"], "run.json"])
 
 
 def test_a_checkpoint_that_does_not_fit(cli):

@@ -90,7 +90,8 @@ static bool report(starts *self, settle_error *error) {
     monitor_go_on(watch, iterations_so_far(self), "unconverged", attempt_unconverged(&self->run));
     if (!watch->must_save || !used->class->transfer)
         return true;
-    const bool ok = checkpoint_save(watch->checkpoints, used->ranks, transfer, self, error);
+    const bool ok = checkpoint_save(watch->checkpoints, used->ranks, transfer, self,
+                                    &watch->result->warnings, error);
     watch->saved_at = monitor_seconds(watch);
     return ok;
 }

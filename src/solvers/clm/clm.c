@@ -244,7 +244,7 @@ static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
     uint32_t groups = 0;
     for (size_t i = 0; found.labels && i < f->features; i++)
         found.labels[i] = is_fixed(f, i) ? f->fixed[i] : 0;
-    const bool ok = pool_ok(&result->memory, error) && pool_ok(&scratch, error) &&
+    const bool ok = pool_ok(&result->memory, error) && pool_ok(&scratch, error) && found.labels &&
                     find_groups(self, watch, &found, error) &&
                     publish(self, found.labels, labels, &groups, error);
     pool_free(&scratch);
