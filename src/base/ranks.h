@@ -35,8 +35,9 @@ typedef struct {
     void (*overlay)(ranks *all, void *data, size_t bytes);
     void (*broadcast)(ranks *all, void *data, size_t bytes);
     void (*exchange)(ranks *all, const parcel *parcels, size_t count);
-    /* These two are one rank's own calls. The first counts up from 0 over all ranks. */
-    size_t (*take_ticket)(ranks *all);
+    /* These two are one rank's own calls. Tickets count up from 0 over all ranks; it gives the
+     * first of those taken. */
+    size_t (*take_tickets)(ranks *all, size_t count);
     bool (*partition)(const weighted_graph *graph, uint32_t parts, uint32_t *part_of,
                       settle_error *error);
 } transport;

@@ -30,15 +30,17 @@ static void add_flags(flag_table *table, arguments *out, const char *usage) {
     }
 }
 
-static bool refuse(const command *chosen, const char *problem, const char *word) {
-    fprintf(stderr, "settle %s: %s %s\nusage: settle %s %s %s\n", chosen->name, problem, word,
-            chosen->name, chosen->operand ? chosen->operand : "", chosen->flags);
+static bool refuse(const arguments *given, const char *problem, const char *word) {
+    const command *chosen = given->command;
+    fprintf(stderr, "%s %s: %s %s\nusage: %s %s %s %s\n", given->program, chosen->name, problem,
+            word, given->program, chosen->name, chosen->operand ? chosen->operand : "",
+            chosen->flags);
     return false;
 }
 
 static bool add_operand(arguments *out, const char *word) {
     if (out->operand || !out->command->operand)
-        return refuse(out->command, "unexpected argument", word);
+        return refuse(out, "unexpected argument", word);
     out->operand = word;
     return true;
 }
@@ -52,11 +54,11 @@ static bool add_flag(arguments *out, int found, const char *word) {
     /* An abbreviation would stop working when a like flag is added, and -out is not -o ut. */
     if (meant >= FIRST_LONG ? strcspn(word, "=") != strlen(name)
                             : found == '?' || strcspn(word, "=") > 2)
-        return refuse(out->command, "unknown flag", word);
+        return refuse(out, "unknown flag", word);
     if (found == ':' || found == '?')
-        return refuse(out->command, found == ':' ? "no value after" : "no value goes with", name);
+        return refuse(out, found == ':' ? "no value after" : "no value goes with", name);
     if (out->count == sizeof out->flags / sizeof out->flags[0])
-        return refuse(out->command, "too many flags at", word);
+        return refuse(out, "too many flags at", word);
     out->flags[out->count++] =
         (flag){name, !optarg ? "" : optarg + (optarg == word + 2 && *optarg == '=')};
     return true;
@@ -75,7 +77,7 @@ bool arguments_parse(arguments *out, const command *chosen, int count, char **wo
         if (!add_operand(out, words[optind]))
             return false;
     return out->operand || !chosen->operand || argument(out, "--help") ||
-           argument(out, "--version") || refuse(chosen, "missing", chosen->operand);
+           argument(out, "--version") || refuse(out, "missing", chosen->operand);
 }
 
 const char *argument(const arguments *given, const char *name) {

@@ -29,6 +29,7 @@ typedef struct {
 } flag;
 
 struct arguments {
+    const char *program; /* for messages; the caller sets it */
     const command *command;
     const char *operand;
     size_t count;

@@ -78,7 +78,7 @@ static int dispatch(int count, char **words) {
     for (size_t i = 0; i < sizeof commands / sizeof commands[0]; i++) {
         if (strcmp(name, commands[i].name) != 0)
             continue;
-        arguments given = {0};
+        arguments given = {.program = "settle"};
         if (!arguments_parse(&given, &commands[i], count - 1, words + 1))
             return EXIT_USAGE;
         return argument(&given, "--help")      ? print_help(&given)

@@ -236,7 +236,7 @@ static bool run_if_own(runner *self, job *run, settle_error *error) {
     if (is_split(self, run))
         return true;
     if (all && (self->passed == 0 || self->ticket < self->passed))
-        self->ticket = all->by->take_ticket(all);
+        self->ticket = all->by->take_tickets(all, 1);
     return (all && self->ticket != self->passed++) || run_job(self, run, error);
 }
 
@@ -309,6 +309,8 @@ static bool run_jobs(runner *self, settle_error *error) {
     self->together = NULL;
     if (!for_each_job(self, run_if_own, error))
         return false;
+    if (self->interrupted && experiment->ranks) /* so that no other rank starts a run either */
+        experiment->ranks->by->take_tickets(experiment->ranks, experiment->jobs);
     self->uncollected =
         ranks_any(experiment->ranks, self->uncollected) && ranks_leads(experiment->ranks);
     return true;

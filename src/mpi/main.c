@@ -81,7 +81,7 @@ int main(int count, char **words) {
         return complain(&(settle_error){SETTLE_ERROR_SYSTEM, "out of memory"});
     set_at_stake(true); /* a rank that ended by itself would take the others' work with it */
     ranks *all = world_ranks(self);
-    arguments given = {0};
+    arguments given = {.program = "settle-mpi"};
     int code = ranks_leads(all) ? read_words(&given, count, words) : 0;
     ranks_broadcast(all, &code, sizeof code);
     if (code < 0 && !ranks_leads(all))

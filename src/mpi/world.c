@@ -111,24 +111,24 @@ static void exchange(ranks *all, const parcel *parcels, size_t count) {
     }
 }
 
-static uint64_t count_up(world *self, int counter) {
+static uint64_t count_up(world *self, int counter, uint64_t by) {
     uint64_t before = 0;
     MPI_Win_lock(MPI_LOCK_SHARED, 0, 0, self->counters);
-    MPI_Fetch_and_op(&(uint64_t){1}, &before, MPI_UINT64_T, 0, counter, MPI_SUM, self->counters);
+    MPI_Fetch_and_op(&by, &before, MPI_UINT64_T, 0, counter, MPI_SUM, self->counters);
     MPI_Win_unlock(0, self->counters);
     return before;
 }
 
-static size_t take_ticket(ranks *all) {
-    return count_up((world *)all, TICKET);
+static size_t take_tickets(ranks *all, size_t count) {
+    return count_up((world *)all, TICKET, count);
 }
 
 bool world_claim_failure(world *self) {
-    return count_up(self, FAILURES) == 0;
+    return count_up(self, FAILURES, 1) == 0;
 }
 
-static const transport by_mpi = {combine,  sum_before,  overlay,  broadcast,
-                                 exchange, take_ticket, partition};
+static const transport by_mpi = {combine,  sum_before,   overlay,  broadcast,
+                                 exchange, take_tickets, partition};
 
 static uint32_t place_on_node(void) {
     MPI_Comm node;

@@ -92,8 +92,8 @@ static void name_draft(ranks *all, void *name, size_t bytes) {
     close(open(path, O_WRONLY | O_CREAT, 0600));
 }
 
-static size_t no_ticket(ranks *all) {
-    (void)all;
+static size_t no_ticket(ranks *all, size_t count) {
+    (void)all, (void)count;
     return SIZE_MAX;
 }
 

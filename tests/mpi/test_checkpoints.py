@@ -120,6 +120,18 @@ def test_sigterm_to_any_rank_leaves_a_checkpoint_and_the_answer_so_far(cli):
         written, reached = checkpoint_of(cli).stat().st_mtime_ns, stopped["iterations"]
 
 
+@needs_mpi
+def test_no_run_starts_after_one_rank_is_interrupted(cli):
+    solver = {"schedule": "flood", "max_iterations": 0, "max_seconds": 2}
+    cli.write("c.json", {"problem": FRUSTRATED, "solver": solver, "repeat": 50})
+    job = start_job(cli, 2, *OFTEN)
+    while len(list(cli.directory.glob("split/run/*/checkpoint"))) < 2 and job.poll() is None:
+        time.sleep(0.001)
+    os.kill(ranks_of(job)[1], signal.SIGTERM)
+    assert finish(job).returncode == 130
+    assert len(runs_in(cli, "split")) < 25
+
+
 def test_a_solve_goes_on_if_there_is_no_room_for_its_checkpoints(cli):
     prepare(cli, "auto")  # the driver fills its caches over two runs
     (expected,) = prepare(cli, "auto")

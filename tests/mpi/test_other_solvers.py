@@ -118,7 +118,7 @@ def test_a_sweep_is_handed_out_and_resumed(cli):
     [
         (["run", "absent.json"], "absent.json: cannot open it"),
         (["run", "c.json", "--split", "all"], "--split takes auto, runs or models"),
-        (["run", "c.json", "--fast"], "unknown flag --fast"),
+        (["run", "c.json", "--fast"], "settle-mpi run: unknown flag --fast"),
         (["infer", "c.json"], "usage: mpirun"),
     ],
 )

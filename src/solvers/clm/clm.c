@@ -303,7 +303,9 @@ static const char *obstacle(const settle_model *model, const settle_options *opt
         return "only our own dense and sparse products are split";
     if (f->held.ranks && option_get(options, "effort")->type)
         return "solver.effort searches the whole of f";
-    return divide_up(f->features, ROW_GRAIN) < parts ? "there are too few features" : NULL;
+    return divide_up(f->features, ROW_GRAIN) < parts
+               ? "f is split in blocks of 16 rows, and has fewer of those than there are ranks"
+               : NULL;
 }
 
 static size_t grain(const settle_options *options) {
