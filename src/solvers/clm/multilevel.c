@@ -42,7 +42,7 @@ typedef struct {
 
 static void tally_row(search *self, const interaction *f, size_t i, const int32_t *label_of) {
     tally *met = &self->met;
-    const listed_row row = sparse_row(f, i);
+    const listed_row row = interaction_listed(f, i);
     size_t count = met->count;
     double size = met->size;
     for (size_t at = 0; at < row.count; at++) {
@@ -143,7 +143,7 @@ static bool move_all(search *self, const level *at) {
             continue;
         move(self, at, i, (uint32_t)to);
         moved = true;
-        const listed_row row = sparse_row(f, i);
+        const listed_row row = interaction_listed(f, i);
         for (size_t k = 0; k < row.count; k++) {
             const uint32_t j = listed_column(row, k);
             if (!self->queued[j] && (at->labels[j] == to) == (row.value[k] < 0))

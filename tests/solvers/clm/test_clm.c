@@ -26,6 +26,7 @@ static double product_error(settle_device *device, const interaction *f, const d
     const clm_operator common = {.f = f,
                                  .work = work,
                                  .form = device_shape(device, FAMILY_CLM),
+                                 .rows = rows_held(f),
                                  .pitch = (uint32_t)pitch,
                                  .columns = columns,
                                  .room = columns,
