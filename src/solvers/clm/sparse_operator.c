@@ -85,7 +85,7 @@ clm_operator *sparse_operator_new(const clm_operator *common, pool *owner, settl
     const size_t blocks = divide_up(common->columns, self->block);
     const size_t groups =
         groups_for(common->form, n * blocks * (common->form.group > 1 ? self->block : 1),
-                   20 + 4 * entries / rows);
+                   20 + 4 * entries / size_max(rows, 1));
     self->parts = (uint32_t)divide_up(groups, blocks);
     buffer_plan(common->work, &self->first_entry, "the sparse interaction", rows + 1, own_starts);
     buffer_plan(common->work, &self->column, "the sparse interaction", entries, f->column + before);

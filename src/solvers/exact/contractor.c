@@ -183,14 +183,15 @@ bool contractor_fits(const contractor *self) {
 }
 
 static bool on_every_rank(const contractor *self, monitor *watch, bool own) {
-    if (!self->ranks)
+    if (!self->ranks || !watch)
         return own;
     monitor_agree(watch, self->ranks);
-    return ranks_every(self->ranks, own) && !watch->halted;
+    const bool others = ranks_every(self->ranks, own);
+    return own && others && !watch->halted;
 }
 
 bool contractor_is_ready(const contractor *self, monitor *watch) {
-    return on_every_rank(self, watch, contractor_fits(self));
+    return on_every_rank(self, watch, contractor_fits(self)) && self->plan;
 }
 
 static bool run_plan(contractor *self, findings *out, monitor *watch, settle_error *error) {
@@ -209,9 +210,10 @@ static bool run_in_range(contractor *self, findings *out, monitor *watch, settle
         return false;
     if (!out->out_of_range || (watch && watch->halted))
         return true;
-    return (self->plan->kind == LOGS || take_plan(self, WIDE, true, watch, error)) &&
-           (!on_every_rank(self, watch, self->plan && self->plan->fits) ||
-            run_plan(self, out, watch, error));
+    if (self->plan->kind != LOGS && !take_plan(self, WIDE, true, watch, error))
+        return false;
+    const bool fits = self->plan && self->plan->fits;
+    return !on_every_rank(self, watch, fits) || run_plan(self, out, watch, error);
 }
 
 /* If every assignment pays a vast penalty, then the penalties decide after all. */

@@ -23,7 +23,8 @@ typedef struct {
     arithmetic wanted;
     uint32_t seed;
     instance *owner; /* through which it gets a device; NULL keeps it on the host */
-    ranks *ranks;    /* that share its slices, each within the limits above; or NULL */
+    ranks *ranks;    /* that share its slices, each within the limits above; or NULL. They need a
+                        `watch` */
 
     pool memory;
     network net;
