@@ -97,7 +97,8 @@ static void exchange(ranks *all, const parcel *parcels, size_t count) {
     world *self = (world *)all;
     for (size_t done = 0;; done += PIECE) {
         int started = 0;
-        for (const parcel *one = parcels; one < parcels + count; one++) {
+        for (size_t i = 0; i < count; i++) {
+            const parcel *one = &parcels[i];
             if (one->in_bytes > done)
                 MPI_Irecv((char *)one->in + done, piece_of(one->in_bytes, done), MPI_BYTE,
                           (int)one->peer, 0, self->work, &self->requests[started++]);
