@@ -16,8 +16,8 @@ enum {
     COUNTERS
 };
 
-static const double EAGER_SECONDS =
-    0.05; /* of a wait, before it sleeps: waking can take as long as an iteration */
+/* A wait sleeps only after this long, since waking can take as long as an iteration. */
+static const double EAGER_SECONDS = 0.05;
 static const double GRACE_SECONDS = 2; /* for the other ranks to meet the same error */
 
 struct world {
@@ -50,7 +50,7 @@ static void wait_for(world *self, int count) {
 // NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it does not take MPI_Testall for a wait
 
 static int piece_of(size_t bytes, size_t done) {
-    return bytes > done ? (int)size_min(bytes - done, PIECE) : 0;
+    return (int)size_min(bytes - done, PIECE);
 }
 
 static void combine(ranks *all, double *values, size_t sums, size_t maxima) {

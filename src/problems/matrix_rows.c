@@ -3,9 +3,8 @@
 #include "base/files.h"
 #include "base/numbers.h"
 
-enum {
-    TILE = 32
-}; /* rows that are read together, which keeps the transposed writes in the cache */
+/* Rows that are read together, which keeps the transposed writes in the cache. */
+enum { TILE = 32 };
 
 /* The file may be far larger than memory. */
 static void release_rows(const ndarray *square, size_t first, size_t count) {

@@ -149,10 +149,10 @@ static bool run_round(simulation *self, double sum[static TOTALS], monitor *watc
     if (!run_block(self, block, so_far.errors, watch, error))
         return false;
     count_block(target, INFINITY, own);
-    count_block(
-        target,
-        trials_errors_left(all, so_far, own[FRAME_ERRORS], own[FRAMES] == (double)block.count),
-        own);
+    const double errors_left =
+        trials_errors_left(all, so_far, own[FRAME_ERRORS], own[FRAMES] == (double)block.count);
+    if (own[FRAME_ERRORS] >= errors_left)
+        count_block(target, errors_left, own);
     ranks_combine(all, own, TOTALS, 0);
     for (size_t i = 0; i < TOTALS; i++)
         sum[i] += own[i];

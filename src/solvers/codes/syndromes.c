@@ -116,10 +116,10 @@ static bool run_round(syndrome_solver *self, campaign *run, size_t most, double 
         !decode_block(self, run, watch, error))
         return false;
     count_block(run, decoder, INFINITY, own);
-    count_block(
-        run, decoder,
-        trials_errors_left(self->ranks, so_far, own[ERRORS], own[SHOTS] == (double)dealt.count),
-        own);
+    const double errors_left =
+        trials_errors_left(self->ranks, so_far, own[ERRORS], own[SHOTS] == (double)dealt.count);
+    if (own[ERRORS] >= errors_left)
+        count_block(run, decoder, errors_left, own);
     keep_answers(run, decoder, drawn ? 0 : (size_t)own[SHOTS]);
     ranks_combine(self->ranks, own, TOTALS, 0);
     monitor_agree(watch, self->ranks);
