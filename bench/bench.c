@@ -1,4 +1,5 @@
-/* Times the hot kernels and whole solves, each beside a copy timed just before it.
+/* Times the hot kernels and whole solves, each beside the streaming bandwidth measured just
+ * before it.
  *
  *     settle-bench [--json] [WORD ...]      only the rows whose names hold one of the words
  *
@@ -107,25 +108,25 @@ static bool time_solves(settle_device *device, const row *self, const settle_mod
 }
 
 static bool measure_row(settle_device *device, const row *self, bool json, settle_error *error) {
-    timing copy, took;
+    timing took;
+    double bandwidth = 0;
     settle_model *model = synthetic_model(self->model, error);
     settle_solver *planned = solver_with(device, model, NULL, self->solver, error);
     const size_t memory = planned ? workspace_planned_bytes(solver_workspace(planned)) : 0;
     settle_solver_free(planned);
     const bool ok =
-        memory && time_copy(device, &copy, error) &&
+        memory && streaming_bandwidth(device, &bandwidth, error) &&
         (self->what == ITERATION ? time_iterations(device, model, self->solver, 1, &took, error)
                                  : time_solves(device, self, model, &took, error));
     settle_model_free(model);
     if (!ok)
         return false;
-    const double share = self->bytes / took.median / (2.0 * COPY_BYTES / copy.median);
-    printf(json ? "{\"name\": \"%s\", \"ms\": %.5g, \"low\": %.5g, \"high\": %.5g, \"copy_ms\": "
-                  "%.4g, \"copies\": %.4g, \"device_mb\": %.0f, \"moved_mb\": %.0f, "
-                  "\"bandwidth_percent\": %.0f}\n"
-                : "%-22s %10.4g %10.4g %10.4g %8.3g %9.4g %9.0f %8.0f %6.0f\n",
-           self->name, 1e3 * took.median, 1e3 * took.low, 1e3 * took.high, 1e3 * copy.median,
-           took.median / copy.median, 1e-6 * (double)memory, 1e-6 * self->bytes, 100 * share);
+    printf(json ? "{\"name\": \"%s\", \"ms\": %.5g, \"low\": %.5g, \"high\": %.5g, "
+                  "\"stream_gb_s\": %.4g, \"device_mb\": %.0f, \"moved_mb\": %.0f, "
+                  "\"stream_percent\": %.0f}\n"
+                : "%-22s %10.4g %10.4g %10.4g %12.3g %9.0f %8.0f %9.0f\n",
+           self->name, 1e3 * took.median, 1e3 * took.low, 1e3 * took.high, 1e-9 * bandwidth,
+           1e-6 * (double)memory, 1e-6 * self->bytes, 100 * self->bytes / took.median / bandwidth);
     fflush(stdout);
     return true;
 }
@@ -140,8 +141,8 @@ int main(int count, char **words) {
     }
     fprintf(stderr, "on %s\n", settle_device_describe(device)->name);
     if (!json)
-        printf("%-22s %10s %10s %10s %8s %9s %9s %8s %6s\n", "work", "median ms", "low", "high",
-               "copy ms", "copies", "device MB", "moved MB", "% BW");
+        printf("%-22s %10s %10s %10s %12s %9s %8s %9s\n", "work", "median ms", "low", "high",
+               "stream GB/s", "device MB", "moved MB", "% stream");
     int failures = 0;
     for (const row *each = rows; each < rows + COUNT_OF(rows); each++) {
         bool wanted = count == 1 + json && !starts_with(each->name, "scale");

@@ -1,4 +1,4 @@
-"""Kernels beside a copy, and whole jobs beside their peers, all with every core.
+"""Kernels beside the streaming bandwidth, and whole jobs beside their peers, all with every core.
 
 The peers are in bench/requirements.txt, and Debian's libitpp-dev and toulbar2. Jobs on public data
 need SETTLE_TEST_DATA. A section whose peer or data is missing is skipped, and says so.

@@ -76,7 +76,7 @@ static bool measure(settle_device *device, const settle_model *model, settle_err
     contractor engine = {COST_OF_EFFORT, 0x1p32, .seed = 1, .owner = &owner};
     reduced_graph reduced;
     findings found;
-    timing copy;
+    double bandwidth = 0;
     bool feasible = false;
     bool ok = reduction_start(&reduced, &memory, model, false, error) &&
               reduction_observe(&reduced, &feasible, error) &&
@@ -85,10 +85,11 @@ static bool measure(settle_device *device, const settle_model *model, settle_err
                 engine.plan->order.slices == 1) ||
                fail_input(error, "the model is not one for the device in one slice")) &&
               findings_start(&found, &memory, &engine.net, asked, 0, error) &&
-              contractor_run(&engine, &found, NULL, error) && time_stream(device, &copy, error);
+              contractor_run(&engine, &found, NULL, error) &&
+              streaming_bandwidth(device, &bandwidth, error);
     if (ok) {
         printf("{\"log_z\": %.17g, \"entry_bytes\": %zu, \"bandwidth\": %g,\n", found.log_z,
-               4 * words_in(engine.plan->kind), 2.0 * COPY_BYTES / copy.median);
+               4 * words_in(engine.plan->kind), bandwidth);
         print_tree(&engine);
         ok = print_steps(&engine, &memory, error);
         printf("}\n");

@@ -6,7 +6,7 @@
  * A CPU takes wide vectors and groups of one: a work-item is a vector loop. A GPU takes scalars and
  * large groups: neighbouring work-items take neighbouring elements. A loop over share_of() serves
  * both. */
-/* Interface 2 */
+/* Interface 3 */
 
 #define INLINE static inline __attribute__((always_inline))
 #define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
@@ -49,6 +49,13 @@ enum { SOON = 2, AT_ONCE = 3 };
 #define prefetch_line(address, when) __builtin_prefetch((const void *)(size_t)(address), 0, when)
 #else
 #define prefetch_line(address, when) ((void)(address))
+#endif
+
+/* Stores an aligned vector that will not be read soon. A CPU then does not read its line first. */
+#if WIDTH > 1 && defined(__x86_64__)
+#define store_past_cache(value, to) __builtin_nontemporal_store(value, (global floatv *)(to))
+#else
+#define store_past_cache(value, to) store(value, to)
 #endif
 
 /* Unlike fmax and fmin, these are one instruction on a CPU. */

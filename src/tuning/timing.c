@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum { MOST_SAMPLES = 200, FEWEST_SAMPLES = 3 };
@@ -88,42 +89,35 @@ bool time_later_solves(settle_device *device, const settle_model *model, const c
     return result != NULL;
 }
 
-/* With no `code`, by the driver. */
-static bool time_copies(workspace *work, kernel *code, timing *out, settle_error *error) {
-    enum { ROUNDS = 9, COPIES = 4, ITEMS = COPY_BYTES / 4 };
-    buffer from, to;
+enum { COPY_BYTES = 64 << 20, COPY_ITEMS = COPY_BYTES / 4 };
+
+static double copy_seconds(workspace *work, kernel *code, buffer from, buffer to) {
+    enum { ROUNDS = 9, COPIES = 4 };
     double samples[ROUNDS];
-    buffer_plan(work, &from, "a copy", ITEMS, NULL);
-    buffer_plan(work, &to, "a copy", ITEMS, NULL);
-    bool ok = workspace_allocate(work, error) && workspace_finish(work, error);
-    for (size_t round = 0; ok && round < ROUNDS; round++) {
+    for (size_t round = 0; round < ROUNDS; round++) {
         const double began = clock_now();
         for (size_t i = 0; i < COPIES; i++)
-            if (code)
-                launch(code, ITEMS, BUF(from), BUF(to), U32(ITEMS));
-            else
-                buffer_copy(work, to, from);
-        ok = workspace_finish(work, error);
+            launch(code, COPY_ITEMS, BUF(from), BUF(to), U32(COPY_ITEMS));
+        workspace_finish(work, NULL);
         samples[round] = (clock_now() - began) / COPIES;
     }
-    if (ok)
-        *out = timing_of(samples, ROUNDS);
-    return ok;
+    return timing_of(samples, ROUNDS).median;
 }
 
-bool time_copy(settle_device *device, timing *out, settle_error *error) {
+bool streaming_bandwidth(settle_device *device, double *bytes_a_second, settle_error *error) {
     workspace *work = workspace_new(device, NULL, error);
-    const bool ok = work && time_copies(work, NULL, out, error);
-    workspace_free(work);
-    return ok;
-}
-
-bool time_stream(settle_device *device, timing *out, settle_error *error) {
-    workspace *work = workspace_new(device, NULL, error);
-    program *built = work ? program_build(work, device_shape(device, FAMILY_EXACT),
-                                          (const char *const[]){"stream.cl", NULL}, NULL)
-                          : NULL;
-    const bool ok = work && time_copies(work, program_kernel(built, "stream_copy"), out, error);
+    if (!work)
+        return false;
+    buffer from, to;
+    buffer_plan(work, &from, "a copy", COPY_ITEMS, NULL);
+    buffer_plan(work, &to, "a copy", COPY_ITEMS, NULL);
+    workspace_allocate(work, NULL);
+    program *built = program_build(work, device_shape(device, FAMILY_GRID),
+                                   (const char *const[]){"stream.cl", NULL}, NULL);
+    const double plain = copy_seconds(work, program_kernel(built, "stream_copy"), from, to),
+                 direct = copy_seconds(work, program_kernel(built, "stream_past_cache"), from, to);
+    *bytes_a_second = 2.0 * COPY_BYTES / fmin(plain, direct);
+    const bool ok = workspace_ok(work, error);
     workspace_free(work);
     return ok;
 }

@@ -5,8 +5,6 @@
 #include "api/solver.h"
 #include "problems/synthetic.h"
 
-enum { COPY_BYTES = 64 << 20 };
-
 /* With `settings` ("key=value,key=value") on top of the defaults. `kind` may be NULL. */
 settle_solver *solver_with(settle_device *device, const settle_model *model, const char *kind,
                            const char *settings, settle_error *error);
@@ -27,8 +25,7 @@ bool time_iterations(settle_device *device, const settle_model *model, const cha
 /* Of a whole solve, after the first, which may have more to prepare. */
 bool time_later_solves(settle_device *device, const settle_model *model, const char *kind,
                        const char *settings, double seconds, timing *out, settle_error *error);
-/* Of copying COPY_BYTES on the device: by the driver, which may use one core, and by a kernel. */
-bool time_copy(settle_device *device, timing *out, settle_error *error);
-bool time_stream(settle_device *device, timing *out, settle_error *error);
+/* The bytes read and written by the best copy kernel. A driver's own copy may use one core. */
+bool streaming_bandwidth(settle_device *device, double *bytes_a_second, settle_error *error);
 
 #endif
