@@ -1,6 +1,6 @@
 /* The structures that the host and the BP kernels share. Both compile this file, so a change here
  * does need a rebuild. */
-/* Interface 4 */
+/* Interface 5 */
 #ifndef SETTLE_BP_SHARED_H
 #define SETTLE_BP_SHARED_H
 
@@ -14,6 +14,7 @@ enum {
 };
 enum { BY_STEP, BY_SWAP, BY_SLOPE, BY_WINDOW, BY_ENVELOPE, BY_TABLE }; /* see state_messages.cl */
 enum { DROP_NONE, DROP_FIXED, DROP_ADAPTIVE };
+enum { STAGE_MEASURE, STAGE_COMMIT }; /* see grid_select.cl */
 enum { START_UNIFORM, START_RANDOM, START_STATE, START_WARM };
 
 /* Which of the general engine's beliefs a launch renews: all but no cavities, or all, for a check;
@@ -21,8 +22,8 @@ enum { START_UNIFORM, START_RANDOM, START_STATE, START_WARM };
  * or those of a sweep. */
 enum { BELIEVE_ALONE, BELIEVE_PLAIN, BELIEVE_RESET, BELIEVE_FLOOD, BELIEVE_CHANGED, BELIEVE_VISIT };
 
-/* The history that `auto` keeps of each variable. A signature is one number that moves when its
- * belief does. */
+/* The history that `auto` keeps of a graph's variables. A signature is one number that moves when
+ * its belief does. */
 enum { LEVEL, SIGNATURE, WINDOW_START, PATH, HISTORY_PLANES };
 
 /* Log potentials of states that are ruled out. The message's is the smaller in size, so that a
@@ -59,7 +60,8 @@ typedef struct {
     unsigned previous;   /* the last iteration's unconverged count */
     unsigned frustrated; /* whether some variable has reached a high inertia level */
     unsigned last_drift, last_oscillation; /* the end of the last window in which there was one */
-    float share;                           /* of the chosen messages that random drop keeps */
+    unsigned last_crowd; /* the end of the last iteration in which most messages moved */
+    float share;         /* of the chosen messages that random drop keeps */
     float window_sum, window_length, last_mean; /* of unconverged counts, for adaptive drop */
     float parameter[BP_PARAMETERS];
     bp_tally now;
@@ -102,6 +104,7 @@ typedef struct {
 typedef struct {
     unsigned count, before, gap;
     unsigned on_border; /* another rank may have woken them */
+    unsigned staggered; /* see is_done_early() in grid_layout.cl */
 } line_range;
 
 typedef struct {

@@ -1,6 +1,7 @@
 /* Ends an iteration: records its tally, and halts the queue when a full check is due. */
+/* Interface 2 */
 
-KERNEL bp_tick(STATE state, bp_drop drop, uint sweeping) {
+KERNEL bp_tick(STATE state, bp_drop drop, uint sweeping, uint messages) {
     if (get_global_id(0) != 0 || state->halted)
         return;
     const bp_tally seen = state->now;
@@ -8,6 +9,8 @@ KERNEL bp_tick(STATE state, bp_drop drop, uint sweeping) {
     state->now = (bp_tally){0, 0, 0, 0};
     state->previous = seen.unconverged;
     state->iteration += 1;
+    if (max(seen.unconverged, seen.updates) > messages / 2)
+        state->last_crowd = state->iteration;
     update_share(state, drop);
     state->halted = seen.unconverged == 0 &&
                     (state->iteration >= state->next_check || (sweeping && seen.moving == 0));

@@ -6,7 +6,7 @@
  *     (c w + 1) / (c + w)
  *
  * with no exp or log. The host sends grids whose ratios could overflow to the general engine. */
-/* Interface 3 */
+/* Interface 4 */
 
 enum { VALUES = 1, UNARY = 0, EDGES, MODEL_PLANES = EDGES + DIRECTIONS };
 
@@ -48,8 +48,8 @@ INLINE floatv cavity_beside(grid g, place here, uint side) {
 
 INLINE void start_message(grid g, place here, uint side, bp_start start, scratch_row message) {
     const intv number = message_number(g.layout, here, side);
-    const floatv log_ratio = starting_value(start, number, 0) - starting_value(start, number, 1);
-    *message = has_neighbour(g.layout, here, side) ? quick_exp(log_ratio) : (floatv)1;
+    const floatv lean = starting_value(start, number, 0) - starting_value(start, number, 1);
+    *message = has_neighbour(g.layout, here, side) ? quick_exp(lean) : (floatv)1;
 }
 
 INLINE void propose(grid g, place here, uint side, scratch_row candidate) {
@@ -106,32 +106,39 @@ INLINE maskv differs(grid g, place here, uint side, scratch_row candidate, float
 }
 
 INLINE void damp(grid g, place here, uint side, scratch_row candidate, float damping) {
-    *candidate *= quick_exp(damping * quick_log(incoming(g, here, side) / *candidate));
+    *candidate *= quick_exp(damping * log_ratio(incoming(g, here, side), *candidate));
 }
 
-/* Anchors are logs. Returns the signature. */
-INLINE floatv reset_belief(grid g, global float *beliefs, global float *anchors, place here,
-                           scratch_row work) {
-    const floatv belief = plain_belief(g, here), log_odds = quick_log(belief);
-    set_own(beliefs, 1, 0, here, belief);
-    set_own(anchors, 1, 0, here, log_odds);
-    return log_odds;
+INLINE void renew_belief(grid g, global float *beliefs, place here, scratch_row work, maskv which) {
+    set_own(beliefs, 1, 0, here, which ? plain_belief(g, here) : own(beliefs, 1, 0, here));
+}
+
+INLINE floatv signature_of(global const float *beliefs, place here) {
+    return quick_log(own(beliefs, 1, 0, here));
+}
+
+/* Puts anchors where the beliefs are. */
+INLINE void cast_anchor(global const float *beliefs, global float *anchors, place here,
+                        maskv which) {
+    set_own(anchors, 1, 0, here, which ? own(beliefs, 1, 0, here) : own(anchors, 1, 0, here));
 }
 
 /* The visit of inertia.cl, in the lanes where a message has `changed` or the belief still lags
- * behind the messages; those lanes are returned. */
+ * behind the messages; those lanes are returned. `stride` is how far the signature moves. */
 INLINE maskv move_belief(grid g, global float *beliefs, global float *anchors, place here,
-                         scratch_row work, maskv changed, floatv inertia, floatv rate,
-                         float threshold, floatv *signature) {
-    const floatv belief = plain_belief(g, here), log_odds = quick_log(belief);
-    const floatv anchor = own(anchors, 1, 0, here),
-                 lag = (anchor - log_odds) * inertia / (1 + inertia);
+                         scratch_row work, maskv changed, drag held, float threshold,
+                         floatv *stride) {
+    const floatv plain = plain_belief(g, here), old = own(beliefs, 1, 0, here),
+                 gap = log_ratio(old, plain);
+    const bool slow = some(held.anchored);
+    const floatv anchor = slow ? (held.anchored ? own(anchors, 1, 0, here) : old) : old,
+                 reach = slow ? log_ratio(anchor, plain) : gap, lag = held.pull * reach;
     const maskv moved = changed | (fabs(lag) > threshold);
-    *signature = log_odds + lag;
-    if (!some(moved))
-        return moved;
-    set_own(beliefs, 1, 0, here, moved ? belief * quick_exp(lag) : own(beliefs, 1, 0, here));
-    set_own(anchors, 1, 0, here, moved ? anchor + rate * (*signature - anchor) : anchor);
+    *stride = fabs(gap - lag);
+    set_own(beliefs, 1, 0, here, moved ? plain * quick_exp(lag) : old);
+    if (slow)
+        set_own(anchors, 1, 0, here,
+                moved ? anchor * quick_exp(held.rate * (lag - reach)) : anchor);
     return moved;
 }
 
@@ -161,7 +168,7 @@ INLINE floatv bethe_terms(grid g, place here, scratch_row work, global const flo
         const maskv present = has_neighbour(g.layout, here, side);
         /* Each end of an edge takes back the normaliser of its site, as seen through its cavity. */
         const floatv cavity = belief / incoming(g, here, side);
-        log_z += present ? quick_log((1 + cavity) / (1 + belief)) : (floatv)0;
+        log_z += present ? log_ratio(1 + cavity, 1 + belief) : (floatv)0;
         if (!is_forward(side))
             continue;
         const floatv other = cavity_beside(g, here, side),

@@ -12,7 +12,7 @@
  *
  * The engine's file defines VALUES, the floats in a message. A site holds the messages into it, as
  * planes [side][value]. */
-/* Interface 4 */
+/* Interface 5 */
 
 typedef struct {
     grid_layout layout;
@@ -21,9 +21,17 @@ typedef struct {
     global const float *table; /* of a K-state grid's smoothness */
 } grid;
 
+/* A CPU's compiler steps addresses along a line only if the number cannot wrap around. */
+#if GROUP == 1
+typedef size_t site_number;
+#else
+typedef uint site_number;
+#endif
+
 /* WIDTH sites of one line and colour: columns 2 (index + lane) + parity. */
 typedef struct {
-    uint line, slice, row, colour, index, parity, site;
+    uint line, slice, row, colour, index, parity;
+    site_number site;
 } place;
 
 INLINE uint line_start(grid_layout layout, uint line, uint colour) {
@@ -40,6 +48,12 @@ INLINE place place_at(grid_layout layout, uint line, uint colour, uint index) {
                    index,
                    (slice + row + colour) & 1,
                    line_start(layout, line, colour) + index};
+}
+
+INLINE place place_on(place here, uint sites) {
+    here.index += sites;
+    here.site += sites;
+    return here;
 }
 
 /* A job is a line, or on a GPU one of its interleaved parts. */
@@ -62,36 +76,71 @@ INLINE span rows_of(grid_layout layout, const STATE state) {
     return group_share(state->halted ? 0 : layout.lines.count * PARTS(layout), 1);
 }
 
-/* Each place of this work-item among `rows`, for the colours from `low` to `high`. */
-#define FOR_EACH_PLACE(here, layout, rows, low, high)                                              \
+/* An iteration of two launches, of which the second needs the first on neighbouring lines. A CPU
+ * does most of the second's lines in the first, a layer behind, while they are still in its cache.
+ * Only the ends of each share are left, since their neighbours belong to another work-group. */
+INLINE bool is_done_early(grid_layout layout, span rows, long job) {
+    const long layer = VOLUME ? layout.rows : 1;
+    return GROUP == 1 && layout.lines.staggered && job >= rows.first + layer &&
+           job + layer < rows.end;
+}
+
+typedef struct {
+    span job;    /* one, or none */
+    uint launch; /* whose work it is */
+} turn;
+
+/* A launch takes two turns for each of its jobs. */
+INLINE turn turn_at(grid_layout layout, span rows, uint launch, uint index) {
+    const uint trails = index & 1, job = index / 2 - trails * (VOLUME ? layout.rows : 1);
+    const bool early = is_done_early(layout, rows, job),
+               due = trails ? launch == 0 && early : launch == 0 || !early;
+    return (turn){{job, job + due}, launch + trails};
+}
+
+/* Each place of this work-item among `rows`, for the colours from `low` to `high`; or the first of
+ * each run of `length` places. */
+#define FOR_EACH_PLACE(here, layout, rows, low, high) FOR_EACH_RUN(here, 1, layout, rows, low, high)
+#define FOR_EACH_RUN(here, length, layout, rows, low, high)                                        \
     for (uint job_ = (rows).first; job_ < (rows).end; job_++)                                      \
         for (uint colour_ = (low); colour_ <= (high); colour_++)                                   \
             for (place here = place_at(layout, line_of(layout, job_), colour_,                     \
                                        job_ % PARTS(layout) * STRIDE + OWN_START);                 \
                  2 * here.index < (layout).cols;                                                   \
-                 here.index += STRIDE * PARTS(layout), here.site += STRIDE * PARTS(layout))
+                 here = place_on(here, (length)*STRIDE * PARTS(layout)))
 
 INLINE size_t at(uint site, uint planes, uint plane) {
     return ((size_t)(site / BP_STRIP) * planes + plane) * BP_STRIP + site % BP_STRIP;
 }
 
+/* The same, for the first plane of a place's sites. */
+INLINE size_t place_in(site_number site, uint planes) {
+    return WIDTH == BP_STRIP ? (size_t)site * planes : at(site, planes, 0);
+}
+
 INLINE floatv own(global const float *array, uint planes, uint plane, place here) {
-    return *(global const floatv *)(array + at(here.site, planes, 0) + (size_t)plane * BP_STRIP);
+    return *(global const floatv *)(array + place_in(here.site, planes) + (size_t)plane * BP_STRIP);
+}
+
+INLINE global floatv *own_address(global float *array, uint planes, uint plane, place here) {
+    return (global floatv *)(array + place_in(here.site, planes) + (size_t)plane * BP_STRIP);
 }
 
 INLINE void set_own(global float *array, uint planes, uint plane, place here, floatv value) {
-    *(global floatv *)(array + at(here.site, planes, 0) + (size_t)plane * BP_STRIP) = value;
+    *own_address(array, planes, plane, here) = value;
 }
 
 /* Asks a CPU for the first planes of a site's strip. */
-INLINE void fetch_strip(global const float *array, uint planes, uint site) {
-    for (uint plane = 0; plane < min(planes, 4u); plane++)
-        prefetch_line(array + at(site, planes, plane), SOON);
-}
+#define fetch_strip(array, planes, site, when)                                                     \
+    _Pragma("unroll") for (uint plane_ = 0; plane_ < 4; plane_++) if (plane_ < (planes))           \
+        prefetch_line((array) + place_in(site, planes) + plane_ * BP_STRIP, when)
 
-/* For the strip that the row below will need shortly. */
+/* For a pass over every strip: from memory what lies two lines on, and from the outer caches what
+ * the line below is about to give. */
 INLINE void fetch_ahead(grid_layout layout, global const float *array, uint planes, place here) {
-    fetch_strip(array, planes, here.site + 3 * layout.pitch);
+    const site_number pitch = layout.pitch;
+    fetch_strip(array, planes, here.site + 4 * pitch, SOON);
+    fetch_strip(array, planes, here.site + (here.colour ? 1 : 3) * pitch + 2 * BP_STRIP, AT_ONCE);
 }
 
 INLINE int line_step(grid_layout layout, uint side) {
@@ -103,43 +152,47 @@ INLINE uint colour_beside(uint colour, uint side) {
     return SIDES == 8 && side >= 4 ? colour : colour ^ 1;
 }
 
-/* Where the neighbours on one side lie; if that is in another column, perhaps one site on. */
-INLINE uint site_beside(grid_layout layout, place here, uint side) {
-    return line_start(layout, here.line + line_step(layout, side),
-                      colour_beside(here.colour, side)) +
-           here.index;
+/* A sweep's pass takes one colour; with diagonals, of every other row. */
+INLINE uint pass_of(uint row, uint colour) {
+    return SIDES == 8 ? colour + 2 * (row & 1) : colour;
+}
+
+/* From a place's sites to their neighbours on one side; in another column, perhaps one site on. */
+INLINE long sites_to(grid_layout layout, place here, uint side) {
+    const long halves =
+        2 * line_step(layout, side) + (int)colour_beside(here.colour, side) - (int)here.colour;
+    return halves * layout.pitch;
 }
 
 typedef struct {
-    uint site;   /* this place's own */
-    long strips; /* from its strip to theirs */
-    long shift;  /* and then in sites */
-    int end;     /* the lane that the shift may carry into the next strip */
-    long carry;  /* 1, -1, or 0 if it does not */
-    bool apart;  /* they are in other columns */
+    site_number site; /* this place's own */
+    long far;         /* from its strip to theirs, in sites */
+    long shift;       /* and then within it */
+    int end;          /* the lane that the shift may carry into the next strip */
+    long carry;       /* 1, -1, or 0 if it does not */
+    bool apart;       /* they are in other columns */
 } neighbours;
 
 INLINE neighbours neighbours_of(grid_layout layout, place here, uint side) {
     const int across = col_step(side);
-    const long halves =
-        2 * line_step(layout, side) + (int)colour_beside(here.colour, side) - (int)here.colour;
     const long shift = across ? (long)here.parity - (across < 0) : 0;
-    const bool at_end = here.site % BP_STRIP == (across < 0 ? 0 : BP_STRIP - WIDTH);
+    const bool at_end =
+        WIDTH == BP_STRIP || here.site % BP_STRIP == (across < 0 ? 0 : BP_STRIP - WIDTH);
     return (neighbours){here.site,
-                        halves * (layout.pitch / BP_STRIP),
+                        sites_to(layout, here, side),
                         shift,
-                        across < 0 ? 0 : WIDTH - 1,
+                        here.parity ? WIDTH - 1 : 0,
                         at_end ? shift : 0,
                         across != 0};
 }
 
 INLINE floatv theirs(neighbours them, global const float *array, uint planes, uint plane) {
-    global const float *first = array + at(them.site, planes, 0) + them.strips * planes * BP_STRIP;
+    global const float *first = array + them.far * planes + place_in(them.site, planes);
     if (!them.apart)
         return *(global const floatv *)(first + (size_t)plane * BP_STRIP);
     first += them.shift;
     const float last =
-        (first + them.carry * (planes - 1) * BP_STRIP)[(size_t)plane * BP_STRIP + them.end];
+        (first + them.end + them.carry * (planes - 1) * BP_STRIP)[(size_t)plane * BP_STRIP];
 #if WIDTH == 1
     return last;
 #else
@@ -187,6 +240,16 @@ INLINE maskv has_neighbour(grid_layout layout, place here, uint side) {
                     : NONE;
 }
 
+INLINE intv degree_of(grid_layout layout, place here) {
+    if (WIDTH > 1 && is_interior(layout, here))
+        return SIDES;
+    intv degree = 0;
+#pragma unroll
+    for (uint side = 0; side < SIDES; side++)
+        degree += has_neighbour(layout, here, side) & 1;
+    return degree;
+}
+
 /* Twice the factor's number, plus one if the target is the factor's second variable. */
 INLINE intv message_number(grid_layout layout, place here, uint side) {
     const intv edge = edge_number(layout, (int)here.slice, (int)here.row, column_of(here), side);
@@ -201,50 +264,4 @@ INLINE floatv given_edge(grid_layout layout, global const float *edges, place he
     const uint slice = VOLUME ? here.line / layout.rows : 0, row = VOLUME ? here.row : here.line;
     return from_model(edges, edge_number(held, (int)slice, (int)row, column_of(here), side), 1,
                       has_neighbour(layout, here, side));
-}
-
-/* The active set. A strip is awake in iteration t if its stamp is t. Odd and even iterations have
- * their own stamps, so that no launch reads what it writes, and none needs clearing. */
-INLINE uint stamp_of(uint site, uint iteration) {
-    return site / BP_STRIP * 2 + (iteration & 1);
-}
-
-INLINE bool is_awake(global const uint *stamps, uint site, bp_step step) {
-    return step.everywhere || stamps[stamp_of(site, step.iteration)] == step.iteration;
-}
-
-/* Whether the strip has been woken since an iteration. */
-INLINE bool woken_since(global const uint *stamps, uint site, int iteration) {
-    return (int)max(stamps[stamp_of(site, 0)], stamps[stamp_of(site, 1)]) >= iteration;
-}
-
-INLINE void wake(global uint *stamps, uint site, uint iteration) {
-    stamps[stamp_of(site, iteration)] = iteration;
-}
-
-/* A sweep's pass takes one colour; with diagonals, of every other row. */
-INLINE uint pass_of(uint row, uint colour) {
-    return SIDES == 8 ? colour + 2 * (row & 1) : colour;
-}
-
-/* When the neighbours on one side have their next turn. */
-INLINE uint next_turn(place here, uint side, bp_step step) {
-    const uint pass = pass_of(here.row + row_step(side), colour_beside(here.colour, side));
-    return step.iteration + (!step.sweeping || pass < step.pass);
-}
-
-/* Sides to the left share their lines with those to the right. */
-INLINE void wake_neighbours(grid_layout layout, global uint *stamps, place here, maskv changed,
-                            bp_step step) {
-    /* The lane at one end has a neighbour one site on. A branch on it would be mispredicted. */
-    const uint further = here.parity ? (LANE_OF(int, changed, WIDTH - 1) & 1) * WIDTH
-                                     : -(LANE_OF(int, changed, 0) & 1);
-#pragma unroll
-    for (uint side = 0; side < SIDES; side++) {
-        const uint site = site_beside(layout, here, side), turn = next_turn(here, side, step);
-        if (col_step(side) >= 0)
-            wake(stamps, site, turn);
-        if (col_step(side) > 0 && (WIDTH > 1 || (site + further) / BP_STRIP != site / BP_STRIP))
-            wake(stamps, site + further, turn);
-    }
 }

@@ -3,111 +3,160 @@
  *
  * A strip sleeps while it has no unconverged message and no neighbour changes. What it measured
  * last is then still true, so the active set changes no result. */
-/* Interface 3 */
+/* Interface 4 */
 
-KERNEL grid_measure(GRID_ARGUMENTS, STATE state, bp_step step, global const uint *stamps,
-                    global float *restrict candidates, global float *restrict largest) {
-    DECLARE_SCRATCH(candidate);
-    local uint room[4];
-    const grid g = GRID;
-    const span rows = rows_of(layout, state);
-    tally seen = EMPTY_TALLY;
-    FOR_EACH_PLACE(here, layout, rows, 0, 1) {
-        if (!is_awake(stamps, here.site, step))
-            continue;
-        fetch_ahead(layout, model, MODEL_PLANES, here);
-        fetch_ahead(layout, messages, SIDES * VALUES, here);
-        floatv top = 0, winner = 0;
-        EACH_SIDE for (uint side = 0; side < SIDES; side++) {
-            propose(g, here, side, candidate);
-            const floatv residual = measured(g, here, side, candidate, step.strict);
-            tally_residual(&seen, residual, step);
-            const maskv wins = side == 0 ? ALL : residual > top;
-            top = larger(top, residual);
-            winner = wins ? (floatv)side : winner;
+#define SELECT_ARGUMENTS global float *candidates, global float *largest
+
+enum { CANDIDATE_PLANES = (LARGEST_ONLY ? 1 : SIDES) * VALUES };
+
+/* `largest` gets two planes: a site's largest residual, and the side that has it. */
+INLINE void measure(grid g, place here, scratch_row candidate, tally *seen, bp_step step,
+                    SELECT_ARGUMENTS) {
+    floatv top = 0, winner = 0;
+    EACH_SIDE for (uint side = 0; side < SIDES; side++) {
+        propose(g, here, side, candidate);
+        const floatv residual = measured(g, here, side, candidate, step.strict);
+        tally_residual(seen, residual, step);
+        const maskv wins = side == 0 ? ALL : residual > top;
+        top = larger(top, residual);
+        winner = wins ? (floatv)side : winner;
 #if LARGEST_ONLY /* only a site's largest residual can be chosen, so only its candidate is kept */
-            for (uint k = 0; k < VALUES; k++)
-                set_own(candidates, VALUES, k, here,
-                        wins ? VALUE(candidate, k) : own(candidates, VALUES, k, here));
+        for (uint k = 0; k < VALUES; k++)
+            set_own(candidates, VALUES, k, here,
+                    wins ? VALUE(candidate, k) : own(candidates, VALUES, k, here));
 #else
-            put_message(candidates, here, side, candidate);
+        put_message(candidates, here, side, candidate);
 #endif
-        }
-        set_own(largest, 2, 0, here, top);
-        set_own(largest, 2, 1, here, winner);
     }
-    tally_submit(seen, &state->now, room);
+    set_own(largest, 2, 0, here, top);
+    set_own(largest, 2, 1, here, winner);
 }
 
-KERNEL grid_commit(GRID_ARGUMENTS, STATE state, bp_step step, global uint *stamps,
-                   global const float *candidates, global const float *largest) {
+INLINE void recall(global const float *candidates, place here, uint side, scratch_row candidate) {
+    for (uint k = 0; k < VALUES; k++)
+        VALUE(candidate, k) =
+            own(candidates, CANDIDATE_PLANES, (LARGEST_ONLY ? 0 : side * VALUES) + k, here);
+}
+
+/* Where only the winner can be chosen, one draw serves the site. */
+INLINE maskv winner_survives(grid_layout layout, place here, floatv winner, bp_step step,
+                             const STATE state) {
+    intv number = 0;
+#pragma unroll
+    for (uint side = 0; side < SIDES; side++)
+        number = winner == (float)side ? message_number(layout, here, side) : number;
+    return LARGEST_ONLY && DROPS ? survives_drop(number, step, state) : ALL;
+}
+
+/* A strict residual reads all of a site's messages, so all are chosen before any is written. */
+INLINE void choose(grid g, place here, scratch_row candidate, const STATE state, bp_step step,
+                   maskv survivor, SELECT_ARGUMENTS, maskv chosen[SIDES]) {
+    const grid_layout layout = g.layout;
+    const floatv top = own(largest, 2, 0, here), winner = own(largest, 2, 1, here);
+    floatv rival[SIDES];
+    maskv leads[SIDES], leads_somewhere = NONE;
+#pragma unroll
+    for (uint side = 0; side < SIDES; side++) {
+        rival[side] = beside(layout, largest, 2, 0, here, side);
+        leads[side] = has_neighbour(layout, here, side) &
+                      (is_forward(side) ? top >= rival[side] : top > rival[side]);
+        leads_somewhere |= leads[side];
+    }
+#pragma unroll
+    for (uint side = 0; side < SIDES; side++) {
+        const intv number = message_number(layout, here, side);
+        floatv residual = top;
+        if (!LARGEST_ONLY) {
+            recall(candidates, here, side, candidate);
+            residual = measured(g, here, side, candidate, step.strict);
+        }
+        const message_view message = {residual,
+                                      residual > step.tolerance,
+                                      winner == (float)side,
+                                      leads[side],
+                                      leads_somewhere,
+                                      top,
+                                      rival[side],
+                                      schedule_random(number, step),
+                                      number,
+                                      variable_number(layout, here),
+                                      -1};
+        chosen[side] = has_neighbour(layout, here, side) & selected(message, step, state) &
+                       (LARGEST_ONLY ? survivor : survives(layout, here, side, step, state));
+    }
+}
+
+/* Returns the lanes that have changed. */
+INLINE maskv commit(grid g, global float *messages, place here, scratch_row candidate, tally *seen,
+                    const STATE state, bp_step step, maskv survivor, SELECT_ARGUMENTS) {
+    maskv chosen[SIDES], changed = NONE;
+    choose(g, here, candidate, state, step, survivor, candidates, largest, chosen);
+#pragma unroll
+    for (uint side = 0; side < SIDES; side++) {
+        recall(candidates, here, side, candidate);
+        commit_message(g, messages, here, side, candidate, chosen[side], step);
+        seen->updates += chosen[side] & 1;
+        changed |= chosen[side];
+    }
+    return changed;
+}
+
+INLINE void measure_run(grid g, place first, scratch_row candidate, tally *seen, bp_step step,
+                        global const uint *stamps, SELECT_ARGUMENTS) {
+    uint list[LISTED];
+    const uint count = list_awake(g.layout, stamps, first, step, list);
+    for (uint i = 0; i < LISTED && i < count; i++) {
+        const place here = place_on(first, list[i]);
+        fetch_ahead(g.layout, g.model, MODEL_PLANES, here);
+        fetch_ahead(g.layout, g.messages, SIDES * VALUES, here);
+        fetch_strip(largest, 2, here.site + 2 * g.layout.pitch, SOON);
+        fetch_strip(candidates, CANDIDATE_PLANES, here.site + 2 * g.layout.pitch, SOON);
+        measure(g, here, candidate, seen, step, candidates, largest);
+    }
+}
+
+INLINE void commit_run(grid g, global float *messages, place first, scratch_row candidate,
+                       tally *seen, const STATE state, bp_step step, bool stamping,
+                       global uint *stamps, SELECT_ARGUMENTS) {
+    uint list[LISTED], count = 0;
+    maskv survivors[LISTED];
+    const uint awake = list_awake(g.layout, stamps, first, step, list);
+    for (uint i = 0; i < LISTED && i < awake; i++) {
+        const place here = place_on(first, list[i]);
+        list[LISTED > 1 ? count : 0] = list[i];
+        survivors[LISTED > 1 ? count : 0] =
+            winner_survives(g.layout, here, own(largest, 2, 1, here), step, state);
+        count += !SKIPS_CONVERGED || some(own(largest, 2, 0, here) > step.tolerance);
+    }
+    for (uint i = 0; i < LISTED && i < count; i++) {
+        const place here = place_on(first, list[i]);
+        const maskv changed = commit(g, messages, here, candidate, seen, state, step, survivors[i],
+                                     candidates, largest);
+        if (stamping)
+            wake(stamps, here.site, step.iteration + 1);
+        if (stamping && some(changed))
+            wake_neighbours(g.layout, stamps, here, changed, step);
+    }
+}
+
+KERNEL grid_select(GRID_ARGUMENTS, STATE state, bp_step step, global uint *stamps, SELECT_ARGUMENTS,
+                   uint stage) {
     DECLARE_SCRATCH(candidate);
     local uint room[4];
     const grid g = GRID;
     const span rows = rows_of(layout, state);
+    const bool stamping = leaves_stamps(state, step);
     tally seen = EMPTY_TALLY;
-    FOR_EACH_PLACE(here, layout, rows, 0, 1) {
-        if (!is_awake(stamps, here.site, step))
-            continue;
-        const floatv top = own(largest, 2, 0, here), winner = own(largest, 2, 1, here);
-        if (SKIPS_CONVERGED && !some(top > step.tolerance))
-            continue;
-
-        intv winner_number = 0; /* where only the winner can be chosen, one draw serves the site */
-#pragma unroll
-        for (uint side = 0; side < SIDES; side++)
-            winner_number =
-                winner == (float)side ? message_number(layout, here, side) : winner_number;
-        const maskv winner_survives = survives_drop(winner_number, step, state);
-
-        floatv rival[SIDES];
-        maskv leads[SIDES], leads_somewhere = NONE, changed = NONE;
-#pragma unroll
-        for (uint side = 0; side < SIDES; side++) {
-            rival[side] = beside(layout, largest, 2, 0, here, side);
-            leads[side] = has_neighbour(layout, here, side) &
-                          (is_forward(side) ? top >= rival[side] : top > rival[side]);
-            leads_somewhere |= leads[side];
+    step.everywhere = !finds_stamps(state, step);
+    for (uint index = 2 * rows.first; index < 2 * rows.end; index++) {
+        const turn now = turn_at(layout, rows, stage, index);
+        FOR_EACH_RUN(first, LISTED, layout, now.job, 0, 1) {
+            if (now.launch == STAGE_MEASURE)
+                measure_run(g, first, candidate, &seen, step, stamps, candidates, largest);
+            else
+                commit_run(g, messages, first, candidate, &seen, state, step, stamping, stamps,
+                           candidates, largest);
         }
-        /* A strict residual reads all of a site's messages, so all are chosen before any is
-         * written. */
-        maskv chosen[SIDES];
-#pragma unroll
-        for (uint side = 0; side < SIDES; side++) {
-            const intv number = message_number(layout, here, side);
-            floatv residual = top;
-            if (!LARGEST_ONLY) {
-                for (uint k = 0; k < VALUES; k++)
-                    VALUE(candidate, k) = own(candidates, SIDES * VALUES, side * VALUES + k, here);
-                residual = measured(g, here, side, candidate, step.strict);
-            }
-            const message_view message = {residual,
-                                          residual > step.tolerance,
-                                          winner == (float)side,
-                                          leads[side],
-                                          leads_somewhere,
-                                          top,
-                                          rival[side],
-                                          schedule_random(number, step),
-                                          number,
-                                          variable_number(layout, here),
-                                          -1};
-            chosen[side] = has_neighbour(layout, here, side) & selected(message, step, state);
-            chosen[side] &= LARGEST_ONLY ? winner_survives : survives_drop(number, step, state);
-        }
-#pragma unroll
-        for (uint side = 0; side < SIDES; side++) {
-            for (uint k = 0; k < VALUES; k++)
-                VALUE(candidate, k) =
-                    LARGEST_ONLY ? own(candidates, VALUES, k, here)
-                                 : own(candidates, SIDES * VALUES, side * VALUES + k, here);
-            commit_message(g, messages, here, side, candidate, chosen[side], step);
-            seen.updates += chosen[side] & 1;
-            changed |= chosen[side];
-        }
-        wake(stamps, here.site, step.iteration + 1);
-        if (some(changed))
-            wake_neighbours(layout, stamps, here, changed, step);
     }
     tally_submit(seen, &state->now, room);
 }

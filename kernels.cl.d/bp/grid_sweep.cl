@@ -3,19 +3,27 @@
  *
  * A change below step.threshold is not made. A site that makes none wakes nobody, so the work
  * follows what still moves, and visiting a site that could have slept changes nothing. */
-/* Interface 4 */
+/* Interface 5 */
 
-#define SWEEP_ARGUMENTS global float *beliefs, global float *anchors, global float *histories
+/* Only `auto` has the last three. A visit reads a site's history; its window is for the ends of
+ * windows. An anchor that follows at once is the belief itself, and is not stored. */
+#define SWEEP_ARGUMENTS                                                                            \
+    global float *beliefs, global float *anchors, global float *histories, global float *windows
 
-KERNEL grid_reset_beliefs(GRID_ARGUMENTS, SWEEP_ARGUMENTS) {
+enum { SITE_LEVEL, SITE_PATH, SITE_PLANES };
+enum { WINDOW_SIGNATURE, WINDOW_RESTLESS, WINDOW_PLANES };
+
+KERNEL grid_reset_beliefs(GRID_ARGUMENTS, bp_step step, SWEEP_ARGUMENTS) {
     DECLARE_SCRATCH(work);
     const grid g = GRID;
     const span rows = all_rows(layout);
     FOR_EACH_PLACE(here, layout, rows, 0, 1) {
-        const floatv signature = reset_belief(g, beliefs, anchors, here, work);
-        for (uint plane = 0; plane < HISTORY_PLANES; plane++)
-            set_own(histories, HISTORY_PLANES, plane, here,
-                    plane == SIGNATURE || plane == WINDOW_START ? signature : (floatv)0);
+        renew_belief(g, beliefs, here, work, ALL);
+        if (!step.adaptive)
+            continue;
+        set_own(histories, SITE_PLANES, SITE_LEVEL, here, 0);
+        set_own(histories, SITE_PLANES, SITE_PATH, here, 0);
+        set_own(windows, WINDOW_PLANES, WINDOW_SIGNATURE, here, signature_of(beliefs, here));
     }
 }
 
@@ -28,84 +36,111 @@ INLINE void wake_lines(grid_layout layout, global uint *stamps, place start, bp_
     wake(stamps, start.site - BP_STRIP, step.iteration + 1);
 #pragma unroll
     for (uint side = 0; side < SIDES; side++)
-        wake(stamps, site_beside(layout, start, side) - BP_STRIP, next_turn(start, side, step));
+        wake(stamps, start.site + sites_to(layout, start, side) - BP_STRIP,
+             next_turn(start, side, step));
 }
 
-/* Strips that wake alone are scattered, so a CPU asks a row ahead for all that a visit reads. */
-INLINE void fetch_visit(grid g, uint site, uint colour, SWEEP_ARGUMENTS) {
-    const uint up = 2, level = colour ? site - g.layout.pitch : site + g.layout.pitch,
-               below = level + 2 * g.layout.pitch;
-    fetch_strip(g.messages, SIDES * VALUES, site);
-    fetch_strip(g.model, MODEL_PLANES, site);
-    fetch_strip(histories, HISTORY_PLANES, site);
-    fetch_strip(beliefs, VALUES, site);
-    fetch_strip(anchors, VALUES, site);
-    fetch_strip(g.messages, SIDES * VALUES, level);
-    fetch_strip(g.model, MODEL_PLANES, level);
-    fetch_strip(beliefs, VALUES, below);
-    prefetch_line(g.messages + at(below, SIDES * VALUES, up * VALUES), SOON);
+/* Strips that wake alone are scattered, so a CPU asks a line ahead for what a visit reads. */
+INLINE void fetch_visit(grid g, place here, bp_step step, global const float *beliefs,
+                        global const float *histories) {
+    const site_number pitch = g.layout.pitch, site = here.site + 2 * pitch,
+                      level = here.colour ? site - pitch : site + pitch, below = level + 2 * pitch;
+    if (step.adaptive)
+        fetch_strip(histories, SITE_PLANES, site, SOON);
+    fetch_strip(g.messages, SIDES * VALUES, site, SOON);
+    fetch_strip(g.model, MODEL_PLANES, site, SOON);
+    fetch_strip(beliefs, VALUES, site, SOON);
+    fetch_strip(g.model, MODEL_PLANES, level, SOON);
+    fetch_strip(g.messages, SIDES * VALUES, below, SOON);
+    fetch_strip(beliefs, VALUES, below, SOON);
 }
 
-/* Returns the lanes whose belief has moved. */
-INLINE maskv visit(grid g, global float *messages, place here, scratch_row candidate, tally *seen,
-                   STATE state, bp_step step, SWEEP_ARGUMENTS) {
+/* Returns the lanes in which a message has changed. */
+INLINE maskv receive(grid g, global float *messages, global const float *beliefs, place here,
+                     scratch_row candidate, tally *seen, const STATE state, bp_step step) {
     maskv changed = NONE;
-    intv degree = 0;
     EACH_SIDE for (uint side = 0; side < SIDES; side++) {
-        const maskv present = has_neighbour(g.layout, here, side);
         propose_from_beliefs(g, beliefs, here, side, candidate);
         tally_residual(seen, measured(g, here, side, candidate, false), step);
-        const maskv chosen = present & differs(g, here, side, candidate, step.threshold) &
-                             survives_drop(message_number(g.layout, here, side), step, state);
+        const maskv chosen = may_change(g.layout, here, side) &
+                             differs(g, here, side, candidate, step.threshold) &
+                             survives(g.layout, here, side, step, state);
         commit_message(g, messages, here, side, candidate, chosen, step);
         seen->updates += chosen & 1;
         changed |= chosen;
-        degree += present & 1;
     }
+    return changed;
+}
 
-    const floatv level = own(histories, HISTORY_PLANES, LEVEL, here);
-    const floatv inertia = inertia_at(level, step) * larger(0.5f * to_floatv(degree) - 1, 0);
-    floatv signature;
-    const maskv moved = move_belief(g, beliefs, anchors, here, candidate, changed, inertia,
-                                    anchor_rate_at(level), step.threshold, &signature);
-    seen->moving += moved & 1;
-    if (step.adaptive && some(moved)) {
-        const floatv before = own(histories, HISTORY_PLANES, SIGNATURE, here);
-        signature = moved ? signature : before;
-        set_own(histories, HISTORY_PLANES, SIGNATURE, here, signature);
-        set_own(histories, HISTORY_PLANES, PATH, here,
-                own(histories, HISTORY_PLANES, PATH, here) + fabs(signature - before));
+/* Returns the lanes whose belief has moved. */
+INLINE maskv believe(grid g, place here, scratch_row work, maskv changed, bp_step step,
+                     SWEEP_ARGUMENTS) {
+    if (!step.adaptive && step.inertia == 0) {
+        renew_belief(g, beliefs, here, work, changed);
+        return changed;
     }
+    const floatv level = step.adaptive ? own(histories, SITE_PLANES, SITE_LEVEL, here) : 0,
+                 excess = larger(0.5f * to_floatv(degree_of(g.layout, here)) - 1, 0),
+                 inertia = inertia_at(level, step) * excess;
+    const drag held = {inertia / (1 + inertia), anchor_rate_at(level), level > FULL_INERTIA_LEVEL};
+    floatv stride;
+    const maskv moved =
+        move_belief(g, beliefs, anchors, here, work, changed, held, step.threshold, &stride);
+    if (step.adaptive)
+        *own_address(histories, SITE_PLANES, SITE_PATH, here) += moved ? stride : (floatv)0;
     return moved;
 }
 
+/* Visits up to LISTED places. Returns whether it woke any. */
+INLINE bool visit(grid g, global float *messages, place first, scratch_row work, tally *seen,
+                  const STATE state, bp_step step, bool stamping, global uint *stamps,
+                  SWEEP_ARGUMENTS) {
+    uint list[LISTED];
+    maskv moved[LISTED];
+    const uint count = list_awake(g.layout, stamps, first, step, list);
+    for (uint i = 0; i < LISTED && i < count; i++) {
+        const place here = place_on(first, list[i]);
+        fetch_visit(g, here, step, beliefs, histories);
+        moved[i] = receive(g, messages, beliefs, here, work, seen, state, step);
+    }
+    for (uint i = 0; i < LISTED && i < count; i++) {
+        moved[i] = believe(g, place_on(first, list[i]), work, moved[i], step, beliefs, anchors,
+                           histories, windows);
+        seen->moving += moved[i] & 1;
+    }
+    bool stirred = false;
+    for (uint i = 0; stamping && i < LISTED && i < count; i++) {
+        if (!some(moved[i]))
+            continue;
+        wake(stamps, first.site + list[i], step.iteration + 1);
+        wake_neighbours(g.layout, stamps, place_on(first, list[i]), moved[i], step);
+        stirred = true;
+    }
+    return stirred;
+}
+
 KERNEL grid_visit(GRID_ARGUMENTS, STATE state, bp_step step, global uint *stamps, SWEEP_ARGUMENTS) {
-    DECLARE_SCRATCH(candidate);
+    DECLARE_SCRATCH(work);
     local uint room[4];
     const grid g = GRID;
     const span rows = rows_of(layout, state);
-    const uint colour = step.pass & 1;
+    const uint pass = step.pass;
+    const bool stamping = leaves_stamps(state, step);
     tally seen = EMPTY_TALLY;
-    for (span job = {rows.first, rows.first + 1}; job.first < rows.end; job.first = job.end++) {
-        const uint line = line_of(layout, job.first);
-        if (pass_of(layout.first_line + line, colour) != step.pass ||
+    step.everywhere = !finds_stamps(state, step);
+    for (uint index = 2 * rows.first; index < 2 * rows.end; index++) {
+        const turn now = turn_at(layout, rows, pass, index);
+        const uint line = line_of(layout, now.job.first), colour = now.launch & 1;
+        step.pass = now.launch;
+        if (now.job.first == now.job.end ||
+            pass_of(layout.first_line + line, colour) != step.pass ||
             (GROUP == 1 && !layout.lines.on_border &&
              !is_awake(stamps, margin_of(layout, line, colour), step)))
             continue;
         bool stirred = false;
-        FOR_EACH_PLACE(here, layout, job, colour, colour) {
-            const uint ahead = here.site + 2 * layout.pitch;
-            if (GROUP == 1 && SIDES != 8 && is_awake(stamps, ahead, step))
-                fetch_visit(g, ahead, colour, beliefs, anchors, histories);
-            if (!is_awake(stamps, here.site, step))
-                continue;
-            const maskv moved = visit(g, messages, here, candidate, &seen, state, step, beliefs,
-                                      anchors, histories);
-            if (!some(moved))
-                continue;
-            wake(stamps, here.site, step.iteration + 1);
-            wake_neighbours(layout, stamps, here, moved, step);
-            stirred = true;
+        FOR_EACH_RUN(first, LISTED, layout, now.job, colour, colour) {
+            stirred |= visit(g, messages, first, work, &seen, state, step, stamping, stamps,
+                             beliefs, anchors, histories, windows);
         }
         if (GROUP == 1 && stirred)
             wake_lines(layout, stamps, place_at(layout, line, colour, 0), step);
@@ -113,42 +148,47 @@ KERNEL grid_visit(GRID_ARGUMENTS, STATE state, bp_step step, global uint *stamps
     tally_submit(seen, &state->now, room);
 }
 
-/* Ends a window, in two launches: find the sites that oscillate, then raise them and their
- * neighbours by one level. A strip that has slept through two windows has nothing to record. */
-KERNEL grid_find_restless(grid_layout layout, STATE state, bp_step step, global const uint *stamps,
-                          global float *histories, global float *restless) {
-    const span rows = rows_of(layout, state);
-    FOR_EACH_PLACE(here, layout, rows, 0, 1) {
-        if (!woken_since(stamps, here.site, (int)step.iteration - 2 * BP_WINDOW))
-            continue;
-        const floatv signature = own(histories, HISTORY_PLANES, SIGNATURE, here);
-        const maskv found =
-            end_window(signature, own(histories, HISTORY_PLANES, WINDOW_START, here),
-                       own(histories, HISTORY_PLANES, PATH, here), step, state);
-        set_own(restless, 1, 0, here, found ? (floatv)1 : (floatv)0);
-        set_own(histories, HISTORY_PLANES, WINDOW_START, here, signature);
-        set_own(histories, HISTORY_PLANES, PATH, here, 0);
-    }
+INLINE void find_restless(place here, STATE state, bp_step step, SWEEP_ARGUMENTS) {
+    const floatv signature = signature_of(beliefs, here);
+    const maskv found = end_window(signature, own(windows, WINDOW_PLANES, WINDOW_SIGNATURE, here),
+                                   own(histories, SITE_PLANES, SITE_PATH, here), step, state);
+    set_own(windows, WINDOW_PLANES, WINDOW_RESTLESS, here, found ? (floatv)1 : (floatv)0);
+    set_own(windows, WINDOW_PLANES, WINDOW_SIGNATURE, here, signature);
+    set_own(histories, SITE_PLANES, SITE_PATH, here, 0);
 }
 
-KERNEL grid_raise_levels(grid_layout layout, STATE state, bp_step step, global const uint *stamps,
-                         global float *histories, global const float *restless) {
-    const span rows = rows_of(layout, state);
-    FOR_EACH_PLACE(here, layout, rows, 0, 1) {
-        if (!woken_since(stamps, here.site, (int)step.iteration - BP_WINDOW))
-            continue;
-        floatv raise = own(restless, 1, 0, here);
+INLINE void raise_level(grid_layout layout, place here, STATE state, SWEEP_ARGUMENTS) {
+    floatv raise = own(windows, WINDOW_PLANES, WINDOW_RESTLESS, here);
 #pragma unroll
-        for (uint side = 0; side < SIDES; side++)
-            raise = has_neighbour(layout, here, side)
-                        ? larger(raise, beside(layout, restless, 1, 0, here, side))
-                        : raise;
-        if (!some(raise > 0))
+    for (uint side = 0; side < SIDES; side++)
+        raise =
+            has_neighbour(layout, here, side)
+                ? larger(raise, beside(layout, windows, WINDOW_PLANES, WINDOW_RESTLESS, here, side))
+                : raise;
+    if (!some(raise > 0))
+        return;
+    const floatv before = own(histories, SITE_PLANES, SITE_LEVEL, here),
+                 level = smaller(before + raise, TOP_LEVEL);
+    set_own(histories, SITE_PLANES, SITE_LEVEL, here, level);
+    if (some(level > FULL_INERTIA_LEVEL))
+        cast_anchor(beliefs, anchors, here, before <= FULL_INERTIA_LEVEL);
+    if (some(level >= FRUSTRATED_LEVEL))
+        state->frustrated = 1;
+}
+
+/* Ends a window, in two launches: find the sites that oscillate, and then `raise` them and their
+ * neighbours by one level. A strip that has slept through two windows has nothing to record. */
+KERNEL grid_end_window(grid_layout layout, STATE state, bp_step step, global const uint *stamps,
+                       SWEEP_ARGUMENTS, uint raise) {
+    const span rows = rows_of(layout, state);
+    const int since = (int)step.iteration - (raise ? 1 : 2) * BP_WINDOW;
+    const bool all = was_crowded(state, since - 1);
+    FOR_EACH_PLACE(here, layout, rows, 0, 1) {
+        if (!all && !woken_since(stamps, here.site, since))
             continue;
-        const floatv level =
-            smaller(own(histories, HISTORY_PLANES, LEVEL, here) + raise, TOP_LEVEL);
-        set_own(histories, HISTORY_PLANES, LEVEL, here, level);
-        if (some(level >= FRUSTRATED_LEVEL))
-            state->frustrated = 1;
+        if (raise)
+            raise_level(layout, here, state, beliefs, anchors, histories, windows);
+        else
+            find_restless(here, state, step, beliefs, anchors, histories, windows);
     }
 }

@@ -1,7 +1,7 @@
 /* The message update on a K-state grid: the same functions as bp_update.cl has for two states.
  * Messages, unaries and beliefs are K logs each, and a message's largest is 0.
  * Under min-sum these serve an Ising grid too, whose fields are then read as two costs. */
-/* Interface 3 */
+/* Interface 4 */
 
 enum { VALUES = STATES, UNARY = 0, EDGES = STATES, MODEL_PLANES = EDGES + DIRECTIONS };
 #define EACH_SIDE
@@ -158,52 +158,70 @@ INLINE void damp(grid g, place here, uint side, scratch_row candidate, float dam
     shift_to_zero(candidate);
 }
 
+/* Returns its largest. */
 INLINE floatv load_belief(grid g, place here, scratch_row belief) {
-    EACH_STATE(k) VALUE(belief, k) = plain_belief(g, here, k);
-    return shift_to_zero(belief);
+    floatv top = DEAD_STATE;
+    EACH_STATE(k) top = larger(top, VALUE(belief, k) = plain_belief(g, here, k));
+    return top;
 }
 
-INLINE floatv reset_belief(grid g, global float *beliefs, global float *anchors, place here,
-                           scratch_row belief) {
+INLINE void renew_belief(grid g, global float *beliefs, place here, scratch_row belief,
+                         maskv which) {
+    if (!some(which))
+        return;
+    const floatv top = load_belief(g, here, belief);
+    EACH_STATE(k)
+    set_own(beliefs, STATES, k, here,
+            which ? VALUE(belief, k) - top : own(beliefs, STATES, k, here));
+}
+
+INLINE floatv signature_of(global const float *beliefs, place here) {
     floatv signature = 0;
-    load_belief(g, here, belief);
-    EACH_STATE(k) {
-        set_own(beliefs, STATES, k, here, VALUE(belief, k));
-        set_own(anchors, STATES, k, here, VALUE(belief, k));
-        signature += signature_term(VALUE(belief, k), k);
-    }
+    EACH_STATE(k) signature += signature_term(own(beliefs, STATES, k, here), k);
     return signature;
 }
 
+INLINE void cast_anchor(global const float *beliefs, global float *anchors, place here,
+                        maskv which) {
+    EACH_STATE(k)
+    set_own(anchors, STATES, k, here,
+            which ? own(beliefs, STATES, k, here) : own(anchors, STATES, k, here));
+}
+
 INLINE maskv move_belief(grid g, global float *beliefs, global float *anchors, place here,
-                         scratch_row belief, maskv changed, floatv inertia, floatv rate,
-                         float threshold, floatv *signature) {
+                         scratch_row belief, maskv changed, drag held, float threshold,
+                         floatv *stride) {
+    const bool slow = some(held.anchored), lags = some(held.pull > 0);
     maskv moved = changed;
-    load_belief(g, here, belief);
-    if (some(inertia > 0)) {
-        const floatv pull = inertia / (1 + inertia);
-        floatv low = INFINITY, high = -INFINITY;
+    *stride = 0;
+    if (!lags && !some(moved))
+        return moved;
+    floatv top = load_belief(g, here, belief);
+    if (lags) {
+        floatv low = INFINITY, high = -INFINITY, shift = top;
+        top = DEAD_STATE;
         EACH_STATE(k) {
-            const maskv live = VALUE(belief, k) > 0.5f * DEAD_STATE;
-            const floatv lag =
-                live ? pull * (own(anchors, STATES, k, here) - VALUE(belief, k)) : (floatv)0;
-            VALUE(belief, k) += lag;
+            const floatv plain = VALUE(belief, k) - shift, old = own(beliefs, STATES, k, here),
+                         anchor =
+                             slow ? (held.anchored ? own(anchors, STATES, k, here) : old) : old;
+            const maskv live = plain > 0.5f * DEAD_STATE;
+            const floatv lag = live ? held.pull * (anchor - plain) : (floatv)0;
+            top = larger(top, VALUE(belief, k) = plain + lag);
             low = live ? smaller(low, lag) : low;
             high = live ? larger(high, lag) : high;
         }
         moved |= high - low > threshold;
-        shift_to_zero(belief);
     }
-    *signature = 0;
-    if (!some(moved))
-        return moved;
     EACH_STATE(k) {
-        const floatv anchor = own(anchors, STATES, k, here);
-        set_own(beliefs, STATES, k, here, moved ? VALUE(belief, k) : own(beliefs, STATES, k, here));
-        set_own(anchors, STATES, k, here,
-                moved ? anchor + rate * (VALUE(belief, k) - anchor) : anchor);
-        *signature += signature_term(VALUE(belief, k), k);
+        const floatv old = own(beliefs, STATES, k, here),
+                     next = moved ? VALUE(belief, k) - top : old;
+        set_own(beliefs, STATES, k, here, next);
+        *stride += signature_term(next, k) - signature_term(old, k);
+        if (slow)
+            *own_address(anchors, STATES, k, here) +=
+                moved ? held.rate * (next - own(anchors, STATES, k, here)) : (floatv)0;
     }
+    *stride = fabs(*stride);
     return moved;
 }
 
@@ -220,6 +238,7 @@ INLINE floatv log_total(scratch_row row) {
 
 INLINE void write_marginals(grid g, place here, scratch_row belief, global float *marginals) {
     load_belief(g, here, belief);
+    shift_to_zero(belief);
     const floatv normaliser = log_total(belief);
     EACH_STATE(k) {
         const floatv chance = VALUE(belief, k) > 0.5f * DEAD_STATE
@@ -244,7 +263,8 @@ INLINE floatv chance_of_cut(grid g, place here, uint side, scratch_row work, flo
  * with POTTS edges, of their mean log weight at beta = 1. */
 INLINE floatv bethe_terms(grid g, place here, scratch_row work, global const float *costs,
                           global const float *edges, floatv *log_weight) {
-    const floatv top = load_belief(g, here, work), log_site = top + log_total(work);
+    load_belief(g, here, work);
+    const floatv log_site = log_total(work);
     floatv log_z = log_site;
     for (uint side = 0; side < SIDES; side++) {
         floatv term = -log_site;

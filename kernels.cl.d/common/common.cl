@@ -69,6 +69,8 @@ INLINE floatv smaller(floatv a, floatv b) {
 INLINE bool some(maskv mask) {
 #if WIDTH == 1
     return mask;
+#elif defined(POCL_DEVICE_ADDRESS_BITS) && __clang_major__ >= 14
+    return __builtin_reduce_or(mask) < 0; /* PoCL's any() branches on lane after lane */
 #else
     return any(mask);
 #endif
@@ -119,12 +121,17 @@ INLINE floatv quick_exp(floatv x) {
            as_floatv((as_uintv(shifted) << 23) + 0x3f800000u);
 }
 
-/* For positive, normal x: x = 2^n m with m near 1, and ln m = 2 atanh((m - 1) / (m + 1)). */
-INLINE floatv quick_log(floatv x) {
-    const intv n = (as_intv(x) - as_int(M_SQRT1_2_F)) >> 23;
+/* ln(x / y) for positive, normal x and y, whose quotient need not be a float. With x = 2^n m and m
+ * near y, ln(m / y) = 2 atanh((m - y) / (m + y)). */
+INLINE floatv log_ratio(floatv x, floatv y) {
+    const intv n = (as_intv(x) - as_intv(y * M_SQRT1_2_F)) >> 23;
     const floatv m = as_floatv(as_uintv(x) - (as_uintv(n) << 23));
-    const floatv s = (m - 1) / (m + 1), z = s * s;
+    const floatv s = (m - y) / (m + y), z = s * s;
     return to_floatv(n) * M_LN2_F + s * (2 + z * (2.0f / 3 + z * (2.0f / 5 + z * (2.0f / 7))));
+}
+
+INLINE floatv quick_log(floatv x) {
+    return log_ratio(x, 1);
 }
 
 typedef struct {

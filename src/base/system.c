@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <limits.h>
 #include <sched.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -60,6 +61,24 @@ void run_on_cores(size_t most, void (*work)(void *context, bool callers), void *
     work(context, true);
     while (started > 0)
         pthread_join(others[--started], NULL);
+}
+
+typedef struct {
+    span_work *work;
+    void *context;
+    size_t count, grain;
+    atomic_size_t next;
+} division;
+
+static void take_spans(void *shared, bool callers) {
+    (void)callers;
+    division *all = shared;
+    for (size_t first; (first = atomic_fetch_add(&all->next, all->grain)) < all->count;)
+        all->work(all->context, first, size_min(first + all->grain, all->count));
+}
+
+void run_in_spans(size_t count, size_t grain, span_work *work, void *context) {
+    run_on_cores(divide_up(count, grain), take_spans, &(division){work, context, count, grain, 0});
 }
 
 void mutex_lock(mutex *lock) {

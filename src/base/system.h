@@ -16,6 +16,11 @@ const char *own_directory(pool *scratch);
  * and waits for them. `callers` tells the call that is on the caller's own thread. */
 void run_on_cores(size_t most, void (*work)(void *context, bool callers), void *context);
 
+/* Shares the items 0 .. count - 1 among the cores, `grain` at a time. The spans are the same on
+ * any number of cores. */
+typedef void span_work(void *context, size_t first, size_t end);
+void run_in_spans(size_t count, size_t grain, span_work *work, void *context);
+
 /* It starts as MUTEX_START, and needs no freeing. */
 typedef struct {
     pthread_mutex_t handle;

@@ -130,6 +130,10 @@ program *program_build(workspace *work, shape form, const char *const *files,
     return out;
 }
 
+bool workspace_replaces(const workspace *work, const char *name) {
+    return source_is_replaced(name, work->overrides);
+}
+
 static void release_kernel(void *handle) {
     clReleaseKernel(handle);
 }

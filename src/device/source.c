@@ -78,6 +78,13 @@ static const char *find(name_list paths, const char *name) {
     return NULL;
 }
 
+bool source_is_replaced(const char *name, const char *overrides) {
+    pool scratch = {0};
+    const bool replaced = find(kernel_overrides(&scratch, overrides), name) != NULL;
+    pool_free(&scratch);
+    return replaced;
+}
+
 static const char *nearest_name(name_list paths, const char *name) {
     const char *nearest = path_name(paths.names[0]);
     for (size_t i = 1; i < paths.count; i++)

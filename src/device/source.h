@@ -17,6 +17,7 @@ const char *shipped_file(pool *owner, const char *name, settle_error *error);
 
 /* The paths of all files that are taken before ours, the first of a name first. */
 name_list kernel_overrides(pool *owner, const char *overrides);
+bool source_is_replaced(const char *name, const char *overrides);
 /* Warns of files in a solver's `kernels` that replace nothing, and that no other key names. */
 void kernel_overrides_check(const settle_options *solver, warning_list *warnings);
 

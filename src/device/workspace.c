@@ -112,15 +112,34 @@ static bool plan_fits(const workspace *work, settle_error *error) {
     return true;
 }
 
-/* A CPU's buffer is host memory, which mapping it reveals. */
-static void use_huge_pages(workspace *work, buffer whole) {
+typedef struct {
+    unsigned char *to;
+    const unsigned char *from; /* NULL for zeros */
+} first_contents;
+
+static void write_span(void *context, size_t first, size_t end) {
+    const first_contents *contents = context;
+    if (contents->from)
+        memcpy(contents->to + first, contents->from + first, end - first);
+    else
+        memset(contents->to + first, 0, end - first);
+}
+
+/* A CPU's buffer is host memory, which mapping it reveals. Its first touch is slow, so it gets huge
+ * pages, and all cores. */
+static void prepare_in_place(workspace *work, const planned_buffer *planned) {
+    const buffer whole = *planned->out;
+    cl_int code = CL_SUCCESS;
     void *data =
         clEnqueueMapBuffer(work->queue, whole.handle, CL_TRUE, CL_MAP_WRITE_INVALIDATE_REGION, 0,
-                           whole.bytes, 0, NULL, NULL, NULL);
-    if (!data)
+                           whole.bytes, 0, NULL, NULL, &code);
+    if (!workspace_check(work, "clEnqueueMapBuffer", code))
         return;
     prefer_huge_pages(data, whole.bytes);
-    (void)CALL(work, clEnqueueUnmapMemObject, work->queue, whole.handle, data, 0, NULL, NULL);
+    if (planned->initial || !planned->blank)
+        run_in_spans(whole.bytes, 2 * (size_t)HUGE_PAGE, write_span,
+                     &(first_contents){data, planned->initial});
+    buffer_unmap(work, whole, data);
 }
 
 static void allocate(workspace *work, planned_buffer *planned) {
@@ -134,8 +153,8 @@ static void allocate(workspace *work, planned_buffer *planned) {
         return;
     planned->out->handle = planned->handle = handle;
     if (on_cpu && planned->out->bytes >= LARGE_ARRAY)
-        use_huge_pages(work, *planned->out);
-    if (planned->initial)
+        prepare_in_place(work, planned);
+    else if (planned->initial)
         buffer_write(work, *planned->out, planned->initial, planned->out->bytes);
     else if (!planned->blank)
         buffer_zero(work, *planned->out);

@@ -77,6 +77,8 @@ typedef struct {
  * file name is skipped. */
 program *program_build(workspace *work, shape form, const char *const *files,
                        const define *defines);
+/* Whether a user's file of this name is taken in place of ours. */
+bool workspace_replaces(const workspace *work, const char *name);
 kernel *program_kernel(program *from, const char *name);
 
 typedef struct {

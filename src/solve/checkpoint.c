@@ -6,7 +6,7 @@
 #include <string.h>
 
 enum {
-    VERSION = 1,
+    VERSION = 2,
     PIECE = 1 << 24, /* bytes that pass through the host at once */
 };
 
@@ -170,7 +170,7 @@ static void read_file(checkpoint *file, state_transfer transfer, void *state) {
     else if (head.byte_order != ours.byte_order)
         refuse(file, "comes from a machine of the other byte order");
     else if (head.version != VERSION)
-        refuse(file, "comes from a later version of settle");
+        refuse(file, "comes from another version of settle");
     else if (!is_sound(file))
         refuse(file, "is damaged");
     else if (ranks_every(file->ranks, head.identity == ours.identity))

@@ -157,7 +157,7 @@ def test_a_checkpoint_that_does_not_fit(cli):
         (flipped, "is damaged"),
         (good[:-400], "is damaged"),
         (good[:10], "is too short"),
-        (good[:16] + b"\2" + good[17:], "comes from a later version"),
+        (good[:16] + b"\1" + good[17:], "comes from another version"),
         (b"x" * 100, "was not written by settle"),
     ]:
         path.write_bytes(content)

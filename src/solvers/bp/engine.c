@@ -39,6 +39,11 @@ program *engine_build(engine *self, program_role role, shape form, const char *c
     define all_defines[24] = {{"MAX_PRODUCT", settings->task == TASK_MAP}};
     const char **next_file = all_files + 4;
     define *next_define = all_defines + 1;
+    const bool own = role == FOR_THIS_SCHEDULE,
+               drops = settings->drop.kind != DROP_NONE ||
+                       workspace_replaces(self->work, "random_drop.cl");
+    *next_define++ = (define){"DAMPS", own && settings->damping > 0};
+    *next_define++ = (define){"DROPS", own && drops};
     if (role == FOR_ANY_SCHEDULE) {
         *next_file++ = "bp_tick.cl";
     } else {
@@ -98,7 +103,7 @@ void engine_resume(engine *self, uint32_t next_check) {
 }
 
 void engine_transfer(engine *self, checkpoint *file) {
-    _Static_assert(sizeof self->step == 64 && sizeof self->state == 4220,
+    _Static_assert(sizeof self->step == 64 && sizeof self->state == 4224,
                    "these are part of the checkpoint's format");
     checkpoint_require(file, self->message_count);
     checkpoint_value(file, self->seed);
@@ -199,7 +204,8 @@ static void queue_iteration(engine *self, uint32_t iteration) {
         self->class->commit(self);
     }
     merge_state(self, reads_count);
-    launch(self->tick, 1, BUF(self->device_state), STRUCT(settings->drop), U32(form == FORM_SWEEP));
+    launch(self->tick, 1, BUF(self->device_state), STRUCT(settings->drop), U32(form == FORM_SWEEP),
+           U32(in_units(self, (double)self->message_count)));
 }
 
 bp_step engine_begin_check(engine *self) {

@@ -21,7 +21,7 @@ static void queue_labels(grid_engine *self) {
             grid_step(self, self->label,
                       ARGUMENTS(BUF(self->labels), U32(pass), U32(sweep > 0 || pass + 1 == colours),
                                 BUF(ties)),
-                      self->routes.plane, &self->labels);
+                      self->routes.labels, &self->labels);
     launch(self->score, GRID(self), BUF(self->labels), BUF(self->terms));
 }
 

@@ -9,7 +9,8 @@ enum {
     COARSEST_SIDE = 16, /* unless told, halve a grid while both sides are longer than this */
 };
 
-#define SWEEPING(self) BUF((self)->beliefs), BUF((self)->anchors), BUF((self)->histories)
+#define SWEEPING(self)                                                                             \
+    BUF((self)->beliefs), BUF((self)->anchors), BUF((self)->histories), BUF((self)->windows)
 
 static schedule_form form_of(const grid_engine *self) {
     return self->base.settings->schedule->form;
@@ -31,25 +32,30 @@ static void visit(engine *base) {
 
 static void raise_levels(engine *base) {
     grid_engine *self = (grid_engine *)base;
-    launch(self->find_restless, self->groups, STRUCT(self->plan.layout), RUNNING(self),
-           BUF(self->stamps), BUF(self->histories), BUF(self->restless));
-    route_travel(self->routes.plane, &self->restless);
-    launch(self->raise_levels, self->groups, STRUCT(self->plan.layout), RUNNING(self),
-           BUF(self->stamps), BUF(self->histories), BUF(self->restless));
+    for (uint32_t raise = 0; raise < 2; raise++) {
+        if (raise)
+            route_travel(self->routes.windows, &self->windows);
+        launch(self->end_window, self->groups, STRUCT(self->plan.layout), RUNNING(self),
+               BUF(self->stamps), SWEEPING(self), U32(raise));
+    }
+}
+
+static void select_messages(grid_engine *self, uint32_t stage, route *way, const buffer *arrays) {
+    grid_step(self, self->step,
+              ARGUMENTS(RUNNING(self), BUF(self->stamps), BUF(self->base.spare), BUF(self->largest),
+                        U32(stage)),
+              way, arrays);
 }
 
 static void measure(engine *base) {
     grid_engine *self = (grid_engine *)base;
-    grid_step(self, self->step,
-              ARGUMENTS(RUNNING(self), BUF(self->stamps), BUF(base->spare), BUF(self->largest)),
-              self->routes.largest, &self->largest);
+    select_messages(self, STAGE_MEASURE, self->routes.largest, &self->largest);
 }
 
 static void commit(engine *base) {
     grid_engine *self = (grid_engine *)base;
-    grid_step(self, self->commit,
-              ARGUMENTS(RUNNING(self), BUF(self->stamps), BUF(base->spare), BUF(self->largest)),
-              self->routes.committed, (buffer[]){base->messages, self->stamps});
+    select_messages(self, STAGE_COMMIT, self->routes.committed,
+                    (buffer[]){base->messages, self->stamps});
 }
 
 static void start(engine *base, bp_start from) {
@@ -64,7 +70,7 @@ static void start(engine *base, bp_start from) {
     route_travel(self->routes.messages, &base->messages);
     buffer_zero(base->work, self->stamps);
     if (form_of(self) == FORM_SWEEP)
-        launch(self->reset_beliefs, GRID(self), SWEEPING(self));
+        launch(self->reset_beliefs, GRID(self), STRUCT(base->step), SWEEPING(self));
     route_travel(self->routes.beliefs, &self->beliefs);
 }
 
@@ -117,15 +123,13 @@ static void build(grid_engine *self) {
         self->step =
             program_kernel(build_with(self, FOR_THIS_SCHEDULE, "grid_flood.cl", ""), "grid_flood");
     } else if (form_of(self) == FORM_SWEEP) {
-        program *built = build_with(self, FOR_THIS_SCHEDULE, "grid_sweep.cl", "");
+        program *built = build_with(self, FOR_THIS_SCHEDULE, "grid_active.cl", "grid_sweep.cl");
         self->step = program_kernel(built, "grid_visit");
         self->reset_beliefs = program_kernel(built, "grid_reset_beliefs");
-        self->find_restless = program_kernel(built, "grid_find_restless");
-        self->raise_levels = program_kernel(built, "grid_raise_levels");
+        self->end_window = program_kernel(built, "grid_end_window");
     } else {
-        program *built = build_with(self, FOR_THIS_SCHEDULE, "grid_select.cl", "");
-        self->step = program_kernel(built, "grid_measure");
-        self->commit = program_kernel(built, "grid_commit");
+        self->step = program_kernel(
+            build_with(self, FOR_THIS_SCHEDULE, "grid_active.cl", "grid_select.cl"), "grid_select");
     }
 }
 
@@ -188,7 +192,8 @@ static const engine_class grid_class = {.load = load,
 static void plan_buffers(grid_engine *self) {
     workspace *work = self->base.work;
     const grid_model *grid = &self->base.model->grid;
-    const schedule *plan = self->base.settings->schedule;
+    const bp_settings *settings = self->base.settings;
+    const schedule *plan = settings->schedule;
     const size_t sites = self->plan.sites, values = self->plan.values, states = grid->states;
     const size_t sides = 2 * (size_t)grid->directions;
     const size_t others = (grid->part.whole - grid->part.count) * self->plan.layer_sites;
@@ -208,15 +213,26 @@ static void plan_buffers(grid_engine *self) {
         buffer_plan(work, &self->labels, "labels", sites, NULL);
     if (plan->form == FORM_SWEEP) {
         buffer_plan(work, &self->beliefs, "beliefs", sites * values, NULL);
-        buffer_plan(work, &self->anchors, "anchors", sites * values, NULL);
-        buffer_plan(work, &self->histories, "inertia levels", sites * HISTORY_PLANES, NULL);
-        buffer_plan(work, &self->restless, "inertia levels", sites, NULL);
+        if (settings->adaptive) {
+            buffer_plan(work, &self->anchors, "anchors", sites * values, NULL);
+            buffer_plan(work, &self->histories, "inertia levels", 2 * sites, NULL);
+            buffer_plan(work, &self->windows, "inertia levels", 2 * sites, NULL);
+        }
     } else {
         buffer_plan(work, &self->base.spare, "candidates",
                     sites * values * (plan->largest_only ? 1 : sides), NULL);
     }
     if (plan->form == FORM_SELECT)
         buffer_plan(work, &self->largest, "residuals", 2 * sites, NULL);
+}
+
+/* Not with four colours; nor if a predicate may read the counts of the whole iteration. */
+static bool may_stagger(const grid_engine *self) {
+    const schedule *plan = self->base.settings->schedule;
+    return plan->form == FORM_SWEEP
+               ? self->base.colours == 2
+               : plan->largest_only && !workspace_replaces(self->base.work, plan->predicate) &&
+                     !workspace_replaces(self->base.work, "random_drop.cl");
 }
 
 static grid_engine *new_level(const solver_context *context, const bp_settings *settings,
@@ -233,6 +249,7 @@ static grid_engine *new_level(const solver_context *context, const bp_settings *
     self->base.message_count = 2 * grid_edges(&whole);
     self->base.colours = grid->directions == 4 ? 4 : 2;
     self->base.floods_into_spare = form_of(self) == FORM_FLOOD;
+    self->staggers = may_stagger(self);
     self->best = best;
     self->memory = context->memory;
     self->plan = grid_plan_for(context->model, settings, workspace_device(context->work));

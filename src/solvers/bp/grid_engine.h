@@ -9,7 +9,7 @@
 /* What a slab's margins copy from its neighbours. */
 typedef struct {
     route *model, *messages, *beliefs;
-    route *plane;      /* of an array with one float a site */
+    route *labels, *windows;
     route *largest;    /* residuals */
     route *committed;  /* messages and stamps */
     route *visited[2]; /* by colour: the messages that face the border, beliefs and stamps */
@@ -19,6 +19,7 @@ typedef struct grid_engine {
     engine base;
     grid_plan plan;
     size_t groups;
+    bool staggers; /* the two launches of an iteration; see grid_layout.cl */
     grid_routes routes;
     struct grid_engine *coarser; /* NULL unless the start is coarse to fine */
     grid_model *coarser_grid;
@@ -33,11 +34,11 @@ typedef struct grid_engine {
     bool reader_is_current;
 
     buffer unaries, edges, table, model, stamps, failures, terms, exported;
-    buffer beliefs, anchors, histories, restless; /* sweeps */
-    buffer largest;                               /* selection */
-    buffer labels, scratch; /* for a check's beliefs, and then the marginals */
+    buffer beliefs, anchors, histories, windows; /* sweeps */
+    buffer largest;                              /* selection */
+    buffer labels, scratch;                      /* for a check's beliefs, and then the marginals */
     kernel *pack, *start, *check, *export, *write_marginals, *bethe, *refine, *label, *score;
-    kernel *step, *commit, *reset_beliefs, *find_restless, *raise_levels;
+    kernel *step, *reset_beliefs, *end_window;
 } grid_engine;
 
 #define GRID(self)                                                                                 \

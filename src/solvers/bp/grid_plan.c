@@ -6,9 +6,10 @@
 #include <math.h>
 
 enum {
-    LOG_RANGE = 76,      /* with room for a start's lean, exp(+-this) is a normal float */
-    LOCAL_FLOATS = 8000, /* within the 32 KiB that every device has */
-    WIDEST_WINDOW = 12,  /* past this reach, the envelope is cheaper than a vector's window */
+    LOG_RANGE = 76,          /* with room for a start's lean, exp(+-this) is a normal float */
+    LOCAL_FLOATS = 8000,     /* within the 32 KiB that every device has */
+    WIDEST_WINDOW = 12,      /* past this reach, the envelope is cheaper than a vector's window */
+    CACHED_FLOATS = 3 << 20, /* of a flood's messages; with the old and the model, 32 MiB */
 };
 
 typedef struct {
@@ -147,6 +148,8 @@ grid_plan grid_plan_for(const settle_model *model, const bp_settings *settings,
         .sites = (lines + 2 * layer) * 2 * pitch + BP_STRIP,
         .ratios = ratios,
         .values = ratios ? 1 : grid->states};
+    plan.past_cache = settings->schedule->form == FORM_FLOOD &&
+                      plan.sites * plan.values * 2 * grid->directions > CACHED_FLOATS;
     if (!ratios)
         choose_method(&plan, grid, settings->task);
     if (plan.form.group > 1)
@@ -162,6 +165,7 @@ void grid_defines(const grid_plan *plan, const grid_model *grid, define out[stat
         {"ISING", grid->ising},
         {"METHOD", plan->method},
         {"SCRATCH_ROWS", plan->scratch_rows},
+        {"PAST_CACHE", plan->past_cache},
         {"POTTS", grid->smooth.kind == SMOOTH_POTTS},
         {"QUADRATIC", grid->smooth.kind == SMOOTH_QUADRATIC},
         {"EQUAL_EDGES", plan->equal_edges && plan->method == BY_TABLE}};

@@ -15,6 +15,7 @@ typedef struct {
     uint32_t values;           /* floats in a message */
     uint32_t method, scratch_rows;
     bool equal_edges;
+    bool past_cache; /* see grid_flood.cl */
 } grid_plan;
 
 /* If not, the model is lowered to the general engine. */
@@ -25,7 +26,7 @@ grid_plan grid_plan_for(const settle_model *model, const bp_settings *settings,
 /* One more row of scratch than the method needs. */
 void grid_plan_add_row(grid_plan *plan);
 
-enum { GRID_DEFINES = 9 };
+enum { GRID_DEFINES = 10 };
 /* What the kernels on a grid are specialised by, ending with a nameless one. */
 void grid_defines(const grid_plan *plan, const grid_model *grid, define out[static GRID_DEFINES]);
 

@@ -88,11 +88,12 @@ bool grid_plan_routes(grid_engine *self, settle_error *error) {
     grid_routes *routes = &self->routes;
     routes->model = ROUTE(planes(values + directions, BOTH_COLOURS));
     routes->messages = ROUTE(messages);
-    routes->plane = ROUTE(planes(1, BOTH_COLOURS));
+    routes->labels = ROUTE(planes(1, BOTH_COLOURS));
     if (base->settings->schedule->form == FORM_SELECT) {
         routes->largest = ROUTE({{BP_STRIP, false}, 2, BIT(0), BIT(0), BOTH_COLOURS});
         routes->committed = ROUTE(messages, STAMPS);
     } else if (base->settings->schedule->form == FORM_SWEEP) {
+        routes->windows = ROUTE(planes(2, BOTH_COLOURS));
         routes->beliefs = ROUTE(planes(values, BOTH_COLOURS));
         for (uint32_t colour = 0; colour < 2; colour++)
             routes->visited[colour] =
@@ -126,9 +127,10 @@ void grid_step(grid_engine *self, kernel *code, argument_list own, route *way,
                    before = grid->part.first > 0 ? layer : 0,
                    after = slab_is_last(grid->part) || before == all ? 0 : layer,
                    inner = all - before - after;
-    launch_on_lines(self, code, (line_range){before + after, before, inner, true}, own);
+    launch_on_lines(self, code, (line_range){before + after, before, inner, .on_border = true},
+                    own);
     route_depart(way, arrays);
-    launch_on_lines(self, code, (line_range){inner, 0, before, false}, own);
+    launch_on_lines(self, code, (line_range){inner, 0, before, .staggered = self->staggers}, own);
     route_arrive(way, arrays);
 }
 
@@ -160,6 +162,7 @@ void grid_transfer(engine *base, checkpoint *file) {
     transfer_layers(self, file, self->beliefs);
     transfer_layers(self, file, self->anchors);
     transfer_layers(self, file, self->histories);
+    transfer_layers(self, file, self->windows);
     if (base->settings->task == TASK_MAP) {
         checkpoint_value(file, self->best_score);
         checkpoint_slab(file, self->best, grid->part, grid_layer_sites(grid) * sizeof *self->best);
