@@ -100,9 +100,12 @@ INLINE floatv joint_move(grid g, place here, scratch_row work, global const floa
     return move_between(plain_belief(g, here), own(proposed, 1, 0, here));
 }
 
-/* Whether the log of the message would change by more than `threshold`. */
-INLINE maskv differs(grid g, place here, uint side, scratch_row candidate, float threshold) {
-    return fabs(*candidate - incoming(g, here, side)) > threshold * incoming(g, here, side);
+/* How much a message would change; and whether that moves its log by more than `threshold`. */
+INLINE floatv change_of(grid g, place here, uint side, scratch_row candidate) {
+    return fabs(*candidate - incoming(g, here, side));
+}
+INLINE maskv exceeds(grid g, place here, uint side, floatv change, float threshold) {
+    return change > threshold * incoming(g, here, side);
 }
 
 INLINE void damp(grid g, place here, uint side, scratch_row candidate, float damping) {

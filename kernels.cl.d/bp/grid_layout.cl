@@ -139,6 +139,8 @@ INLINE void set_own(global float *array, uint planes, uint plane, place here, fl
  * the line below is about to give. */
 INLINE void fetch_ahead(grid_layout layout, global const float *array, uint planes, place here) {
     const site_number pitch = layout.pitch;
+    if (planes > SIDES) /* the loops over states fetch for themselves */
+        return;
     fetch_strip(array, planes, here.site + 4 * pitch, SOON);
     fetch_strip(array, planes, here.site + (here.colour ? 1 : 3) * pitch + 2 * BP_STRIP, AT_ONCE);
 }

@@ -61,9 +61,12 @@ INLINE maskv receive(grid g, global float *messages, global const float *beliefs
     maskv changed = NONE;
     EACH_SIDE for (uint side = 0; side < SIDES; side++) {
         propose_from_beliefs(g, beliefs, here, side, candidate);
+        const floatv change = change_of(g, here, side, candidate);
+        if (MAX_PRODUCT && !some(change > 0)) /* under min-sum, most messages come to a full stop */
+            continue;
         tally_residual(seen, measured(g, here, side, candidate, false), step);
         const maskv chosen = may_change(g.layout, here, side) &
-                             differs(g, here, side, candidate, step.threshold) &
+                             exceeds(g, here, side, change, step.threshold) &
                              survives(g.layout, here, side, step, state);
         commit_message(g, messages, here, side, candidate, chosen, step);
         seen->updates += chosen & 1;

@@ -14,11 +14,11 @@
  * The three of O(K) are Felzenszwalb and Huttenlocher's. Lanes are sites, so every pass over the
  * states is a vector loop. Scratch has SCRATCH_ROWS rows of K: private on a CPU, local on a GPU.
  */
-/* Interface 3 */
+/* Interface 4 */
 
 #if GROUP == 1
 #define SCRATCH_SPACE private
-#define DECLARE_SCRATCH(name) floatv name[SCRATCH_ROWS * STATES]
+#define DECLARE_SCRATCH(name) floatv name[SCRATCH_ROWS * STATES + 2] /* states go in pairs */
 #else
 #define SCRATCH_SPACE local
 #define DECLARE_SCRATCH(name)                                                                      \
@@ -42,12 +42,34 @@ INLINE float gap_cost(uint gap) {
     return QUADRATIC ? (float)(gap * gap) : (float)gap;
 }
 
-INLINE void by_slope(scratch_row row, floatv weight) {
-    floatv carried = VALUE(row, 0);
-    for (uint k = 1; k < STATES; k++)
-        VALUE(row, k) = carried = larger(VALUE(row, k), carried - weight);
-    for (uint k = STATES - 1; k-- > 0;)
-        VALUE(row, k) = carried = larger(VALUE(row, k), carried - weight);
+/* A cavity on its way into a row, one state after another. */
+typedef struct {
+    floatv weight;
+    floatv top, last; /* the largest so far, and the last that was stored */
+} intake;
+
+INLINE intake intake_for(floatv weight) {
+    return (intake){weight, DEAD_STATE, -INFINITY};
+}
+
+/* BY_SLOPE makes its pass up here, since each step must wait for the last as it does for memory. */
+INLINE void take_in(intake *in, scratch_row row, uint k, floatv cavity) {
+    in->top = larger(in->top, cavity);
+    in->last = METHOD == BY_SLOPE ? larger(cavity, in->last - in->weight) : cavity;
+    VALUE(row, k) = in->last;
+}
+
+/* The pass down takes two states a step, which halves the wait. */
+INLINE void by_slope(scratch_row row, floatv top, floatv weight, floatv lowest) {
+    floatv carried = lowest;
+    if (STATES % 2)
+        VALUE(row, STATES - 1) = carried = larger(VALUE(row, STATES - 1) - top, lowest);
+    for (uint k = STATES / 2 * 2; k > 0; k -= 2) {
+        const floatv upper = larger(VALUE(row, k - 1) - top, lowest),
+                     lower = larger(larger(VALUE(row, k - 2) - top, lowest), upper - weight);
+        VALUE(row, k - 1) = larger(upper, carried - weight);
+        VALUE(row, k - 2) = carried = larger(lower, carried - 2 * weight);
+    }
 }
 
 /* Lane by lane, since each keeps its own stack of parabolas: their heights, and their states. */
@@ -132,10 +154,11 @@ INLINE floatv shift_to_zero(scratch_row row) {
     return top;
 }
 
-/* Turns the cavity in `row`, whose largest is `top`, into the message, whose largest is 0.
- * Returns what was taken off for that. The source is the edge's first site, or its second. */
+/* Turns the cavity that `row` has taken in into the message, whose largest is 0. Returns what was
+ * taken off for that. The source is the edge's first site, or its second. */
 INLINE floatv pass_through(grid_layout layout, global const float *table, scratch_row row,
-                           floatv top, floatv weight, bool source_first) {
+                           intake in, bool source_first) {
+    const floatv top = in.top, weight = in.weight, lowest = -weight * layout.truncate;
     if (METHOD == BY_SWAP) {
         const floatv first = VALUE(row, 0) - top, second = VALUE(row, 1) - top,
                      cost = weight * layout.truncate;
@@ -143,14 +166,15 @@ INLINE floatv pass_through(grid_layout layout, global const float *table, scratc
         VALUE(row, 1) = larger(second, first - cost);
         return top + shift_to_zero(row);
     }
+    if (METHOD == BY_SLOPE) {
+        by_slope(row, top, weight, lowest);
+        return top;
+    }
     if (MAX_PRODUCT && METHOD != BY_TABLE) {
-        if (METHOD == BY_SLOPE)
-            by_slope(row, weight);
         if (METHOD == BY_ENVELOPE)
             by_envelope(row, weight);
         if (METHOD == BY_WINDOW)
             by_window(layout, row, weight);
-        const floatv lowest = -weight * layout.truncate;
         EACH_STATE(k) VALUE(row, k) = larger(VALUE(row, k) - top, lowest);
         return top;
     }

@@ -57,47 +57,98 @@ INLINE void start_message(grid g, place here, uint side, bp_start start, scratch
     shift_to_zero(message);
 }
 
-/* Returns what was taken off the candidate's logs. */
-INLINE floatv propose(grid g, place here, uint side, scratch_row candidate) {
+/* Asks a CPU for one plane of the next strip along. */
+INLINE void fetch_next(global const float *array, uint planes, uint plane, site_number site) {
+    prefetch_line(array + place_in(site + BP_STRIP, planes) + (size_t)plane * BP_STRIP, SOON);
+}
+
+/* From the source's messages, or from its stored belief. */
+INLINE intake take_cavity(grid g, global const float *beliefs, bool stored, place here, uint side,
+                          neighbours source, scratch_row row) {
+    const uint planes = SIDES * STATES, back = facing(side) * STATES;
+    intake in = intake_for(edge_beside(g, MODEL_PLANES, here, side));
+    EACH_STATE(k) {
+        prefetch_line(own_address((global float *)g.messages, planes, side * STATES + k, here),
+                      AT_ONCE);
+        if (stored) {
+            fetch_next(beliefs, STATES, k, here.site + source.far);
+            fetch_next(g.messages, planes, back + k, here.site + source.far);
+        }
+        take_in(&in, row, k,
+                stored ? theirs(source, beliefs, STATES, k) -
+                             theirs(source, g.messages, planes, back + k)
+                       : cavity_of(g, source, side, k));
+    }
+    return in;
+}
+
+/* Returns what was taken off the candidate's logs. A CPU has a simpler copy of the loop for
+ * sources in the same columns. */
+INLINE floatv send(grid g, global const float *beliefs, bool stored, place here, uint side,
+                   scratch_row candidate) {
     const neighbours source = neighbours_of(g.layout, here, side);
-    floatv top = DEAD_STATE;
-    EACH_STATE(k) top = larger(top, VALUE(candidate, k) = cavity_of(g, source, side, k));
-    return pass_through(g.layout, g.table, candidate, top, edge_beside(g, MODEL_PLANES, here, side),
-                        !is_forward(side));
+    const intake in = WIDTH > 1 && !source.apart
+                          ? take_cavity(g, beliefs, stored, here, side,
+                                        (neighbours){source.site, source.far}, candidate)
+                          : take_cavity(g, beliefs, stored, here, side, source, candidate);
+    return pass_through(g.layout, g.table, candidate, in, !is_forward(side));
+}
+
+INLINE floatv propose(grid g, place here, uint side, scratch_row candidate) {
+    return send(g, 0, false, here, side, candidate);
 }
 
 INLINE void propose_from_beliefs(grid g, global const float *beliefs, place here, uint side,
                                  scratch_row candidate) {
-    const neighbours source = neighbours_of(g.layout, here, side);
-    floatv top = DEAD_STATE;
-    EACH_STATE(k) {
-        VALUE(candidate, k) = theirs(source, beliefs, STATES, k) -
-                              theirs(source, g.messages, SIDES * STATES, facing(side) * STATES + k);
-        top = larger(top, VALUE(candidate, k));
-    }
-    pass_through(g.layout, g.table, candidate, top, edge_beside(g, MODEL_PLANES, here, side),
-                 !is_forward(side));
+    send(g, beliefs, true, here, side, candidate);
 }
 
-/* With rows to spare the weights are kept between the two passes; a GPU works them out again. */
+#define EACH_OF_FOUR _Pragma("unroll") for (uint i = 0; i < 4; i++)
+
+/* The weights of the candidate and of the old message, in state k and then in k + 1. Each step is
+ * taken for all four, since one alone would keep a CPU waiting. They are good to 4e-6 with a smooth
+ * error, so the difference of two is good to 2e-4 of itself. */
+INLINE void weigh(grid g, place here, uint side, scratch_row candidate, uint k, floatv weight[4]) {
+    const float least = -80, rounder = 0x1.8p23f; /* as in quick_exp() */
+    floatv x[4], shifted[4];
+    EACH_OF_FOUR x[i] =
+        STATES % 2 && k + i / 2 == STATES
+            ? least
+            : larger(i % 2 ? incoming(g, here, side, k + i / 2) : VALUE(candidate, k + i / 2),
+                     least);
+    EACH_OF_FOUR shifted[i] = x[i] * M_LOG2E_F + rounder;
+    EACH_OF_FOUR x[i] = x[i] * M_LOG2E_F - (shifted[i] - rounder);
+    EACH_OF_FOUR weight[i] = 0.05596694f + x[i] * 0.009684578f;
+    EACH_OF_FOUR weight[i] = 0.24022552f + x[i] * weight[i];
+    EACH_OF_FOUR weight[i] = 0.69311607f + x[i] * weight[i];
+    EACH_OF_FOUR weight[i] = 1 + x[i] * weight[i];
+    EACH_OF_FOUR weight[i] = as_floatv(as_uintv(weight[i]) + (as_uintv(shifted[i]) << 23));
+}
+
+/* A CPU keeps the weights between the two passes; a GPU works them out again. */
 INLINE floatv residual_of(grid g, place here, uint side, scratch_row candidate) {
-    const bool keep = SCRATCH_ROWS == 3;
-    const scratch_row fresh = next_row(candidate), old = next_row(fresh);
-    floatv fresh_total = 0, old_total = 0, residual = 0;
-    EACH_STATE(k) {
-        const floatv a = quick_exp(VALUE(candidate, k)), b = quick_exp(incoming(g, here, side, k));
-        fresh_total += a;
-        old_total += b;
-        if (keep) {
-            VALUE(fresh, k) = a;
-            VALUE(old, k) = b;
-        }
+    const scratch_row kept = next_row(candidate);
+    const site_number below = here.site + sites_to(g.layout, here, VOLUME ? 1 : 3);
+    floatv weight[4], fresh_total = 0, old_total = 0, residual = 0;
+    for (uint k = 0; k < STATES; k += 2) {
+        const uint plane = side * STATES + k;
+        fetch_next(g.messages, SIDES * STATES, plane, below);
+        fetch_next(g.messages, SIDES * STATES, plane + 1, below);
+        fetch_next(g.model, MODEL_PLANES, plane / SIDES, below);
+        weigh(g, here, side, candidate, k, weight);
+        fresh_total += weight[0] + weight[2];
+        old_total += weight[1] + weight[3];
+        if (GROUP == 1)
+            EACH_OF_FOUR VALUE(kept, 2 * k + i) = weight[i];
     }
     const floatv balance = fresh_total / old_total;
-    EACH_STATE(k) {
-        const floatv a = keep ? VALUE(fresh, k) : quick_exp(VALUE(candidate, k));
-        const floatv b = keep ? VALUE(old, k) : quick_exp(incoming(g, here, side, k));
-        residual = larger(residual, fabs(a - balance * b));
+    for (uint k = 0; k < STATES; k += 2) {
+        if (GROUP == 1)
+            EACH_OF_FOUR weight[i] = VALUE(kept, 2 * k + i);
+        else
+            weigh(g, here, side, candidate, k, weight);
+        residual = larger(residual, larger(fabs(weight[0] - balance * weight[1]),
+                                           fabs(weight[2] - balance * weight[3])));
     }
     return residual / fresh_total;
 }
@@ -145,10 +196,13 @@ INLINE floatv joint_move(grid g, place here, scratch_row work, global const floa
     return move_by(g, here, work, 0, false);
 }
 
-INLINE maskv differs(grid g, place here, uint side, scratch_row candidate, float threshold) {
+INLINE floatv change_of(grid g, place here, uint side, scratch_row candidate) {
     floatv change = 0;
     EACH_STATE(k)
     change = larger(change, sure_change(incoming(g, here, side, k), VALUE(candidate, k)));
+    return change;
+}
+INLINE maskv exceeds(grid g, place here, uint side, floatv change, float threshold) {
     return change > threshold;
 }
 

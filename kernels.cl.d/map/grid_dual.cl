@@ -8,6 +8,7 @@
  * holds one message, which always points to the site whose turn is next. What is taken off beliefs
  * and messages to bring their largest to 0 adds up to a bound on every score, and no pass raises
  * it. */
+/* Interface 2 */
 
 enum { EDGES = STATES, MODEL_PLANES = EDGES + DIRECTIONS, MESSAGE_PLANES = DIRECTIONS * STATES };
 
@@ -165,9 +166,9 @@ INLINE floatv pass_on(visit v, corners corner, global float *certificate, scratc
                      has_edge(v.layout, corner, v.at, side), VALUE(row, k));
         if (!link.later)
             continue;
-        floatv top = DEAD_STATE;
-        EACH_STATE(k) top = larger(top, VALUE(row, k));
-        bound += pass_through(v.layout, v.table, row, top, weight, is_forward(side));
+        intake in = intake_for(weight);
+        EACH_STATE(k) take_in(&in, row, k, VALUE(row, k));
+        bound += pass_through(v.layout, v.table, row, in, is_forward(side));
         send(v, link, side, row);
     }
     return bound;

@@ -214,7 +214,7 @@ static void plan_buffers(grid_engine *self) {
     if (plan->form == FORM_SWEEP) {
         buffer_plan(work, &self->beliefs, "beliefs", sites * values, NULL);
         if (settings->adaptive) {
-            buffer_plan(work, &self->anchors, "anchors", sites * values, NULL);
+            buffer_plan_anew(work, &self->anchors, "anchors", sites * values, NULL);
             buffer_plan(work, &self->histories, "inertia levels", 2 * sites, NULL);
             buffer_plan(work, &self->windows, "inertia levels", 2 * sites, NULL);
         }
