@@ -3,10 +3,11 @@
  *
  *     belief = unary + incoming messages,     cavity of an edge = belief - that edge's message
  *
- * Both are logs, shifted so that the largest is 0. Edges are listed by variable. Each has the
- * offset of its message (whose states lie LANES apart), its slot, and its peers: the slots of the
- * other messages of its factor. A work-item takes a variable, and a work-group takes a hub. */
-/* Interface 3 */
+ * Both are logs, shifted so that the largest is 0; but a BINARY cavity is its log odds. Edges are
+ * listed by variable. Each has the offset of its message (whose states lie LANES apart), its slot,
+ * and its peers: the slots of the other messages of its factor. A work-item takes a variable, and a
+ * work-group takes a hub. */
+/* Interface 4 */
 
 #if BINARY
 #define STATES_OF(v) 2
@@ -151,10 +152,8 @@ INLINE float share_of_belief(float belief, uint degree) {
 INLINE void send_cavity(uint states, uint degree, global const float *belief,
                         global const float *message, global float *cavity) {
 #if BINARY
-    const float log_odds = (share_of_belief(belief[0], degree) - message[0]) -
-                           (share_of_belief(belief[1], degree) - message[LANES]);
-    cavity[0] = smaller(log_odds, 0);
-    cavity[1] = smaller(-log_odds, 0);
+    *cavity = (share_of_belief(belief[0], degree) - message[0]) -
+              (share_of_belief(belief[1], degree) - message[LANES]);
 #else
     float top = DEAD_STATE;
     for (uint k = 0; k < states; k++)
@@ -172,7 +171,7 @@ INLINE void spread(graph_variable v, uint from, uint by, global const uint *edge
     for (uint i = from; i < v.degree; i += by) {
         const uint edge = v.first_edge + i;
         send_cavity(STATES_OF(v), v.degree, belief, messages + edge_values[edge],
-                    cavities + v.first_cavity + i * STATES_OF(v));
+                    cavities + v.first_cavity + i * (BINARY ? 1 : v.states));
         for (uint p = peers_from(first_peer, edge); waking && p < peers_from(first_peer, edge + 1);
              p++)
             bundle_stamps[peers[p] / LANES] = step.clock;

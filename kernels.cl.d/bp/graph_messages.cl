@@ -9,12 +9,13 @@
  * they all share it.
  *
  * A LINEAR table has no zeros and a modest range, and holds probabilities: its sums need no exp.
- * BINARY models, all pairwise with two states, keep everything in registers.
+ * BINARY models, all pairwise with two states, keep everything in registers, and a cavity is one
+ * float, its log odds.
  *
  * Only COMPACT models have the other two kinds of table, both of logs. A POTTS table is its entries
  * for states that differ and that agree. A table of ROWS has, for each of `outer` rows, its entry,
  * the target's state, and where the sources' states lie among their cavities. */
-/* Interface 3 */
+/* Interface 4 */
 
 #if BINARY
 typedef private floatv *scratch_row;
@@ -80,10 +81,18 @@ INLINE floatv table_entry(lanes own, uint entry) {
 
 /* Copies the sources' cavities, one after another, to `to`; returns where the last begins. */
 INLINE uint fetch_cavities(lanes own, global const float *cavities, scratch_row to, bool linear) {
+    if (BINARY) {
+        const floatv odds = gather(cavities, own.links + 1 + own.lane),
+                     lesser = linear ? quick_exp(-fabs(odds)) : -fabs(odds),
+                     greater = linear ? 1 : 0;
+        VALUE(to, 0) = odds < 0 ? lesser : greater;
+        VALUE(to, 1) = odds < 0 ? greater : lesser;
+        return 0;
+    }
     uint start = 0;
     for (uint source = 0;; start += source_states(own, source++)) {
         global const uint *offsets = own.links + source * (LANES + 1) + 1 + own.lane;
-        UNROLL for (uint x = 0; x < source_states(own, source); x++) {
+        for (uint x = 0; x < source_states(own, source); x++) {
             const floatv cavity = gather(cavities + x, offsets);
             VALUE(to, start + x) = linear ? quick_exp(cavity) : cavity;
         }

@@ -4,15 +4,11 @@
 
 #include <string.h>
 
-static size_t key_length(const dictionary *words, size_t number) {
-    return words->start[number + 1] - words->start[number] - 1;
-}
-
 /* The slot that holds the key, or the empty one where it belongs. */
 static uint32_t *slot_of(const dictionary *words, const void *key, size_t length) {
     for (size_t at = hash_bytes(0, key, length);; at++) {
         uint32_t *slot = &words->slots[at & (words->capacity - 1)];
-        if (!*slot || (key_length(words, *slot - 1) == length &&
+        if (!*slot || (dictionary_length(words, *slot - 1) == length &&
                        memcmp(dictionary_key(words, *slot - 1), key, length) == 0))
             return slot;
     }
@@ -27,7 +23,7 @@ static bool widen(dictionary *words) {
     words->slots = slots;
     words->capacity = capacity;
     for (uint32_t i = 0; i < words->count; i++)
-        *slot_of(words, dictionary_key(words, i), key_length(words, i)) = i + 1;
+        *slot_of(words, dictionary_key(words, i), dictionary_length(words, i)) = i + 1;
     return true;
 }
 

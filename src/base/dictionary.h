@@ -25,5 +25,8 @@ uint32_t dictionary_find(const dictionary *words, const void *key, size_t length
 static inline const char *dictionary_key(const dictionary *words, size_t number) {
     return words->bytes + words->start[number];
 }
+static inline size_t dictionary_length(const dictionary *words, size_t number) {
+    return words->start[number + 1] - words->start[number] - 1;
+}
 
 #endif

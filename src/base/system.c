@@ -77,8 +77,18 @@ static void take_spans(void *shared, bool callers) {
         all->work(all->context, first, size_min(first + all->grain, all->count));
 }
 
-void run_in_spans(size_t count, size_t grain, span_work *work, void *context) {
-    run_on_cores(divide_up(count, grain), take_spans, &(division){work, context, count, grain, 0});
+size_t items_in_a_span(size_t count, size_t steps) {
+    enum { WORTH_A_THREAD = 1 << 15, MOST_SPANS = 256 };
+    return size_max(divide_up(count, size_min(1 + steps / WORTH_A_THREAD, MOST_SPANS)), 1);
+}
+
+void run_in_spans(size_t count, size_t steps, span_work *work, void *context) {
+    const size_t grain = items_in_a_span(count, steps);
+    if (count <= grain)
+        work(context, 0, count);
+    else
+        run_on_cores(divide_up(count, grain), take_spans,
+                     &(division){work, context, count, grain, 0});
 }
 
 void mutex_lock(mutex *lock) {

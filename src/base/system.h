@@ -16,10 +16,19 @@ const char *own_directory(pool *scratch);
  * and waits for them. `callers` tells the call that is on the caller's own thread. */
 void run_on_cores(size_t most, void (*work)(void *context, bool callers), void *context);
 
-/* Shares the items 0 .. count - 1 among the cores, `grain` at a time. The spans are the same on
- * any number of cores. */
+/* Shares the items 0 .. count - 1 among the cores, in spans that are worth a thread; together they
+ * take about `steps` simple steps. The spans are the same on any number of cores. */
 typedef void span_work(void *context, size_t first, size_t end);
-void run_in_spans(size_t count, size_t grain, span_work *work, void *context);
+void run_in_spans(size_t count, size_t steps, span_work *work, void *context);
+/* The length of each of those spans but the last. */
+size_t items_in_a_span(size_t count, size_t steps);
+
+/* Asks the processor for memory that is about to be used. Without the empty statement, GCC drops
+ * loops and functions that do nothing else. */
+static inline void fetch_soon(const void *address) {
+    __builtin_prefetch(address);
+    __asm__ volatile("");
+}
 
 /* It starts as MUTEX_START, and needs no freeing. */
 typedef struct {

@@ -137,7 +137,7 @@ static void prepare_in_place(workspace *work, const planned_buffer *planned) {
         return;
     prefer_huge_pages(data, whole.bytes);
     if (planned->initial || !planned->blank)
-        run_in_spans(whole.bytes, 2 * (size_t)HUGE_PAGE, write_span,
+        run_in_spans(whole.bytes, whole.bytes / 128, write_span,
                      &(first_contents){data, planned->initial});
     buffer_unmap(work, whole, data);
 }

@@ -12,6 +12,7 @@ bool colour_variables(const reduced_graph *reduced, const uint32_t *order, uint3
     *count = 1;
     for (uint32_t i = 0; i < reduced->variables; i++) {
         const uint32_t variable = order[i];
+        reduced_fetch_ahead(reduced, order + i, reduced->variables - i);
         for (uint32_t at = reduced->incident.start[variable];
              at < reduced->incident.start[variable + 1]; at++) {
             const uint32_t factor = reduced->factor_of[reduced->incident.item[at]];

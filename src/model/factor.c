@@ -6,6 +6,14 @@
 #include <math.h>
 #include <string.h>
 
+static void add_along(double *restrict entries, const double *cavity, size_t states, size_t run) {
+    for (size_t k = 0; run == 1 && k < states; k++)
+        entries[k] += cavity[k];
+    for (size_t k = 0; run > 1 && k < states; k++)
+        for (size_t i = 0; i < run; i++)
+            entries[k * run + i] += cavity[k];
+}
+
 void factor_join(const reduced_graph *reduced, uint32_t factor, const double *cavities,
                  uint32_t except, double *joint) {
     const size_t size = reduced_entries(reduced, factor);
@@ -13,13 +21,11 @@ void factor_join(const reduced_graph *reduced, uint32_t factor, const double *ca
     memcpy(joint, reduced_table(reduced, factor), size * sizeof *joint);
     size_t run = 1; /* entries for which this edge's state stays the same */
     for (uint32_t edge = reduced->first_edge[factor + 1]; edge-- > first;) {
-        const uint32_t states = reduced->cardinality[reduced->variable_of[edge]];
+        const uint32_t states = reduced_edge_states(reduced, edge);
         const double *cavity =
             cavities + (reduced->first_value[edge] - reduced->first_value[first]);
-        for (double *entry = joint; edge != except && entry < joint + size;)
-            for (uint32_t k = 0; k < states; k++)
-                for (size_t i = 0; i < run; i++)
-                    *entry++ += cavity[k];
+        for (double *entry = joint; edge != except && entry < joint + size; entry += states * run)
+            add_along(entry, cavity, states, run);
         run *= states;
     }
 }

@@ -1,6 +1,7 @@
 #include "model/reduced_graph.h"
 
 #include "base/numbers.h"
+#include "base/system.h"
 #include "model/scale.h"
 
 #include <math.h>
@@ -160,6 +161,21 @@ void reduced_refresh(reduced_graph *reduced) {
                 reduced->unary[reduced->first_state[v] + k] = -INFINITY;
 }
 
+/* Each stage reads what the one before has asked for. */
+void reduced_fetch_ahead(const reduced_graph *reduced, const uint32_t *order, size_t count) {
+    const buckets *incident = &reduced->incident;
+    if (count <= 8)
+        return;
+    fetch_soon(&incident->start[order[8]]);
+    fetch_soon(&incident->item[incident->start[order[6]]]);
+    for (uint32_t i = incident->start[order[4]]; i < incident->start[order[4] + 1]; i++) {
+        fetch_soon(&reduced->factor_of[incident->item[i]]);
+        fetch_soon(&reduced->variable_of[incident->item[i]]);
+    }
+    for (uint32_t i = incident->start[order[2]]; i < incident->start[order[2] + 1]; i++)
+        fetch_soon(&reduced->first_edge[reduced->factor_of[incident->item[i]]]);
+}
+
 bool reduced_breadth_first(const reduced_graph *reduced, uint32_t root, uint32_t *order,
                            settle_error *error) {
     pool scratch = {0};
@@ -172,6 +188,7 @@ bool reduced_breadth_first(const reduced_graph *reduced, uint32_t root, uint32_t
                 root = (root + 1) % reduced->variables;
             seen[order[count++] = root] = true;
         }
+        reduced_fetch_ahead(reduced, order + next, count - next);
         for (uint32_t i = reduced->incident.start[order[next]];
              i < reduced->incident.start[order[next] + 1]; i++) {
             const uint32_t factor = reduced->factor_of[reduced->incident.item[i]];

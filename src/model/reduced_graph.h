@@ -50,6 +50,9 @@ static inline uint32_t reduced_arity(const reduced_graph *reduced, size_t factor
 static inline const uint32_t *reduced_scope(const reduced_graph *reduced, size_t factor) {
     return reduced->variable_of + reduced->first_edge[factor];
 }
+static inline uint32_t reduced_edge_states(const reduced_graph *reduced, size_t edge) {
+    return (uint32_t)(reduced->first_value[edge + 1] - reduced->first_value[edge]);
+}
 /* Only BP meets any but FACTOR_TABLE; see lowering.h. */
 static inline factor_kind reduced_kind(const reduced_graph *reduced, size_t factor) {
     return reduced->graph->formed ? graph_kind(reduced->graph, reduced->original[factor])
@@ -71,6 +74,10 @@ static inline void reduced_next_entry(const reduced_graph *reduced, size_t facto
          slot-- > 0 && ++states[slot] == reduced->cardinality[scope[slot]];)
         states[slot] = 0;
 }
+
+/* For a loop that is at order[0], and goes from each variable to its neighbours: asks for the
+ * memory of the next few, of the `count` that are known. */
+void reduced_fetch_ahead(const reduced_graph *reduced, const uint32_t *order, size_t count);
 
 /* Lists the variables breadth first, one component after another, starting from `root`. */
 bool reduced_breadth_first(const reduced_graph *reduced, uint32_t root, uint32_t *order,

@@ -419,8 +419,11 @@ engine *graph_engine_new(const solver_context *context, const bp_settings *setti
         return NULL;
 
     size_t entries = 0;
-    for (size_t i = 0; i < layout->bundle_count; i++)
-        entries += reduced_entries(reduced, reduced->factor_of[layout->numbers[i * lanes]]);
+    for (const graph_bundle *each = layout->bundles; each < layout->bundles + layout->bundle_count;
+         each++)
+        entries +=
+            (size_t)size_max(each->outer, 1) * each->states *
+            (each->flags & (BUNDLE_ROWS | BUNDLE_POTTS) ? 1 : layout->links[each->first_link]);
     self->effort = 200 + 8 * entries / size_max(layout->bundle_count, 1);
     self->base.ranks = context->ranks;
     self->base.message_count = reduced->edges;
@@ -433,8 +436,8 @@ engine *graph_engine_new(const solver_context *context, const bp_settings *setti
         divide_up(size_max(layout->bundle_count * lanes, layout->variable_count), self->form.group);
     self->form.groups =
         (uint32_t)size_max(size_min(self->form.groups, size_min(affordable, useful)), 1);
-    self->staging =
-        pool_array(context->memory, float, size_max(layout->value_count, layout->state_count));
+    self->staging = pool_array(context->memory, float,
+                               size_max(layout->bundle_count * lanes, layout->state_count));
     plan_buffers(self);
     return pool_ok(context->memory, error) && graph_plan_routes(self, context->memory, error) &&
                    workspace_ok(context->work, error)

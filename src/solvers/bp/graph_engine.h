@@ -13,7 +13,7 @@ typedef struct {
     graph_layout layout;
     shape form;
     size_t scratch_each, effort;
-    float *staging; /* for the unaries, the messages or the failures, on their way */
+    float *staging;                       /* for the unaries or the failures, on their way */
     route *cavity_route, *variable_route; /* the second, for an array with a word for each */
 
     buffer variables, edge_values, edge_slots, first_peer, peers, bundles, links, targets, numbers,

@@ -1,27 +1,38 @@
+/* A large graph's arrays do not fit in a cache. So each pass here goes in the order of the factors
+ * or in that of the new numbers, and makes few jumps into the other, none waiting for another. */
 #include "solvers/bp/graph_layout.h"
 
 #include "base/dictionary.h"
-#include "base/limits.h"
 #include "base/numbers.h"
+#include "base/system.h"
 #include "model/colouring.h"
+#include "solvers/bp/graph_tables.h"
 
-#include <float.h>
 #include <math.h>
 #include <string.h>
 
 enum {
-    LINEAR_RANGE = 50,   /* in logs: such a table's sums stay far above the smallest float */
     LARGE_TABLE = 4096,  /* entries; a larger one is never copied into every lane */
     DEGREE_CLASSES = 16, /* variables are grouped by degree, so that loops over edges agree */
-    UNSHARED = -1,
 };
 
+/* What the messages of one bundle have in common, beside their colour. */
 typedef struct {
-    double top;
-    uint32_t uses;
-    uint32_t twin; /* the first table with the same entries */
-    bool linear;
-} table_facts;
+    uint32_t flags, entries;
+    uint32_t table, place;      /* if the table is shared */
+    uint32_t states[MAX_ARITY]; /* the target's, then the sources' */
+} message_shape;
+
+typedef struct {
+    uint32_t edge;         /* of the reduced graph */
+    uint32_t shape, place; /* its number, and the edge's place in its factor */
+} listed_edge;
+
+/* The bundles of one shape and colour. */
+typedef struct {
+    uint32_t shape, messages;
+    size_t next_slot;
+} bundle_run;
 
 typedef struct {
     pool scratch;
@@ -29,46 +40,24 @@ typedef struct {
     const reduced_graph *reduced;
     const graph_part *part;
     graph_layout *out;
-    uint32_t *colour; /* by the reduced graph's variable; then with its band, as in the ranges */
-    uint32_t *edge_order; /* the reduced graph's edges, in the order of the variables */
     table_facts *facts;
+    dictionary shapes;
+    listed_edge *listed; /* in the order of the variables */
+    bundle_run *runs;    /* of the colour at hand */
+    uint32_t *run_of;    /* by shape: its place among those, plus one */
 } builder;
 
-static uint32_t table_number(const reduced_graph *reduced, uint32_t edge) {
-    return reduced->graph->table_of[reduced->original[reduced->factor_of[edge]]];
+static bool is_binary(const reduced_graph *reduced) {
+    bool binary = reduced->edges == 2 * (size_t)reduced->factors;
+    for (uint32_t v = 0; binary && v < reduced->variables; v++)
+        binary = reduced->cardinality[v] == 2;
+    for (uint32_t factor = 0; binary && factor < reduced->factors; factor++)
+        binary = reduced_kind(reduced, factor) == FACTOR_TABLE;
+    return binary;
 }
 
-static void place_variable(builder *self, uint32_t variable) {
-    const reduced_graph *reduced = self->reduced;
-    graph_layout *out = self->out;
-    const uint32_t index = (uint32_t)out->variable_count++;
-    graph_variable placed = {(uint32_t)out->edge_count,
-                             0,
-                             (uint32_t)out->state_count,
-                             reduced->cardinality[variable],
-                             (uint32_t)out->cavity_count,
-                             variable,
-                             -1};
-    for (uint32_t at = reduced->incident.start[variable];
-         at < reduced->incident.start[variable + 1]; at++) {
-        const uint32_t edge = reduced->incident.item[at],
-                       arity = reduced_arity(reduced, reduced->factor_of[edge]);
-        if (!part_holds(self->part, reduced->factor_of[edge]))
-            continue;
-        placed.degree++;
-        self->edge_order[out->edge_count++] = edge;
-        out->cavity_of[edge] = (uint32_t)out->cavity_count;
-        out->cavity_count += placed.states;
-        out->peer_count += arity - 1;
-        out->binary &=
-            arity == 2 && reduced_kind(reduced, reduced->factor_of[edge]) == FACTOR_TABLE;
-        placed.excess += 1 - 1 / (float)arity;
-    }
-    placed.excess = fmaxf(placed.excess, 0);
-    out->binary &= placed.states == 2;
-    out->variables[index] = placed;
-    out->index_of[variable] = index;
-    out->state_count += placed.states;
+static bool is_hub(const reduced_graph *reduced, uint32_t variable) {
+    return bucket_size(&reduced->incident, variable) > BP_HUB;
 }
 
 static bool order_variables(builder *self, bool coloured, settle_error *error) {
@@ -76,17 +65,14 @@ static bool order_variables(builder *self, bool coloured, settle_error *error) {
     graph_layout *out = self->out;
     uint32_t *order = pool_array(&self->scratch, uint32_t, reduced->variables),
              *class = pool_array(&self->scratch, uint32_t, reduced->variables);
-    if (!pool_ok(&self->scratch, error) || !reduced_breadth_first(reduced, 0, order, error))
+    if (!pool_ok(&self->scratch, error) || !reduced_breadth_first(reduced, 0, order, error) ||
+        (coloured && !colour_variables(reduced, order, class, &out->colours, error)))
         return false;
-    if (coloured && !colour_variables(reduced, order, self->colour, &out->colours, error))
-        return false;
-    for (uint32_t v = 0; v < reduced->variables; v++) {
-        const uint32_t degree = bucket_size(&reduced->incident, v);
-        self->colour[v] += band_of(self->part, v) * out->colours;
-        class[v] =
-            self->colour[v] * DEGREE_CLASSES +
-            (degree > BP_HUB ? DEGREE_CLASSES - 1 : (uint32_t)size_min(degree, DEGREE_CLASSES - 2));
-    }
+    for (uint32_t v = 0; v < reduced->variables; v++)
+        class[v] = (class[v] + band_of(self->part, v) * out->colours) * DEGREE_CLASSES +
+                   (is_hub(reduced, v) ? DEGREE_CLASSES - 1
+                                       : (uint32_t)size_min(bucket_size(&reduced->incident, v),
+                                                            DEGREE_CLASSES - 2));
     const size_t ranges = (size_t)BANDS * out->colours;
     buckets sorted;
     buckets_fill(&sorted, &self->scratch, class, order, reduced->variables,
@@ -98,276 +84,236 @@ static bool order_variables(builder *self, bool coloured, settle_error *error) {
         out->ranges[range].first_hub = sorted.start[(range + 1) * DEGREE_CLASSES - 1];
         out->ranges[range + 1].first_variable = sorted.start[(range + 1) * DEGREE_CLASSES];
     }
-    for (uint32_t index = 0; index < layout_range(out, ABSENT, 0)->first_variable; index++)
-        place_variable(self, sorted.item[index]);
+    out->variable_count = layout_range(out, ABSENT, 0)->first_variable;
+    for (uint32_t index = 0; index < out->variable_count; index++) {
+        out->variables[index].number = sorted.item[index];
+        out->index_of[sorted.item[index]] = index;
+    }
     return true;
 }
 
-/* Files repeat their tables in full, so equal ones are found by content, unless they may change. */
-static bool study_tables(builder *self, settle_error *error) {
-    const factor_graph *graph = self->reduced->graph;
-    pool memory = {0};
-    dictionary seen = {.owner = &memory};
-    uint32_t *first_with = pool_array(&memory, uint32_t, graph->tables);
-    for (uint32_t t = 0; t < graph->tables && !memory.refused; t++) {
-        const double *entries = self->reduced->entries + graph->first_entry[t];
-        const size_t size = graph->first_entry[t + 1] - graph->first_entry[t], known = seen.count;
-        double low = INFINITY, top = -DBL_MAX;
-        for (size_t i = 0; i < size; i++) {
-            low = entries[i] < low ? entries[i] : low;
-            top = entries[i] > top ? entries[i] : top;
-        }
-        const bool plain = table_kind(graph, t) == FACTOR_TABLE;
-        self->facts[t] =
-            (table_facts){top, 0, t, plain && !self->out->logs && top - low <= LINEAR_RANGE};
-        if (!plain || graph->table_revision > 0)
-            continue;
-        const uint32_t number = dictionary_add(&seen, entries, size * sizeof *entries);
-        if (number == known)
-            first_with[number] = t;
-        if (number < known)
-            self->facts[t].twin = first_with[number];
-        self->out->has_twins |= number < known;
-    }
-    for (uint32_t factor = 0; factor < self->reduced->factors; factor++)
-        self->facts[self->facts[table_number(self->reduced, self->reduced->first_edge[factor])]
-                        .twin]
-            .uses++;
-    const bool ok = pool_ok(&memory, error);
-    pool_free(&memory);
-    return ok;
-}
-
-/* What the messages of one bundle have in common. */
+/* Where a variable's next edge and cavity go. */
 typedef struct {
-    uint32_t colour, flags;
-    uint32_t table, slot;       /* if the table is shared */
-    uint32_t states[MAX_ARITY]; /* the target's, then the sources' */
-} message_shape;
+    uint32_t edge, cavity;
+} cursor;
 
-/* Returns how many of the shape's bytes count. */
-static size_t shape_of(const builder *self, uint32_t edge, message_shape *shape) {
-    const reduced_graph *reduced = self->reduced;
-    const uint32_t factor = reduced->factor_of[edge], variable = reduced->variable_of[edge],
-                   twin = self->facts[table_number(reduced, edge)].twin;
-    const factor_kind kind = reduced_kind(reduced, factor);
-    const bool shared = self->facts[twin].uses >= 4 * self->out->lanes || kind == FACTOR_ROWS ||
-                        reduced_entries(reduced, factor) > LARGE_TABLE;
-    shape->colour = self->colour[variable];
-    shape->flags = (shared ? BUNDLE_SHARED : 0U) | (self->facts[twin].linear ? BUNDLE_LINEAR : 0U) |
-                   (bucket_size(&reduced->incident, variable) > BP_HUB ? BUNDLE_HUB : 0U) |
-                   (kind == FACTOR_POTTS  ? BUNDLE_POTTS
-                    : kind == FACTOR_ROWS ? BUNDLE_ROWS
-                                          : 0U);
-    shape->table = shared ? twin : 0;
-    shape->slot = shared ? edge - reduced->first_edge[factor] : 0;
-    shape->states[0] = reduced->cardinality[variable];
-    size_t count = 1;
-    for (uint32_t other = reduced->first_edge[factor]; other < reduced->first_edge[factor + 1];
-         other++)
-        if (other != edge)
-            shape->states[count++] = reduced->cardinality[reduced->variable_of[other]];
-    return offsetof(message_shape, states) + count * sizeof(uint32_t);
-}
-
-/* A zero must stay one at any scale; but a sum cannot take infinities. */
-static float stored_entry(const builder *self, uint32_t edge, size_t entry, bool linear) {
-    const reduced_graph *reduced = self->reduced;
-    const double below_top = reduced_table(reduced, reduced->factor_of[edge])[entry] -
-                             self->facts[table_number(reduced, edge)].top;
-    const float stored =
-        (float)fmax(below_top / reduced->scale, reduced->rescaled ? -INFINITY : DEAD_STATE);
-    return linear ? expf(stored) : stored;
-}
-
-static void list_rows(const builder *self, uint32_t edge, float *to) {
-    const reduced_graph *reduced = self->reduced;
-    const uint32_t factor = reduced->factor_of[edge], arity = reduced_arity(reduced, factor),
-                   target = edge - reduced->first_edge[factor],
-                   *states = graph_rows(reduced->graph, reduced->original[factor]);
-    for (size_t row = 0; row < reduced_entries(reduced, factor); row++, states += arity) {
-        *to++ = stored_entry(self, edge, row, false);
-        *to++ = (float)states[target];
-        for (uint32_t slot = 0, start = 0; slot < arity; slot++)
-            if (slot != target) {
-                *to++ = (float)(start + states[slot]);
-                start += reduced->cardinality[reduced_scope(reduced, factor)[slot]];
-            }
-    }
-}
-
-/* Writes the table of an edge's factor as [other sources][target][last source], `step` floats
- * apart. */
-static void orient_table(const builder *self, uint32_t edge, bool linear, float *to, size_t step) {
-    const reduced_graph *reduced = self->reduced;
-    const uint32_t factor = reduced->factor_of[edge], arity = reduced_arity(reduced, factor),
-                   *scope = reduced_scope(reduced, factor);
-    const uint32_t target = edge - reduced->first_edge[factor],
-                   last = target == arity - 1 ? arity - 2 : arity - 1;
-    size_t strides[MAX_ARITY],
-        stride = step * reduced->cardinality[scope[last]] * reduced->cardinality[scope[target]];
-    uint32_t states[MAX_ARITY];
-    for (uint32_t slot = arity; slot-- > 0;) {
-        states[slot] = 0;
-        strides[slot] = slot == last     ? step
-                        : slot == target ? step * reduced->cardinality[scope[last]]
-                                         : stride;
-        if (slot != last && slot != target)
-            stride *= reduced->cardinality[scope[slot]];
-    }
-    for (size_t entry = 0, size = reduced_entries(reduced, factor); entry < size;
-         entry++, reduced_next_entry(reduced, factor, states)) {
-        size_t at = 0;
-        for (uint32_t slot = 0; slot < arity; slot++)
-            at += states[slot] * strides[slot];
-        to[at] = stored_entry(self, edge, entry, linear);
-    }
-}
-
-/* A bundle is LINEAR if all its tables can be. */
-static void fill_tables(const builder *self) {
-    const graph_layout *out = self->out;
-    for (size_t i = 0; i < out->bundle_count; i++) {
-        graph_bundle *bundle = &out->bundles[i];
-        const uint32_t *edges = out->numbers + i * out->lanes,
-                       copies = bundle->flags & BUNDLE_SHARED ? 1 : out->lanes;
-        bool linear = true;
-        for (uint32_t lane = 0; lane < copies; lane++)
-            linear &= self->facts[table_number(self->reduced, edges[lane])].linear;
-        bundle->flags = (bundle->flags & ~(uint32_t)BUNDLE_LINEAR) | (linear ? BUNDLE_LINEAR : 0U);
-        if (i > 0 && bundle->first_entry == bundle[-1].first_entry)
-            continue;
-        for (uint32_t lane = 0; lane < copies; lane++) {
-            float *to = out->tables + bundle->first_entry + lane;
-            for (size_t entry = 0; bundle->flags & BUNDLE_POTTS && entry < 2; entry++)
-                to[entry * copies] = stored_entry(self, edges[lane], entry, false);
-            if (bundle->flags & BUNDLE_ROWS)
-                list_rows(self, edges[lane], to);
-            else if (!(bundle->flags & BUNDLE_POTTS))
-                orient_table(self, edges[lane], linear, to, copies);
-        }
-    }
-}
-
-/* Lays out one bundle of `used` edges. Lanes past those repeat the last, so that they read valid
- * memory. `shared_entry` is where this shape's shared table lies, once it has been written. */
-static void add_bundle(builder *self, const uint32_t *edges, uint32_t used,
-                       const message_shape *shape, int64_t *shared_entry) {
+static void place_variables(builder *self, cursor *cursors) {
     const reduced_graph *reduced = self->reduced;
     graph_layout *out = self->out;
-    const uint32_t lanes = out->lanes,
-                   sources = reduced_arity(reduced, reduced->factor_of[edges[0]]) - 1;
-    const bool rows = shape->flags & BUNDLE_ROWS;
-    const size_t entries = reduced_entries(reduced, reduced->factor_of[edges[0]]),
-                 size = entries * (rows ? sources + 2 : 1), first_slot = out->bundle_count * lanes;
-    const bool shared = shape->flags & BUNDLE_SHARED || used == 1,
-               written = *shared_entry != UNSHARED;
-    const size_t copies = written ? 0 : shared ? 1 : lanes;
-    if (!pool_grow(self->owner, out->tables, out->entry_count + size * copies) ||
-        !pool_grow(self->owner, out->links, out->link_count + (size_t)sources * (lanes + 1)))
-        return;
-    out->bundles[out->bundle_count++] = (graph_bundle){
-        (uint32_t)out->value_count,
-        shape->states[0],
-        sources,
-        (uint32_t)out->link_count,
-        (uint32_t)(written ? (size_t)*shared_entry : out->entry_count),
-        (uint32_t)(rows ? entries : size / shape->states[0] / shape->states[sources]),
-        used,
-        shape->flags | (shared ? BUNDLE_SHARED : 0U)};
-    if (shape->flags & BUNDLE_SHARED && !written)
-        *shared_entry = (int64_t)out->entry_count;
-
-    for (uint32_t lane = 0; lane < lanes; lane++) {
-        const uint32_t edge = edges[size_min(lane, used - 1)], factor = reduced->factor_of[edge];
-        if (lane < used)
-            out->slot_of[edge] = (uint32_t)(first_slot + lane);
-        out->numbers[first_slot + lane] = edge;
-        out->targets[first_slot + lane] = out->index_of[reduced->variable_of[edge]];
-        uint32_t *link = out->links + out->link_count;
-        for (uint32_t other = reduced->first_edge[factor]; other < reduced->first_edge[factor + 1];
-             other++) {
-            if (other == edge)
-                continue;
-            link[0] = reduced->cardinality[reduced->variable_of[other]];
-            link[1 + lane] = out->cavity_of[other];
-            link += lanes + 1;
-        }
+    for (uint32_t edge = 0; edge < reduced->edges; edge++)
+        cursors[reduced->variable_of[edge]].edge +=
+            part_holds(self->part, reduced->factor_of[edge]);
+    for (graph_variable *v = out->variables; v < out->variables + out->variable_count; v++) {
+        *v = (graph_variable){(uint32_t)out->edge_count,
+                              cursors[v->number].edge,
+                              (uint32_t)out->state_count,
+                              reduced->cardinality[v->number],
+                              (uint32_t)out->cavity_count,
+                              v->number,
+                              0};
+        cursors[v->number] = (cursor){v->first_edge, v->first_cavity};
+        out->edge_count += v->degree;
+        out->state_count += v->states;
+        out->cavity_count += (size_t)v->degree * layout_cavity_size(out, v->states);
     }
-    out->entry_count += size * copies;
-    out->link_count += (size_t)sources * (lanes + 1);
-    out->value_count += (size_t)shape->states[0] * lanes;
+}
+
+/* Returns its number. */
+static uint32_t add_shape(builder *self, uint32_t factor, uint32_t place, const uint32_t *uses) {
+    const reduced_graph *reduced = self->reduced;
+    const table_facts *facts = &self->facts[table_of(reduced, factor)];
+    const uint32_t first = reduced->first_edge[factor], arity = reduced_arity(reduced, factor);
+    const factor_kind kind = reduced_kind(reduced, factor);
+    const bool shared = uses[facts->twin] >= 4 * self->out->lanes || kind == FACTOR_ROWS ||
+                        reduced_entries(reduced, factor) > LARGE_TABLE;
+    message_shape shape;
+    shape.flags = (shared ? BUNDLE_SHARED : 0U) | (facts->linear ? BUNDLE_LINEAR : 0U) |
+                  (is_hub(reduced, reduced->variable_of[first + place]) ? BUNDLE_HUB : 0U) |
+                  (kind == FACTOR_POTTS ? BUNDLE_POTTS : 0U) |
+                  (kind == FACTOR_ROWS ? BUNDLE_ROWS : 0U);
+    shape.entries = (uint32_t)reduced_entries(reduced, factor);
+    shape.table = shared ? facts->twin : 0;
+    shape.place = shared ? place : 0;
+    for (uint32_t other = 0; other < arity; other++)
+        shape.states[other == place ? 0 : other + (other < place)] =
+            reduced_edge_states(reduced, first + other);
+    return dictionary_add(&self->shapes, &shape,
+                          offsetof(message_shape, states) + arity * sizeof(uint32_t));
+}
+
+/* Returns the arity. */
+static uint32_t shape_numbered(const builder *self, uint32_t number, message_shape *shape) {
+    const size_t bytes = dictionary_length(&self->shapes, number);
+    if (shape)
+        memcpy(shape, dictionary_key(&self->shapes, number), bytes);
+    return (uint32_t)((bytes - offsetof(message_shape, states)) / sizeof(uint32_t));
+}
+
+static bool list_edges(builder *self, settle_error *error) {
+    const reduced_graph *reduced = self->reduced;
+    graph_layout *out = self->out;
+    uint32_t *uses = pool_array(&self->scratch, uint32_t, reduced->graph->tables);
+    cursor *cursors = pool_array(&self->scratch, cursor, reduced->variables);
+    self->listed = pool_array(&self->scratch, listed_edge, reduced->edges);
+    if (!pool_ok(&self->scratch, error))
+        return false;
+    place_variables(self, cursors);
+    for (uint32_t factor = 0; factor < reduced->factors; factor++)
+        uses[self->facts[table_of(reduced, factor)].twin]++;
+    for (uint32_t edge = 0; edge < reduced->edges && !self->scratch.refused; edge++) {
+        const uint32_t factor = reduced->factor_of[edge],
+                       place = edge - reduced->first_edge[factor];
+        const uint32_t far = reduced->variable_of[size_min(edge + 16, reduced->edges - 1)],
+                       near = reduced->variable_of[size_min(edge + 8, reduced->edges - 1)];
+        fetch_soon(&cursors[far]);
+        fetch_soon(&reduced->incident.start[far]);
+        fetch_soon(&self->listed[cursors[near].edge]);
+        if (!part_holds(self->part, factor))
+            continue;
+        cursor *next = &cursors[reduced->variable_of[edge]];
+        self->listed[next->edge++] =
+            (listed_edge){edge, add_shape(self, factor, place, uses), place};
+        out->cavity_of[edge] = next->cavity;
+        next->cavity += layout_cavity_size(out, reduced_edge_states(reduced, edge));
+        out->peer_count += reduced_arity(reduced, factor) - 1;
+    }
+    return pool_ok(&self->scratch, error);
+}
+
+/* Its bundles share one table, or each has its own; a bundle of one message has one copy. */
+static void add_bundles(builder *self, bundle_run *run) {
+    graph_layout *out = self->out;
+    message_shape shape;
+    const uint32_t sources = shape_numbered(self, run->shape, &shape) - 1, lanes = out->lanes;
+    const bool rows = shape.flags & BUNDLE_ROWS, shared = shape.flags & BUNDLE_SHARED;
+    const size_t size = (size_t)shape.entries * (rows ? sources + 2 : 1);
+    run->next_slot = out->bundle_count * lanes;
+    if (!pool_grow(self->owner, out->bundles, out->bundle_count + divide_up(run->messages, lanes)))
+        return;
+    for (uint32_t first = 0; first < run->messages; first += lanes) {
+        const uint32_t used = (uint32_t)size_min(lanes, run->messages - first);
+        out->bundles[out->bundle_count++] = (graph_bundle){
+            (uint32_t)out->value_count,
+            shape.states[0],
+            sources,
+            (uint32_t)out->link_count,
+            (uint32_t)out->entry_count,
+            rows ? shape.entries : shape.entries / shape.states[0] / shape.states[sources],
+            used,
+            shape.flags | (used == 1 ? BUNDLE_SHARED : 0U)};
+        out->entry_count += shared ? 0 : size * (used == 1 ? 1 : lanes);
+        out->link_count += (size_t)sources * (lanes + 1);
+        out->value_count += (size_t)shape.states[0] * lanes;
+    }
+    out->entry_count += shared ? size : 0;
+}
+
+static uint32_t first_edge_of(const graph_layout *out, uint32_t index) {
+    return index < out->variable_count ? out->variables[index].first_edge
+                                       : (uint32_t)out->edge_count;
+}
+
+/* Gives each message of one colour its slot. */
+static void bundle_colour(builder *self, colour_range *range) {
+    graph_layout *out = self->out;
+    const uint32_t first = first_edge_of(out, range->first_variable),
+                   end = first_edge_of(out, range[1].first_variable);
+    uint32_t runs = 0;
+    for (uint32_t i = first; i < end; i++) {
+        uint32_t *run = &self->run_of[self->listed[i].shape];
+        if (*run == 0)
+            self->runs[(*run = ++runs) - 1] = (bundle_run){.shape = self->listed[i].shape};
+        self->runs[*run - 1].messages++;
+    }
+    for (uint32_t run = 0; run < runs; run++)
+        add_bundles(self, &self->runs[run]);
+    for (uint32_t i = first; i < end; i++) {
+        const uint32_t shape = self->listed[i].shape;
+        out->edge_slots[i] = (uint32_t)self->runs[self->run_of[shape] - 1].next_slot++;
+        out->first_peer[i + 1] = out->first_peer[i] + shape_numbered(self, shape, NULL) - 1;
+    }
+    for (uint32_t run = 0; run < runs; run++)
+        self->run_of[self->runs[run].shape] = 0;
+    range[1].first_bundle = (uint32_t)out->bundle_count;
 }
 
 static bool bundle_messages(builder *self, settle_error *error) {
-    const reduced_graph *reduced = self->reduced;
     graph_layout *out = self->out;
-    dictionary shapes = {.owner = &self->scratch};
-    message_shape shape;
-    uint32_t *class = pool_array(&self->scratch, uint32_t, reduced->edges);
-    /* Edges come by colour, so shapes are numbered by colour too. */
-    for (uint32_t i = 0; i < out->edge_count && !self->scratch.refused; i++)
-        class[self->edge_order[i]] =
-            dictionary_add(&shapes, &shape, shape_of(self, self->edge_order[i], &shape));
-    buckets alike;
-    if (!pool_ok(&self->scratch, error) ||
-        !buckets_fill(&alike, &self->scratch, class, self->edge_order, out->edge_count,
-                      shapes.count))
-        return pool_ok(&self->scratch, error);
-    size_t bundles = 0;
-    for (size_t i = 0; i < shapes.count; i++)
-        bundles += divide_up(bucket_size(&alike, i), out->lanes);
-    out->bundles = pool_array(self->owner, graph_bundle, bundles);
-    out->targets = pool_array(self->owner, uint32_t, bundles * out->lanes);
-    out->numbers = pool_array(self->owner, uint32_t, bundles * out->lanes);
-
-    for (size_t i = 0; i < shapes.count; i++) {
-        int64_t shared_entry = UNSHARED;
-        shape_of(self, alike.item[alike.start[i]], &shape);
-        for (uint32_t at = alike.start[i]; at < alike.start[i + 1] && !self->owner->refused;
-             at += out->lanes)
-            add_bundle(self, alike.item + at,
-                       (uint32_t)size_min(out->lanes, alike.start[i + 1] - at), &shape,
-                       &shared_entry);
-        out->ranges[shape.colour + 1].first_bundle = (uint32_t)out->bundle_count;
-    }
-    for (colour_range *range = out->ranges; range < layout_range(out, BANDS, 0); range++)
-        range[1].first_bundle = (uint32_t)size_max(range[1].first_bundle, range->first_bundle);
-    if (!pool_ok(self->owner, error))
+    self->runs = pool_array(&self->scratch, bundle_run, self->shapes.count);
+    self->run_of = pool_array(&self->scratch, uint32_t, self->shapes.count);
+    if (!pool_ok(&self->scratch, error))
         return false;
-    const size_t largest = size_max(size_max(out->entry_count, out->value_count),
+    for (colour_range *range = out->ranges; range < layout_range(out, BANDS, 0); range++)
+        bundle_colour(self, range);
+    const size_t slots = out->bundle_count * out->lanes,
+                 largest = size_max(size_max(out->entry_count, out->value_count),
                                     size_max(out->link_count, out->peer_count));
-    return largest <= INT32_MAX ||
-           fail_input(error, "the model needs an array of %zu numbers, and the limit is 2^31",
-                      largest);
+    if (largest > INT32_MAX)
+        return fail_input(error, "the model needs an array of %zu numbers, and the limit is 2^31",
+                          largest);
+    out->targets = pool_array(self->owner, uint32_t, slots);
+    out->numbers = pool_array(self->owner, uint32_t, slots);
+    out->links = pool_array(self->owner, uint32_t, out->link_count);
+    out->peers = pool_array(self->owner, uint32_t, out->peer_count);
+    out->tables = pool_array(self->owner, float, out->entry_count);
+    return pool_ok(self->owner, error);
 }
 
-static bool link_edges(builder *self, settle_error *error) {
-    const reduced_graph *reduced = self->reduced;
-    graph_layout *out = self->out;
-    out->peers = pool_array(self->owner, uint32_t, out->peer_count);
-    if (!pool_ok(self->owner, error))
-        return false;
-    for (uint32_t i = 0, count = 0; i < out->edge_count; i++) {
-        const uint32_t edge = self->edge_order[i], factor = reduced->factor_of[edge];
-        out->edge_slots[i] = out->slot_of[edge];
-        out->edge_values[i] = layout_value_of(out, out->slot_of[edge]);
-        for (uint32_t other = reduced->first_edge[factor]; other < reduced->first_edge[factor + 1];
-             other++)
-            if (other != edge)
-                out->peers[count++] = out->slot_of[other];
-        out->first_peer[i + 1] = count;
+/* Lanes past a bundle's last message repeat it, so that they read valid memory. */
+static uint32_t lanes_taken(const graph_layout *out, uint32_t slot) {
+    const uint32_t lane = slot % out->lanes;
+    return lane + 1 == out->bundles[slot / out->lanes].used ? out->lanes - lane : 1;
+}
+
+static void fill_slots(void *context, size_t first, size_t end) {
+    const builder *self = context;
+    const graph_layout *out = self->out;
+    for (size_t index = first; index < end; index++) {
+        graph_variable *v = &out->variables[index];
+        float excess = -1;
+        for (uint32_t i = v->first_edge; i < v->first_edge + v->degree; i++) {
+            const uint32_t slot = out->edge_slots[i];
+            fetch_soon(&out->slot_of[self->listed[size_min(i + 16, out->edge_count - 1)].edge]);
+            out->slot_of[self->listed[i].edge] = slot;
+            out->edge_values[i] = layout_value_of(out, slot);
+            for (uint32_t at = slot, past = slot + lanes_taken(out, slot); at < past; at++) {
+                out->numbers[at] = self->listed[i].edge;
+                out->targets[at] = (uint32_t)index;
+            }
+            excess += 1 - 1 / (float)(out->first_peer[i + 1] - out->first_peer[i] + 1);
+        }
+        v->excess = fmaxf(excess, 0);
     }
-    return true;
+}
+
+static void link_edges(void *context, size_t first, size_t end) {
+    const builder *self = context;
+    const graph_layout *out = self->out;
+    for (size_t i = first; i < end; i++) {
+        const listed_edge own = self->listed[i], ahead = self->listed[size_min(i + 16, end - 1)];
+        const uint32_t slot = out->edge_slots[i], lane = slot % out->lanes,
+                       taken = lanes_taken(out, slot);
+        const graph_bundle *bundle = &out->bundles[slot / out->lanes];
+        fetch_soon(&out->slot_of[ahead.edge]);
+        fetch_soon(&out->cavity_of[ahead.edge]);
+        for (uint32_t source = 0; source < bundle->sources; source++) {
+            const uint32_t other = own.edge - own.place + source + (source >= own.place);
+            uint32_t *link = out->links + bundle->first_link + (size_t)source * (out->lanes + 1);
+            out->peers[out->first_peer[i] + source] = out->slot_of[other];
+            if (lane == 0)
+                link[0] = reduced_edge_states(self->reduced, other);
+            for (uint32_t copy = 0; copy < taken; copy++)
+                link[1 + lane + copy] = out->cavity_of[other];
+        }
+    }
 }
 
 bool graph_layout_build(graph_layout *out, pool *owner, const reduced_graph *reduced,
                         const graph_part *part, uint32_t lanes, bool coloured, bool logs,
                         settle_error *error) {
     *out = (graph_layout){.lanes = lanes,
-                          .binary = true,
+                          .binary = is_binary(reduced),
                           .logs = logs,
-                          .table_revision = reduced->table_revision,
                           .colours = 1,
                           .variables = pool_array(owner, graph_variable, reduced->variables),
                           .edge_values = pool_array(owner, uint32_t, reduced->edges),
@@ -377,26 +323,23 @@ bool graph_layout_build(graph_layout *out, pool *owner, const reduced_graph *red
                           .cavity_of = pool_array(owner, uint32_t, reduced->edges),
                           .index_of = pool_array(owner, uint32_t, reduced->variables)};
     builder self = {.owner = owner, .reduced = reduced, .part = part, .out = out};
-    self.colour = pool_array(&self.scratch, uint32_t, reduced->variables);
-    self.edge_order = pool_array(&self.scratch, uint32_t, reduced->edges);
-    self.facts = pool_array(&self.scratch, table_facts, reduced->graph->tables);
-    const bool ok = pool_ok(owner, error) && order_variables(&self, coloured, error) &&
-                    study_tables(&self, error) && bundle_messages(&self, error) &&
-                    link_edges(&self, error);
-    if (ok)
-        fill_tables(&self);
+    self.shapes.owner = &self.scratch;
+    self.facts = pool_ok(owner, error) ? tables_study(out, reduced, &self.scratch, error) : NULL;
+    bool ok = self.facts && order_variables(&self, coloured, error) && list_edges(&self, error) &&
+              bundle_messages(&self, error);
+    if (ok) {
+        run_in_spans(out->variable_count, out->edge_count, fill_slots, &self);
+        run_in_spans(out->edge_count, out->peer_count, link_edges, &self);
+        ok = tables_fill(out, reduced, self.facts, error);
+    }
     pool_free(&self.scratch);
     return ok;
 }
 
 bool graph_layout_refill(graph_layout *layout, const reduced_graph *reduced, settle_error *error) {
-    builder self = {.reduced = reduced, .out = layout};
-    self.facts = pool_array(&self.scratch, table_facts, reduced->graph->tables);
-    const bool ok = pool_ok(&self.scratch, error) && study_tables(&self, error);
-    if (ok) {
-        fill_tables(&self);
-        layout->table_revision = reduced->table_revision;
-    }
-    pool_free(&self.scratch);
+    pool scratch = {0};
+    const table_facts *facts = tables_study(layout, reduced, &scratch, error);
+    const bool ok = facts && tables_fill(layout, reduced, facts, error);
+    pool_free(&scratch);
     return ok;
 }

@@ -47,6 +47,11 @@ static inline const colour_range *layout_range(const graph_layout *layout, band 
     return &layout->ranges[(size_t)where * layout->colours + colour];
 }
 
+/* A binary model's cavity is its log odds. */
+static inline uint32_t layout_cavity_size(const graph_layout *layout, uint32_t states) {
+    return layout->binary ? 1 : states;
+}
+
 /* The offset in the messages of the first state of a slot. */
 static inline uint32_t layout_value_of(const graph_layout *layout, uint32_t slot) {
     return layout->bundles[slot / layout->lanes].first_value + slot % layout->lanes;

@@ -1,6 +1,10 @@
 /* The general engine's arrays, on their way to other ranks, to the host and to checkpoints. */
 #include "solvers/bp/graph_engine.h"
 
+#include "base/system.h"
+
+#include <string.h>
+
 /* A cavity goes to each other rank that has a variable of its factor. */
 static void route_cavities(graph_engine *self, uint32_t *last_sent) {
     const reduced_graph *reduced = &self->reader.reduced;
@@ -14,7 +18,8 @@ static void route_cavities(graph_engine *self, uint32_t *last_sent) {
             if (peer == own || last_sent[peer] == edge + 1)
                 continue;
             last_sent[peer] = edge + 1;
-            for (uint32_t k = 0; k < reduced->cardinality[variable]; k++)
+            for (uint32_t k = 0;
+                 k < layout_cavity_size(&self->layout, reduced->cardinality[variable]); k++)
                 route_add(self->cavity_route, sends ? OUTWARD : INWARD, peer, 0,
                           self->layout.cavity_of[edge] + k);
         }
@@ -56,23 +61,46 @@ bool graph_plan_routes(graph_engine *self, pool *owner, settle_error *error) {
     return border_plan(edge, error);
 }
 
+typedef struct {
+    const graph_engine *from;
+    const float *values;
+} fetching;
+
+/* Slot by slot, so that only the writes are scattered. Ghosts' bundles come last. */
+static void fetch_bundles(void *context, size_t first, size_t end) {
+    const fetching *self = context;
+    const graph_layout *layout = &self->from->layout;
+    const readout *reader = &self->from->reader;
+    for (size_t index = first; index < end; index++) {
+        const graph_bundle *bundle = &layout->bundles[index];
+        for (uint32_t lane = 0; lane < bundle->used; lane++) {
+            const uint32_t *edge = &layout->numbers[index * layout->lanes + lane];
+            const size_t *first_value = reader->reduced.first_value;
+            if (index + 2 < end) {
+                fetch_soon(&first_value[edge[2 * (size_t)layout->lanes]]);
+                fetch_soon(&reader->host.messages[first_value[edge[layout->lanes]]]);
+            }
+            double *to = reader->host.messages + first_value[*edge];
+            const float *from = self->values + bundle->first_value + lane;
+            for (size_t k = 0; k < bundle->states; k++, from += layout->lanes)
+                to[k] = *from > 0.5F * DEAD_MESSAGE ? *from : 0;
+        }
+    }
+}
+
 readout *graph_fetch(engine *base, settle_error *error) {
     graph_engine *self = (graph_engine *)base;
     const reduced_graph *reduced = &self->reader.reduced;
-    const graph_layout *layout = &self->layout;
-    double *messages = self->reader.host.messages;
-    if (!buffer_read(base->work, base->messages, self->staging, layout->value_count * sizeof(float),
-                     error))
+    const size_t bytes = reduced->first_value[reduced->edges] * sizeof(double);
+    const float *values = buffer_map(base->work, base->messages, base->messages.bytes, error);
+    if (!values)
         return NULL;
-    for (uint32_t edge = 0; edge < reduced->edges; edge++) {
-        const bool own = part_owns(&self->part, reduced->variable_of[edge]);
-        const float *from =
-            self->staging + (own ? layout_value_of(layout, layout->slot_of[edge]) : 0);
-        for (size_t at = reduced->first_value[edge], k = 0; at < reduced->first_value[edge + 1];
-             at++, k += layout->lanes)
-            messages[at] = own && from[k] > 0.5F * DEAD_MESSAGE ? from[k] : 0;
-    }
-    ranks_overlay(base->ranks, messages, reduced->first_value[reduced->edges] * sizeof *messages);
+    if (base->ranks)
+        memset(self->reader.host.messages, 0, bytes);
+    run_in_spans(layout_range(&self->layout, GHOST, 0)->first_bundle, self->layout.value_count,
+                 fetch_bundles, &(fetching){self, values});
+    buffer_unmap(base->work, base->messages, values);
+    ranks_overlay(base->ranks, self->reader.host.messages, bytes);
     return &self->reader;
 }
 
@@ -98,9 +126,10 @@ static item_place place_of(const graph_engine *self, array_form form, uint32_t i
     if (form == OF_STATES)
         return (item_place){reduced->first_state[item], reduced->cardinality[item],
                             layout->variables[layout->index_of[item]].first_state, 1};
-    const size_t first = reduced->first_value[item], count = reduced->first_value[item + 1] - first;
+    const size_t first = reduced->first_value[item];
+    const uint32_t count = reduced_edge_states(reduced, item);
     return form == OF_CAVITIES
-               ? (item_place){first, count, layout->cavity_of[item], 1}
+               ? (item_place){first, layout_cavity_size(layout, count), layout->cavity_of[item], 1}
                : (item_place){first, count, layout_value_of(layout, layout->slot_of[item]),
                               layout->lanes};
 }

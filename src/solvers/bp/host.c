@@ -1,6 +1,7 @@
 #include "solvers/bp/host.h"
 
 #include "base/numbers.h"
+#include "base/system.h"
 
 #include <math.h>
 #include <string.h>
@@ -34,9 +35,23 @@ void host_believe(host_bp *host, uint32_t variable) {
     }
 }
 
+static void believe_span(void *context, size_t first, size_t end) {
+    host_bp *host = context;
+    const reduced_graph *reduced = host->reduced;
+    const buckets *incident = &reduced->incident;
+    for (size_t variable = first; variable < end; variable++) {
+        for (size_t i = incident->start[variable];
+             i < incident->start[variable + 1] && i + 32 < reduced->edges; i++) {
+            fetch_soon(&reduced->first_value[incident->item[i + 32]]);
+            fetch_soon(&host->messages[reduced->first_value[incident->item[i + 16]]]);
+        }
+        host_believe(host, (uint32_t)variable);
+    }
+}
+
 void host_believe_all(host_bp *host) {
-    for (uint32_t variable = 0; variable < host->reduced->variables; variable++)
-        host_believe(host, variable);
+    const reduced_graph *reduced = host->reduced;
+    run_in_spans(reduced->variables, reduced->first_value[reduced->edges], believe_span, host);
 }
 
 void host_load_cavities(host_bp *host, uint32_t factor) {
@@ -44,10 +59,9 @@ void host_load_cavities(host_bp *host, uint32_t factor) {
     double *cavity = host->cavities;
     for (uint32_t edge = reduced->first_edge[factor]; edge < reduced->first_edge[factor + 1];
          edge++) {
-        const uint32_t variable = reduced->variable_of[edge];
-        for (uint32_t k = 0; k < reduced->cardinality[variable]; k++)
-            *cavity++ = host->beliefs[reduced->first_state[variable] + k] -
-                        host->messages[reduced->first_value[edge] + k];
+        const double *belief = host->beliefs + reduced->first_state[reduced->variable_of[edge]];
+        for (size_t at = reduced->first_value[edge]; at < reduced->first_value[edge + 1]; at++)
+            *cavity++ = *belief++ - host->messages[at];
     }
 }
 

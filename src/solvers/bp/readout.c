@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "model/reduction.h"
 #include "solve/answer.h"
+#include "solvers/bp/bethe.h"
 #include "solvers/bp/decode.h"
 #include "solvers/polish/polish.h"
 
@@ -24,30 +25,6 @@ bool readout_observe(readout *self, bool *feasible, settle_error *error) {
     return reduction_observe(&self->reduced, feasible, error);
 }
 
-/* ln Z = sum over factors of ln Z_f, plus sum over variables of (1 - degree) ln Z_v, where the Z
- * are the normalisers of the beliefs. With beliefs normalised first, each Z_v counts once. */
-static void bethe(host_bp *host, marginal_set *out) {
-    const reduced_graph *reduced = host->reduced;
-    host_believe_all(host);
-    memcpy(out->of_states, host->beliefs, reduced->states * sizeof *host->beliefs);
-    out->log_z = reduced->constant;
-    for (uint32_t v = 0; v < reduced->variables; v++) {
-        const double log_total =
-            exponentiate(out->of_states + reduced->first_state[v], reduced->cardinality[v]);
-        for (uint32_t state = reduced->first_state[v]; state < reduced->first_state[v + 1]; state++)
-            host->beliefs[state] -= log_total;
-        out->log_z += log_total;
-    }
-    size_t offset = 0;
-    for (uint32_t factor = 0; factor < reduced->factors;
-         offset += reduced_entries(reduced, factor++)) {
-        host_load_cavities(host, factor);
-        factor_weigh(reduced, factor, host->cavities, host->joint);
-        out->log_z += exponentiate(host->joint, reduced_entries(reduced, factor));
-        marginal_set_add_factor(out, reduced, factor, offset, host->joint);
-    }
-}
-
 bool readout_evaluate(readout *self, monitor *watch, double *score, settle_error *error) {
     pool scratch = {0};
     bool ok = true;
@@ -64,9 +41,8 @@ bool readout_evaluate(readout *self, monitor *watch, double *score, settle_error
         *score = self->best_score;
     } else {
         marginal_set found;
-        ok = marginal_set_init(&found, &scratch, &self->reduced, NULL, error);
-        if (ok)
-            bethe(&self->host, &found);
+        ok = marginal_set_init(&found, &scratch, &self->reduced, NULL, error) &&
+             bethe_marginals(&self->host, &found, error);
         *score = found.log_z;
     }
     pool_free(&scratch);
@@ -119,10 +95,9 @@ bool readout_answer(readout *self, monitor *watch, settle_error *error) {
         return answer_map(self, watch, error);
     pool scratch = {0};
     marginal_set found;
-    bool ok = marginal_set_init(&found, &scratch, &self->reduced, NULL, error);
-    if (ok)
-        bethe(&self->host, &found);
-    ok = ok && answer_marginals(&self->reduced, &found, watch->result, error);
+    const bool ok = marginal_set_init(&found, &scratch, &self->reduced, NULL, error) &&
+                    bethe_marginals(&self->host, &found, error) &&
+                    answer_marginals(&self->reduced, &found, watch->result, error);
     pool_free(&scratch);
     return ok;
 }
@@ -134,11 +109,10 @@ bool readout_extras(readout *self, settle_result *result, settle_error *error) {
         return pool_ok(&result->memory, error);
     pool scratch = {0};
     marginal_set found;
-    const bool ok = marginal_set_init(&found, &scratch, &self->reduced, result, error);
-    if (ok) {
-        bethe(&self->host, &found);
+    const bool ok = marginal_set_init(&found, &scratch, &self->reduced, result, error) &&
+                    bethe_marginals(&self->host, &found, error);
+    if (ok)
         answer_factor_marginals(&self->reduced, &found, result);
-    }
     pool_free(&scratch);
     return ok && pool_ok(&result->memory, error);
 }
