@@ -151,16 +151,11 @@ INLINE float share_of_belief(float belief, uint degree) {
 
 INLINE void send_cavity(uint states, uint degree, global const float *belief,
                         global const float *message, global float *cavity) {
-#if BINARY
-    *cavity = (share_of_belief(belief[0], degree) - message[0]) -
-              (share_of_belief(belief[1], degree) - message[LANES]);
-#else
     float top = DEAD_STATE;
     for (uint k = 0; k < states; k++)
         top = larger(top, share_of_belief(belief[k], degree) - message[k * LANES]);
     for (uint k = 0; k < states; k++)
         cavity[k] = share_of_belief(belief[k], degree) - message[k * LANES] - top;
-#endif
 }
 
 /* Sends the cavities of edges `from`, `from + by`, ..., and wakes the bundles that read them. */
@@ -168,14 +163,19 @@ INLINE void spread(graph_variable v, uint from, uint by, global const uint *edge
                    global const uint *first_peer, global const uint *peers,
                    global const float *messages, global const float *belief, global float *cavities,
                    global uint *bundle_stamps, bp_step step, bool waking) {
+    global const uint *values = edge_values + v.first_edge;
+    global float *own = cavities + v.first_cavity;
+    const float odds = BINARY ? share_of_belief(belief[0], v.degree) - share_of_belief(belief[1], v.degree) : 0;
     for (uint i = from; i < v.degree; i += by) {
-        const uint edge = v.first_edge + i;
-        send_cavity(STATES_OF(v), v.degree, belief, messages + edge_values[edge],
-                    cavities + v.first_cavity + i * (BINARY ? 1 : v.states));
-        for (uint p = peers_from(first_peer, edge); waking && p < peers_from(first_peer, edge + 1);
-             p++)
-            bundle_stamps[peers[p] / LANES] = step.clock;
+        global const float *message = messages + values[i];
+        if (BINARY)
+            own[i] = odds - (message[0] - message[LANES]);
+        else
+            send_cavity(v.states, v.degree, belief, message, own + i * v.states);
     }
+    for (uint edge = v.first_edge + from; waking && edge < v.first_edge + v.degree; edge += by)
+        for (uint p = peers_from(first_peer, edge); p < peers_from(first_peer, edge + 1); p++)
+            bundle_stamps[peers[p] / LANES] = step.clock;
 }
 
 INLINE bool follows_stamps(uint mode) {

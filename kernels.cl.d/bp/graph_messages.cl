@@ -21,6 +21,7 @@
 typedef private floatv *scratch_row;
 #define DECLARE_SCRATCH(name) floatv name[6]
 #define VALUE(candidate, k) (candidate)[k]
+#define STATES_OF(own) 2
 #define UNROLL _Pragma("unroll")
 #else
 typedef global floatv
@@ -29,8 +30,11 @@ typedef global floatv
     const scratch_row name =                                                                       \
         (scratch_row)scratch + (size_t)get_group_id(0) * GROUP * scratch_each + get_local_id(0)
 #define VALUE(candidate, k) (candidate)[(size_t)(k)*GROUP]
+#define STATES_OF(own) (own).states
 #define UNROLL
 #endif
+
+enum { TABLE_AHEAD = 64 }; /* entries that a CPU asks for before it needs them */
 
 #define BUNDLE_ARGUMENTS                                                                           \
     global const graph_bundle *bundles, global const uint *links, global const float *tables,      \
@@ -54,7 +58,7 @@ INLINE lanes lanes_at(global const graph_bundle *bundles, global const uint *lin
     const uint lane = OWN_START % LANES; /* as slot % LANES, which Oclgrind miscomputes */
     return (lanes){slot,
                    lane,
-                   BINARY ? 2 : bundle.states,
+                   bundle.states,
                    BINARY ? 1 : bundle.sources,
                    BINARY ? 1 : bundle.outer,
                    bundle.flags,
@@ -104,8 +108,10 @@ INLINE uint fetch_cavities(lanes own, global const float *cavities, scratch_row 
 /* Asks a CPU for the cavities of a bundle's first sources, which may lie anywhere. */
 INLINE void prefetch_cavities(global const graph_bundle *bundle, global const uint *links,
                               global const float *cavities) {
-    for (uint lane = 0; GROUP == 1 && lane < LANES; lane++)
-        prefetch_line(cavities + links[bundle->first_link + 1 + lane], AT_ONCE);
+    global const uint *offsets = links + bundle->first_link + 1;
+#pragma unroll
+    for (uint lane = 0; lane < LANES; lane++)
+        prefetch_line(cavities + offsets[lane], AT_ONCE);
 }
 
 /* The joint cavity of all sources but the last, in their state number `outer`. */
@@ -126,16 +132,18 @@ INLINE floatv outer_cavity(lanes own, scratch_row cavity, uint last, uint outer,
 INLINE void contract(lanes own, global const float *cavities, scratch_row candidate,
                      scratch_row weight, scratch_row cavity, bool linear, float scale) {
     const uint last = fetch_cavities(own, cavities, cavity, linear),
-               inner = source_states(own, own.sources - 1);
-    UNROLL for (uint k = 0; k < own.states; k++) {
+               inner = BINARY ? 2 : source_states(own, own.sources - 1);
+    UNROLL for (uint k = 0; k < STATES_OF(own); k++) {
         VALUE(candidate, k) = 1e3f * DEAD_STATE;
         VALUE(weight, k) = 0;
     }
     for (uint outer = 0, entry = 0; outer < own.outer; outer++) {
         const floatv joint = outer_cavity(own, cavity, last, outer, linear);
-        UNROLL for (uint k = 0; k < own.states; k++, entry += inner) {
+        UNROLL for (uint k = 0; k < STATES_OF(own); k++, entry += inner) {
             if (linear) {
                 floatv sum = 0;
+                for (uint x = 0; !BINARY && !(own.flags & BUNDLE_SHARED) && x < inner; x++)
+                    prefetch_line(own.table + (size_t)(entry + x + TABLE_AHEAD) * LANES, AT_ONCE);
                 UNROLL for (uint x = 0; x < inner; x++) sum +=
                     table_entry(own, entry + x) * VALUE(cavity, last + x);
                 VALUE(weight, k) += joint * sum;
@@ -170,16 +178,16 @@ INLINE void contract_potts(lanes own, scratch_row candidate, scratch_row cavity,
     const floatv differ = scale * table_entry(own, 0), agree = scale * table_entry(own, 1);
     floatv top = 1e3f * DEAD_STATE, second = top, rest = 0;
     intv best = 0;
-    for (uint k = 0; k < own.states; k++) {
+    for (uint k = 0; k < STATES_OF(own); k++) {
         second = larger(second, smaller(top, VALUE(cavity, k)));
         best = VALUE(cavity, k) > top ? (intv)k : best;
         top = larger(top, VALUE(cavity, k));
     }
-    for (uint k = 0; !MAX_PRODUCT && k < own.states; k++)
+    for (uint k = 0; !MAX_PRODUCT && k < STATES_OF(own); k++)
         rest += best == (int)k ? 0 : quick_exp(smaller(VALUE(cavity, k) - second, 0));
     const floatv without_best = second + (MAX_PRODUCT ? 0 : quick_log(rest)),
                  total = 1 + quick_exp(without_best - top);
-    for (uint k = 0; k < own.states; k++) {
+    for (uint k = 0; k < STATES_OF(own); k++) {
         const floatv others =
             top +
             (MAX_PRODUCT ? 0 : quick_log(larger(total - quick_exp(VALUE(cavity, k) - top), 1)));
@@ -190,7 +198,7 @@ INLINE void contract_potts(lanes own, scratch_row candidate, scratch_row cavity,
 
 INLINE void contract_rows(lanes own, scratch_row candidate, scratch_row weight, scratch_row cavity,
                           float scale) {
-    for (uint k = 0; k < own.states; k++) {
+    for (uint k = 0; k < STATES_OF(own); k++) {
         VALUE(candidate, k) = 1e3f * DEAD_STATE;
         VALUE(weight, k) = 1;
     }
@@ -205,7 +213,7 @@ INLINE void contract_rows(lanes own, scratch_row candidate, scratch_row weight, 
             VALUE(weight, k) = term > top ? VALUE(weight, k) * ratio + 1 : VALUE(weight, k) + ratio;
         VALUE(candidate, k) = larger(top, term);
     }
-    for (uint k = 0; !MAX_PRODUCT && k < own.states; k++)
+    for (uint k = 0; !MAX_PRODUCT && k < STATES_OF(own); k++)
         VALUE(candidate, k) += quick_log(VALUE(weight, k));
 }
 #endif
@@ -213,16 +221,16 @@ INLINE void contract_rows(lanes own, scratch_row candidate, scratch_row weight, 
 /* Turns logs of weights into a message over the live states, with its probabilities in `weight`. */
 INLINE void normalise(lanes own, scratch_row candidate, scratch_row weight, float log_floor) {
     floatv top = 1e3f * DEAD_STATE, total = 0;
-    UNROLL for (uint k = 0; k < own.states; k++) top =
+    UNROLL for (uint k = 0; k < STATES_OF(own); k++) top =
         is_live(old_value(own, k)) ? larger(top, VALUE(candidate, k)) : top;
-    UNROLL for (uint k = 0; k < own.states; k++) {
+    UNROLL for (uint k = 0; k < STATES_OF(own); k++) {
         VALUE(candidate, k) =
             is_live(old_value(own, k)) ? VALUE(candidate, k) - top : (floatv)DEAD_MESSAGE;
         VALUE(weight, k) = quick_exp(VALUE(candidate, k));
         total += VALUE(weight, k);
     }
     const floatv log_total = quick_log(total), scale = 1 / total;
-    UNROLL for (uint k = 0; k < own.states; k++) {
+    UNROLL for (uint k = 0; k < STATES_OF(own); k++) {
         VALUE(weight, k) *= scale;
         VALUE(candidate, k) = is_live(old_value(own, k))
                                   ? larger(VALUE(candidate, k) - log_total, log_floor)
@@ -232,26 +240,26 @@ INLINE void normalise(lanes own, scratch_row candidate, scratch_row weight, floa
 
 INLINE void normalise_linear(lanes own, scratch_row candidate, scratch_row weight) {
     floatv total = FLT_MIN;
-    UNROLL for (uint k = 0; k < own.states; k++) {
+    UNROLL for (uint k = 0; k < STATES_OF(own); k++) {
         VALUE(weight, k) = is_live(old_value(own, k)) ? VALUE(weight, k) : (floatv)0;
         total += VALUE(weight, k);
     }
     const floatv scale = 1 / total;
-    UNROLL for (uint k = 0; k < own.states; k++) {
-        VALUE(weight, k) *= scale;
+    UNROLL for (uint k = 0; k < STATES_OF(own); k++) {
         VALUE(candidate, k) =
-            is_live(old_value(own, k)) ? quick_log(VALUE(weight, k)) : (floatv)DEAD_MESSAGE;
+            is_live(old_value(own, k)) ? log_ratio(VALUE(weight, k), total) : (floatv)DEAD_MESSAGE;
+        VALUE(weight, k) *= scale;
     }
 }
 
 INLINE scratch_row spare_of(lanes own, scratch_row candidate) {
-    return &VALUE(candidate, own.states);
+    return &VALUE(candidate, STATES_OF(own));
 }
 
 /* Works out the candidate, and returns its residual. */
 INLINE floatv propose(lanes own, global const float *cavities, scratch_row candidate,
                       bp_step step) {
-    const scratch_row weight = spare_of(own, candidate), cavity = &VALUE(weight, own.states);
+    const scratch_row weight = spare_of(own, candidate), cavity = &VALUE(weight, STATES_OF(own));
     if (!MAX_PRODUCT && own.flags & BUNDLE_LINEAR) {
         contract(own, cavities, candidate, weight, cavity, true, 1);
         normalise_linear(own, candidate, weight);
@@ -266,12 +274,12 @@ INLINE floatv propose(lanes own, global const float *cavities, scratch_row candi
 #endif
     } else {
         contract(own, cavities, candidate, weight, cavity, false, step.scale);
-        UNROLL for (uint k = 0; !MAX_PRODUCT && k < own.states; k++) VALUE(candidate, k) +=
+        UNROLL for (uint k = 0; !MAX_PRODUCT && k < STATES_OF(own); k++) VALUE(candidate, k) +=
             quick_log(VALUE(weight, k));
         normalise(own, candidate, weight, step.log_floor);
     }
     floatv residual = 0; /* with two states, both differ by the same amount */
-    UNROLL for (uint k = BINARY; k < own.states; k++) residual =
+    UNROLL for (uint k = BINARY; k < STATES_OF(own); k++) residual =
         larger(residual, fabs(VALUE(weight, k) - quick_exp(old_value(own, k))));
     return own.used ? residual : (floatv)0;
 }
@@ -294,23 +302,23 @@ INLINE floatv belief_move(lanes own, global const uint *targets,
     const scratch_row before = spare_of(own, candidate);
     floatv top = DEAD_STATE, total_before = 0, total_after = 0, move = 0;
 #define AFTER(k) (VALUE(before, k) + (VALUE(candidate, k) - old_value(own, k)))
-    UNROLL for (uint k = 0; k < own.states; k++) {
+    UNROLL for (uint k = 0; k < STATES_OF(own); k++) {
         VALUE(before, k) = target_belief(own, targets, variables, beliefs, k);
         top = larger(top, AFTER(k));
     }
-    UNROLL for (uint k = 0; k < own.states; k++) {
+    UNROLL for (uint k = 0; k < STATES_OF(own); k++) {
         total_before += quick_exp(VALUE(before, k));
         total_after += quick_exp(AFTER(k) - top);
     }
     const floatv log_before = quick_log(total_before), log_after = quick_log(total_after);
-    UNROLL for (uint k = 0; k < own.states; k++) move =
+    UNROLL for (uint k = 0; k < STATES_OF(own); k++) move =
         larger(move, state_move(VALUE(before, k) - log_before, AFTER(k) - top - log_after));
 #undef AFTER
     return own.used ? move : (floatv)0;
 }
 
 INLINE void damp(lanes own, scratch_row candidate, bp_step step) {
-    UNROLL for (uint k = 0; k < own.states; k++) VALUE(candidate, k) +=
+    UNROLL for (uint k = 0; k < STATES_OF(own); k++) VALUE(candidate, k) +=
         step.damping * (old_value(own, k) - VALUE(candidate, k));
     normalise(own, candidate, spare_of(own, candidate), step.log_floor);
 }
@@ -337,7 +345,7 @@ KERNEL graph_start(BUNDLE_ARGUMENTS, bp_step step, bp_start start, global const 
     DECLARE_SCRATCH(message);
     FOR_EACH_SLOT(slot, false) {
         const lanes own = lanes_at(bundles, links, tables, messages, slot);
-        UNROLL for (uint k = 0; k < own.states; k++) {
+        UNROLL for (uint k = 0; k < STATES_OF(own); k++) {
             const maskv keep = start.kind == START_WARM ? is_live(old_value(own, k)) : NONE;
             VALUE(message, k) =
                 keep ? old_value(own, k) : starting_value(start, load(numbers + slot), k);
@@ -346,7 +354,7 @@ KERNEL graph_start(BUNDLE_ARGUMENTS, bp_step step, bp_start start, global const 
             store(live ? (floatv)0 : (floatv)DEAD_MESSAGE, own.values + k * LANES);
         }
         normalise(own, message, spare_of(own, message), step.log_floor);
-        UNROLL for (uint k = 0; k < own.states; k++)
+        UNROLL for (uint k = 0; k < STATES_OF(own); k++)
             store(VALUE(message, k), own.values + k * LANES);
     }
 }
@@ -371,7 +379,7 @@ KERNEL graph_measure(BUNDLE_ARGUMENTS, STATE state, bp_step step, global const u
         if (step.damping > 0)
             damp(own, candidate, step);
         store(residual, residuals + slot);
-        UNROLL for (uint k = 0; k < own.states; k++)
+        UNROLL for (uint k = 0; k < STATES_OF(own); k++)
             store(VALUE(candidate, k), candidates + (own.values - messages) + k * LANES);
         wake_targets(own, targets, variable_stamps, own.used, step);
     }
@@ -399,7 +407,7 @@ KERNEL graph_update(BUNDLE_ARGUMENTS, STATE state, bp_step step, global const ui
         maskv chosen = own.used & survives_drop(load(numbers + slot), step, state);
         if (step.sweeping) {
             floatv change = 0;
-            UNROLL for (uint k = 0; k < own.states; k++) change =
+            UNROLL for (uint k = 0; k < STATES_OF(own); k++) change =
                 larger(change, own.flags & BUNDLE_HUB
                                    ? fabs(VALUE(candidate, k) - old_value(own, k))
                                    : sure_change(old_value(own, k), VALUE(candidate, k)));
@@ -408,7 +416,7 @@ KERNEL graph_update(BUNDLE_ARGUMENTS, STATE state, bp_step step, global const ui
         }
         if (step.damping > 0)
             damp(own, candidate, step);
-        UNROLL for (uint k = 0; k < own.states; k++)
+        UNROLL for (uint k = 0; k < STATES_OF(own); k++)
             store(chosen ? VALUE(candidate, k) : old_value(own, k), own.values + k * LANES);
         seen.updates += chosen & 1;
     }
@@ -434,7 +442,7 @@ KERNEL graph_check(BUNDLE_ARGUMENTS, bp_step step, global bp_findings *found,
         seen.moving += failed;
         store(residual, residuals + slot);
         store(to_floatv(failed), failures + slot);
-        UNROLL for (uint k = 0; k < own.states; k++) {
+        UNROLL for (uint k = 0; k < STATES_OF(own); k++) {
             store(VALUE(candidate, k), candidates + (own.values - messages) + k * LANES);
             floor_binds |= own.used & (VALUE(candidate, k) == step.log_floor) &
                            (VALUE(spare_of(own, candidate), k) > negligible);

@@ -11,6 +11,10 @@
 #define INLINE static inline __attribute__((always_inline))
 #define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
 
+#if defined(POCL_DEVICE_ADDRESS_BITS) && __clang_major__ >= 14
+#define ON_POCL
+#endif
+
 #define PASTE(a, b) a##b
 #define JOIN(a, b) PASTE(a, b)
 
@@ -21,8 +25,22 @@
 #define LANE 0
 #else
 #define VECTOR(name) JOIN(name, WIDTH)
+#ifdef ON_POCL /* whose vload and vstore take a wide vector in pieces */
+#define load(from)                                                                                 \
+    ({                                                                                             \
+        __typeof__(VECTOR(vload)(0, from)) loaded_;                                                \
+        __builtin_memcpy(&loaded_, from, sizeof loaded_);                                          \
+        loaded_;                                                                                   \
+    })
+#define store(value, to)                                                                           \
+    ({                                                                                             \
+        const __typeof__(VECTOR(vload)(0, to)) stored_ = (value);                                  \
+        __builtin_memcpy(to, &stored_, sizeof stored_);                                            \
+    })
+#else
 #define load(from) VECTOR(vload)(0, from)
 #define store(value, to) VECTOR(vstore)(value, 0, to)
+#endif
 constant int LANE_NUMBERS[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 #define LANE load(LANE_NUMBERS)
 #endif
@@ -69,7 +87,7 @@ INLINE floatv smaller(floatv a, floatv b) {
 INLINE bool some(maskv mask) {
 #if WIDTH == 1
     return mask;
-#elif defined(POCL_DEVICE_ADDRESS_BITS) && __clang_major__ >= 14
+#elif defined(ON_POCL)
     return __builtin_reduce_or(mask) < 0; /* PoCL's any() branches on lane after lane */
 #else
     return any(mask);
