@@ -2,8 +2,9 @@
  *
  * A CPU waits for a large f to arrive. So it reads only the square tiles from the diagonal down,
  * and uses each both ways round. That adds to all of F, so every work-group keeps an F of its own
- * in `shares`, beside a copy of Z, and dense_add_shares brings them together. */
-/* Interface 2 */
+ * in `shares`, beside a copy of Z, and dense_add_shares brings them together. Each also has one of
+ * the `tiles`, to turn over in. */
+/* Interface 3 */
 
 typedef struct {
     slice z[COLUMNS], product[COLUMNS];
@@ -11,30 +12,28 @@ typedef struct {
 
 #define EACH(i, count) _Pragma("unroll") for (uint i = 0; i < (count); i++)
 
-/* Four rounds of swizzles, each of which is one instruction. */
-INLINE void transpose(slice tile[CLM_PANEL]) {
-    EACH(round, 4) EACH(i, CLM_PANEL) {
-        const uint apart = round < 2 ? 2 >> round : 1 << round;
-        if (i & apart)
-            continue;
-        const slice x = tile[i], y = tile[i + apart];
-        if (round < 2) {
-            tile[i] = (slice)(x.s0, y.s0, x.s1, y.s1, x.s4, y.s4, x.s5, y.s5, x.s8, y.s8, x.s9,
-                              y.s9, x.sc, y.sc, x.sd, y.sd);
-            tile[i + apart] = (slice)(x.s2, y.s2, x.s3, y.s3, x.s6, y.s6, x.s7, y.s7, x.sa, y.sa,
-                                      x.sb, y.sb, x.se, y.se, x.sf, y.sf);
-        } else if (round == 2) {
-            tile[i] = (slice)(x.s0123, y.s0123, x.s89ab, y.s89ab);
-            tile[i + apart] = (slice)(x.s4567, y.s4567, x.scdef, y.scdef);
-        } else {
-            tile[i] = (slice)(x.lo, y.lo);
-            tile[i + apart] = (slice)(x.hi, y.hi);
+/* Turns a tile over, four features of it at a time: with AVX2 more would not fit in registers. */
+INLINE void transpose(global const slice *tile, global slice *turned) {
+    EACH(down, 2) EACH(across, 4) {
+        global const float4 *from = (global const float4 *)(tile + 8 * down) + across;
+        float8 x[4];
+        EACH(i, 4) x[i] = (float8)(from[4 * i], from[4 * i + 16]);
+        EACH(i, 2) {
+            const float8 a = x[2 * i], b = x[2 * i + 1];
+            x[2 * i] = (float8)(a.s0, b.s0, a.s1, b.s1, a.s4, b.s4, a.s5, b.s5);
+            x[2 * i + 1] = (float8)(a.s2, b.s2, a.s3, b.s3, a.s6, b.s6, a.s7, b.s7);
+        }
+        global float8 *to = (global float8 *)(turned + 4 * across) + down;
+        EACH(i, 2) {
+            const float8 a = x[i], b = x[i + 2];
+            to[4 * i] = (float8)(a.s01, b.s01, a.s45, b.s45);
+            to[4 * i + 2] = (float8)(a.s23, b.s23, a.s67, b.s67);
         }
     }
 }
 
 /* Also asks for half a tile at `ahead`, a line at a time: a burst of requests would stall. */
-INLINE void add_tile(const slice tile[CLM_PANEL], global const panel_share *from,
+INLINE void add_tile(global const slice *tile, global const panel_share *from,
                      global panel_share *to, global const slice *ahead) {
     slice sums[COLUMNS];
     EACH(c, COLUMNS) sums[c] = to->product[c];
@@ -47,9 +46,11 @@ INLINE void add_tile(const slice tile[CLM_PANEL], global const panel_share *from
 }
 
 KERNEL dense_half_product(uint features, uint pitch, global const float *f, global const float *z,
-                          global panel_share *shares, global const uint *halted) {
+                          global panel_share *shares, global slice *tiles,
+                          global const uint *halted) {
     const uint panels = *halted ? 0 : panels_of(features);
     global panel_share *own = shares + get_group_id(0) * panels;
+    global slice *turned = tiles + get_group_id(0) * CLM_PANEL;
     for (uint panel = 0; panel < panels; panel++)
         EACH(c, COLUMNS) {
             own[panel].z[c] = vload16(panel, z + (size_t)c * pitch);
@@ -60,13 +61,10 @@ KERNEL dense_half_product(uint features, uint pitch, global const float *f, glob
             (global const slice *)(f + entry_at(features, CLM_PANEL, panel * CLM_PANEL,
                                                 panel * CLM_PANEL));
         for (uint other = panel; other < panels; other++, rows += CLM_PANEL) {
-            slice tile[CLM_PANEL];
-            EACH(i, CLM_PANEL) tile[i] = rows[i];
-            add_tile(tile, own + other, own + panel, rows + ROWS_AHEAD);
-            if (other == panel)
-                continue;
-            transpose(tile);
-            add_tile(tile, own + panel, own + other, rows + ROWS_AHEAD + CLM_PANEL / 2);
+            transpose(rows, turned);
+            add_tile(rows, own + other, own + panel, rows + ROWS_AHEAD);
+            if (other != panel)
+                add_tile(turned, own + panel, own + other, rows + ROWS_AHEAD + CLM_PANEL / 2);
         }
     }
 }

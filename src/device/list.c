@@ -48,7 +48,6 @@ static bool describe(cl_platform_id platform, cl_device_id id, device_entry *ent
         !QUERY(id, CL_DEVICE_GLOBAL_MEM_SIZE, info->memory) ||
         !QUERY(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, info->largest_buffer) ||
         !QUERY(id, CL_DEVICE_MAX_WORK_GROUP_SIZE, entry->largest_group) ||
-        !QUERY(id, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, entry->native_width) ||
         !QUERY(id, CL_DEVICE_HOST_UNIFIED_MEMORY, shares_host_memory))
         return false;
     info->type = type & CL_DEVICE_TYPE_GPU ? "gpu" : type & CL_DEVICE_TYPE_CPU ? "cpu" : "other";

@@ -16,7 +16,6 @@ typedef struct {
     const char *maker; /* "nvidia", "amd", "intel" or "" */
     double strength;   /* orders devices of one type */
     size_t largest_group;
-    cl_uint native_width;
 } device_entry;
 
 struct settle_device_list {

@@ -89,11 +89,8 @@ static bool set_defaults(settle_options *tuning, const device_entry *entry, sett
     if (!same(entry->info.type, "cpu"))
         return true;
     const uint32_t two_a_core = 2 * entry->info.compute_units;
-    if (two_a_core > option_count(tuning, "grid.groups") &&
-        !set_one(tuning, "groups", number_text(two_a_core).text, error))
-        return false;
-    /* With narrower registers a tile of f does not fit in them. */
-    return entry->native_width < 16 ||
+    return (two_a_core <= option_count(tuning, "grid.groups") ||
+            set_one(tuning, "groups", number_text(two_a_core).text, error)) &&
            set_one(tuning, "half_features", number_text(HALF_FEATURES).text, error);
 }
 

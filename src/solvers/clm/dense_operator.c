@@ -9,7 +9,7 @@ typedef struct {
     bool use_clblast;
     uint32_t panel, block; /* features side by side; columns in one pass */
     uint32_t half_parts;   /* work-groups of the product from half of f; 0 to read all of it */
-    buffer matrix, features, shares;
+    buffer matrix, features, shares, tiles;
     kernel *product, *product_one, *half_product, *add_shares, *positive_sums, *from_image;
 } dense_operator;
 
@@ -23,7 +23,7 @@ static void multiply_by_half(dense_operator *self, buffer z, buffer product) {
     const clm_operator *base = &self->base;
     const uint32_t n = base->f->features;
     launch(self->half_product, self->half_parts, U32(n), U32(base->pitch), BUF(self->matrix),
-           BUF(z), BUF(self->shares), BUF(*base->halted));
+           BUF(z), BUF(self->shares), BUF(self->tiles), BUF(*base->halted));
     launch(self->add_shares,
            groups_for(base->form, panels(self), (size_t)self->half_parts * self->block), U32(n),
            U32(base->pitch), U32(self->half_parts), BUF(self->shares), BUF(product),
@@ -156,6 +156,8 @@ clm_operator *dense_operator_new(const clm_operator *common, pool *owner, bool u
     self->half_parts = use_clblast || common->columns > most ? 0 : half_parts(common);
     buffer_plan(common->work, &self->shares, "sums",
                 2 * (size_t)self->half_parts * self->block * common->pitch, NULL);
+    buffer_plan(common->work, &self->tiles, "sums",
+                (size_t)self->half_parts * CLM_PANEL * CLM_PANEL, NULL);
     buffer_plan(common->work, &self->matrix, "the dense interaction",
                 panels(self) * self->panel * round_up(f->features, CLM_PANEL), NULL);
     buffer_plan(common->work, &self->features, "features",
