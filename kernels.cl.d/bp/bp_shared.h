@@ -14,7 +14,8 @@ enum {
 };
 enum { BY_STEP, BY_SWAP, BY_SLOPE, BY_WINDOW, BY_ENVELOPE, BY_TABLE }; /* see state_messages.cl */
 enum { DROP_NONE, DROP_FIXED, DROP_ADAPTIVE };
-enum { STAGE_MEASURE, STAGE_COMMIT }; /* see grid_select.cl */
+enum { STAGE_MEASURE, STAGE_COMMIT };             /* see grid_select.cl */
+enum { WINDOW_BEGIN, WINDOW_FIND, WINDOW_RAISE }; /* see grid_sweep.cl */
 enum { START_UNIFORM, START_RANDOM, START_STATE, START_WARM };
 
 /* Which of the general engine's beliefs a launch renews: all but no cavities, or all, for a check;

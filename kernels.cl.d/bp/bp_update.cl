@@ -40,9 +40,8 @@ INLINE floatv plain_belief(grid g, place here) {
 INLINE floatv cavity_beside(grid g, place here, uint side) {
     floatv cavity = beside(g.layout, g.model, MODEL_PLANES, UNARY, here, side);
 #pragma unroll
-    for (uint other = 0; other < SIDES; other++)
-        if (other != facing(side))
-            cavity *= beside(g.layout, g.messages, SIDES, other, here, side);
+    for (uint turn = 0; turn + 1 < SIDES; turn++)
+        cavity *= beside(g.layout, g.messages, SIDES, turn + (turn >= facing(side)), here, side);
     return cavity;
 }
 

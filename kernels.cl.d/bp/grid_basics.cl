@@ -1,5 +1,5 @@
 /* The kernels that a grid needs under any schedule. */
-/* Interface 3 */
+/* Interface 4 */
 
 KERNEL grid_pack(grid_layout layout, global float *model, global const float *unaries,
                  global const float *edges) {
@@ -24,71 +24,60 @@ KERNEL grid_start(GRID_ARGUMENTS, bp_start start) {
     }
 }
 
+INLINE void check(grid g, place here, scratch_row candidate, bp_step step, tally *seen,
+                  tally *together, global float *proposed, global float *by_site) {
+    const intv large_before = seen->unconverged,
+               failed_before = seen->moving + together->unconverged,
+               variable = variable_of(g.layout, here);
+    const maskv present = inside(g.layout, here);
+    fetch_ahead(g.layout, g.model, MODEL_PLANES, here);
+    fetch_ahead(g.layout, g.messages, SIDES * VALUES, here);
+    EACH_SIDE for (uint side = 0; side < SIDES; side++) {
+        propose(g, here, side, candidate);
+        const floatv residual = measured(g, here, side, candidate, false),
+                     worst = larger(residual, belief_move(g, here, side, candidate));
+        tally_residual(seen, residual, step);
+        seen->moving += may_change(g.layout, here, side) & !(worst <= step.tolerance) & 1;
+        add_candidate(g, here, side, candidate, proposed);
+    }
+    tally_residual(together, present ? joint_move(g, here, candidate, proposed) : (floatv)0, step);
+    to_model(by_site, variable, 2, present, to_floatv(seen->unconverged - large_before));
+    to_model(by_site + 1, variable, 2, present,
+             to_floatv(seen->moving + together->unconverged - failed_before));
+}
+
 /* The tests of every message and belief, from the messages alone. `by_site` gets two counts for
  * each site: of large residuals, and of all failures. */
 KERNEL grid_check(GRID_ARGUMENTS, bp_step step, global bp_findings *found, global float *proposed,
                   global float *by_site) {
     DECLARE_SCRATCH(candidate);
     local uint room[2][4];
-    const grid g = GRID;
     const span rows = all_rows(layout);
     tally seen = EMPTY_TALLY, together = EMPTY_TALLY;
     FOR_EACH_PLACE(here, layout, rows, 0, 1) {
-        const intv large_before = seen.unconverged,
-                   failed_before = seen.moving + together.unconverged;
-        EACH_SIDE for (uint side = 0; side < SIDES; side++) {
-            propose(g, here, side, candidate);
-            tally_residual(&seen, measured(g, here, side, candidate, false), step);
-            seen.moving += !(measured(g, here, side, candidate, true) <= step.tolerance) & 1;
-            add_candidate(g, here, side, candidate, proposed);
-        }
-        const floatv move = joint_move(g, here, candidate, proposed);
-        tally_residual(&together, inside(layout, here) ? move : (floatv)0, step);
-        const intv large = seen.unconverged - large_before,
-                   failed = seen.moving + together.unconverged - failed_before;
-        to_model(by_site, variable_of(layout, here), 2, inside(layout, here), to_floatv(large));
-        to_model(by_site + 1, variable_of(layout, here), 2, inside(layout, here),
-                 to_floatv(failed));
+        check((grid)GRID, here, candidate, step, &seen, &together, proposed, by_site);
     }
     tally_submit(seen, &found->messages, room[0]);
     tally_submit(together, &found->beliefs, room[1]);
 }
 
-/* Logs of the messages, a row for each, by number. */
-KERNEL grid_export(GRID_ARGUMENTS, global float *out) {
-    const span rows = all_rows(layout);
-    FOR_EACH_PLACE(here, layout, rows, 0, 1) {
-        for (uint side = 0; side < SIDES; side++)
-            for (uint k = 0; k < STATES; k++)
-                to_model(
-                    out + k, message_number(layout, here, side), STATES,
-                    has_neighbour(layout, here, side),
-                    log_value(own(messages, SIDES * VALUES, side * VALUES + k % VALUES, here), k));
-    }
-}
-
 #if !MAX_PRODUCT
-KERNEL grid_marginals(GRID_ARGUMENTS, global float *marginals) {
+/* Two terms a site, which the host adds up in double precision; or else its marginals. */
+KERNEL grid_read_out(GRID_ARGUMENTS, global const float *unaries, global const float *edges,
+                     global float *out, uint marginals) {
     DECLARE_SCRATCH(work);
     const grid g = GRID;
     const span rows = all_rows(layout);
     FOR_EACH_PLACE(here, layout, rows, 0, 1) {
-        write_marginals(g, here, work, marginals);
-    }
-}
-
-/* Two terms a site, which the host adds up in double precision. */
-KERNEL grid_bethe(GRID_ARGUMENTS, global const float *unaries, global const float *edges,
-                  global float *terms) {
-    DECLARE_SCRATCH(work);
-    const grid g = GRID;
-    const span rows = all_rows(layout);
-    FOR_EACH_PLACE(here, layout, rows, 0, 1) {
+        if (marginals) {
+            write_marginals(g, here, work, out);
+            continue;
+        }
         const intv variable = variable_of(layout, here);
         floatv log_weight = 0;
         const floatv log_z = bethe_terms(g, here, work, unaries, edges, &log_weight);
-        to_model(terms, variable, 2, inside(layout, here), log_z);
-        to_model(terms + 1, variable, 2, inside(layout, here), log_weight);
+        to_model(out, variable, 2, inside(layout, here), log_z);
+        to_model(out + 1, variable, 2, inside(layout, here), log_weight);
     }
 }
 #endif

@@ -13,20 +13,6 @@
 enum { SITE_LEVEL, SITE_PATH, SITE_PLANES };
 enum { WINDOW_SIGNATURE, WINDOW_RESTLESS, WINDOW_PLANES };
 
-KERNEL grid_reset_beliefs(GRID_ARGUMENTS, bp_step step, SWEEP_ARGUMENTS) {
-    DECLARE_SCRATCH(work);
-    const grid g = GRID;
-    const span rows = all_rows(layout);
-    FOR_EACH_PLACE(here, layout, rows, 0, 1) {
-        renew_belief(g, beliefs, here, work, ALL);
-        if (!step.adaptive)
-            continue;
-        set_own(histories, SITE_PLANES, SITE_LEVEL, here, 0);
-        set_own(histories, SITE_PLANES, SITE_PATH, here, 0);
-        set_own(windows, WINDOW_PLANES, WINDOW_SIGNATURE, here, signature_of(beliefs, here));
-    }
-}
-
 /* A CPU passes over a sleeping line at one look, by the stamp of the line's margin. */
 INLINE uint margin_of(grid_layout layout, uint line, uint colour) {
     return line_start(layout, line, colour) - BP_STRIP;
@@ -179,19 +165,33 @@ INLINE void raise_level(grid_layout layout, place here, STATE state, SWEEP_ARGUM
         state->frustrated = 1;
 }
 
-/* Ends a window, in two launches: find the sites that oscillate, and then `raise` them and their
- * neighbours by one level. A strip that has slept through two windows has nothing to record. */
-KERNEL grid_end_window(grid_layout layout, STATE state, bp_step step, global const uint *stamps,
-                       SWEEP_ARGUMENTS, uint raise) {
+INLINE void begin_history(grid g, place here, scratch_row work, bp_step step, SWEEP_ARGUMENTS) {
+    renew_belief(g, beliefs, here, work, ALL);
+    if (!step.adaptive)
+        return;
+    set_own(histories, SITE_PLANES, SITE_LEVEL, here, 0);
+    set_own(histories, SITE_PLANES, SITE_PATH, here, 0);
+    set_own(windows, WINDOW_PLANES, WINDOW_SIGNATURE, here, signature_of(beliefs, here));
+}
+
+/* Begins the first window, with the beliefs. Or ends one, in two launches: find the sites that
+ * oscillate, then raise them and their neighbours by one level. A strip that has slept through two
+ * windows has nothing to record. */
+KERNEL grid_window(GRID_ARGUMENTS, STATE state, bp_step step, global const uint *stamps,
+                   SWEEP_ARGUMENTS, uint stage) {
+    DECLARE_SCRATCH(work);
+    const grid g = GRID;
     const span rows = rows_of(layout, state);
-    const int since = (int)step.iteration - (raise ? 1 : 2) * BP_WINDOW;
-    const bool all = was_crowded(state, since - 1);
+    const int since = (int)step.iteration - (stage == WINDOW_RAISE ? 1 : 2) * BP_WINDOW;
+    const bool all = stage == WINDOW_BEGIN || was_crowded(state, since - 1);
     FOR_EACH_PLACE(here, layout, rows, 0, 1) {
         if (!all && !woken_since(stamps, here.site, since))
             continue;
-        if (raise)
-            raise_level(layout, here, state, beliefs, anchors, histories, windows);
-        else
+        if (stage == WINDOW_BEGIN)
+            begin_history(g, here, work, step, beliefs, anchors, histories, windows);
+        else if (stage == WINDOW_FIND)
             find_restless(here, state, step, beliefs, anchors, histories, windows);
+        else
+            raise_level(layout, here, state, beliefs, anchors, histories, windows);
     }
 }

@@ -46,7 +46,7 @@ program *engine_build(engine *self, program_role role, shape form, const char *c
     *next_define++ = (define){"DROPS", own && drops};
     if (role == FOR_ANY_SCHEDULE) {
         *next_file++ = "bp_tick.cl";
-    } else {
+    } else if (own) {
         *next_file++ = settings->custom_file ? "custom_message.cl" : "";
         *next_file++ = settings->custom_file ? settings->custom_file : "";
         *next_file++ = plan->predicate ? plan->predicate : "";

@@ -96,8 +96,9 @@ void engine_init(engine *self, const engine_class *class, const solver_context *
 #define RUNNING(self) BUF((self)->base.device_state), STRUCT((self)->base.step)
 /* The floats of its messages, and of those of all ranks. */
 void engine_plan(engine *self, size_t own_floats, size_t whole_floats);
-/* An engine has two programs, so that a change of schedule compiles only the second again. */
-typedef enum { FOR_ANY_SCHEDULE, FOR_THIS_SCHEDULE } program_role;
+/* An engine has two programs, so that a change of schedule compiles only the second again. What
+ * few runs need has a program of its own. */
+typedef enum { FOR_ANY_SCHEDULE, FOR_THIS_SCHEDULE, FOR_ONE_JOB } program_role;
 /* Builds an engine's files, after the common ones; for this schedule, after its predicate too. */
 program *engine_build(engine *self, program_role role, shape form, const char *const *files,
                       const define *defines);

@@ -25,41 +25,44 @@ static void queue_labels(grid_engine *self) {
     launch(self->score, GRID(self), BUF(self->labels), BUF(self->terms));
 }
 
+static void read_out(grid_engine *self, buffer to, bool marginals) {
+    launch(self->read_out, GRID(self), BUF(self->unaries), BUF(self->edges), BUF(to),
+           U32(marginals));
+}
+
 /* Adds up the first of each site's two terms over all ranks, and the second over this one: a log
  * weight, or a label. */
 static bool total_terms(grid_engine *self, double totals[2], settle_error *error) {
     const size_t sites = grid_own_sites(&self->base.model->grid);
     const bool map = self->base.settings->task == TASK_MAP;
+    workspace *work = self->base.work;
     if (map)
         queue_labels(self);
     else /* after a check, which has brought the margins up to date */
-        launch(self->bethe, GRID(self), BUF(self->unaries), BUF(self->edges), BUF(self->terms));
-    pool scratch = {0};
-    float *terms = pool_array(&scratch, float, 2 * sites);
+        read_out(self, self->terms, false);
     bp_tally ties = {0};
-    const bool ok =
-        pool_ok(&scratch, error) &&
-        buffer_read(self->base.work, self->terms, terms, 2 * sites * sizeof *terms, error) &&
-        buffer_read(self->base.work, self->base.findings, &ties, sizeof ties, error);
+    const float *terms = buffer_read(work, self->base.findings, &ties, sizeof ties, error)
+                             ? buffer_map(work, self->terms, 2 * sites * sizeof *terms, error)
+                             : NULL;
+    if (!terms)
+        return false;
     double first = 0, second = 0;
-    for (size_t site = 0; ok && site < sites; site++) {
+    for (size_t site = 0; site < sites; site++) {
         first += terms[2 * site];
         second += terms[2 * site + 1];
     }
     double all[] = {first, ties.moving};
-    if (ok)
-        ranks_combine(self->base.ranks, all, 1, 1);
-    first = all[0];
-    if (ok && map && first > self->best_score) {
-        self->best_score = first;
+    ranks_combine(self->base.ranks, all, 1, 1);
+    if (map && all[0] > self->best_score) {
+        self->best_score = all[0];
         for (size_t site = 0; site < sites; site++)
             self->best[site] = (int32_t)terms[2 * site + 1];
     }
+    buffer_unmap(work, self->terms, terms);
     self->has_ties = map && all[1] > 0;
-    totals[0] = map ? self->best_score : first;
+    totals[0] = map ? self->best_score : all[0];
     totals[1] = second;
-    pool_free(&scratch);
-    return ok;
+    return true;
 }
 
 /* A row of logs for each message, by number. */
@@ -67,8 +70,11 @@ static const float *export_messages(grid_engine *self, pool *owner, settle_error
     workspace *work = self->base.work;
     const size_t count = self->base.message_count * self->base.model->grid.states;
     float *logs = pool_array(owner, float, count);
-    if (!self->exported.handle)
+    if (!self->exported.handle) {
         buffer_plan(work, &self->exported, "messages", count, NULL);
+        self->export =
+            program_kernel(grid_build(self, FOR_ONE_JOB, "grid_export.cl", ""), "grid_export");
+    }
     if (!pool_ok(owner, error) || !workspace_allocate(work, error))
         return NULL;
     launch(self->export, GRID(self), BUF(self->exported));
@@ -114,7 +120,7 @@ static bool answer_on_device(grid_engine *self, settle_result *result, settle_er
     const buffer out = grid->ising ? self->terms : self->scratch;
     float *marginals = answer_by_site(result, grid, "marginals", SETTLE_FLOAT32, states);
     int32_t *labels = answer_by_site(result, grid, "labels", SETTLE_INT32, 0);
-    launch(self->write_marginals, GRID(self), BUF(out));
+    read_out(self, out, true);
     if (!pool_ok(&result->memory, error) ||
         !buffer_read(self->base.work, out, marginals, sites * states * sizeof *marginals, error))
         return false;

@@ -30,14 +30,15 @@ static void visit(engine *base) {
               (buffer[]){base->messages, self->beliefs, self->stamps});
 }
 
+static void keep_window(grid_engine *self, uint32_t stage) {
+    launch(self->window, GRID(self), RUNNING(self), BUF(self->stamps), SWEEPING(self), U32(stage));
+}
+
 static void raise_levels(engine *base) {
     grid_engine *self = (grid_engine *)base;
-    for (uint32_t raise = 0; raise < 2; raise++) {
-        if (raise)
-            route_travel(self->routes.windows, &self->windows);
-        launch(self->end_window, self->groups, STRUCT(self->plan.layout), RUNNING(self),
-               BUF(self->stamps), SWEEPING(self), U32(raise));
-    }
+    keep_window(self, WINDOW_FIND);
+    route_travel(self->routes.windows, &self->windows);
+    keep_window(self, WINDOW_RAISE);
 }
 
 static void select_messages(grid_engine *self, uint32_t stage, route *way, const buffer *arrays) {
@@ -70,7 +71,7 @@ static void start(engine *base, bp_start from) {
     route_travel(self->routes.messages, &base->messages);
     buffer_zero(base->work, self->stamps);
     if (form_of(self) == FORM_SWEEP)
-        launch(self->reset_beliefs, GRID(self), STRUCT(base->step), SWEEPING(self));
+        keep_window(self, WINDOW_BEGIN);
     route_travel(self->routes.beliefs, &self->beliefs);
 }
 
@@ -83,8 +84,7 @@ static bool check(engine *base, bp_findings *found, settle_error *error) {
     return engine_end_check(base, found, error);
 }
 
-static program *build_with(grid_engine *self, program_role role, const char *first,
-                           const char *second) {
+program *grid_build(grid_engine *self, program_role role, const char *first, const char *second) {
     const grid_plan *plan = &self->plan;
     const char *const files[] = {"grid_sides.cl",
                                  "grid_layout.cl",
@@ -100,20 +100,18 @@ static program *build_with(grid_engine *self, program_role role, const char *fir
 }
 
 static void build_basics(grid_engine *self) {
-    program *built = build_with(self, FOR_ANY_SCHEDULE, "grid_basics.cl",
+    program *built = grid_build(self, FOR_ANY_SCHEDULE, "grid_basics.cl",
                                 self->plan.ratios ? "" : "state_labels.cl");
     self->pack = program_kernel(built, "grid_pack");
     self->start = program_kernel(built, "grid_start");
     self->check = program_kernel(built, "grid_check");
-    self->export = program_kernel(built, "grid_export");
     if (!self->plan.ratios)
         self->refine = program_kernel(built, "grid_refine");
     if (self->base.settings->task == TASK_MAP) {
         self->label = program_kernel(built, "grid_label");
         self->score = program_kernel(built, "grid_score");
     } else {
-        self->write_marginals = program_kernel(built, "grid_marginals");
-        self->bethe = program_kernel(built, "grid_bethe");
+        self->read_out = program_kernel(built, "grid_read_out");
     }
 }
 
@@ -121,15 +119,14 @@ static void build(grid_engine *self) {
     build_basics(self);
     if (form_of(self) == FORM_FLOOD) {
         self->step =
-            program_kernel(build_with(self, FOR_THIS_SCHEDULE, "grid_flood.cl", ""), "grid_flood");
+            program_kernel(grid_build(self, FOR_THIS_SCHEDULE, "grid_flood.cl", ""), "grid_flood");
     } else if (form_of(self) == FORM_SWEEP) {
-        program *built = build_with(self, FOR_THIS_SCHEDULE, "grid_active.cl", "grid_sweep.cl");
+        program *built = grid_build(self, FOR_THIS_SCHEDULE, "grid_active.cl", "grid_sweep.cl");
         self->step = program_kernel(built, "grid_visit");
-        self->reset_beliefs = program_kernel(built, "grid_reset_beliefs");
-        self->end_window = program_kernel(built, "grid_end_window");
+        self->window = program_kernel(built, "grid_window");
     } else {
         self->step = program_kernel(
-            build_with(self, FOR_THIS_SCHEDULE, "grid_active.cl", "grid_select.cl"), "grid_select");
+            grid_build(self, FOR_THIS_SCHEDULE, "grid_active.cl", "grid_select.cl"), "grid_select");
     }
 }
 
@@ -200,14 +197,14 @@ static void plan_buffers(grid_engine *self) {
     engine_plan(&self->base, sites * sides * values, (sites + others) * sides * values);
     if (self->plan.ratios) {
         buffer_plan(work, &self->unaries, "unaries", grid_unaries(grid), NULL);
-        buffer_plan(work, &self->terms, "terms", 2 * grid_sites(grid), NULL);
+        buffer_plan_anew(work, &self->terms, "terms", 2 * grid_sites(grid), NULL);
     }
     buffer_plan(work, &self->edges, "edges", grid_edges(grid), NULL);
     buffer_plan(work, &self->table, "smoothness",
                 grid->smooth.kind == SMOOTH_TABLE ? 2 * states * states : 0, NULL);
     buffer_plan(work, &self->model, "potentials", sites * (values + grid->directions), NULL);
     buffer_plan(work, &self->stamps, "stamps", sites / BP_STRIP * 2, NULL);
-    buffer_plan(work, &self->failures, "failures", 2 * grid_sites(grid), NULL);
+    buffer_plan_anew(work, &self->failures, "failures", 2 * grid_sites(grid), NULL);
     buffer_plan(work, &self->scratch, "beliefs", sites * values, NULL);
     if (self->base.settings->task == TASK_MAP)
         buffer_plan(work, &self->labels, "labels", sites, NULL);

@@ -37,13 +37,16 @@ typedef struct grid_engine {
     buffer beliefs, anchors, histories, windows; /* sweeps */
     buffer largest;                              /* selection */
     buffer labels, scratch;                      /* for a check's beliefs, and then the marginals */
-    kernel *pack, *start, *check, *export, *write_marginals, *bethe, *refine, *label, *score;
-    kernel *step, *reset_beliefs, *end_window;
+    kernel *pack, *start, *check, *export, *read_out, *refine, *label, *score;
+    kernel *step, *window;
 } grid_engine;
 
 #define GRID(self)                                                                                 \
     (self)->groups, STRUCT((self)->plan.layout), BUF((self)->model), BUF((self)->table),           \
         BUF((self)->base.messages)
+
+/* grid_engine.c. A program of one or two kernel files, after those that all share. */
+program *grid_build(grid_engine *self, program_role role, const char *first, const char *second);
 
 /* grid_slab.c */
 size_t grid_groups(const grid_engine *self, size_t lines);
