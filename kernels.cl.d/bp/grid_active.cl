@@ -12,13 +12,16 @@ INLINE bool was_crowded(const STATE state, int since) {
     return state->last_crowd > 0 && (int)state->last_crowd >= since;
 }
 
-/* Whether an iteration must leave stamps for the next; and whether it can rely on the last one's.
- */
+/* Whether an iteration must leave stamps for the next. */
 INLINE bool leaves_stamps(const STATE state, bp_step step) {
     return !was_crowded(state, step.iteration);
 }
-INLINE bool finds_stamps(const STATE state, bp_step step) {
-    return !step.everywhere && !was_crowded(state, step.iteration - 1);
+
+/* The step goes everywhere if the last iteration left none. A kernel must not change its own
+ * argument to that: on PoCL a group's work-items share it. */
+INLINE bp_step step_after(const STATE state, bp_step step) {
+    step.everywhere |= was_crowded(state, step.iteration - 1);
+    return step;
 }
 
 INLINE bool is_awake(global const uint *stamps, site_number site, bp_step step) {

@@ -139,15 +139,15 @@ INLINE void commit_run(grid g, global float *messages, place first, scratch_row 
     }
 }
 
-KERNEL grid_select(GRID_ARGUMENTS, STATE state, bp_step step, global uint *stamps, SELECT_ARGUMENTS,
-                   uint stage) {
+KERNEL grid_select(GRID_ARGUMENTS, STATE state, bp_step given, global uint *stamps,
+                   SELECT_ARGUMENTS, uint stage) {
     DECLARE_SCRATCH(candidate);
     local uint room[4];
     const grid g = GRID;
     const span rows = rows_of(layout, state);
+    const bp_step step = step_after(state, given);
     const bool stamping = leaves_stamps(state, step);
     tally seen = EMPTY_TALLY;
-    step.everywhere = !finds_stamps(state, step);
     for (uint index = 2 * rows.first; index < 2 * rows.end; index++) {
         const turn now = turn_at(layout, rows, stage, index);
         FOR_EACH_RUN(first, LISTED, layout, now.job, 0, 1) {

@@ -108,17 +108,17 @@ INLINE bool visit(grid g, global float *messages, place first, scratch_row work,
     return stirred;
 }
 
-KERNEL grid_visit(GRID_ARGUMENTS, STATE state, bp_step step, global uint *stamps, SWEEP_ARGUMENTS) {
+KERNEL grid_visit(GRID_ARGUMENTS, STATE state, bp_step given, global uint *stamps,
+                  SWEEP_ARGUMENTS) {
     DECLARE_SCRATCH(work);
     local uint room[4];
     const grid g = GRID;
     const span rows = rows_of(layout, state);
-    const uint pass = step.pass;
+    bp_step step = step_after(state, given);
     const bool stamping = leaves_stamps(state, step);
     tally seen = EMPTY_TALLY;
-    step.everywhere = !finds_stamps(state, step);
     for (uint index = 2 * rows.first; index < 2 * rows.end; index++) {
-        const turn now = turn_at(layout, rows, pass, index);
+        const turn now = turn_at(layout, rows, given.pass, index);
         const uint line = line_of(layout, now.job.first), colour = now.launch & 1;
         step.pass = now.launch;
         if (now.job.first == now.job.end ||
