@@ -18,6 +18,7 @@ foreach name, folder : {
   'faults': 'api',
   'conformance': 'conformance',
   'buffers': 'device',
+  'drivers': 'device',
   'long_runs': 'experiment',
   'budget': 'solve',
   'graph': 'solvers/bp',

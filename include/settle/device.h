@@ -39,6 +39,11 @@ SETTLE_API void settle_device_list_free(settle_device_list *list);
  * tuning profile saved for it, if there is one. NULL means $SETTLE_DEVICE, else "auto". */
 SETTLE_API settle_device *settle_device_open(const char *spec, settle_error *error);
 SETTLE_API const settle_device_info *settle_device_describe(const settle_device *device);
+/* Has `notice` called before each program is compiled, which can take seconds, and not when one is
+ * loaded from the cache. It is called on the solver's thread, and must not use the device. */
+typedef void (*settle_compile_callback)(void *context);
+SETTLE_API void settle_device_on_compile(settle_device *device, settle_compile_callback notice,
+                                         void *context);
 /* Free the device's solvers first. */
 SETTLE_API void settle_device_close(settle_device *device);
 

@@ -25,6 +25,7 @@ struct settle_solver {
     settle_cases cases;
     char *cases_file; /* in place of those, or NULL */
     case_output output;
+    bool has_written;          /* to that, in this solve */
     const code_model *frames;  /* of the solve at hand, or NULL for the model's */
     const settle_array *shots; /* the same */
 
@@ -97,6 +98,18 @@ static bool adopt_options(settle_solver *solver, const settle_options *given, se
            inquiry_init(&solver->question, class, own, &solver->posed, &solver->shared, error);
 }
 
+/* After a failure, so that the next solve starts clean. Returns whether to try again at once: a
+ * kernel has refused its group, and neither the caller nor another rank has seen any of the work.
+ */
+static bool start_over(settle_solver *solver) {
+    solver_shared *shared = &solver->shared;
+    instance_forget(&solver->question.solver);
+    if (!shared->device || device_largest_group(shared->device) == shared->largest_group)
+        return false;
+    shared->largest_group = device_largest_group(shared->device);
+    return !solver->has_written && !solver->question.solver.context.ranks;
+}
+
 settle_solver *solver_new(device_source devices, ranks *all, const settle_model *model,
                           const settle_options *options, settle_error *error) {
     if (!model)
@@ -110,9 +123,11 @@ settle_solver *solver_new(device_source devices, ranks *all, const settle_model 
     if (adopt_options(solver, options, error)) {
         solver->question.solver.context.ranks = all;
         pose_model(solver);
-        if (inquiry_pose(&solver->question, NULL, error) &&
-            instance_plan(&solver->question.solver, error))
-            return solver;
+        do {
+            if (inquiry_pose(&solver->question, NULL, error) &&
+                instance_plan(&solver->question.solver, error))
+                return solver;
+        } while (start_over(solver));
     }
     settle_solver_free(solver);
     return NULL;
@@ -295,15 +310,22 @@ static bool run_samples(settle_solver *solver, bool warm, monitor *watch, settle
     return ok && pool_ok(&stack.all->memory, error);
 }
 
+static bool write_rows(void *context, const char *rows, size_t bytes, settle_error *error) {
+    settle_solver *solver = context;
+    solver->has_written = true;
+    return solver->output.write(solver->output.context, rows, bytes, error);
+}
+
 static bool run_in_bulk(settle_solver *solver, monitor *watch, settle_error *error) {
     settle_result *result = solver->result;
+    const case_output output = {solver->output.write ? write_rows : NULL, solver};
     if (solver->posed.seen.samples > 1)
         return fail_input(error,
                           "cases and gradients cannot join an evidence file of several samples");
     warning_add_all(&result->warnings, &solver->model->warnings);
     if (!(solver->wanted & WANT_GRADIENT
               ? answer_gradient(&solver->question, &solver->posed, watch, error)
-              : answer_cases(&solver->question, &solver->posed, solver->output, watch, error)))
+              : answer_cases(&solver->question, &solver->posed, output, watch, error)))
         return false;
     result_set(result, "seconds.compile", monitor_compile_seconds(watch));
     result_set(result, "seconds.solve", monitor_seconds(watch));
@@ -330,11 +352,13 @@ static bool dispatch(settle_solver *solver, bool warm, settle_error *error) {
 }
 
 static const settle_result *solve(settle_solver *solver, bool warm, settle_error *error) {
-    result_free(solver->result);
-    solver->result = result_new(error);
-    if (solver->result && dispatch(solver, warm, error))
-        return solver->result;
-    instance_forget(&solver->question.solver); /* whatever failed, the next solve starts clean */
+    solver->has_written = false;
+    do {
+        result_free(solver->result);
+        solver->result = result_new(error);
+        if (solver->result && dispatch(solver, warm, error))
+            return solver->result;
+    } while (start_over(solver));
     return NULL;
 }
 

@@ -24,6 +24,20 @@ static const char *cache_path(pool *scratch, uint64_t hash) {
     return directory ? pool_format(scratch, "%s/%016" PRIx64 ".bin", directory, hash) : NULL;
 }
 
+bool cache_is_writable(settle_error *error) {
+    pool scratch = {0};
+    const char *directory = cache_directory(&scratch), *probe = cache_path(&scratch, 0);
+    const bool ok =
+        pool_ok(&scratch, error) &&
+        (directory ||
+         fail_input(error, "there is no place for compiled kernels; set SETTLE_CACHE_DIR")) &&
+        directory_make(directory, error) && file_write(probe, &(text){.owner = &scratch}, error);
+    if (ok)
+        file_remove(probe);
+    pool_free(&scratch);
+    return ok;
+}
+
 static cl_program revive(const settle_device *device, const text *file, uint64_t hash,
                          const char *flags) {
     uint64_t checksum = 0;

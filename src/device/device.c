@@ -11,6 +11,7 @@ static bool connect_to(settle_device *device, const char *spec, size_t turn, set
     settle_device_list_free(list);
     if (!chosen)
         return false;
+    device->largest_group = device->entry.largest_group;
     cl_int code = CL_SUCCESS;
     device->context = clCreateContext(NULL, 1, &device->entry.id, NULL, NULL, &code);
     if (code != CL_SUCCESS)
@@ -36,6 +37,18 @@ settle_device *device_open(const char *spec, size_t turn, settle_error *error) {
 
 const settle_device_info *settle_device_describe(const settle_device *device) {
     return &device->entry.info;
+}
+
+void settle_device_on_compile(settle_device *device, settle_compile_callback notice,
+                              void *context) {
+    mutex_lock(&device->lock);
+    device->on_compile = notice;
+    device->compile_context = context;
+    mutex_unlock(&device->lock);
+}
+
+size_t device_largest_group(const settle_device *device) {
+    return device->largest_group;
 }
 
 void settle_device_close(settle_device *device) {

@@ -26,6 +26,9 @@ enum { HALF_FEATURES = 2048 };
 settle_device *device_open(const char *spec, size_t turn, settle_error *error);
 
 shape device_shape(const settle_device *device, family kernels);
+/* It falls when a kernel turns out to need more of the device than its group leaves it. A solver
+ * that has failed for that reason can then be planned again. */
+size_t device_largest_group(const settle_device *device);
 const char *family_name(family kernels);
 /* The keys are those of tuning.c. Change them only while the device has no solver. */
 settle_options *device_tuning(const settle_device *device);
@@ -34,5 +37,7 @@ bool device_force_tuning(settle_device *device, const char *settings, settle_err
 
 /* The directory for compiled programs and profiles, or NULL if there is no place for one. */
 const char *cache_directory(pool *owner);
+/* Whether compiled programs can be kept there. */
+bool cache_is_writable(settle_error *error);
 
 #endif

@@ -1,10 +1,8 @@
-/* Queues kernels, and CLBlast's product. */
+/* Queues kernels. */
 #include "device/opencl.h"
 #include "device/workspace.h"
 
 #include "base/numbers.h"
-
-#include <clblast_c.h>
 
 size_t groups_for(shape form, size_t items, size_t effort) {
     enum { WORTH_A_THREAD = 1 << 16 }; /* operations that outweigh waking a CPU's thread */
@@ -17,8 +15,16 @@ size_t groups_for(shape form, size_t items, size_t effort) {
 static void enqueue(kernel *code, size_t groups, cl_event *event) {
     const size_t local = code->form.group;
     const size_t global = local * size_min(size_max(groups, 1), code->form.groups);
-    (void)CALL(code->work, clEnqueueNDRangeKernel, code->work->queue, code->handle, 1, NULL,
-               &global, &local, 0, NULL, event);
+    if (code->work->fault.code)
+        return;
+    const cl_int status = clEnqueueNDRangeKernel(code->work->queue, code->handle, 1, NULL, &global,
+                                                 &local, 0, NULL, event);
+    /* Some drivers tell only now that a group needs more registers than they have. */
+    if (!code->launched && local > 1 &&
+        (status == CL_INVALID_WORK_GROUP_SIZE || status == CL_OUT_OF_RESOURCES))
+        refuse_group(code->work, code->name, local, local / 2);
+    else if (!workspace_check(code->work, "clEnqueueNDRangeKernel", status))
+        error_prefix(&code->work->fault, "kernel %s: ", code->name);
 }
 
 /* Drivers finish compiling at a kernel's first launch: what it takes beyond running is
@@ -46,14 +52,7 @@ static void enqueue_first(kernel *code, size_t groups) {
 
 enum { MOST_PARTS = 32 };
 
-/* A kernel cannot take an offset, so a part of a buffer gets a stand-in for the launch: a
- * sub-buffer if the device allows one there, else a copy. */
-typedef struct {
-    buffer part, stand_in;
-    bool copied;
-} loan;
-
-static loan lend(workspace *work, buffer part) {
+loan buffer_lend(workspace *work, buffer part) {
     cl_int code = CL_SUCCESS;
     cl_uint bits = 0;
     (void)CALL(work, clGetDeviceInfo, work->device->entry.id, CL_DEVICE_MEM_BASE_ADDR_ALIGN,
@@ -70,7 +69,7 @@ static loan lend(workspace *work, buffer part) {
     return out;
 }
 
-static void take_back(workspace *work, loan lent) {
+void buffer_take_back(workspace *work, loan lent) {
     if (lent.copied)
         buffer_copy(work, lent.part, lent.stand_in);
     if (lent.stand_in.handle)
@@ -89,30 +88,19 @@ void kernel_launch(kernel *code, size_t groups, argument_list shared, argument_l
             if (!workspace_check(work, "kernel_launch",
                                  lent < MOST_PARTS ? CL_SUCCESS : CL_INVALID_KERNEL_ARGS))
                 break;
-            loans[lent] = lend(work, *one.memory);
+            loans[lent] = buffer_lend(work, *one.memory);
             one.memory = &loans[lent++].stand_in;
         }
         if (one.memory)
             one = (argument){sizeof one.memory->handle, &one.memory->handle, NULL};
         (void)CALL(work, clSetKernelArg, code->handle, (cl_uint)i, one.size, one.value);
     }
+    if (work->fault.code)
+        error_prefix(&work->fault, "kernel %s: ", code->name);
     if (code->launched)
         enqueue(code, groups, NULL);
     else
         enqueue_first(code, groups);
     while (lent > 0)
-        take_back(work, loans[--lent]);
-    if (work->fault.code)
-        error_prefix(&work->fault, "kernel %s: ", code->name);
-}
-
-void blas_product(workspace *work, buffer a, buffer b, buffer c, size_t n, size_t pitch,
-                  size_t rows) {
-    const double began = clock_now();
-    (void)CALL(work, CLBlastSgemm, CLBlastLayoutRowMajor, CLBlastTransposeNo, CLBlastTransposeNo,
-               rows, n, n, 1, b.handle, b.offset / 4, pitch, a.handle, a.offset / 4, pitch, 0,
-               c.handle, c.offset / 4, pitch, &work->queue, NULL);
-    if (!work->blas_compiled)
-        work->compile_seconds += clock_now() - began; /* the call only queues */
-    work->blas_compiled = true;
+        buffer_take_back(work, loans[--lent]);
 }

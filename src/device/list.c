@@ -30,13 +30,13 @@ static const char *maker_of(const char *vendor) {
     return contains_any_case(vendor, "intel") ? "intel" : "";
 }
 
-/* False for a device that does not answer, or is older than OpenCL 1.2. */
+/* False for a device that does not answer. */
 static bool describe(cl_platform_id platform, cl_device_id id, device_entry *entry) {
     *entry = (device_entry){.id = id};
     settle_device_info *info = &entry->info;
     cl_device_type type = 0;
     cl_uint megahertz = 0;
-    cl_bool shares_host_memory = CL_FALSE;
+    cl_bool shares_host_memory = CL_FALSE, available = CL_FALSE, compiles = CL_FALSE;
     if (clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof info->platform, info->platform,
                           NULL) != CL_SUCCESS ||
         !query_text(id, CL_DEVICE_NAME, info->name, sizeof info->name) ||
@@ -48,6 +48,8 @@ static bool describe(cl_platform_id platform, cl_device_id id, device_entry *ent
         !QUERY(id, CL_DEVICE_GLOBAL_MEM_SIZE, info->memory) ||
         !QUERY(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, info->largest_buffer) ||
         !QUERY(id, CL_DEVICE_MAX_WORK_GROUP_SIZE, entry->largest_group) ||
+        !QUERY(id, CL_DEVICE_AVAILABLE, available) ||
+        !QUERY(id, CL_DEVICE_COMPILER_AVAILABLE, compiles) ||
         !QUERY(id, CL_DEVICE_HOST_UNIFIED_MEMORY, shares_host_memory))
         return false;
     info->type = type & CL_DEVICE_TYPE_GPU ? "gpu" : type & CL_DEVICE_TYPE_CPU ? "cpu" : "other";
@@ -55,7 +57,13 @@ static bool describe(cl_platform_id platform, cl_device_id id, device_entry *ent
     /* An integrated GPU counts its small units one by one, so a card always ranks above it. */
     entry->strength =
         (double)info->compute_units * (megahertz + 1) * (shares_host_memory ? 1 : 1000);
-    return !starts_with(info->version, "OpenCL 1.0") && !starts_with(info->version, "OpenCL 1.1");
+    const bool old =
+        starts_with(info->version, "OpenCL 1.0") || starts_with(info->version, "OpenCL 1.1");
+    entry->flaw = !available  ? "is not available"
+                  : !compiles ? "has no compiler"
+                  : old       ? "is older than OpenCL 1.2"
+                              : NULL;
+    return true;
 }
 
 static int type_rank(const device_entry *entry) {
@@ -78,6 +86,11 @@ static bool add_platform(settle_device_list *list, cl_platform_id platform, sett
         device_entry entry;
         if (!describe(platform, ids[i], &entry))
             continue;
+        if (entry.flaw) {
+            text_add(&list->left_out, "\n  left out: %s (%s) %s", entry.info.name,
+                     entry.info.platform, entry.flaw);
+            continue;
+        }
         if (!pool_grow(&list->memory, list->entries, list->count + 1))
             return fail_memory(error);
         size_t at = list->count++;
@@ -97,7 +110,8 @@ static bool find_devices(settle_device_list *list, settle_error *error) {
         if (!add_platform(list, platforms[i], error))
             return false;
     return list->count > 0 ||
-           fail(error, SETTLE_ERROR_DEVICE, "no OpenCL driver here has a device; %s", INSTALL_HINT);
+           fail(error, SETTLE_ERROR_DEVICE, "no OpenCL driver here has a device; %s%s",
+                INSTALL_HINT, text_string(&list->left_out));
 }
 
 settle_device_list *settle_device_list_new(settle_error *error) {
@@ -107,6 +121,7 @@ settle_device_list *settle_device_list_new(settle_error *error) {
     if (!pool_ok(&memory, error) || !list)
         return NULL;
     list->memory = memory;
+    list->left_out.owner = &list->memory;
     if (find_devices(list, error))
         return list;
     settle_device_list_free(list);
@@ -171,8 +186,8 @@ static void refuse_spec(const settle_device_list *list, const char *spec, settle
         const settle_device_info *info = &list->entries[i].info;
         text_add(&lines, "\n  %zu  %s  %s (%s)", i, info->type, info->name, info->platform);
     }
-    error_set(error, SETTLE_ERROR_DEVICE, "no device matches \"%.80s\"; the devices are:%s", spec,
-              text_string(&lines));
+    error_set(error, SETTLE_ERROR_DEVICE, "no device matches \"%.80s\"; the devices are:%s%s", spec,
+              text_string(&lines), text_string(&list->left_out));
     pool_free(&scratch);
 }
 

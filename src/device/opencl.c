@@ -2,8 +2,6 @@
 
 #include "base/numbers.h"
 
-#include <stdatomic.h>
-
 #define NAMED(code)                                                                                \
     { code, #code }
 
@@ -55,4 +53,12 @@ bool workspace_check(struct workspace *work, const char *call, cl_int code) {
     if (code != CL_SUCCESS && !work->fault.code)
         opencl_fail(&work->fault, call, code);
     return !work->fault.code;
+}
+
+void refuse_group(struct workspace *work, const char *kernel_name, size_t group, size_t largest) {
+    largest = size_min(size_max(largest, 1), work->device->largest_group);
+    work->device->largest_group = largest;
+    error_set(&work->fault, SETTLE_ERROR_DEVICE,
+              "kernel %s cannot run in groups of %zu on %s; set SETTLE_TUNING=group=%zu",
+              kernel_name, group, work->device->entry.info.name, largest);
 }

@@ -7,12 +7,15 @@
 
 #include "base/options.h"
 #include "base/system.h"
-#include "device/shape.h"
+#include "device/workspace.h"
 #include "settle/device.h"
+
+#include <stdatomic.h>
 
 typedef struct {
     settle_device_info info;
     cl_device_id id;
+    const char *flaw;  /* why it cannot be used, or NULL */
     const char *maker; /* "nvidia", "amd", "intel" or "" */
     double strength;   /* orders devices of one type */
     size_t largest_group;
@@ -22,6 +25,7 @@ struct settle_device_list {
     pool memory;
     size_t count;
     device_entry *entries;
+    text left_out; /* a line for each device that has a flaw */
 };
 
 typedef struct {
@@ -37,6 +41,9 @@ struct settle_device {
     mutex lock; /* over the programs, and `memory` */
     built_program *programs;
     size_t program_count;
+    settle_compile_callback on_compile;
+    void *compile_context;
+    atomic_size_t largest_group; /* the entry's, or less once a kernel has refused that */
 };
 
 struct kernel {
@@ -57,17 +64,29 @@ struct workspace {
     size_t planned;
     double compile_seconds;
     uint64_t source_hash;
-    bool blas_compiled;
 };
 
 bool opencl_fail(settle_error *error, const char *call, cl_int code);
 /* Records the first failed call as the workspace's fault. */
 bool workspace_check(struct workspace *work, const char *call, cl_int code);
+/* The fault of a kernel that cannot run in groups of `group`. The device keeps to `largest` from
+ * now on. */
+void refuse_group(struct workspace *work, const char *kernel_name, size_t group, size_t largest);
 /* Makes a call unless there has been a fault. */
 #define CALL(work, function, ...)                                                                  \
     (!(work)->fault.code && workspace_check(work, #function, function(__VA_ARGS__)))
 /* Refuses to go on in the child of a process that has used OpenCL. */
 bool opencl_usable(settle_error *error);
+
+/* A kernel cannot take an offset, so a part of a buffer gets a stand-in for the launch: a
+ * sub-buffer if the device allows one there, else a copy. */
+typedef struct {
+    buffer part, stand_in;
+    bool copied;
+} loan;
+
+loan buffer_lend(workspace *work, buffer part);
+void buffer_take_back(workspace *work, loan lent);
 
 const device_entry *device_choose(const settle_device_list *list, const char *spec, size_t turn,
                                   settle_error *error);

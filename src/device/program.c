@@ -88,6 +88,8 @@ static cl_program obtain(settle_device *device, const text *source, settle_error
     dump(source, hash);
     cl_program built = cache_load(device, hash, FLAGS);
     if (!built) {
+        if (device->on_compile)
+            device->on_compile(device->compile_context);
         built = compile(device, source, error);
         if (built)
             cache_store(built, hash);
@@ -149,6 +151,11 @@ kernel *program_kernel(program *from, const char *name) {
         return NULL;
     }
     pool_defer(&work->memory, release_kernel, handle);
+    size_t largest = 0;
+    if (CALL(work, clGetKernelWorkGroupInfo, handle, work->device->entry.id,
+             CL_KERNEL_WORK_GROUP_SIZE, sizeof largest, &largest, NULL) &&
+        largest < from->form.group)
+        refuse_group(work, name, from->form.group, largest);
     kernel *out = workspace_alloc(work, 1, sizeof *out);
     if (out)
         *out = (kernel){work, handle, name, from->form, false};

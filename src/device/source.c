@@ -136,16 +136,41 @@ static long interface_of(const char *source) {
     return at ? strtol(at + strlen(mark), NULL, 10) : 1;
 }
 
+/* The next character that is not in a space or a comment; 0 at the end. */
+static char next_of_code(const char **at) {
+    for (;;) {
+        *at += strspn(*at, " \t\r\n");
+        const char *close = starts_with(*at, "/*") ? "*/" : starts_with(*at, "//") ? "\n" : NULL;
+        if (!close)
+            return **at ? *(*at)++ : '\0';
+        const char *end = strstr(*at + 2, close);
+        *at = end ? end + strlen(close) : *at + strlen(*at);
+    }
+}
+
+static bool is_same_code(const char *a, const char *b) {
+    for (char own; (own = next_of_code(&a)) == next_of_code(&b);)
+        if (!own)
+            return true;
+    return false;
+}
+
 static void check_fit(const char *theirs, const char *their_source, const char *ours, pool *scratch,
                       settle_error *misfit) {
     text our_source = {.owner = scratch};
-    if (file_read(ours, &our_source, NULL) &&
-        interface_of(our_source.data) != interface_of(their_source))
+    if (!file_read(ours, &our_source, NULL))
+        return;
+    if (interface_of(our_source.data) != interface_of(their_source))
         error_set(
             misfit, SETTLE_ERROR_INPUT,
             "%s was written for another version of settle (it lacks the line /* Interface %ld */); "
             "copy %s and make your changes again",
             theirs, interface_of(our_source.data), ours);
+    else if (ends_with_any_case(ours, "_shared.h") && !is_same_code(our_source.data, their_source))
+        error_set(misfit, SETTLE_ERROR_INPUT,
+                  "%s differs from %s, whose structures are also compiled into settle itself; "
+                  "remove it, or build settle with your changes",
+                  theirs, ours);
 }
 
 static bool check_renamed(name_list theirs, settle_error *error) {

@@ -124,8 +124,8 @@ static uint32_t power_of_two_within(size_t limit) {
 }
 
 shape device_shape(const settle_device *device, family kernels) {
-    const uint32_t group =
-        power_of_two_within(size_min(tuned(device, kernels, "group"), device->entry.largest_group));
+    const uint32_t group = power_of_two_within(
+        size_min(tuned(device, kernels, "group"), device_largest_group(device)));
     const uint32_t width = power_of_two_within(tuned(device, kernels, "width"));
     return (shape){group > 1 || width < 4 ? 1 : width, group, tuned(device, kernels, "groups")};
 }

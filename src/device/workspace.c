@@ -3,6 +3,10 @@
 
 #include "base/numbers.h"
 
+#include <string.h>
+
+enum { LONGEST_FILL = 1 << 30 }; /* bytes; one of 2 GiB has hung NVIDIA's drivers */
+
 typedef struct planned_buffer {
     buffer *out;
     const char *name;
@@ -192,8 +196,9 @@ void buffer_fill(workspace *work, buffer to, float value) {
         values[i] = value;
     const size_t pattern =
         (to.bytes | to.offset) % sizeof values == 0 ? sizeof values : sizeof value;
-    (void)CALL(work, clEnqueueFillBuffer, work->queue, to.handle, values, pattern, to.offset,
-               to.bytes, 0, NULL, NULL);
+    for (size_t done = 0; done < to.bytes; done += LONGEST_FILL)
+        (void)CALL(work, clEnqueueFillBuffer, work->queue, to.handle, values, pattern,
+                   to.offset + done, size_min(to.bytes - done, LONGEST_FILL), 0, NULL, NULL);
 }
 
 bool buffer_read(workspace *work, buffer from, void *data, size_t bytes, settle_error *error) {

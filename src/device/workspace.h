@@ -111,8 +111,4 @@ void kernel_launch(kernel *code, size_t groups, argument_list shared, argument_l
 /* How many work-groups are worth starting for `items` that cost about `effort` operations each. */
 size_t groups_for(shape form, size_t items, size_t effort);
 
-/* C = B A by CLBlast, for A of n x n, and B and C of `rows` x n. All rows are `pitch` apart. */
-void blas_product(workspace *work, buffer a, buffer b, buffer c, size_t n, size_t pitch,
-                  size_t rows);
-
 #endif

@@ -43,6 +43,10 @@ static bool open_workspace(instance *self, settle_error *error) {
     const double began = clock_now();
     settle_device *device = shared->devices.get(shared->devices.context, error);
     shared->opening_seconds += clock_now() - began;
+    if (device && !shared->device) {
+        shared->device = device;
+        shared->largest_group = device_largest_group(device);
+    }
     if (device)
         self->context.work =
             workspace_new(device, option_text(self->context.options, "kernels"), error);

@@ -2,6 +2,7 @@
 #include "support/support.h"
 
 #include "base/files.h"
+#include "device/blas.h"
 
 enum { ITEMS = 4096, SIDE = 8 };
 
@@ -77,8 +78,12 @@ static void parts_are_multiplied(void **state) {
     const size_t a = 3, b = 100, c = 1024;
     fixture self;
     set_up(&self, *state);
-    blas_product(self.work, buffer_part(self.whole, a), buffer_part(self.whole, b),
-                 buffer_part(self.whole, c), SIDE, SIDE, 1);
+    blas_plan plan;
+    blas_plan_product(&plan, self.work, SIDE, SIDE, 1);
+    plan.band = 3; /* as a large matrix is taken */
+    assert_true(workspace_allocate(self.work, NULL));
+    blas_product(&plan, buffer_part(self.whole, a), buffer_part(self.whole, b),
+                 buffer_part(self.whole, c), 1);
     for (size_t j = 0; j < SIDE; j++) {
         self.expected[c + j] = 0;
         for (size_t k = 0; k < SIDE; k++)

@@ -33,3 +33,12 @@ def test_a_copy_from_another_version_is_refused(cli, name, flaw, code):
     cli.write(f"mine/{name}", source + flaw)
     refusal = cli.refusal("run", cli.write("c.json", CONFIG), code=code)
     assert f"mine/{name} was written for another version of settle" in refusal
+
+
+def test_a_shared_header_may_differ_only_in_comments_and_spaces(cli):
+    header = (OURS / "bp/bp_shared.h").read_text()
+    cli.write("mine/bp_shared.h", "\ufeff// mine\n" + header.replace("\n", " \r\n"))
+    assert cli.run(CONFIG)[0]["status"] == "converged"
+    swapped = header.replace("unsigned depth, rows, cols;", "unsigned depth, cols, rows;")
+    cli.write("mine/bp_shared.h", swapped)
+    assert "mine/bp_shared.h differs" in cli.refusal("run", cli.write("c.json", CONFIG))

@@ -1,12 +1,14 @@
 #include "solvers/clm/operator.h"
 
 #include "base/numbers.h"
+#include "device/blas.h"
 
 #include <math.h>
 
 typedef struct {
     clm_operator base;
     bool use_clblast;
+    blas_plan blas;
     uint32_t panel, block; /* features side by side; columns in one pass */
     uint32_t half_parts;   /* work-groups of the product from half of f; 0 to read all of it */
     buffer matrix, features, shares, tiles;
@@ -36,7 +38,7 @@ static void multiply(clm_operator *base, buffer z, buffer product, uint32_t colu
     const size_t jobs = panels(self) * (columns == 1 ? 1 : blocks);
     const size_t groups = base->form.group > 1 ? jobs : groups_for(base->form, jobs, 8 * (size_t)n);
     if (self->use_clblast)
-        blas_product(base->work, self->matrix, z, product, n, base->pitch, columns);
+        blas_product(&self->blas, self->matrix, z, product, columns);
     else if (columns == 1)
         launch(self->product_one, groups, U32(n), OWN_ROWS(base), U32(base->pitch),
                BUF(self->matrix), BUF(z), BUF(product));
@@ -162,5 +164,7 @@ clm_operator *dense_operator_new(const clm_operator *common, pool *owner, bool u
                 panels(self) * self->panel * round_up(f->features, CLM_PANEL), NULL);
     buffer_plan(common->work, &self->features, "features",
                 f->kind == INTERACTION_IMAGE ? (size_t)f->image.channels * common->pitch : 0, NULL);
+    if (use_clblast)
+        blas_plan_product(&self->blas, common->work, f->features, common->pitch, common->columns);
     return &self->base;
 }

@@ -1,0 +1,51 @@
+#include "device/blas.h"
+#include "device/opencl.h"
+
+#include "base/numbers.h"
+
+#include <clblast_c.h>
+
+enum {
+    BAND_FLOATS = 1 << 26,
+    BAND_GRAIN = 256, /* rows, so that a band starts where a sub-buffer can */
+};
+
+#define AS_STORED CLBlastLayoutRowMajor, CLBlastTransposeNo, CLBlastTransposeNo
+
+/* An offset or a ragged size is the worst case, in which all three matrices are copied. */
+static size_t spare_bytes(const blas_plan *plan, size_t rows) {
+    size_t bytes = 0;
+    (void)CALL(plan->work, CLBlastSGemmTempBufferSize, AS_STORED, rows, plan->n, plan->band, 1,
+               plan->pitch, 1, plan->pitch, 1, plan->pitch, &plan->work->queue, &bytes);
+    return bytes;
+}
+
+void blas_plan_product(blas_plan *plan, workspace *work, size_t n, size_t pitch, size_t rows) {
+    *plan = (blas_plan){.work = work,
+                        n,
+                        pitch,
+                        size_min(n, size_max(BAND_FLOATS / pitch / BAND_GRAIN, 1) * BAND_GRAIN)};
+    buffer_plan_anew(work, &plan->spare, "CLBlast's copies", divide_up(spare_bytes(plan, rows), 4),
+                     NULL);
+}
+
+static void add_band(blas_plan *plan, buffer a, buffer b, buffer c, size_t rows, size_t first) {
+    workspace *work = plan->work;
+    const size_t count = size_min(plan->band, plan->n - first), pitch = plan->pitch;
+    buffer band = buffer_part(a, first * pitch);
+    band.bytes = size_min(band.bytes, 4 * count * pitch);
+    const loan lent = buffer_lend(work, band);
+    (void)CALL(work, CLBlastSgemmWithTempBuffer, AS_STORED, rows, plan->n, count, 1, b.handle,
+               b.offset / 4 + first, pitch, lent.stand_in.handle, 0, pitch, first > 0, c.handle,
+               c.offset / 4, pitch, &work->queue, NULL, plan->spare.handle);
+    buffer_take_back(work, (loan){.stand_in = lent.stand_in}); /* it was only read */
+}
+
+void blas_product(blas_plan *plan, buffer a, buffer b, buffer c, size_t rows) {
+    const double began = clock_now();
+    for (size_t first = 0; first < plan->n; first += plan->band)
+        add_band(plan, a, b, c, rows, first);
+    if (!plan->compiled)
+        plan->work->compile_seconds += clock_now() - began; /* the calls only queue */
+    plan->compiled = true;
+}
