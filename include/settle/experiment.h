@@ -23,7 +23,9 @@ SETTLE_API bool settle_experiment_set_text(settle_experiment *experiment, const 
                                            const char *value, settle_error *error);
 
 /* The command's flags, without their dashes: "out", "device", "profile", "shard" ("1/4") and
- * "resume" (any value). With no "out", nothing is written. */
+ * "resume" (any value). With no "out", nothing is written. Two more take any value: "notices" asks
+ * for SETTLE_EVENT_COMPILING, and "compile" only starts each run, so that its kernels are cached.
+ */
 SETTLE_API bool settle_experiment_flag(settle_experiment *experiment, const char *name,
                                        const char *value, settle_error *error);
 
@@ -34,7 +36,8 @@ typedef enum {
     SETTLE_EVENT_SAVING,
     SETTLE_EVENT_FINISHED, /* a run has its result, and its files are on disk */
     SETTLE_EVENT_KEPT,     /* a run was already on disk */
-    SETTLE_EVENT_ROWS      /* more of the table that answers a model's cases */
+    SETTLE_EVENT_ROWS,     /* more of the table that answers a model's cases */
+    SETTLE_EVENT_COMPILING /* a program is not in the cache; sent only under the flag "notices" */
 } settle_event_kind;
 
 /* Owned by the library, which may add fields at the end. It lasts for one call. */

@@ -1,4 +1,4 @@
-/* Checking and tuning the kernels on a device that has no solver at the time. */
+/* Checking, compiling and tuning the kernels on a device that has no solver at the time. */
 #ifndef SETTLE_TUNING_H
 #define SETTLE_TUNING_H
 
@@ -14,6 +14,11 @@ typedef bool (*settle_line_callback)(void *context, const char *line);
 /* Runs every kernel and compares it with the host. A disagreement is SETTLE_ERROR_DEVICE. */
 SETTLE_API bool settle_selftest(settle_device *device, settle_line_callback say, void *context,
                                 settle_error *error);
+
+/* Fills the cache with the kernels that each solver takes by default. Those of a K-state grid
+ * depend on K; for them, run an experiment with the flag "compile". */
+SETTLE_API bool settle_compile(settle_device *device, settle_line_callback say, void *context,
+                               settle_error *error);
 
 /* Measures the shapes of the kernels, keeps the fastest, and saves them as a profile: at `path`,
  * or if that is NULL, where settle_device_open() will find it. */

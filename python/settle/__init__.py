@@ -4,17 +4,14 @@ Further keywords are the solver's keys, as in a config, and `device`. A nested k
 `drop={"floor": 0.1}`. A solve that ends short of convergence warns; `Solver` gives the status.
 """
 
-import json
-import os
-import tempfile
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import numpy.typing as npt
 
 from ._decoder import Decoder
+from ._experiments import compile_kernels, run
 from ._factors import FactorGroup
 from ._grouping import communities, group, ising, qubo
 from ._lateral import Interaction, fit_features, fit_regions, group_features, regions
@@ -24,13 +21,14 @@ from ._model import Model, as_model, load
 from ._names import Variable, as_labels
 from ._pictures import File, as_picture, segment
 from ._queries import query, query_cases
-from ._solver import Result, Solver, answer_of, array_of, best_kind, interruptible
+from ._solver import Result, Solver, answer_of, array_of, best_kind
 from ._syndromes import SyndromeDecoder
 
 __all__ = [
     "Decoder", "DeviceError", "FactorGroup", "InputError", "Interaction", "Model", "Result",
     "SettleError", "Solver", "SyndromeDecoder",
-    "communities", "fit", "fit_features", "fit_regions", "group", "group_features", "ising",
+    "communities", "compile_kernels", "fit", "fit_features", "fit_regions", "group",
+    "group_features", "ising",
     "joint", "load", "log_likelihood", "log_z", "map", "marginal_map", "marginals", "qubo", "query",
     "query_cases", "regions", "run", "sample", "segment", "smooth",
 ]  # fmt: skip
@@ -125,32 +123,3 @@ def smooth(
     if task == "map":
         return _answer(model, "labels", task=task, **best_kind(keys))
     return _answer(model, "marginals", task=task, **keys)
-
-
-def run(
-    config: Mapping[str, Any] | File,
-    out: File | None = None,
-    *,
-    changes: Mapping[str, Any] | None = None,
-    device: str | None = None,
-    resume: bool = False,
-) -> dict[str, Any]:
-    """Runs an experiment, and returns its result.json. `changes` are as for --set."""
-    if isinstance(config, Mapping):
-        experiment = call("experiment_parse", json.dumps(config, default=os.fspath))
-    else:
-        experiment = call("experiment_open", os.fspath(config))
-    try:
-        with tempfile.TemporaryDirectory() as scratch:
-            directory = Path(scratch if out is None else out)
-            for name, value in (changes or {}).items():
-                call("experiment_set", experiment, name, json.dumps(value, default=os.fspath))
-            for flag, value in (("out", directory), ("device", device), ("resume", resume)):
-                if value:
-                    call("experiment_flag", experiment, flag, str(value))
-            with interruptible(lambda _: True) as callback:
-                call("experiment_run", experiment, callback, None)
-            summary: dict[str, Any] = json.loads((directory / "result.json").read_text("utf-8"))
-            return summary
-    finally:
-        call("experiment_free", experiment)

@@ -96,13 +96,14 @@ class Cases(c.Structure):
 
 
 Callback = c.CFUNCTYPE(c.c_bool, c.c_void_p, c.c_void_p)
+Notice = c.CFUNCTYPE(None, c.c_void_p)
 DeviceSource = c.CFUNCTYPE(c.c_void_p, c.c_void_p, c.POINTER(Error))
 
 # The result and arguments of each call: pointer, text, size, bool, int, double, void; the error.
 _TYPES: dict[str, Any] = {
     "p": c.c_void_p, "t": c.c_char_p, "z": c.c_size_t, "b": c.c_bool, "i": c.c_int,
     "d": c.c_double, "v": None, "a": c.POINTER(Array), "c": Callback, "!": c.POINTER(Error),
-    "T": c.POINTER(Table), "D": DeviceSource,
+    "T": c.POINTER(Table), "D": DeviceSource, "N": Notice,
 }  # fmt: skip
 _SIGNATURES = {
     "version": "t", "status_name": "ti", "device_open": "pt!", "device_close": "vp",
@@ -122,6 +123,7 @@ _SIGNATURES = {
     "model_save": "bpt!", "model_variable_name": "tpz", "model_state_name": "tpzz",
     "model_states": "zpz", "model_find_name": "bptp!", "model_find_state": "bpztp!",
     "model_variable_label": "zpz",
+    "device_on_compile": "vpNp", "compile": "bpcp!",
     "decode": "ppa!", "encode": "ppa!",
     "solver_ask": "bppz!", "solver_set_cases": "bpp!", "solver_set_cases_file": "bpt!",
 }  # fmt: skip

@@ -1,6 +1,7 @@
 """Solvers, and their results."""
 
 import ctypes
+import logging
 import os
 import signal
 import threading
@@ -21,6 +22,7 @@ from ._library import (
     Callback,
     DeviceSource,
     InputError,
+    Notice,
     Progress,
     SettleError,
     Table,
@@ -38,10 +40,17 @@ NOTABLE_ERROR = 0.01
 FILES = {"model": "model.dem", "interaction": "learned.json"}  # that a result gives as text
 
 
+@Notice
+def _note_compiling(_context: int) -> None:
+    logging.getLogger("settle").info("compiling kernels; later runs load them from a cache")
+
+
 @cache
-def _device(spec: str | None) -> int:
+def open_device(spec: str | None) -> int:
     """Devices stay open, so that their compiled programs serve every later call."""
-    return int(call("device_open", spec))
+    device = int(call("device_open", spec))
+    call("device_on_compile", device, _note_compiling, None)
+    return device
 
 
 def _source(spec: str | None) -> Any:
@@ -49,7 +58,7 @@ def _source(spec: str | None) -> Any:
 
     def get(_context: int, error: Any) -> int | None:
         try:
-            return _device(spec)
+            return open_device(spec)
         except SettleError as cause:
             fill_error(error.contents, cause)
             return None
@@ -162,7 +171,7 @@ class Solver:
         self._arguments = model, kind, {**own, **keys}
         with options(call("solver_options", model.handle, kind), keys) as chosen:
             if device and call("solver_needs_device", chosen):
-                _device(device)  # a wrong name is an error, whether or not the device is used
+                open_device(device)  # a wrong name is an error, whether or not the device is used
             self._handle = call("solver_new_lazy", self._source, None, model.handle, chosen)
         weakref.finalize(self, _free_solver, self._handle, model)
         for extra in self._arguments[2]["save"]:

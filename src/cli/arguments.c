@@ -76,8 +76,9 @@ bool arguments_parse(arguments *out, const command *chosen, int count, char **wo
     for (; optind < count; optind++) /* after -- */
         if (!add_operand(out, words[optind]))
             return false;
-    return out->operand || !chosen->operand || argument(out, "--help") ||
-           argument(out, "--version") || refuse(out, "missing", chosen->operand);
+    return out->operand || !chosen->operand || chosen->operand[0] == '[' ||
+           argument(out, "--help") || argument(out, "--version") ||
+           refuse(out, "missing", chosen->operand);
 }
 
 const char *argument(const arguments *given, const char *name) {

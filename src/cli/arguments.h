@@ -18,7 +18,7 @@ enum { MOST_FLAGS = 32 }; /* that a command may have */
 typedef struct arguments arguments;
 
 typedef struct {
-    const char *name, *operand; /* the operand is NULL if it takes none */
+    const char *name, *operand; /* the operand is NULL if it takes none, and in [] if it may */
     const char *flags;          /* as the usage shows them: "[--out DIR] [--quiet]" */
     const char *help;
     int (*run)(const arguments *given);

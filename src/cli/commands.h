@@ -19,6 +19,7 @@ int command_group(const arguments *given);
 /* devices.c */
 int command_devices(const arguments *given);
 int command_selftest(const arguments *given);
+int command_compile(const arguments *given);
 int command_tune(const arguments *given);
 
 #endif

@@ -1,6 +1,6 @@
 /* The commands about devices. */
 #include "cli/commands.h"
-#include "cli/terminal.h"
+#include "cli/session.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -52,22 +52,37 @@ static bool say(void *context, const char *line) {
     return !interrupted();
 }
 
-static int on_device(const arguments *given, bool tune) {
+typedef bool device_job(settle_device *device, settle_line_callback say, void *context,
+                        settle_error *error);
+
+/* With no `job`, it tunes. */
+static int on_device(const arguments *given, device_job *job) {
     settle_error error;
     bool quiet = argument(given, "--quiet") != NULL;
     const char *profile = argument(given, "--profile");
     settle_device *device = settle_device_open(argument(given, "--device"), &error);
     const bool ok =
-        device && (tune ? settle_tune(device, profile, say, &quiet, &error)
+        device && (!job ? settle_tune(device, profile, say, &quiet, &error)
                         : (!profile || settle_device_use_profile(device, profile, &error)) &&
-                              settle_selftest(device, say, &quiet, &error));
+                              job(device, say, &quiet, &error));
     settle_device_close(device);
     return interrupted() ? EXIT_INTERRUPTED : ok ? EXIT_SUCCESS : complain(&error);
 }
 
 int command_selftest(const arguments *given) {
-    return on_device(given, false);
+    return on_device(given, settle_selftest);
 }
 int command_tune(const arguments *given) {
-    return on_device(given, true);
+    return on_device(given, NULL);
+}
+
+int command_compile(const arguments *given) {
+    settle_error error = {0};
+    if (given->operand)
+        return compile_config((session){given, .answer = NULL},
+                              settle_experiment_open(given->operand, &error), &error);
+    if (!argument(given, "--set"))
+        return on_device(given, settle_compile);
+    fputs("settle compile: --set needs a CONFIG\n", stderr);
+    return EXIT_USAGE;
 }

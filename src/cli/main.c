@@ -34,6 +34,8 @@ static const command commands[] = {
     {"keys", NULL, "[--format text|markdown|schema]", "Lists the keys of a config", command_keys},
     {"devices", NULL, "[--json]", "Lists the OpenCL devices", command_devices},
     {"selftest", NULL, ON_DEVICE, "Checks every kernel against the host", command_selftest},
+    {"compile", "[CONFIG]", "[--set KEY=VALUE]... " ON_DEVICE,
+     "Compiles the usual kernels, or those of an experiment, for later runs", command_compile},
     {"tune", NULL, ON_DEVICE,
      "Finds the fastest shapes of the kernels, and saves them for later runs", command_tune},
 };
@@ -50,7 +52,7 @@ static const char SHARED_HELP[] =
 static void print_overview(FILE *stream) {
     fputs("usage: settle COMMAND [ARGUMENTS]\n\n", stream);
     for (size_t i = 0; i < sizeof commands / sizeof commands[0]; i++)
-        fprintf(stream, "  %-8s %-7s %s\n", commands[i].name,
+        fprintf(stream, "  %-8s %-8s %s\n", commands[i].name,
                 commands[i].operand ? commands[i].operand : "", commands[i].help);
     fputs(SHARED_HELP, stream);
 }

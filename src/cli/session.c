@@ -31,11 +31,19 @@ static void announce_device(const session *self, const settle_device_info *devic
             device->platform);
 }
 
+static void announce_compiling(session *self) {
+    if (!self->line.quiet && !self->has_compiled && (!self->others || self->others->rank == 0))
+        fputs("settle: compiling kernels, which takes some seconds; later runs load them from a "
+              "cache\n",
+              stderr);
+    self->has_compiled = true;
+}
+
 static bool on_event(void *context, const settle_event *event) {
     session *self = context;
     if (self->others)
         self->others->poll(self->others->context);
-    if (event->kind != SETTLE_EVENT_DEVICE)
+    if (event->kind != SETTLE_EVENT_DEVICE && event->kind != SETTLE_EVENT_COMPILING)
         set_at_stake(self->others || event->kind != SETTLE_EVENT_LOADING);
     if (event->kind == SETTLE_EVENT_LOADING || event->kind == SETTLE_EVENT_PROGRESS ||
         event->kind == SETTLE_EVENT_SAVING) {
@@ -45,7 +53,9 @@ static bool on_event(void *context, const settle_event *event) {
     progress_clear(&self->line);
     if (event->kind == SETTLE_EVENT_ROWS)
         return (!self->answer || fputs(event->rows, stdout) >= 0) && !interrupted();
-    if (event->kind != SETTLE_EVENT_DEVICE)
+    if (event->kind == SETTLE_EVENT_COMPILING)
+        announce_compiling(self);
+    else if (event->kind != SETTLE_EVENT_DEVICE)
         on_result(self, event);
     else if (!self->line.quiet)
         announce_device(self, event->device);
@@ -124,7 +134,8 @@ static int give_up(session *self, const settle_error *error) {
 /* Takes over the experiment, which is NULL if `error` says why there is none. */
 static int conduct(session *self, settle_experiment *experiment, settle_error *error) {
     const arguments *given = self->given;
-    bool ok = experiment && apply_list(experiment, given, "--given", "problem.given", error) &&
+    bool ok = experiment && settle_experiment_flag(experiment, "notices", "", error) &&
+              apply_list(experiment, given, "--given", "problem.given", error) &&
               apply_list(experiment, given, "--ask", "problem.ask", error) &&
               apply_list(experiment, given, "--ignore", "problem.ignore", error);
     for (size_t i = 0; ok && i < given->count; i++)
@@ -210,6 +221,11 @@ int run_config(session self, settle_experiment *experiment, settle_error *error)
 
 int run_on_file(session self, settle_experiment *experiment, settle_error *error) {
     return conduct(&self, with_key(experiment, "problem.file", self.given->operand, error), error);
+}
+
+int compile_config(session self, settle_experiment *experiment, settle_error *error) {
+    const bool ok = experiment && settle_experiment_flag(experiment, "compile", "", error);
+    return conduct(&self, unless_failed(experiment, ok), error);
 }
 
 void print_text(const settle_result *result, const char *name) {

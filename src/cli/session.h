@@ -21,7 +21,7 @@ typedef struct session {
     company *others; /* NULL for a process on its own */
     void (*answer)(struct session *self, const settle_result *result);
     settle_error error; /* of an answer */
-    bool unanswered;
+    bool unanswered, has_compiled;
 } session;
 
 /* `experiment` may be NULL, and is freed on a failure. */
@@ -35,6 +35,9 @@ settle_experiment *experiment_of(const char *kind, settle_error *error);
 int run_config(session self, settle_experiment *experiment, settle_error *error);
 /* The same, with the operand as problem.file, and no results but the answer and --out. */
 int run_on_file(session self, settle_experiment *experiment, settle_error *error);
+
+/* Only starts its runs, so that their kernels are cached. */
+int compile_config(session self, settle_experiment *experiment, settle_error *error);
 
 /* For an answer: prints a text of the result, if it has that. */
 void print_text(const settle_result *result, const char *name);

@@ -77,7 +77,7 @@ void progress_show(progress_line *line, const settle_event *event) {
         fprintf(stderr, "%.1f s, iteration %llu, %s %.8g", progress->seconds,
                 (unsigned long long)progress->iteration, progress->measure, progress->value);
     else
-        fputs(event->kind == SETTLE_EVENT_SAVING ? "saving" : "loading and compiling", stderr);
+        fputs(event->kind == SETTLE_EVENT_SAVING ? "saving" : "loading", stderr);
     line->line_shown = true;
     line->shown_at = now;
 }

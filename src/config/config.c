@@ -139,8 +139,12 @@ bool settle_experiment_flag(settle_experiment *experiment, const char *name, con
                          : same(name, "device")  ? &experiment->device
                          : same(name, "profile") ? &experiment->profile
                                                  : NULL;
-    if (same(name, "resume")) {
-        experiment->resume = true;
+    bool *toggle = same(name, "resume")    ? &experiment->resume
+                   : same(name, "notices") ? &experiment->notices
+                   : same(name, "compile") ? &experiment->compile
+                                           : NULL;
+    if (toggle) {
+        *toggle = true;
         return true;
     }
     if (!value || !value[0])

@@ -34,7 +34,7 @@ struct settle_experiment {
     size_t set_count;
 
     const char *out, *device, *profile;
-    bool resume;
+    bool resume, notices, compile;
     size_t shard, shards;
     ranks *ranks; /* NULL but under settle-mpi */
     split_choice split;

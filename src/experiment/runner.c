@@ -55,6 +55,10 @@ static bool on_rows(void *context, const char *rows, size_t bytes, settle_error 
     return !out || store_rows(out, self->current, rows, bytes, error);
 }
 
+static void on_compile(void *context) {
+    announce(context, SETTLE_EVENT_COMPILING);
+}
+
 static settle_device *device_of_job(void *context, settle_error *error) {
     runner *self = context;
     bool is_new = false;
@@ -63,6 +67,7 @@ static settle_device *device_of_job(void *context, settle_error *error) {
     if (is_new) {
         self->event.device = settle_device_describe(device);
         announce(self, SETTLE_EVENT_DEVICE);
+        settle_device_on_compile(device, self->experiment->notices ? on_compile : NULL, self);
     }
     return device;
 }
@@ -316,11 +321,35 @@ static bool run_jobs(runner *self, settle_error *error) {
     return true;
 }
 
+static bool drop_rows(void *context, const char *rows, size_t bytes, settle_error *error) {
+    (void)context, (void)rows, (void)bytes, (void)error;
+    return true;
+}
+
+/* What a run will compile shows only as it goes. The time for compiling is not counted. */
+static bool begin_job(runner *self, job *run, settle_error *error) {
+    if (run->repeat > 0 || !announce(self, SETTLE_EVENT_LOADING))
+        return true;
+    settle_solver *solver =
+        settle_options_set(run->solver, "max_seconds", "0.5", error) && load_model(self, run, error)
+            ? solver_for(self, run, error)
+            : NULL;
+    if (solver) {
+        settle_solver_set_callback(solver, on_progress, self);
+        settle_solver_set_output(solver, drop_rows, NULL);
+    }
+    const bool ok = solver && request_extras(solver, run, error) && settle_solve(solver, error);
+    settle_solver_free(solver);
+    return ok;
+}
+
 bool settle_experiment_run(settle_experiment *experiment, settle_event_callback callback,
                            void *context, settle_error *error) {
     runner self = {.experiment = experiment, .callback = callback, .context = context};
-    bool ok = experiment_expand(experiment, error) && for_each_job(&self, check_job, error) &&
-              run_jobs(&self, error);
+    bool ok =
+        experiment_expand(experiment, error) && for_each_job(&self, check_job, error) &&
+        (experiment->compile ? cache_is_writable(error) && for_each_job(&self, begin_job, error)
+                             : run_jobs(&self, error));
     if (self.uncollected)
         ok = collect(&self, ok ? error : NULL) && ok;
     stock_free(&self.kept);
