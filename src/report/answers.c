@@ -48,7 +48,7 @@ bool report_answers(report *page) {
             pool scratch = {0};
             settle_error cause = {0};
             const char *path = pool_format(&scratch, "%s/%s/%s", page->directory,
-                                           json_text(page->groups[g].first, "dir"), names[i]);
+                                           json_text(page->groups[g].records[0], "dir"), names[i]);
             if (path && file_exists(path))
                 add_answer(page, &page->groups[g], path, &scratch, &cause);
             ok = pool_ok(&scratch, page->error);

@@ -1,33 +1,82 @@
 #include "report/page.h"
 
+#include "base/numbers.h"
+
 #include <math.h>
 
 const measure measures[MOST_MEASURES] = {
-    {"iterations", "iterations"},
-    {"seconds.solve", "solve, s"},
-    {"unconverged", "unconverged"},
-    {"log10_z", "log10 Z"},
-    {"log_likelihood", "log-likelihood"},
-    {"cases", "cases"},
-    {"log10_score", "log10 score"},
-    {"log10_bound", "log10 bound"},
-    {"gap", "gap"},
-    {"error", "error"},
-    {"error_estimate", "estimated error"},
-    {"bad_pixels", "bad pixels"},
-    {"psnr_db", "PSNR, dB"},
-    {"shots", "shots"},
-    {"logical_errors", "logical errors"},
-    {"logical_error_rate", "logical error rate"},
-    {"undecoded", "undecoded"},
-    {"objective", "objective Q"},
-    {"groups", "groups"},
-    {"energy", "energy"},
-    {"free_energy", "free energy"},
-    {"magnetization", "magnetization"},
-    {"overlap", "overlap"},
+    {"iterations", "iterations", NULL},
+    {"seconds.solve", "solve, s", "solve time (s)"},
+    {"unconverged", "unconverged", "unconverged messages"},
+    {"log10_z", "log10 Z", NULL},
+    {"log_likelihood", "log-likelihood", NULL},
+    {"cases", "cases", NULL},
+    {"log10_score", "log10 score", NULL},
+    {"log10_bound", "log10 bound", "bound on the log10 score"},
+    {"gap", "gap", "gap to the bound (log10)"},
+    {"error", "error", "error against the truth"},
+    {"error_estimate", "estimated error", "estimated error of the marginals"},
+    {"bad_pixels", "bad pixels", "share of bad pixels"},
+    {"psnr_db", "PSNR, dB", "PSNR (dB)"},
+    {"shots", "shots", NULL},
+    {"logical_errors", "logical errors", NULL},
+    {"logical_error_rate", "logical error rate", "logical error rate per shot"},
+    {"undecoded", "undecoded", NULL},
+    {"objective", "objective Q", NULL},
+    {"groups", "groups", "number of groups"},
+    {"energy", "energy", NULL},
+    {"free_energy", "free energy", NULL},
+    {"magnetization", "magnetization", NULL},
+    {"overlap", "overlap", NULL},
     {0},
 };
+
+/* The keys and fields whose own words do not say what they are. */
+static const char *const quantities[][2] = {
+    {"beta", "inverse temperature \u03b2"},
+    {"ebn0_db", "Eb/N0 (dB)"},
+    {"probability", "chance of a flip or an erasure"},
+    {"priors", "probability of a fault"},
+    {"max_seconds", "time limit (s)"},
+    {"max_iterations", "iteration limit"},
+    {"max_gigabytes", "memory limit (GB)"},
+    {"seconds", "solve time (s)"},
+    {"drop.after", "iterations before random drop"},
+    {"drop.rate", "fall in the share of updates per iteration"},
+    {"drop.floor", "lowest share of updates"},
+    {"cols", "columns"},
+    {"k", "information bits"},
+    {"n", "sent bits"},
+    {"list", "list size"},
+    {"init", "starting messages"},
+    {"kind", "method"},
+    {"fer", "frame error rate"},
+    {"ber", "bit error rate"},
+};
+
+/* Without "problem." or "solver.". */
+static const char *own_name(const char *key) {
+    return starts_with(key, "problem.") || starts_with(key, "solver.") ? strchr(key, '.') + 1 : key;
+}
+
+bool is_seed(const char *key) {
+    return same(own_name(key), "seed");
+}
+
+const char *quantity_of(report *page, const char *name) {
+    name = own_name(name);
+    for (const measure *each = measures; each->field; each++)
+        if (same(each->field, name))
+            return each->quantity ? each->quantity : each->title;
+    for (size_t i = 0; i < COUNT_OF(quantities); i++)
+        if (same(quantities[i][0], name))
+            return quantities[i][1];
+    char *words = pool_format(&page->memory, "%s", name);
+    for (char *at = words; at && *at; at++)
+        if (*at == '.' || *at == '_')
+            *at = ' ';
+    return words ? words : name;
+}
 
 const char *value_text(report *page, const cJSON *value) {
     text out = {.owner = &page->memory};
@@ -42,23 +91,33 @@ const char *run_name(report *page, const cJSON *record, const char *except) {
     text name = {.owner = &page->memory};
     text_add(&name, "%s", json_text(record, "label"));
     for (const cJSON *value = cJSON_IsObject(swept) ? swept->child : NULL; value;
-         value = value->next) {
-        const char *dot = strchr(value->string, '.');
-        if (!same(value->string, except))
-            text_add(&name, ", %s=%s", dot ? dot + 1 : value->string, value_text(page, value));
-    }
+         value = value->next)
+        if (!same(value->string, except) && !is_seed(value->string))
+            text_add(&name, ", %s=%s", own_name(value->string), value_text(page, value));
     return text_string(&name);
 }
 
 spread group_spread(const run_group *group, const char *field) {
     double count = 0, mean = 0, squares = 0;
-    const cJSON *record = group->first;
-    for (size_t i = 0; i < group->count; i++, record = record->next) {
-        const double value = json_number(record, field), step = value - mean;
+    for (size_t i = 0; i < group->count; i++) {
+        const double value = json_number(group->records[i], field), step = value - mean;
         if (isnan(value))
             continue;
         mean += step / ++count;
         squares += step * (value - mean);
     }
     return (spread){count > 0 ? mean : NAN, count > 1 ? sqrt(squares / (count - 1)) : 0};
+}
+
+bool is_cut_short(const cJSON *record) {
+    const char *status = json_text(record, "status");
+    return ends_with_any_case(status, "_limit") || same(status, "stalled") ||
+           same(status, "interrupted");
+}
+
+bool group_is_cut_short(const run_group *group) {
+    for (size_t i = 0; i < group->count; i++)
+        if (is_cut_short(group->records[i]))
+            return true;
+    return false;
 }

@@ -5,10 +5,11 @@
 
 #include "io/json.h"
 
-/* A group is the repeats of one run at one point of a sweep. */
+/* A group is the runs that differ only by their seeds: the repeats of one run, at one point of a
+ * sweep of the other keys. */
 typedef struct {
     const char *name;
-    const cJSON *first; /* its records follow one another */
+    const cJSON **records;
     size_t count;
 } run_group;
 
@@ -24,6 +25,7 @@ typedef struct {
 
 typedef struct {
     const char *field, *title;
+    const char *quantity; /* for an axis, if the title is too short for that */
 } measure;
 
 /* The numbers worth a column or a plot; ends with a NULL field. */
@@ -35,7 +37,14 @@ typedef struct {
 } spread;
 
 spread group_spread(const run_group *group, const char *field);
-/* "label, key=value", for each swept key but `except`. */
+/* Whether some run of the group stopped short of convergence, at a limit or by stalling. */
+bool group_is_cut_short(const run_group *group);
+bool is_cut_short(const cJSON *record);
+
+bool is_seed(const char *key);
+/* What a key of a config, or a field of a result, is called on an axis. */
+const char *quantity_of(report *page, const char *name);
+/* "label, key=value", for each swept key but the seeds and `except`. */
 const char *run_name(report *page, const cJSON *record, const char *except);
 const char *value_text(report *page, const cJSON *value);
 

@@ -24,16 +24,21 @@ static const char STYLE[] =
     "1em 0;vertical-align:top;width:268px}"
     "img{width:100%;max-height:400px;object-fit:contain;image-rendering:pixelated;border:1px solid "
     "#ddd}"
-    "figcaption,.note{color:#666;overflow-wrap:anywhere}pre{background:#f6f6f6;padding:1em;"
+    ".short{color:#b3261e}figcaption,.note{color:#666;overflow-wrap:anywhere}pre{background:#"
+    "f6f6f6;padding:1em;"
     "overflow-x:auto}summary{cursor:pointer;margin:1em 0}";
 
 static void find_groups(report *page, const cJSON *runs) {
+    dictionary names = {.owner = &page->memory};
     for (const cJSON *record = runs->child; record; record = record->next) {
         const char *name = run_name(page, record, "");
-        if (page->group_count > 0 && same(page->groups[page->group_count - 1].name, name))
-            page->groups[page->group_count - 1].count++;
-        else if (pool_grow(&page->memory, page->groups, page->group_count + 1))
-            page->groups[page->group_count++] = (run_group){name, record, 1};
+        const uint32_t number = dictionary_add(&names, name, strlen(name));
+        if (number == page->group_count && pool_grow(&page->memory, page->groups, number + 1))
+            page->groups[page->group_count++] = (run_group){.name = name};
+        run_group *group = number < page->group_count ? &page->groups[number] : NULL;
+        if (!group || !pool_grow(&page->memory, group->records, group->count + 1))
+            return;
+        group->records[group->count++] = record;
     }
 }
 
@@ -50,17 +55,29 @@ static bool any_has(const cJSON *runs, const char *field) {
     return false;
 }
 
+/* The status, or how many runs have each. */
+static void add_statuses(text *out, const run_group *group) {
+    text_add(out, group_is_cut_short(group) ? "<td class='short'>" : "<td>");
+    for (size_t i = 0; i < group->count; i++) {
+        const char *status = json_text(group->records[i], "status");
+        size_t first = 0, alike = 0;
+        while (!same(json_text(group->records[first], "status"), status))
+            first++;
+        for (size_t other = i; first == i && other < group->count; other++)
+            alike += same(json_text(group->records[other], "status"), status);
+        if (first < i)
+            continue;
+        if (group->count > 1)
+            text_add(out, "%s%zu ", i ? ", " : "", alike);
+        markup_add_text(out, status);
+    }
+    text_add(out, "</td>");
+}
+
 static void add_row(text *out, const run_group *group, const bool *shown) {
-    size_t converged = 0;
-    const cJSON *record = group->first;
-    for (size_t i = 0; i < group->count; i++, record = record->next)
-        converged += same(json_text(record, "status"), "converged");
     text_add(out, "<tr>");
     add_element(out, "td", group->name);
-    if (group->count == 1)
-        add_element(out, "td", json_text(group->first, "status"));
-    else
-        text_add(out, "<td>%zu of %zu converged</td>", converged, group->count);
+    add_statuses(out, group);
     for (size_t m = 0; measures[m].field; m++) {
         if (!shown[m])
             continue;
@@ -91,9 +108,10 @@ static void add_table(report *page, const cJSON *runs, bool grouped) {
         add_row(out, &page->groups[rows], shown);
     for (const cJSON *record = runs->child; !grouped && record && rows < MOST_ROWS;
          record = record->next, rows++) {
-        const char *name = pool_format(&page->memory, "%s, seed %.0f",
-                                       run_name(page, record, "seed"), json_number(record, "seed"));
-        add_row(out, &(run_group){name ? name : "", record, 1}, shown);
+        const char *name =
+            pool_format(&page->memory, "%s, seed %.0f (%s)", run_name(page, record, ""),
+                        json_number(record, "seed"), json_text(record, "dir"));
+        add_row(out, &(run_group){name ? name : "", &record, 1}, shown);
     }
     text_add(out, "</table></div>%s\n",
              rows == MOST_ROWS ? "<p class='note'>summary.csv has the rest.</p>" : "");
@@ -103,7 +121,7 @@ static void add_tables(report *page, const cJSON *runs) {
     const bool repeated = page->group_count < (size_t)cJSON_GetArraySize(runs);
     text_add(&page->html, "<h2>Runs</h2><details%s><summary>%s</summary>",
              page->group_count <= OPEN_ROWS ? " open" : "",
-             repeated ? "Mean &plusmn; standard deviation over repeats" : "Each run");
+             repeated ? "Mean &plusmn; standard deviation over seeds" : "Each run");
     add_table(page, runs, true);
     text_add(&page->html, "</details>");
     if (!repeated)
@@ -147,7 +165,9 @@ static bool embed(const char *path, text *out, pool *scratch, settle_error *erro
 }
 
 static bool add_pictures(report *page) {
-    static const measure pictures[] = {
+    static const struct {
+        const char *file, *title;
+    } pictures[] = {
         {"input.png", "input"},
         {"segments.png", "segments"},
         {"labels.png", "labels"},
@@ -159,7 +179,7 @@ static bool add_pictures(report *page) {
         for (size_t p = g > 0 && !page->sweep; p < COUNT_OF(pictures); p++) {
             const char *path =
                 pool_format(&page->memory, "%s/%s/%s", page->directory,
-                            json_text(page->groups[g].first, "dir"), pictures[p].field);
+                            json_text(page->groups[g].records[0], "dir"), pictures[p].file);
             if (!path || !file_exists(path))
                 continue;
             if (count++ == 0)
@@ -201,6 +221,10 @@ bool report_write(const cJSON *summary, size_t expected_runs, const char *direct
                    .error = error};
     text *out = &page.html, resolved = {.owner = &page.memory};
     find_groups(&page, runs);
+    if (!pool_ok(&page.memory, error)) {
+        pool_free(&page.memory);
+        return false;
+    }
     text_add(out,
              "<!DOCTYPE html>\n<html lang='en'><head><meta charset='utf-8'><meta name='viewport' "
              "content='width=device-width'>"
@@ -212,7 +236,8 @@ bool report_write(const cJSON *summary, size_t expected_runs, const char *direct
     text_add(out, "</ul></div>\n");
     add_tables(&page, runs);
     add_distinct(&page, runs, "warnings", "p");
-    bool ok = report_answers(&page) && report_plots(&page) && add_pictures(&page);
+    bool ok = report_answers(&page) && report_sweeps(&page) && report_error_rates(&page) &&
+              report_traces(&page) && add_pictures(&page);
     json_write(config, 0, &resolved);
     text_add(out, "<details><summary>The config, with every key resolved</summary>");
     add_element(out, "pre", text_string(&resolved));

@@ -11,7 +11,7 @@ enum {
     WIDTH = 560,
     LEFT = 78,
     RIGHT = 540,
-    TOP = 36,
+    TOP = 44,
     BOTTOM = 290,
     LEGEND = 346,
     LEGEND_LINE = 17,
@@ -32,7 +32,8 @@ series *plot_series(plot *figure, const char *name) {
     for (size_t i = 0; i < figure->count; i++)
         if (same(figure->lines[i].name, name))
             return &figure->lines[i];
-    if (figure->count == PLOT_SERIES)
+    figure->is_full = figure->count == PLOT_SERIES;
+    if (figure->is_full)
         return NULL;
     figure->lines[figure->count] = (series){.name = name, .colour = figure->count};
     return &figure->lines[figure->count++];
@@ -88,12 +89,26 @@ static void add_label(text *out, double x, double y, const char *attributes, con
     text_add(out, "</text>\n");
 }
 
+/* 10 to the minus `exponent`, in superscripts. */
+static void add_small_power(text *out, unsigned exponent) {
+    static const char *const digits[] = {"\u2070", "\u00b9", "\u00b2", "\u00b3", "\u2074",
+                                         "\u2075", "\u2076", "\u2077", "\u2078", "\u2079"};
+    text_add(out, "10\u207b");
+    for (unsigned place = 100; place > 0; place /= 10)
+        if (exponent >= place)
+            text_add(out, "%s", digits[exponent / place % 10]);
+}
+
 static void add_tick(text *out, const axis *range, double value, const char *name) {
     const double warped = warp(range->kind, value), at = place(range, value);
     text number = {.owner = out->owner};
     if (warped < range->low || warped > range->high)
         return;
-    text_add(&number, fabs(value) >= 1e4 && fabs(value) < 1e9 ? "%.0f" : "%.6g", value + 0.0);
+    if (range->kind == SCALE_LOG && range->low < -3 && warped < 0 &&
+        fabs(warped - round(warped)) < 1e-9)
+        add_small_power(&number, (unsigned)-round(warped));
+    else
+        text_add(&number, fabs(value) >= 1e4 && fabs(value) < 1e9 ? "%.0f" : "%.6g", value + 0.0);
     if (range->from == LEFT) {
         text_add(out, "<path d='M%.1f %dV%d' stroke='#e4e4e4'/>", at, TOP, BOTTOM);
         add_label(out, at, BOTTOM + 16, "text-anchor='middle'", name ? name : text_string(&number),
@@ -138,6 +153,11 @@ static void add_stroke(text *out, size_t colour) {
         ink.red, ink.green, ink.blue, colour < COUNT_OF(legible) ? "" : " stroke-dasharray='5 3'");
 }
 
+static void add_cross(text *out, double x, double y) {
+    text_add(out, "<path class='short' d='M%.1f %.1fl10 10m0 -10l-10 10' stroke-dasharray='none'/>",
+             x - 5, y - 5);
+}
+
 static void add_series(text *out, const series *line, const axis *across, const axis *up) {
     double last = -INFINITY;
     if (line->count == 0)
@@ -162,7 +182,28 @@ static void add_series(text *out, const series *line, const axis *across, const 
             text_add(out, "<path d='M%.1f %.1fh6m-3 0V%.1fm-3 0h6' stroke-width='1'/>", x - 3,
                      place(up, at->high), place(up, at->low));
     }
+    for (const point *at = line->points; at < line->points + line->count; at++)
+        if (at->cut_short)
+            add_cross(out, place(across, at->x), place(up, at->y));
     text_add(out, "</g>\n");
+}
+
+/* Under the legend. Returns how many lines it takes. */
+static size_t add_notes(text *out, const plot *figure, size_t top) {
+    bool marks = false;
+    for (const series *line = figure->lines; line < figure->lines + figure->count; line++)
+        for (size_t i = 0; i < line->count; i++)
+            marks |= line->points[i].cut_short;
+    if (marks) {
+        text_add(out, "<g stroke='#555' stroke-width='1.7'>");
+        add_cross(out, LEFT + 9, (double)top - 4);
+        text_add(out, "</g>");
+        add_label(out, LEFT + 23, (double)top, "", "a run reached a limit, or stalled", 70);
+    }
+    if (figure->is_full)
+        text_add(out, "<text x='%d' y='%zu'>Only the first %d lines are drawn.</text>\n", LEFT,
+                 top + (marks ? LEGEND_LINE : 0), PLOT_SERIES);
+    return (size_t)marks + figure->is_full;
 }
 
 bool plot_draw(const plot *figure, text *out) {
@@ -184,13 +225,18 @@ bool plot_draw(const plot *figure, text *out) {
     pad(&across);
     pad(&up);
 
-    const size_t height = LEGEND + LEGEND_LINE * divide_up(figure->count, columns);
+    text notes = {.owner = out->owner};
+    const size_t legend_end = LEGEND + LEGEND_LINE * divide_up(figure->count, columns),
+                 height = legend_end + LEGEND_LINE * add_notes(&notes, figure, legend_end);
     text_add(out,
              "<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%zu' viewBox='0 0 %d %zu' "
              "font-family='sans-serif' font-size='11'>\n"
              "<rect width='100%%' height='100%%' fill='white'/>\n",
              WIDTH, height, WIDTH, height);
-    add_label(out, LEFT, 20, "font-size='13' font-weight='bold'", figure->title, 70);
+    if (figure->title)
+        add_label(out, LEFT, 20, "font-size='13' font-weight='bold'", figure->title, 70);
+    if (figure->caption)
+        add_label(out, LEFT, 36, "fill='#555'", figure->caption, 70);
     for (size_t i = 0; i < figure->category_count; i++)
         add_tick(out, &across, (double)i, figure->categories[i]);
     if (!figure->categories)
@@ -199,7 +245,7 @@ bool plot_draw(const plot *figure, text *out) {
     text_add(out, "<path d='M%d %dV%dH%d' fill='none' stroke='#555'/>\n", LEFT, TOP, BOTTOM, RIGHT);
     add_label(out, (LEFT + RIGHT) / 2.0, BOTTOM + 34, "text-anchor='middle'", figure->x_label, 70);
     add_label(out, -(TOP + BOTTOM) / 2.0, 13, "text-anchor='middle' transform='rotate(-90)'",
-              figure->y_label, 40);
+              figure->y_label, 44);
     for (size_t i = 0; i < figure->count; i++) {
         const size_t x = LEFT + i % columns * (RIGHT - LEFT) / columns,
                      y = LEGEND + i / columns * LEGEND_LINE;
@@ -208,6 +254,6 @@ bool plot_draw(const plot *figure, text *out) {
         text_add(out, "<path d='M%zu %zuh18'/></g>", x, y - 4);
         add_label(out, (double)x + 23, (double)y, "", figure->lines[i].name, 70);
     }
-    text_add(out, "</svg>\n");
+    text_add(out, "%s</svg>\n", text_string(&notes));
     return true;
 }

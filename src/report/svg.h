@@ -15,6 +15,7 @@ typedef enum {
 typedef struct {
     double x, y;
     double low, high; /* an interval around y, if they differ */
+    bool cut_short;   /* by a limit, or by stalling: it is marked */
 } point;
 
 typedef struct {
@@ -25,12 +26,14 @@ typedef struct {
 } series;
 
 typedef struct {
-    const char *title, *x_label, *y_label;
+    const char *title, *caption; /* either may be NULL */
+    const char *x_label, *y_label;
     scale x_scale, y_scale;
     const char *const *categories; /* if set, x is an index into these */
     size_t category_count;
     series lines[PLOT_SERIES];
     size_t count;
+    bool is_full; /* some line was refused */
 } plot;
 
 /* The series of this name, added if it is new; NULL if the plot is full. */
