@@ -73,7 +73,7 @@ enum { SOON = 2, AT_ONCE = 3 };
 #if WIDTH > 1 && defined(__x86_64__)
 #define store_past_cache(value, to) __builtin_nontemporal_store(value, (global floatv *)(to))
 #else
-#define store_past_cache(value, to) store(value, to)
+#define store_past_cache(value, to) (*(global floatv *)(to) = (value))
 #endif
 
 /* Unlike fmax and fmin, these are one instruction on a CPU. */
