@@ -42,10 +42,8 @@ def fastest(ways: Mapping[str, Callable[[], object]], count: int = 5) -> tuple[s
     return min(times.items(), key=lambda item: float(np.median(item[1])))
 
 
-def kernel_rows(*words: str) -> Iterator[Row]:
-    return map(
-        json.loads, output_of(ROOT / "build/bench/settle-bench", "--json", *words).splitlines()
-    )
+def kernel_rows(*words: str, build: Path = ROOT / "build") -> Iterator[Row]:
+    return map(json.loads, output_of(build / "bench/settle-bench", "--json", *words).splitlines())
 
 
 def kernel_times(name: str) -> list[float]:

@@ -1,7 +1,8 @@
 """Kernels beside the streaming bandwidth, and whole jobs beside their peers, all with every core.
 
 The peers are in bench/requirements.txt, and Debian's libitpp-dev and toulbar2. Jobs on public data
-need SETTLE_TEST_DATA. A section whose peer or data is missing is skipped, and says so.
+need SETTLE_TEST_DATA, and those beside the first release need SETTLE_RELEASE.
+A section whose peer or data is missing is skipped, and says so.
 """
 
 import json
@@ -23,6 +24,7 @@ from codes import dvb_s2, fixed_point_loss, nr_speed, polar
 from contraction import contraction, public_models
 from estimates import honesty, large_grids, spin_updates
 from grouping import communities, max_cut, million_nodes, qubos, signed_communities
+from limits import first_run, graph_setup, grid_kernels, hubs, min_sum_solves
 from measure import (
     ROOT,
     SETTLE,
@@ -263,6 +265,11 @@ def start_up(_scratch: Path) -> Iterator[Row]:
 SECTIONS = [
     kernels,
     scaling,
+    grid_kernels,
+    min_sum_solves,
+    graph_setup,
+    first_run,
+    hubs,
     plain_c,
     openblas,
     contraction,

@@ -10,6 +10,8 @@ jobs:
       - uses: actions/checkout@v4
         with: {repository: "${{ vars.SETTLE_REPOSITORY }}", path: settle}
       - run: settle/tools/build
+      - uses: actions/cache@v4  # compiled kernels; those for another CPU or version are not used
+        with: {path: ~/.cache/settle, key: "settle-${{ github.run_id }}", restore-keys: settle-}
       - run: settle/build/settle run experiment.json --device cpu --require-converged
       - uses: actions/upload-artifact@v4
         if: always()

@@ -22,6 +22,7 @@ ELSEWHERE = (
     "bench/",
     "settle tune",
     "settle selftest",
+    "settle compile",
     "cc ",
     "export ",
     "mpirun ",
