@@ -165,11 +165,12 @@ INLINE void spread(graph_variable v, uint from, uint by, global const uint *edge
                    global uint *bundle_stamps, bp_step step, bool waking) {
     global const uint *values = edge_values + v.first_edge;
     global float *own = cavities + v.first_cavity;
-    const float odds = BINARY ? share_of_belief(belief[0], v.degree) - share_of_belief(belief[1], v.degree) : 0;
+    const float first = share_of_belief(belief[0], v.degree),
+                second = BINARY ? share_of_belief(belief[1], v.degree) : 0;
     for (uint i = from; i < v.degree; i += by) {
         global const float *message = messages + values[i];
         if (BINARY)
-            own[i] = odds - (message[0] - message[LANES]);
+            own[i] = (first - message[0]) - (second - message[LANES]);
         else
             send_cavity(v.states, v.degree, belief, message, own + i * v.states);
     }
