@@ -139,6 +139,7 @@ typedef struct {
     unsigned first_cavity;
     unsigned number; /* in the model */
     float excess;    /* max(0, sum over its factors of (1 - 1 / arity) - 1), the unit of inertia */
+    unsigned leads_block; /* see graph_layout.c */
 } graph_variable;
 
 /* A variable's place in a splash or wave. */

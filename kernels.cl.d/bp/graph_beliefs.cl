@@ -3,10 +3,10 @@
  *
  *     belief = unary + incoming messages,     cavity of an edge = belief - that edge's message
  *
- * Both are logs, shifted so that the largest is 0; but a BINARY cavity is its log odds. Edges are
- * listed by variable. Each has the offset of its message (whose states lie LANES apart), its slot,
- * and its peers: the slots of the other messages of its factor. A work-item takes a variable, and a
- * work-group takes a hub. */
+ * Both are logs, shifted so that the largest is 0; but a BINARY cavity is its log odds, and lies at
+ * its edge's slot. Edges are listed by variable. Each has the offset of its message (whose states
+ * lie LANES apart), its slot, and its peers: the slots of the other messages of its factor. A
+ * work-item takes a variable, and a work-group takes a hub. */
 /* Interface 4 */
 
 #if BINARY
@@ -160,19 +160,21 @@ INLINE void send_cavity(uint states, uint degree, global const float *belief,
 
 /* Sends the cavities of edges `from`, `from + by`, ..., and wakes the bundles that read them. */
 INLINE void spread(graph_variable v, uint from, uint by, global const uint *edge_values,
-                   global const uint *first_peer, global const uint *peers,
-                   global const float *messages, global const float *belief, global float *cavities,
-                   global uint *bundle_stamps, bp_step step, bool waking) {
+                   global const uint *edge_slots, global const uint *first_peer,
+                   global const uint *peers, global const float *messages,
+                   global const float *belief, global float *cavities, global uint *bundle_stamps,
+                   bp_step step, bool waking) {
     global const uint *values = edge_values + v.first_edge;
-    global float *own = cavities + v.first_cavity;
     const float first = share_of_belief(belief[0], v.degree),
                 second = BINARY ? share_of_belief(belief[1], v.degree) : 0;
     for (uint i = from; i < v.degree; i += by) {
         global const float *message = messages + values[i];
         if (BINARY)
-            own[i] = (first - message[0]) - (second - message[LANES]);
+            cavities[edge_slots[v.first_edge + i]] =
+                (first - message[0]) - (second - message[LANES]);
         else
-            send_cavity(v.states, v.degree, belief, message, own + i * v.states);
+            send_cavity(v.states, v.degree, belief, message,
+                        cavities + v.first_cavity + i * v.states);
     }
     for (uint edge = v.first_edge + from; waking && edge < v.first_edge + v.degree; edge += by)
         for (uint p = peers_from(first_peer, edge); p < peers_from(first_peer, edge + 1); p++)
@@ -188,6 +190,35 @@ INLINE bool is_due(uint stamp, bp_step step, uint mode) {
            (mode == BELIEVE_VISIT && step.everywhere);
 }
 
+#define TAKES_BLOCKS (BINARY && GROUP == 1 && LANES == 16)
+
+#if TAKES_BLOCKS
+/* add_up() and spread() for a flood's block: LANES variables whose messages lie side by side, from
+ * `slot` on. */
+INLINE void believe_block(graph_variable v, size_t slot, global const float *unaries,
+                          global const float *messages, global float *beliefs,
+                          global float *cavities, bool spreads) {
+    global const float16 *incoming = (global const float16 *)(messages + 2 * slot);
+    const float16 low = vload16(0, unaries + v.first_state),
+                  high = vload16(1, unaries + v.first_state);
+    float16 sum0 = (float16)(low.even, high.even), sum1 = (float16)(low.odd, high.odd), both[2];
+    for (uint i = 0; i < v.degree; i++) {
+        sum0 += incoming[2 * i];
+        sum1 += incoming[2 * i + 1];
+    }
+    const float16 first = sum0 < sum1 ? sum0 - sum1 : 0, second = sum1 < sum0 ? sum1 - sum0 : 0;
+    both[0].even = first.lo;
+    both[0].odd = second.lo;
+    both[1].even = first.hi;
+    both[1].odd = second.hi;
+    vstore16(both[0], 0, beliefs + v.first_state);
+    vstore16(both[1], 1, beliefs + v.first_state);
+    for (uint i = 0; spreads && i < v.degree; i++)
+        ((global float16 *)(cavities + slot))[i] =
+            (first - incoming[2 * i]) - (second - incoming[2 * i + 1]);
+}
+#endif
+
 KERNEL graph_believe(EDGE_ARGUMENTS, BELIEF_ARGUMENTS) {
     local uint room[4];
     tally seen = EMPTY_TALLY;
@@ -195,14 +226,22 @@ KERNEL graph_believe(EDGE_ARGUMENTS, BELIEF_ARGUMENTS) {
         if (!is_due(variable_stamps[index], step, mode))
             continue;
         const graph_variable v = variables[index];
+#if TAKES_BLOCKS
+        if (v.leads_block && index + LANES <= first + share_.end) {
+            believe_block(v, edge_slots[v.first_edge], unaries, messages, beliefs, cavities,
+                          mode != BELIEVE_ALONE);
+            index += LANES - 1;
+            continue;
+        }
+#endif
         global float *belief = beliefs + v.first_state;
         add_up(v, edge_values, unaries + v.first_state, messages, belief);
         if (mode == BELIEVE_ALONE || !move_belief(v, belief, anchors + v.first_state,
                                                   histories + (size_t)index * HISTORY_PLANES,
                                                   variable_stamps + index, step, mode))
             continue;
-        spread(v, 0, 1, edge_values, first_peer, peers, messages, belief, cavities, bundle_stamps,
-               step, follows_stamps(mode));
+        spread(v, 0, 1, edge_values, edge_slots, first_peer, peers, messages, belief, cavities,
+               bundle_stamps, step, follows_stamps(mode));
         seen.moving += mode == BELIEVE_VISIT;
     }
     tally_submit(seen, &state->now, room);
@@ -224,8 +263,8 @@ KERNEL graph_believe_hubs(EDGE_ARGUMENTS, BELIEF_ARGUMENTS) {
             atomic_inc(&state->now.moving);
         barrier(CLK_GLOBAL_MEM_FENCE);
         if (group_count(moved, room))
-            spread(v, get_local_id(0), GROUP, edge_values, first_peer, peers, messages, belief,
-                   cavities, bundle_stamps, step, follows_stamps(mode));
+            spread(v, get_local_id(0), GROUP, edge_values, edge_slots, first_peer, peers, messages,
+                   belief, cavities, bundle_stamps, step, follows_stamps(mode));
     }
 }
 

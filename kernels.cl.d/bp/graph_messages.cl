@@ -17,9 +17,13 @@
  * the target's state, and where the sources' states lie among their cavities. */
 /* Interface 4 */
 
+/* One binary update is a long chain of steps, each waiting for the last. So a CPU lists several
+ * bundles, and takes them through a part of it at a time. */
+enum { LISTED = BINARY && GROUP == 1 ? 8 : 1, BINARY_SCRATCH = 6 };
+
 #if BINARY
 typedef private floatv *scratch_row;
-#define DECLARE_SCRATCH(name) floatv name[6]
+#define DECLARE_SCRATCH(name) floatv name[LISTED * BINARY_SCRATCH]
 #define VALUE(candidate, k) (candidate)[k]
 #define STATES_OF(own) 2
 #define UNROLL _Pragma("unroll")
@@ -129,10 +133,9 @@ INLINE floatv outer_cavity(lanes own, scratch_row cavity, uint last, uint outer,
 
 /* Leaves the candidate's weights in `weight`, and their logs in `candidate` unless they
  * are linear. */
-INLINE void contract(lanes own, global const float *cavities, scratch_row candidate,
-                     scratch_row weight, scratch_row cavity, bool linear, float scale) {
-    const uint last = fetch_cavities(own, cavities, cavity, linear),
-               inner = BINARY ? 2 : source_states(own, own.sources - 1);
+INLINE void contract(lanes own, scratch_row candidate, scratch_row weight, scratch_row cavity,
+                     uint last, bool linear, float scale) {
+    const uint inner = BINARY ? 2 : source_states(own, own.sources - 1);
     UNROLL for (uint k = 0; k < STATES_OF(own); k++) {
         VALUE(candidate, k) = 1e3f * DEAD_STATE;
         VALUE(weight, k) = 0;
@@ -256,16 +259,22 @@ INLINE scratch_row spare_of(lanes own, scratch_row candidate) {
     return &VALUE(candidate, STATES_OF(own));
 }
 
-/* Works out the candidate, and returns its residual. */
-INLINE floatv propose(lanes own, global const float *cavities, scratch_row candidate,
-                      bp_step step) {
-    const scratch_row weight = spare_of(own, candidate), cavity = &VALUE(weight, STATES_OF(own));
-    if (!MAX_PRODUCT && own.flags & BUNDLE_LINEAR) {
-        contract(own, cavities, candidate, weight, cavity, true, 1);
+INLINE bool is_linear(lanes own) {
+    return !MAX_PRODUCT && own.flags & BUNDLE_LINEAR;
+}
+
+/* The first of the three steps of propose(). Returns what the second needs. */
+INLINE uint take_cavities(lanes own, global const float *cavities, scratch_row candidate) {
+    return fetch_cavities(own, cavities, spare_of(own, spare_of(own, candidate)), is_linear(own));
+}
+
+INLINE void work_out(lanes own, scratch_row candidate, uint last, bp_step step) {
+    const scratch_row weight = spare_of(own, candidate), cavity = spare_of(own, weight);
+    if (is_linear(own)) {
+        contract(own, candidate, weight, cavity, last, true, 1);
         normalise_linear(own, candidate, weight);
 #if COMPACT
     } else if (own.flags & (BUNDLE_POTTS | BUNDLE_ROWS)) {
-        fetch_cavities(own, cavities, cavity, false);
         if (own.flags & BUNDLE_POTTS)
             contract_potts(own, candidate, cavity, MAX_PRODUCT ? step.scale : 1);
         else
@@ -273,15 +282,25 @@ INLINE floatv propose(lanes own, global const float *cavities, scratch_row candi
         normalise(own, candidate, weight, step.log_floor);
 #endif
     } else {
-        contract(own, cavities, candidate, weight, cavity, false, step.scale);
+        contract(own, candidate, weight, cavity, last, false, step.scale);
         UNROLL for (uint k = 0; !MAX_PRODUCT && k < STATES_OF(own); k++) VALUE(candidate, k) +=
             quick_log(VALUE(weight, k));
         normalise(own, candidate, weight, step.log_floor);
     }
+}
+
+INLINE floatv residual_of(lanes own, scratch_row candidate) {
     floatv residual = 0; /* with two states, both differ by the same amount */
     UNROLL for (uint k = BINARY; k < STATES_OF(own); k++) residual =
-        larger(residual, fabs(VALUE(weight, k) - quick_exp(old_value(own, k))));
+        larger(residual, fabs(VALUE(spare_of(own, candidate), k) - quick_exp(old_value(own, k))));
     return own.used ? residual : (floatv)0;
+}
+
+/* Works out the candidate, and returns its residual. */
+INLINE floatv propose(lanes own, global const float *cavities, scratch_row candidate,
+                      bp_step step) {
+    work_out(own, candidate, take_cavities(own, cavities, candidate), step);
+    return residual_of(own, candidate);
 }
 
 INLINE floatv target_belief(lanes own, global const uint *targets,
@@ -335,10 +354,13 @@ INLINE void wake_targets(lanes own, global const uint *targets, global uint *var
             variable_stamps[targets[own.slot + i]] = step.clock;
 }
 
-#define FOR_EACH_SLOT(slot, halted)                                                                \
+/* Each slot of this work-item; or the first of each run of `length`, with the end of them all. */
+#define FOR_EACH_SLOT(slot, halted) FOR_EACH_RUN(slot, end_, 1, halted)
+#define FOR_EACH_RUN(slot, end_of_all, length, halted)                                             \
     const span share_ = share_of((halted) ? 0 : bundle_count * LANES);                             \
-    for (uint slot = first_bundle * LANES + share_.first;                                          \
-         slot < first_bundle * LANES + share_.end; slot += STRIDE)
+    for (uint slot = first_bundle * LANES + share_.first,                                          \
+              end_of_all = first_bundle * LANES + share_.end;                                      \
+         slot < end_of_all; slot += (length)*STRIDE)
 
 /* Sets the starting messages, and marks in them the states that the unaries rule out. */
 KERNEL graph_start(BUNDLE_ARGUMENTS, bp_step step, bp_start start, global const float *unaries) {
@@ -386,39 +408,56 @@ KERNEL graph_measure(BUNDLE_ARGUMENTS, STATE state, bp_step step, global const u
     tally_submit(seen, &state->now, room);
 }
 #else
-/* Commits in place, for a flood or one colour of a sweep. With a threshold, a message that would
- * change by less is left alone; a hub's are not, since very many small changes add up. */
+/* With a threshold, a message that would change by less is left alone; a hub's are not, since very
+ * many small changes add up. */
+INLINE maskv has_changed(lanes own, scratch_row candidate, bp_step step) {
+    floatv change = 0;
+    UNROLL for (uint k = 0; k < STATES_OF(own); k++) change = larger(
+        change, own.flags & BUNDLE_HUB ? fabs(VALUE(candidate, k) - old_value(own, k))
+                                       : sure_change(old_value(own, k), VALUE(candidate, k)));
+    return change > (own.flags & BUNDLE_HUB ? 0 : step.threshold);
+}
+
+/* Commits in place, for a flood or one colour of a sweep. */
 KERNEL graph_update(BUNDLE_ARGUMENTS, STATE state, bp_step step, global const uint *bundle_stamps,
                     global uint *variable_stamps) {
-    DECLARE_SCRATCH(candidate);
+    DECLARE_SCRATCH(candidates);
     local uint room[4];
     tally seen = EMPTY_TALLY;
-    FOR_EACH_SLOT(slot, state->halted) {
-        if (!is_awake(bundle_stamps, slot, step))
-            continue;
-        const lanes own = lanes_at(bundles, links, tables, messages, slot);
-        floatv residual = propose(own, cavities, candidate, step);
-        if (step.strict)
-            residual = larger(residual, belief_move(own, targets, variables, beliefs, candidate));
-        tally_residual(&seen, residual, step);
-        prefetch_cavities(bundles + min(slot / LANES + 2, first_bundle + bundle_count - 1), links,
-                          cavities);
-
-        maskv chosen = own.used & survives_drop(load(numbers + slot), step, state);
-        if (step.sweeping) {
-            floatv change = 0;
-            UNROLL for (uint k = 0; k < STATES_OF(own); k++) change =
-                larger(change, own.flags & BUNDLE_HUB
-                                   ? fabs(VALUE(candidate, k) - old_value(own, k))
-                                   : sure_change(old_value(own, k), VALUE(candidate, k)));
-            chosen &= change > (own.flags & BUNDLE_HUB ? 0 : step.threshold);
-            wake_targets(own, targets, variable_stamps, chosen, step);
+#define EACH_LISTED(i) for (uint i = 0; i < LISTED && i < count; i++)
+#define LISTED_LANES(i) lanes_at(bundles, links, tables, messages, list[i])
+    FOR_EACH_RUN(first, end, LISTED, state->halted) {
+        uint list[LISTED], count = 0, last = 0;
+        for (uint slot = first; slot < min(first + LISTED * STRIDE, end); slot += STRIDE) {
+            list[LISTED > 1 ? count : 0] = slot;
+            count += is_awake(bundle_stamps, slot, step);
         }
-        if (step.damping > 0)
-            damp(own, candidate, step);
-        UNROLL for (uint k = 0; k < STATES_OF(own); k++)
-            store(chosen ? VALUE(candidate, k) : old_value(own, k), own.values + k * LANES);
-        seen.updates += chosen & 1;
+        EACH_LISTED(i)
+        last = take_cavities(LISTED_LANES(i), cavities, candidates + i * BINARY_SCRATCH);
+        EACH_LISTED(i) work_out(LISTED_LANES(i), candidates + i * BINARY_SCRATCH, last, step);
+        EACH_LISTED(i) {
+            const lanes own = LISTED_LANES(i);
+            const scratch_row candidate = candidates + i * BINARY_SCRATCH;
+            floatv residual = residual_of(own, candidate);
+            if (step.strict)
+                residual =
+                    larger(residual, belief_move(own, targets, variables, beliefs, candidate));
+            tally_residual(&seen, residual, step);
+            prefetch_cavities(
+                bundles + min(own.slot / LANES + LISTED + 1, first_bundle + bundle_count - 1),
+                links, cavities);
+
+            maskv chosen = own.used & survives_drop(load(numbers + own.slot), step, state);
+            if (step.sweeping) {
+                chosen &= has_changed(own, candidate, step);
+                wake_targets(own, targets, variable_stamps, chosen, step);
+            }
+            if (step.damping > 0)
+                damp(own, candidate, step);
+            UNROLL for (uint k = 0; k < STATES_OF(own); k++)
+                store(chosen ? VALUE(candidate, k) : old_value(own, k), own.values + k * LANES);
+            seen.updates += chosen & 1;
+        }
     }
     tally_submit(seen, &state->now, room);
 }

@@ -118,12 +118,13 @@ INLINE uint lanes_count(intv x) {
     return sum;
 }
 
-/* from[index[0]], from[index[1]], ... */
+/* from[index[0]], from[index[1]], ... `volatile` keeps a CPU's slower gather instruction out. */
 INLINE floatv gather(global const float *from, global const uint *index) {
     floatv x;
 #pragma unroll
     for (int i = 0; i < WIDTH; i++)
-        LANE_OF(float, x, i) = from[index[i]];
+        LANE_OF(float, x, i) =
+            WIDTH > 1 ? ((global const volatile float *)from)[index[i]] : from[*index];
     return x;
 }
 

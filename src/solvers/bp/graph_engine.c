@@ -52,8 +52,7 @@ static void launch_on_bundles(graph_engine *self, kernel *code, bundle_span span
 
 static size_t variable_groups(const graph_engine *self, size_t count) {
     return groups_for(self->form, count,
-                      20 +
-                          8 * self->layout.cavity_count / size_max(self->layout.variable_count, 1));
+                      20 + 8 * self->layout.value_count / size_max(self->layout.variable_count, 1));
 }
 
 /* For a kernel that starts with EDGE_ARGUMENTS. */
@@ -414,8 +413,8 @@ engine *graph_engine_new(const solver_context *context, const bp_settings *setti
     const uint32_t lanes = shape_lanes(self->form);
     if (!readout_init(&self->reader, context->memory, context->model, map, error) ||
         !graph_part_find(&self->part, context->memory, reduced, context->ranks, error) ||
-        !graph_layout_build(&self->layout, context->memory, reduced, &self->part, lanes,
-                            settings->schedule->form == FORM_SWEEP, map, error))
+        !graph_layout_build(&self->layout, context->memory, reduced, &self->part, lanes, settings,
+                            error))
         return NULL;
 
     size_t entries = 0;

@@ -40,6 +40,7 @@ typedef struct {
     const reduced_graph *reduced;
     const graph_part *part;
     graph_layout *out;
+    bool in_blocks;
     table_facts *facts;
     dictionary shapes;
     listed_edge *listed; /* in the order of the variables */
@@ -110,11 +111,11 @@ static void place_variables(builder *self, cursor *cursors) {
                               reduced->cardinality[v->number],
                               (uint32_t)out->cavity_count,
                               v->number,
-                              0};
+                              .excess = 0};
         cursors[v->number] = (cursor){v->first_edge, v->first_cavity};
         out->edge_count += v->degree;
         out->state_count += v->states;
-        out->cavity_count += (size_t)v->degree * layout_cavity_size(out, v->states);
+        out->cavity_count += (size_t)v->degree * v->states;
     }
 }
 
@@ -174,7 +175,7 @@ static bool list_edges(builder *self, settle_error *error) {
         self->listed[next->edge++] =
             (listed_edge){edge, add_shape(self, factor, place, uses), place};
         out->cavity_of[edge] = next->cavity;
-        next->cavity += layout_cavity_size(out, reduced_edge_states(reduced, edge));
+        next->cavity += reduced_edge_states(reduced, edge);
         out->peer_count += reduced_arity(reduced, factor) - 1;
     }
     return pool_ok(&self->scratch, error);
@@ -213,6 +214,45 @@ static uint32_t first_edge_of(const graph_layout *out, uint32_t index) {
                                        : (uint32_t)out->edge_count;
 }
 
+/* A block is a variable for each lane, all of one degree and with messages of one shape. Each of
+ * its bundles has one message into each, so that their beliefs too can be worked out side by side.
+ */
+static bool leads_block(const builder *self, const graph_variable *v, const graph_variable *end) {
+    const uint32_t lanes = self->out->lanes;
+    bool alike = end - v >= lanes && v->degree > 0;
+    for (uint32_t lane = 1; alike && lane < lanes; lane++)
+        alike = v[lane].degree == v->degree;
+    for (uint32_t i = 1; alike && i < lanes * v->degree; i++)
+        alike = self->listed[v->first_edge + i].shape == self->listed[v->first_edge].shape;
+    return alike;
+}
+
+static bundle_run *run_of_edge(const builder *self, uint32_t listed) {
+    return &self->runs[self->run_of[self->listed[listed].shape] - 1];
+}
+
+static void place_blocks(builder *self, const colour_range *range) {
+    const graph_layout *out = self->out;
+    for (graph_variable *v = out->variables + range->first_variable,
+                        *end = out->variables + range->first_hub;
+         v < end;) {
+        v->leads_block = leads_block(self, v, end);
+        for (uint32_t i = 0; v->leads_block && i < v->degree; i++)
+            for (uint32_t lane = 0; lane < out->lanes; lane++)
+                out->edge_slots[v[lane].first_edge + i] =
+                    (uint32_t)run_of_edge(self, v->first_edge)->next_slot++;
+        v += v->leads_block ? out->lanes : 1;
+    }
+}
+
+static void place_the_rest(builder *self, const colour_range *range) {
+    const graph_layout *out = self->out;
+    for (const graph_variable *v = out->variables + range->first_variable;
+         v < out->variables + range[1].first_variable; v += v->leads_block ? out->lanes : 1)
+        for (uint32_t i = v->first_edge; !v->leads_block && i < v->first_edge + v->degree; i++)
+            out->edge_slots[i] = (uint32_t)run_of_edge(self, i)->next_slot++;
+}
+
 /* Gives each message of one colour its slot. */
 static void bundle_colour(builder *self, colour_range *range) {
     graph_layout *out = self->out;
@@ -224,14 +264,14 @@ static void bundle_colour(builder *self, colour_range *range) {
         if (*run == 0)
             self->runs[(*run = ++runs) - 1] = (bundle_run){.shape = self->listed[i].shape};
         self->runs[*run - 1].messages++;
+        out->first_peer[i + 1] =
+            out->first_peer[i] + shape_numbered(self, self->listed[i].shape, NULL) - 1;
     }
     for (uint32_t run = 0; run < runs; run++)
         add_bundles(self, &self->runs[run]);
-    for (uint32_t i = first; i < end; i++) {
-        const uint32_t shape = self->listed[i].shape;
-        out->edge_slots[i] = (uint32_t)self->runs[self->run_of[shape] - 1].next_slot++;
-        out->first_peer[i + 1] = out->first_peer[i] + shape_numbered(self, shape, NULL) - 1;
-    }
+    if (self->in_blocks)
+        place_blocks(self, range);
+    place_the_rest(self, range);
     for (uint32_t run = 0; run < runs; run++)
         self->run_of[self->runs[run].shape] = 0;
     range[1].first_bundle = (uint32_t)out->bundle_count;
@@ -251,6 +291,11 @@ static bool bundle_messages(builder *self, settle_error *error) {
     if (largest > INT32_MAX)
         return fail_input(error, "the model needs an array of %zu numbers, and the limit is 2^31",
                           largest);
+    if (out->binary) {
+        pool_release(self->owner, out->cavity_of);
+        out->cavity_of = out->slot_of;
+        out->cavity_count = slots;
+    }
     out->targets = pool_array(self->owner, uint32_t, slots);
     out->numbers = pool_array(self->owner, uint32_t, slots);
     out->links = pool_array(self->owner, uint32_t, out->link_count);
@@ -309,11 +354,11 @@ static void link_edges(void *context, size_t first, size_t end) {
 }
 
 bool graph_layout_build(graph_layout *out, pool *owner, const reduced_graph *reduced,
-                        const graph_part *part, uint32_t lanes, bool coloured, bool logs,
+                        const graph_part *part, uint32_t lanes, const bp_settings *settings,
                         settle_error *error) {
     *out = (graph_layout){.lanes = lanes,
                           .binary = is_binary(reduced),
-                          .logs = logs,
+                          .logs = settings->task == TASK_MAP,
                           .colours = 1,
                           .variables = pool_array(owner, graph_variable, reduced->variables),
                           .edge_values = pool_array(owner, uint32_t, reduced->edges),
@@ -323,10 +368,11 @@ bool graph_layout_build(graph_layout *out, pool *owner, const reduced_graph *red
                           .cavity_of = pool_array(owner, uint32_t, reduced->edges),
                           .index_of = pool_array(owner, uint32_t, reduced->variables)};
     builder self = {.owner = owner, .reduced = reduced, .part = part, .out = out};
+    self.in_blocks = out->binary && settings->schedule->form == FORM_FLOOD;
     self.shapes.owner = &self.scratch;
     self.facts = pool_ok(owner, error) ? tables_study(out, reduced, &self.scratch, error) : NULL;
-    bool ok = self.facts && order_variables(&self, coloured, error) && list_edges(&self, error) &&
-              bundle_messages(&self, error);
+    bool ok = self.facts && order_variables(&self, settings->schedule->form == FORM_SWEEP, error) &&
+              list_edges(&self, error) && bundle_messages(&self, error);
     if (ok) {
         run_in_spans(out->variable_count, out->edge_count, fill_slots, &self);
         run_in_spans(out->edge_count, out->peer_count, link_edges, &self);

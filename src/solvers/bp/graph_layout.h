@@ -4,8 +4,8 @@
 #ifndef SETTLE_SOLVERS_BP_GRAPH_LAYOUT_H
 #define SETTLE_SOLVERS_BP_GRAPH_LAYOUT_H
 
-#include "bp/bp_shared.h"
 #include "solvers/bp/graph_part.h"
+#include "solvers/bp/settings.h"
 
 typedef struct {
     uint32_t first_variable, first_hub, first_bundle;
@@ -32,9 +32,9 @@ typedef struct {
     uint32_t *index_of;            /* by its variable, the same */
 } graph_layout;
 
-/* Without `coloured`, all variables have one colour. With `logs`, no table is LINEAR. */
+/* Unless the schedule sweeps, all variables have one colour. */
 bool graph_layout_build(graph_layout *out, pool *owner, const reduced_graph *reduced,
-                        const graph_part *part, uint32_t lanes, bool coloured, bool logs,
+                        const graph_part *part, uint32_t lanes, const bp_settings *settings,
                         settle_error *error);
 
 /* Writes the tables and the bundles' flags again, after a change to the tables. It must have no
