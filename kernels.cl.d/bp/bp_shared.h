@@ -120,7 +120,7 @@ typedef struct {
     line_range lines;
 } grid_layout;
 
-/* LANES messages of one shape, side by side; see graph_layout.cl. */
+/* LANES messages of one shape, side by side; see graph_messages.cl. */
 typedef struct {
     unsigned first_value; /* in the messages */
     unsigned states;      /* of the targets */
@@ -139,7 +139,7 @@ typedef struct {
     unsigned first_cavity;
     unsigned number; /* in the model */
     float excess;    /* max(0, sum over its factors of (1 - 1 / arity) - 1), the unit of inertia */
-    unsigned leads_block; /* see graph_layout.c */
+    unsigned leads_block; /* see graph_builder.c */
 } graph_variable;
 
 /* A variable's place in a splash or wave. */

@@ -40,16 +40,18 @@ NOTABLE_ERROR = 0.01
 FILES = {"model": "model.dem", "interaction": "learned.json"}  # that a result gives as text
 
 
-@Notice
 def _note_compiling(_context: int) -> None:
     logging.getLogger("settle").info("compiling kernels; later runs load them from a cache")
+
+
+_NOTICE = Notice(_note_compiling)  # which must outlive every device
 
 
 @cache
 def open_device(spec: str | None) -> int:
     """Devices stay open, so that their compiled programs serve every later call."""
     device = int(call("device_open", spec))
-    call("device_on_compile", device, _note_compiling, None)
+    call("device_on_compile", device, _NOTICE, None)
     return device
 
 

@@ -135,18 +135,16 @@ static bool set_shard(settle_experiment *experiment, const char *value, settle_e
 
 bool settle_experiment_flag(settle_experiment *experiment, const char *name, const char *value,
                             settle_error *error) {
+    if (same(name, "resume"))
+        return experiment->resume = true;
+    if (same(name, "notices"))
+        return experiment->notices = true;
+    if (same(name, "compile"))
+        return experiment->compile = true;
     const char **place = same(name, "out")       ? &experiment->out
                          : same(name, "device")  ? &experiment->device
                          : same(name, "profile") ? &experiment->profile
                                                  : NULL;
-    bool *toggle = same(name, "resume")    ? &experiment->resume
-                   : same(name, "notices") ? &experiment->notices
-                   : same(name, "compile") ? &experiment->compile
-                                           : NULL;
-    if (toggle) {
-        *toggle = true;
-        return true;
-    }
     if (!value || !value[0])
         return fail_input(error, "--%.40s needs a value", name);
     if (same(name, "shard"))

@@ -1,4 +1,5 @@
 #include "device/blas.h"
+#include "device/loan.h"
 #include "device/opencl.h"
 
 #include "base/numbers.h"

@@ -7,7 +7,7 @@
 
 #include "base/options.h"
 #include "base/system.h"
-#include "device/workspace.h"
+#include "device/shape.h"
 #include "settle/device.h"
 
 #include <stdatomic.h>
@@ -77,16 +77,6 @@ void refuse_group(struct workspace *work, const char *kernel_name, size_t group,
     (!(work)->fault.code && workspace_check(work, #function, function(__VA_ARGS__)))
 /* Refuses to go on in the child of a process that has used OpenCL. */
 bool opencl_usable(settle_error *error);
-
-/* A kernel cannot take an offset, so a part of a buffer gets a stand-in for the launch: a
- * sub-buffer if the device allows one there, else a copy. */
-typedef struct {
-    buffer part, stand_in;
-    bool copied;
-} loan;
-
-loan buffer_lend(workspace *work, buffer part);
-void buffer_take_back(workspace *work, loan lent);
 
 const device_entry *device_choose(const settle_device_list *list, const char *spec, size_t turn,
                                   settle_error *error);

@@ -153,8 +153,9 @@ kernel *program_kernel(program *from, const char *name) {
     pool_defer(&work->memory, release_kernel, handle);
     kernel *out = workspace_alloc(work, 1, sizeof *out);
     size_t largest = 0;
-    if (CALL(work, clGetKernelWorkGroupInfo, handle, work->device->entry.id, CL_KERNEL_WORK_GROUP_SIZE,
-             sizeof largest, &largest, NULL) && largest < from->form.group)
+    if (CALL(work, clGetKernelWorkGroupInfo, handle, work->device->entry.id,
+             CL_KERNEL_WORK_GROUP_SIZE, sizeof largest, &largest, NULL) &&
+        largest < from->form.group)
         refuse_group(work, name, from->form.group, largest);
     if (out)
         *out = (kernel){work, handle, name, from->form, false};

@@ -137,7 +137,7 @@ static long interface_of(const char *source) {
 }
 
 /* The next character that is not in a space or a comment; 0 at the end. */
-static char next_of_code(const char **at) {
+static int next_of_code(const char **at) {
     for (;;) {
         *at += strspn(*at, " \t\r\n");
         const char *close = starts_with(*at, "/*") ? "*/" : starts_with(*at, "//") ? "\n" : NULL;
@@ -149,7 +149,7 @@ static char next_of_code(const char **at) {
 }
 
 static bool is_same_code(const char *a, const char *b) {
-    for (char own; (own = next_of_code(&a)) == next_of_code(&b);)
+    for (int own; (own = next_of_code(&a)) == next_of_code(&b);)
         if (!own)
             return true;
     return false;

@@ -90,12 +90,17 @@ typedef struct {
     size_t count;
 } batch;
 
+/* Lists a file among the run's, and returns its path. */
+static const char *enlist(batch *files, const char *stem, const char *extension) {
+    const char *path = pool_format(files->memory, "%s/%s%s", files->directory, stem, extension);
+    if (files->names && path)
+        json_put(files->memory, files->names, NULL, cJSON_CreateString(path_name(path)));
+    return path;
+}
+
 static bool add_file(batch *files, const char *stem, const char *extension, const text *content,
                      settle_error *error) {
-    const char *name = pool_format(files->memory, "%s%s", stem, extension),
-               *path = pool_format(files->memory, "%s/%s%s", files->directory, stem, extension);
-    if (files->names)
-        json_put(files->memory, files->names, NULL, cJSON_CreateString(name));
+    const char *path = enlist(files, stem, extension);
     return pool_ok(files->memory, error) &&
            draft_write(&files->drafts[files->count++], files->memory, path, content, error);
 }
@@ -106,14 +111,12 @@ static bool is_slab(const settle_result *result, const settle_array *array) {
 
 /* All ranks call this, and each writes its own layers into one .npy file. */
 static bool add_slabs(batch *files, const settle_array *own, slab part, settle_error *error) {
-    const char *path = pool_format(files->memory, "%s/%s.npy", files->directory, own->name);
+    const char *path = enlist(files, own->name, ".npy");
     draft *file = &files->drafts[files->count++];
     settle_array whole = *own;
     text header = {.owner = files->memory};
     whole.shape[0] = part.whole;
     npy_write_header(&whole, &header);
-    if (files->names && path)
-        json_put(files->memory, files->names, NULL, cJSON_CreateString(path_name(path)));
     return pool_ok(files->memory, error) &&
            draft_begin_together(file, files->memory, part.ranks, path, &header, error) &&
            draft_patch(file, header.length + part.first * (array_bytes(own) / part.count),

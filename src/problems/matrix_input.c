@@ -35,13 +35,8 @@ static bool read_array(settle_model *model, matrix_file *out, pool *scratch, set
                           array.name, ndarray_shape(&array).text, MAX_DENSE);
     out->size = array.shape[0];
     out->dense = pool_array(out->owner, float, array.count);
-    if (!pool_ok(out->owner, error))
-        return false;
-    ndarray_to_floats(&array, out->dense);
-    for (size_t i = 0; i < array.count; i++)
-        if (!(fabsf(out->dense[i]) <= MAX_MAGNITUDE))
-            return ndarray_check_finite(&array, error);
-    return true;
+    return pool_ok(out->owner, error) &&
+           ndarray_read_finite(&array, 0, array.count, out->dense, error);
 }
 
 static bool read_any(settle_model *model, matrix_file *out, pool *scratch, settle_error *error) {

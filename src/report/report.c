@@ -36,7 +36,8 @@ static void find_groups(report *page, const cJSON *runs) {
         if (number == page->group_count && pool_grow(&page->memory, page->groups, number + 1))
             page->groups[page->group_count++] = (run_group){.name = name};
         run_group *group = number < page->group_count ? &page->groups[number] : NULL;
-        if (!group || !pool_grow(&page->memory, group->records, group->count + 1))
+        if (!group ||
+            !pool_reserve(&page->memory, &group->records, group->count + 1, sizeof(cJSON *)))
             return;
         group->records[group->count++] = record;
     }

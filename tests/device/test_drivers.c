@@ -19,7 +19,7 @@ static struct {
     size_t last_group, buffers_made;
 } driver;
 
-#define REAL(name) ((__typeof__(&name))dlsym(RTLD_NEXT, #name))
+#define REAL(name) ((__typeof__(&(name)))dlsym(RTLD_NEXT, #name))
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 cl_int clGetDeviceInfo(cl_device_id id, cl_device_info what, size_t size, void *out, size_t *used) {

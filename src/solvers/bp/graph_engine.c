@@ -3,6 +3,8 @@
 
 #include "base/numbers.h"
 #include "solve/answer.h"
+#include "solvers/bp/graph_builder.h"
+#include "solvers/bp/graph_tables.h"
 
 #include <math.h>
 
@@ -257,7 +259,7 @@ static bool load(engine *base, bool *feasible, settle_error *error) {
     if (!self->start)
         build(self);
     if (self->layout.table_revision != reduced->table_revision) {
-        if (!graph_layout_refill(&self->layout, reduced, error))
+        if (!tables_refill(&self->layout, reduced, error))
             return false;
         buffer_write(base->work, self->tables, self->layout.tables,
                      self->layout.entry_count * sizeof(float));

@@ -1,11 +1,11 @@
-/* Lays a reduced graph out for the general engine's kernels; graph_messages.cl and graph_beliefs.cl
+/* A reduced graph as the general engine's kernels read it; graph_messages.cl and graph_beliefs.cl
  * say what the arrays hold. It holds one rank's part of the graph. Variables are renumbered by
  * band, then by colour, and breadth first within one. */
 #ifndef SETTLE_SOLVERS_BP_GRAPH_LAYOUT_H
 #define SETTLE_SOLVERS_BP_GRAPH_LAYOUT_H
 
+#include "bp/bp_shared.h"
 #include "solvers/bp/graph_part.h"
-#include "solvers/bp/settings.h"
 
 typedef struct {
     uint32_t first_variable, first_hub, first_bundle;
@@ -31,15 +31,6 @@ typedef struct {
     uint32_t *slot_of, *cavity_of; /* by the reduced graph's edge, if it is held */
     uint32_t *index_of;            /* by its variable, the same */
 } graph_layout;
-
-/* Unless the schedule sweeps, all variables have one colour. */
-bool graph_layout_build(graph_layout *out, pool *owner, const reduced_graph *reduced,
-                        const graph_part *part, uint32_t lanes, const bp_settings *settings,
-                        settle_error *error);
-
-/* Writes the tables and the bundles' flags again, after a change to the tables. It must have no
- * twins, which a graph whose tables have ever changed does not. */
-bool graph_layout_refill(graph_layout *layout, const reduced_graph *reduced, settle_error *error);
 
 /* It ends where the next one starts. */
 static inline const colour_range *layout_range(const graph_layout *layout, band where,

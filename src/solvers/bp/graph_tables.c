@@ -227,3 +227,11 @@ bool tables_fill(graph_layout *layout, const reduced_graph *reduced, const table
     pool_free(&scratch);
     return ok;
 }
+
+bool tables_refill(graph_layout *layout, const reduced_graph *reduced, settle_error *error) {
+    pool scratch = {0};
+    const table_facts *facts = tables_study(layout, reduced, &scratch, error);
+    const bool ok = facts && tables_fill(layout, reduced, facts, error);
+    pool_free(&scratch);
+    return ok;
+}

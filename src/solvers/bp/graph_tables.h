@@ -18,6 +18,10 @@ table_facts *tables_study(graph_layout *layout, const reduced_graph *reduced, po
 bool tables_fill(graph_layout *layout, const reduced_graph *reduced, const table_facts *facts,
                  settle_error *error);
 
+/* Both again, after a change to the tables. The layout must have no twins, which a graph whose
+ * tables have ever changed does not. */
+bool tables_refill(graph_layout *layout, const reduced_graph *reduced, settle_error *error);
+
 static inline uint32_t table_of(const reduced_graph *reduced, size_t factor) {
     return reduced->graph->table_of[reduced->original[factor]];
 }

@@ -1,6 +1,6 @@
 /* A large graph's arrays do not fit in a cache. So each pass here goes in the order of the factors
  * or in that of the new numbers, and makes few jumps into the other, none waiting for another. */
-#include "solvers/bp/graph_layout.h"
+#include "solvers/bp/graph_builder.h"
 
 #include "base/dictionary.h"
 #include "base/numbers.h"
@@ -379,13 +379,5 @@ bool graph_layout_build(graph_layout *out, pool *owner, const reduced_graph *red
         ok = tables_fill(out, reduced, self.facts, error);
     }
     pool_free(&self.scratch);
-    return ok;
-}
-
-bool graph_layout_refill(graph_layout *layout, const reduced_graph *reduced, settle_error *error) {
-    pool scratch = {0};
-    const table_facts *facts = tables_study(layout, reduced, &scratch, error);
-    const bool ok = facts && tables_fill(layout, reduced, facts, error);
-    pool_free(&scratch);
     return ok;
 }
