@@ -12,7 +12,7 @@ enum { VALUES = 1, UNARY = 0, EDGES, MODEL_PLANES = EDGES + DIRECTIONS };
 
 /* Where a candidate is worked out. */
 typedef private floatv *scratch_row;
-#define DECLARE_SCRATCH(name) floatv name[1]
+#define DECLARE_SCRATCH(name) floatv name[SIDES]
 #define VALUE(candidate, k) (candidate)[k]
 #define EACH_SIDE _Pragma("unroll")
 

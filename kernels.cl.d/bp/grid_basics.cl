@@ -34,10 +34,10 @@ INLINE void check(grid g, place here, scratch_row candidate, bp_step step, tally
     fetch_ahead(g.layout, g.messages, SIDES * VALUES, here);
     EACH_SIDE for (uint side = 0; side < SIDES; side++) {
         propose(g, here, side, candidate);
-        const floatv residual = measured(g, here, side, candidate, false),
-                     worst = larger(residual, belief_move(g, here, side, candidate));
+        const floatv residual = measured(g, here, side, candidate),
+                     worst = strictly(g, here, side, candidate, residual);
         tally_residual(seen, residual, step);
-        seen->moving += may_change(g.layout, here, side) & !(worst <= step.tolerance) & 1;
+        seen->moving += !(worst <= step.tolerance) & 1;
         add_candidate(g, here, side, candidate, proposed);
     }
     tally_residual(together, present ? joint_move(g, here, candidate, proposed) : (floatv)0, step);

@@ -32,9 +32,27 @@ INLINE maskv survives(grid_layout layout, place here, uint side, bp_step step, c
     return DROPS ? survives_drop(message_number(layout, here, side), step, state) : ALL;
 }
 
-INLINE floatv measured(grid g, place here, uint side, scratch_row candidate, bool strict) {
-    floatv residual = residual_of(g, here, side, candidate);
-    if (strict)
-        residual = larger(residual, belief_move(g, here, side, candidate));
+INLINE floatv measured(grid g, place here, uint side, scratch_row candidate) {
+    const floatv residual = residual_of(g, here, side, candidate);
     return may_change(g.layout, here, side) ? residual : (floatv)0;
+}
+
+/* A strict residual includes the move of the target's belief. */
+INLINE floatv strictly(grid g, place here, uint side, scratch_row candidate, floatv residual) {
+    const floatv move = belief_move(g, here, side, candidate);
+    return may_change(g.layout, here, side) ? larger(residual, move) : (floatv)0;
+}
+
+/* A CPU works on all sides of a binary site together, so that it need not wait for each division.
+ * The candidate of side `first + i` is then in `work + i`. */
+enum { TOGETHER = VALUES == 1 && GROUP == 1 ? SIDES : 1 };
+#define EACH_BATCH(first) EACH_SIDE for (uint first = 0; first < SIDES; first += TOGETHER)
+#define EACH_OF_BATCH(i) _Pragma("unroll") for (uint i = 0; i < TOGETHER; i++)
+
+INLINE void propose_batch(grid g, place here, uint first, scratch_row work, bool strict,
+                          floatv residuals[TOGETHER]) {
+    EACH_OF_BATCH(i) propose(g, here, first + i, work + i);
+    EACH_OF_BATCH(i) residuals[i] = measured(g, here, first + i, work + i);
+    if (strict)
+        EACH_OF_BATCH(i) residuals[i] = strictly(g, here, first + i, work + i, residuals[i]);
 }

@@ -9,24 +9,29 @@
 
 enum { CANDIDATE_PLANES = (LARGEST_ONLY ? 1 : SIDES) * VALUES };
 
-/* `largest` gets two planes: a site's largest residual, and the side that has it. */
-INLINE void measure(grid g, place here, scratch_row candidate, tally *seen, bp_step step,
-                    SELECT_ARGUMENTS) {
-    floatv top = 0, winner = 0;
-    EACH_SIDE for (uint side = 0; side < SIDES; side++) {
-        propose(g, here, side, candidate);
-        const floatv residual = measured(g, here, side, candidate, step.strict);
-        tally_residual(seen, residual, step);
-        const maskv wins = side == 0 ? ALL : residual > top;
-        top = larger(top, residual);
-        winner = wins ? (floatv)side : winner;
-#if LARGEST_ONLY /* only a site's largest residual can be chosen, so only its candidate is kept */
-        for (uint k = 0; k < VALUES; k++)
-            set_own(candidates, VALUES, k, here,
-                    wins ? VALUE(candidate, k) : own(candidates, VALUES, k, here));
-#else
+/* Where only a site's largest residual can be chosen, only its candidate is kept. */
+INLINE void keep(global float *candidates, place here, uint side, scratch_row candidate,
+                 maskv wins) {
+    if (!LARGEST_ONLY)
         put_message(candidates, here, side, candidate);
-#endif
+    for (uint k = 0; LARGEST_ONLY && k < VALUES; k++)
+        set_own(candidates, VALUES, k, here,
+                wins ? VALUE(candidate, k) : own(candidates, VALUES, k, here));
+}
+
+/* `largest` gets two planes: a site's largest residual, and the side that has it. */
+INLINE void measure(grid g, place here, scratch_row work, tally *seen, bp_step step,
+                    SELECT_ARGUMENTS) {
+    floatv top = 0, winner = 0, residuals[TOGETHER];
+    EACH_BATCH(first) {
+        propose_batch(g, here, first, work, step.strict, residuals);
+        EACH_OF_BATCH(i) {
+            const maskv wins = first + i == 0 ? ALL : residuals[i] > top;
+            tally_residual(seen, residuals[i], step);
+            top = larger(top, residuals[i]);
+            winner = wins ? (floatv)(first + i) : winner;
+            keep(candidates, here, first + i, work + i, wins);
+        }
     }
     set_own(largest, 2, 0, here, top);
     set_own(largest, 2, 1, here, winner);
@@ -68,7 +73,9 @@ INLINE void choose(grid g, place here, scratch_row candidate, const STATE state,
         floatv residual = top;
         if (!LARGEST_ONLY) {
             recall(candidates, here, side, candidate);
-            residual = measured(g, here, side, candidate, step.strict);
+            residual = measured(g, here, side, candidate);
+            if (step.strict)
+                residual = strictly(g, here, side, candidate, residual);
         }
         const message_view message = {residual,
                                       residual > step.tolerance,

@@ -41,22 +41,27 @@ INLINE void fetch_visit(grid g, place here, bp_step step, global const float *be
     fetch_strip(beliefs, VALUES, below, SOON);
 }
 
-/* Returns the lanes in which a message has changed. */
+/* Returns the lanes in which the message has changed. */
+INLINE maskv take(grid g, global float *messages, place here, uint side, scratch_row candidate,
+                  tally *seen, const STATE state, bp_step step) {
+    const floatv change = change_of(g, here, side, candidate);
+    if (MAX_PRODUCT && !some(change > 0)) /* under min-sum, most messages come to a full stop */
+        return NONE;
+    tally_residual(seen, measured(g, here, side, candidate), step);
+    const maskv chosen = may_change(g.layout, here, side) &
+                         exceeds(g, here, side, change, step.threshold) &
+                         survives(g.layout, here, side, step, state);
+    commit_message(g, messages, here, side, candidate, chosen, step);
+    seen->updates += chosen & 1;
+    return chosen;
+}
+
 INLINE maskv receive(grid g, global float *messages, global const float *beliefs, place here,
-                     scratch_row candidate, tally *seen, const STATE state, bp_step step) {
+                     scratch_row work, tally *seen, const STATE state, bp_step step) {
     maskv changed = NONE;
-    EACH_SIDE for (uint side = 0; side < SIDES; side++) {
-        propose_from_beliefs(g, beliefs, here, side, candidate);
-        const floatv change = change_of(g, here, side, candidate);
-        if (MAX_PRODUCT && !some(change > 0)) /* under min-sum, most messages come to a full stop */
-            continue;
-        tally_residual(seen, measured(g, here, side, candidate, false), step);
-        const maskv chosen = may_change(g.layout, here, side) &
-                             exceeds(g, here, side, change, step.threshold) &
-                             survives(g.layout, here, side, step, state);
-        commit_message(g, messages, here, side, candidate, chosen, step);
-        seen->updates += chosen & 1;
-        changed |= chosen;
+    EACH_BATCH(first) {
+        EACH_OF_BATCH(i) propose_from_beliefs(g, beliefs, here, first + i, work + i);
+        EACH_OF_BATCH(i) changed |= take(g, messages, here, first + i, work + i, seen, state, step);
     }
     return changed;
 }
