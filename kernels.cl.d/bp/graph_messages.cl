@@ -263,7 +263,7 @@ INLINE bool is_linear(lanes own) {
     return !MAX_PRODUCT && own.flags & BUNDLE_LINEAR;
 }
 
-/* The first of the three steps of propose(). Returns what the second needs. */
+/* The first of the steps of propose(). Returns what the second needs. */
 INLINE uint take_cavities(lanes own, global const float *cavities, scratch_row candidate) {
     return fetch_cavities(own, cavities, spare_of(own, spare_of(own, candidate)), is_linear(own));
 }
@@ -418,45 +418,59 @@ INLINE maskv has_changed(lanes own, scratch_row candidate, bp_step step) {
     return change > (own.flags & BUNDLE_HUB ? 0 : step.threshold);
 }
 
+INLINE void commit(lanes own, scratch_row candidate, global const int *numbers,
+                   global const uint *targets, global uint *variable_stamps, tally *seen,
+                   const STATE state, bp_step step) {
+    maskv chosen = own.used & survives_drop(load(numbers + own.slot), step, state);
+    if (step.sweeping) {
+        chosen &= has_changed(own, candidate, step);
+        wake_targets(own, targets, variable_stamps, chosen, step);
+    }
+    if (step.damping > 0)
+        damp(own, candidate, step);
+    UNROLL for (uint k = 0; k < STATES_OF(own); k++)
+        store(chosen ? VALUE(candidate, k) : old_value(own, k), own.values + k * LANES);
+    seen->updates += chosen & 1;
+}
+
+/* Lists the slots that are awake in the run from `first`, and returns their count. */
+INLINE uint list_awake(global const uint *bundle_stamps, uint first, uint end, bp_step step,
+                       uint list[LISTED]) {
+    uint count = 0;
+    for (uint slot = first; slot < min(first + LISTED * STRIDE, end); slot += STRIDE) {
+        list[LISTED > 1 ? count : 0] = slot;
+        count += is_awake(bundle_stamps, slot, step);
+    }
+    return count;
+}
+
 /* Commits in place, for a flood or one colour of a sweep. */
 KERNEL graph_update(BUNDLE_ARGUMENTS, STATE state, bp_step step, global const uint *bundle_stamps,
                     global uint *variable_stamps) {
-    DECLARE_SCRATCH(candidates);
+    DECLARE_SCRATCH(work);
     local uint room[4];
+    const uint last_bundle = first_bundle + bundle_count - 1;
     tally seen = EMPTY_TALLY;
-#define EACH_LISTED(i) for (uint i = 0; i < LISTED && i < count; i++)
-#define LISTED_LANES(i) lanes_at(bundles, links, tables, messages, list[i])
     FOR_EACH_RUN(first, end, LISTED, state->halted) {
-        uint list[LISTED], count = 0, last = 0;
-        for (uint slot = first; slot < min(first + LISTED * STRIDE, end); slot += STRIDE) {
-            list[LISTED > 1 ? count : 0] = slot;
-            count += is_awake(bundle_stamps, slot, step);
-        }
-        EACH_LISTED(i)
-        last = take_cavities(LISTED_LANES(i), cavities, candidates + i * BINARY_SCRATCH);
-        EACH_LISTED(i) work_out(LISTED_LANES(i), candidates + i * BINARY_SCRATCH, last, step);
-        EACH_LISTED(i) {
-            const lanes own = LISTED_LANES(i);
-            const scratch_row candidate = candidates + i * BINARY_SCRATCH;
+        uint list[LISTED], last = 0;
+        const uint count = list_awake(bundle_stamps, first, end, step, list);
+        for (uint i = 0; i < LISTED && i < count; i++)
+            last = take_cavities(lanes_at(bundles, links, tables, messages, list[i]), cavities,
+                                 work + i * BINARY_SCRATCH);
+        for (uint i = 0; i < LISTED && i < count; i++)
+            work_out(lanes_at(bundles, links, tables, messages, list[i]), work + i * BINARY_SCRATCH,
+                     last, step);
+        for (uint i = 0; i < LISTED && i < count; i++) {
+            const lanes own = lanes_at(bundles, links, tables, messages, list[i]);
+            const scratch_row candidate = work + i * BINARY_SCRATCH;
             floatv residual = residual_of(own, candidate);
             if (step.strict)
                 residual =
                     larger(residual, belief_move(own, targets, variables, beliefs, candidate));
             tally_residual(&seen, residual, step);
-            prefetch_cavities(
-                bundles + min(own.slot / LANES + LISTED + 1, first_bundle + bundle_count - 1),
-                links, cavities);
-
-            maskv chosen = own.used & survives_drop(load(numbers + own.slot), step, state);
-            if (step.sweeping) {
-                chosen &= has_changed(own, candidate, step);
-                wake_targets(own, targets, variable_stamps, chosen, step);
-            }
-            if (step.damping > 0)
-                damp(own, candidate, step);
-            UNROLL for (uint k = 0; k < STATES_OF(own); k++)
-                store(chosen ? VALUE(candidate, k) : old_value(own, k), own.values + k * LANES);
-            seen.updates += chosen & 1;
+            prefetch_cavities(bundles + min(own.slot / LANES + LISTED + 1, last_bundle), links,
+                              cavities);
+            commit(own, candidate, numbers, targets, variable_stamps, &seen, state, step);
         }
     }
     tally_submit(seen, &state->now, room);
