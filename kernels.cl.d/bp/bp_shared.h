@@ -120,7 +120,7 @@ typedef struct {
     line_range lines;
 } grid_layout;
 
-/* LANES messages of one shape, side by side; see graph_messages.cl. */
+/* LANES messages of one shape, side by side; see graph_update.cl. */
 typedef struct {
     unsigned first_value; /* in the messages */
     unsigned states;      /* of the targets */

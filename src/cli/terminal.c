@@ -43,7 +43,8 @@ void set_at_stake(bool at_stake) {
     work_at_stake = at_stake;
 }
 
-void print_plain(FILE *stream, const char *words, int width) {
+/* Users' text may not steer the terminal: control characters become '?'. */
+static void print_plain(FILE *stream, const char *words, int width) {
     for (const unsigned char *at = (const unsigned char *)words; *at; at++) {
         fputc((*at < ' ' && (*at != '\n' || width > 0)) || *at == 0x7F ? '?' : *at, stream);
         width -= width > 1 && *at >> 6 != 2;

@@ -15,8 +15,6 @@ void set_at_stake(bool at_stake);
 
 /* Prints the error, and returns its exit code. */
 int complain(const settle_error *error);
-/* Users' text may not steer the terminal: control characters become '?'. */
-void print_plain(FILE *stream, const char *words, int width);
 
 typedef struct {
     bool quiet, live; /* live: stderr is a terminal */

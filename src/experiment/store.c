@@ -227,13 +227,14 @@ bool store_run(const char *out, job *run, const settle_result *result, settle_er
     return true;
 }
 
-cJSON *store_find(const char *out, job *run) {
+/* The job's run.json, in its memory, if that was written for the same config; else NULL. */
+static cJSON *find_record(const char *out, job *run) {
     cJSON *record = read_record(out, run);
     return same(json_text(record, "fingerprint"), run->fingerprint) ? record : NULL;
 }
 
 bool store_has_finished(const char *out, job *run, settle_status *status) {
-    const cJSON *record = store_find(out, run);
+    const cJSON *record = find_record(out, run);
     for (*status = SETTLE_CONVERGED; settle_status_name(*status); (*status)++)
         if (same(json_text(record, "status"), settle_status_name(*status)))
             return *status != SETTLE_INTERRUPTED &&
@@ -334,7 +335,7 @@ static bool collect(settle_experiment *experiment, const char *out, size_t *foun
     for (size_t index = 0; ok && index < experiment->jobs; index++) {
         job run;
         ok = job_at(experiment, index, &run, error);
-        const cJSON *record = ok ? store_find(out, &run) : NULL;
+        const cJSON *record = ok ? find_record(out, &run) : NULL;
         if (record)
             json_put_text(memory, json_put(memory, runs, NULL, cJSON_Duplicate(record, true)),
                           "dir", run.directory);

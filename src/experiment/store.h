@@ -15,8 +15,6 @@ bool store_run(const char *out, job *run, const settle_result *result, settle_er
 bool store_slabs(const char *out, job *run, const settle_result *result, settle_error *error);
 /* For a job whose inputs have been stamped. A failure shows in its memory. */
 checkpoint_terms store_checkpoint_terms(const char *out, job *run, bool resume);
-/* The job's run.json, in its memory, if that was written for the same config; else NULL. */
-cJSON *store_find(const char *out, job *run);
 /* The same, if it also ran to its end on the input files as they are now. */
 bool store_has_finished(const char *out, job *run, settle_status *status);
 

@@ -6,7 +6,8 @@
 /* A row must sum to 1 as nearly as a float could tell. */
 static const double TOLERANCE = 2e-7;
 
-bool is_conditional(const factor_graph *graph, uint32_t factor, double tolerance) {
+/* Whether a factor is a distribution of its last variable, for all states of the others. */
+static bool is_conditional(const factor_graph *graph, uint32_t factor, double tolerance) {
     const uint32_t arity = graph_arity(graph, factor);
     if (arity == 0 || graph_kind(graph, factor) != FACTOR_TABLE)
         return false;

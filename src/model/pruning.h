@@ -24,7 +24,4 @@ bool pruning_update(pruning *self, const factor_graph *whole, const bool *needed
  * `observed`. */
 void pruning_apply(const pruning *self, factor_graph *graph);
 
-/* Whether a factor is a distribution of its last variable, for all states of the others. */
-bool is_conditional(const factor_graph *graph, uint32_t factor, double tolerance);
-
 #endif

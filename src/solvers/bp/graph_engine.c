@@ -218,8 +218,9 @@ static void build(graph_engine *self) {
                               {"SELECTIVE", selective},
                               {"RINGS", form == FORM_RINGS},
                               {0}};
-    program *messages = engine_build(base, FOR_ANY_SCHEDULE, self->form,
-                                     (const char *const[]){"graph_messages.cl", NULL}, defines);
+    program *messages =
+        engine_build(base, FOR_ANY_SCHEDULE, self->form,
+                     (const char *const[]){"graph_update.cl", "graph_messages.cl", NULL}, defines);
     self->start = program_kernel(messages, "graph_start");
     self->update = program_kernel(messages, selective ? "graph_measure" : "graph_update");
     self->check = program_kernel(messages, "graph_check");

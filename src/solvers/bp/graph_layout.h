@@ -1,4 +1,4 @@
-/* A reduced graph as the general engine's kernels read it; graph_messages.cl and graph_beliefs.cl
+/* A reduced graph as the general engine's kernels read it; graph_update.cl and graph_beliefs.cl
  * say what the arrays hold. It holds one rank's part of the graph. Variables are renumbered by
  * band, then by colour, and breadth first within one. */
 #ifndef SETTLE_SOLVERS_BP_GRAPH_LAYOUT_H

@@ -1,4 +1,4 @@
-/* The tables of the general engine's bundles, as graph_messages.cl reads them. */
+/* The tables of the general engine's bundles, as graph_update.cl reads them. */
 #ifndef SETTLE_SOLVERS_BP_GRAPH_TABLES_H
 #define SETTLE_SOLVERS_BP_GRAPH_TABLES_H
 

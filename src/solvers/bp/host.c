@@ -91,7 +91,7 @@ double host_residual(const host_bp *host, uint32_t edge, const double *candidate
     return residual;
 }
 
-double host_move(const host_bp *host, uint32_t variable, const double *after) {
+static double move_to(const host_bp *host, uint32_t variable, const double *after) {
     const uint32_t states = host->reduced->cardinality[variable];
     const double *before = host->beliefs + host->reduced->first_state[variable];
     const double total_before = log_sum_exp(before, states),
@@ -113,7 +113,7 @@ double host_belief_move(host_bp *host, uint32_t edge, const double *candidate) {
     for (uint32_t k = 0; k < reduced->cardinality[variable]; k++)
         host->row[k] = host->beliefs[reduced->first_state[variable] + k] +
                        (candidate[k] - host->messages[reduced->first_value[edge] + k]);
-    return host_move(host, variable, host->row);
+    return move_to(host, variable, host->row);
 }
 
 static void note(bp_tally *seen, double residual, double tolerance) {
@@ -140,7 +140,7 @@ bp_findings host_check(host_bp *host, double tolerance) {
             for (uint32_t k = 0; k < reduced->cardinality[v]; k++)
                 proposed[k] += candidate[k];
         }
-        note(&found.beliefs, host_move(host, v, proposed), tolerance);
+        note(&found.beliefs, move_to(host, v, proposed), tolerance);
     }
     return found;
 }

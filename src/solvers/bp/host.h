@@ -30,9 +30,7 @@ void host_load_cavities(host_bp *host, uint32_t factor);
 void host_normalise(const host_bp *host, uint32_t variable, double *message);
 void host_candidate(host_bp *host, uint32_t edge, double *candidate);
 double host_residual(const host_bp *host, uint32_t edge, const double *candidate);
-/* How far a belief would move, faint states included (see bp_shared.h): to the logs `after`, or
- * with a candidate in place of its message. */
-double host_move(const host_bp *host, uint32_t variable, const double *after);
+/* How far its target's belief would move, faint states included (see bp_shared.h). */
 double host_belief_move(host_bp *host, uint32_t edge, const double *candidate);
 
 /* An engine's check(). */

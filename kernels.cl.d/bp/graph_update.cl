@@ -1,0 +1,335 @@
+/* The general engine's first half-step: from cavities to the messages that factors send.
+ *
+ *     candidate(k) ~ sum (or max) over the sources' states x of  table(k, x) prod cavity_j(x_j)
+ *
+ * Messages are logs of probabilities. LANES messages of one shape form a bundle, stored
+ * [state][lane], so that a vector or a warp takes them side by side; lane l of bundle b is slot
+ * b LANES + l. A bundle's links give, for each source, its cardinality and then each lane's offset
+ * into the cavities. Its table is [other sources][target][last source], with lanes innermost unless
+ * they all share it.
+ *
+ * A LINEAR table has no zeros and a modest range, and holds probabilities: its sums need no exp.
+ * BINARY models, all pairwise with two states, keep everything in registers, and a cavity is one
+ * float, its log odds.
+ *
+ * Only COMPACT models have the other two kinds of table, both of logs. A POTTS table is its entries
+ * for states that differ and that agree. A table of ROWS has, for each of `outer` rows, its entry,
+ * the target's state, and where the sources' states lie among their cavities. */
+
+/* One binary update is a long chain of steps, each waiting for the last. So a CPU lists several
+ * bundles, and takes them through a part of it at a time. */
+enum { LISTED = BINARY && GROUP == 1 ? 8 : 1, BINARY_SCRATCH = 6 };
+
+#if BINARY
+typedef private floatv *scratch_row;
+#define DECLARE_SCRATCH(name) floatv name[LISTED * BINARY_SCRATCH]
+#define VALUE(candidate, k) (candidate)[k]
+#define STATES_OF(own) 2
+#define UNROLL _Pragma("unroll")
+#else
+typedef global floatv
+    *scratch_row; /* three rows of this work-item's own: candidate, spare, cavities */
+#define DECLARE_SCRATCH(name)                                                                      \
+    const scratch_row name =                                                                       \
+        (scratch_row)scratch + (size_t)get_group_id(0) * GROUP * scratch_each + get_local_id(0)
+#define VALUE(candidate, k) (candidate)[(size_t)(k)*GROUP]
+#define STATES_OF(own) (own).states
+#define UNROLL
+#endif
+
+enum { TABLE_AHEAD = 64 }; /* entries that a CPU asks for before it needs them */
+
+/* WIDTH lanes of a bundle, with its pointers moved to the first of them. */
+typedef struct {
+    uint slot, lane, states, sources, outer, flags;
+    maskv used;
+    global const uint *links;
+    global const float *table;
+    global float *values;
+} lanes;
+
+INLINE lanes lanes_at(global const graph_bundle *bundles, global const uint *links,
+                      global const float *tables, global float *messages, uint slot) {
+    const graph_bundle bundle = bundles[slot / LANES];
+    const uint lane = OWN_START % LANES; /* as slot % LANES, which Oclgrind miscomputes */
+    return (lanes){slot,
+                   lane,
+                   bundle.states,
+                   BINARY ? 1 : bundle.sources,
+                   BINARY ? 1 : bundle.outer,
+                   bundle.flags,
+                   (int)lane + LANE < (int)bundle.used,
+                   links + bundle.first_link,
+                   tables + bundle.first_entry + (bundle.flags & BUNDLE_SHARED ? 0 : lane),
+                   messages + bundle.first_value + lane};
+}
+
+INLINE uint source_states(lanes own, uint source) {
+    return BINARY ? 2 : own.links[source * (LANES + 1)];
+}
+INLINE floatv old_value(lanes own, uint k) {
+    return load(own.values + k * LANES);
+}
+INLINE maskv is_live(floatv message) {
+    return message > 0.5f * DEAD_MESSAGE;
+}
+
+INLINE floatv table_entry(lanes own, uint entry) {
+    return own.flags & BUNDLE_SHARED ? (floatv)own.table[entry]
+                                     : load(own.table + (size_t)entry * LANES);
+}
+
+/* Copies the sources' cavities, one after another, to `to`; returns where the last begins. */
+INLINE uint fetch_cavities(lanes own, global const float *cavities, scratch_row to, bool linear) {
+    if (BINARY) {
+        const floatv odds = gather(cavities, own.links + 1 + own.lane),
+                     lesser = linear ? quick_exp(-fabs(odds)) : -fabs(odds),
+                     greater = linear ? 1 : 0;
+        VALUE(to, 0) = odds < 0 ? lesser : greater;
+        VALUE(to, 1) = odds < 0 ? greater : lesser;
+        return 0;
+    }
+    uint start = 0;
+    for (uint source = 0;; start += source_states(own, source++)) {
+        global const uint *offsets = own.links + source * (LANES + 1) + 1 + own.lane;
+        for (uint x = 0; x < source_states(own, source); x++) {
+            const floatv cavity = gather(cavities + x, offsets);
+            VALUE(to, start + x) = linear ? quick_exp(cavity) : cavity;
+        }
+        if (source + 1 == own.sources)
+            return start;
+    }
+}
+
+/* Asks a CPU for the cavities of a bundle's first sources, which may lie anywhere. */
+INLINE void prefetch_cavities(global const graph_bundle *bundle, global const uint *links,
+                              global const float *cavities) {
+    global const uint *offsets = links + bundle->first_link + 1;
+#pragma unroll
+    for (uint lane = 0; lane < LANES; lane++)
+        prefetch_line(cavities + offsets[lane], AT_ONCE);
+}
+
+/* The joint cavity of all sources but the last, in their state number `outer`. */
+INLINE floatv outer_cavity(lanes own, scratch_row cavity, uint last, uint outer, bool linear) {
+    floatv joint = linear ? 1 : 0;
+    for (uint source = own.sources - 1; source-- > 0;) {
+        const uint states = source_states(own, source);
+        last -= states;
+        const floatv one = VALUE(cavity, last + outer % states);
+        joint = linear ? joint * one : joint + one;
+        outer /= states;
+    }
+    return joint;
+}
+
+/* Leaves the candidate's weights in `weight`, and their logs in `candidate` unless they
+ * are linear. */
+INLINE void contract(lanes own, scratch_row candidate, scratch_row weight, scratch_row cavity,
+                     uint last, bool linear, float scale) {
+    const uint inner = BINARY ? 2 : source_states(own, own.sources - 1);
+    UNROLL for (uint k = 0; k < STATES_OF(own); k++) {
+        VALUE(candidate, k) = 1e3f * DEAD_STATE;
+        VALUE(weight, k) = 0;
+    }
+    for (uint outer = 0, entry = 0; outer < own.outer; outer++) {
+        const floatv joint = outer_cavity(own, cavity, last, outer, linear);
+        UNROLL for (uint k = 0; k < STATES_OF(own); k++, entry += inner) {
+            if (linear) {
+                floatv sum = 0;
+                for (uint x = 0; !BINARY && !(own.flags & BUNDLE_SHARED) && x < inner; x++)
+                    prefetch_line(own.table + (size_t)(entry + x + TABLE_AHEAD) * LANES, AT_ONCE);
+                UNROLL for (uint x = 0; x < inner; x++) sum +=
+                    table_entry(own, entry + x) * VALUE(cavity, last + x);
+                VALUE(weight, k) += joint * sum;
+                continue;
+            }
+            /* A running log-sum-exp: `sum` is in units of exp(top). */
+            floatv top = VALUE(candidate, k), sum = VALUE(weight, k);
+            UNROLL for (uint x = 0; x < inner; x++) {
+                const floatv term = (MAX_PRODUCT ? scale : 1) * table_entry(own, entry + x) +
+                                    (joint + VALUE(cavity, last + x));
+                if (!MAX_PRODUCT) {
+                    const floatv ratio = quick_exp(-fabs(term - top));
+                    sum = term > top ? sum * ratio + 1 : sum + ratio;
+                }
+                top = larger(top, term);
+            }
+            VALUE(candidate, k) = top;
+            VALUE(weight, k) = MAX_PRODUCT ? 1 : sum;
+        }
+    }
+}
+
+#if COMPACT
+/* The log of a sum, or the larger. */
+INLINE floatv combined(floatv a, floatv b) {
+    return larger(a, b) + (MAX_PRODUCT ? 0 : quick_log(1 + quick_exp(-fabs(a - b))));
+}
+
+/* Each state needs the sum over all others. The best is kept apart from the rest, so that taking it
+ * away loses no digits. */
+INLINE void contract_potts(lanes own, scratch_row candidate, scratch_row cavity, float scale) {
+    const floatv differ = scale * table_entry(own, 0), agree = scale * table_entry(own, 1);
+    floatv top = 1e3f * DEAD_STATE, second = top, rest = 0;
+    intv best = 0;
+    for (uint k = 0; k < STATES_OF(own); k++) {
+        second = larger(second, smaller(top, VALUE(cavity, k)));
+        best = VALUE(cavity, k) > top ? (intv)k : best;
+        top = larger(top, VALUE(cavity, k));
+    }
+    for (uint k = 0; !MAX_PRODUCT && k < STATES_OF(own); k++)
+        rest += best == (int)k ? 0 : quick_exp(smaller(VALUE(cavity, k) - second, 0));
+    const floatv without_best = second + (MAX_PRODUCT ? 0 : quick_log(rest)),
+                 total = 1 + quick_exp(without_best - top);
+    for (uint k = 0; k < STATES_OF(own); k++) {
+        const floatv others =
+            top +
+            (MAX_PRODUCT ? 0 : quick_log(larger(total - quick_exp(VALUE(cavity, k) - top), 1)));
+        VALUE(candidate, k) =
+            combined(differ + (best == (int)k ? without_best : others), agree + VALUE(cavity, k));
+    }
+}
+
+INLINE void contract_rows(lanes own, scratch_row candidate, scratch_row weight, scratch_row cavity,
+                          float scale) {
+    for (uint k = 0; k < STATES_OF(own); k++) {
+        VALUE(candidate, k) = 1e3f * DEAD_STATE;
+        VALUE(weight, k) = 1;
+    }
+    global const float *row = own.table;
+    for (uint i = 0; i < own.outer; i++, row += own.sources + 2) {
+        const uint k = (uint)row[1];
+        floatv term = scale * row[0];
+        for (uint source = 0; source < own.sources; source++)
+            term += VALUE(cavity, (uint)row[source + 2]);
+        const floatv top = VALUE(candidate, k), ratio = quick_exp(-fabs(term - top));
+        if (!MAX_PRODUCT)
+            VALUE(weight, k) = term > top ? VALUE(weight, k) * ratio + 1 : VALUE(weight, k) + ratio;
+        VALUE(candidate, k) = larger(top, term);
+    }
+    for (uint k = 0; !MAX_PRODUCT && k < STATES_OF(own); k++)
+        VALUE(candidate, k) += quick_log(VALUE(weight, k));
+}
+#endif
+
+/* Turns logs of weights into a message over the live states, with its probabilities in `weight`. */
+INLINE void normalise(lanes own, scratch_row candidate, scratch_row weight, float log_floor) {
+    floatv top = 1e3f * DEAD_STATE, total = 0;
+    UNROLL for (uint k = 0; k < STATES_OF(own); k++) top =
+        is_live(old_value(own, k)) ? larger(top, VALUE(candidate, k)) : top;
+    UNROLL for (uint k = 0; k < STATES_OF(own); k++) {
+        VALUE(candidate, k) =
+            is_live(old_value(own, k)) ? VALUE(candidate, k) - top : (floatv)DEAD_MESSAGE;
+        VALUE(weight, k) = quick_exp(VALUE(candidate, k));
+        total += VALUE(weight, k);
+    }
+    const floatv log_total = quick_log(total), scale = 1 / total;
+    UNROLL for (uint k = 0; k < STATES_OF(own); k++) {
+        VALUE(weight, k) *= scale;
+        VALUE(candidate, k) = is_live(old_value(own, k))
+                                  ? larger(VALUE(candidate, k) - log_total, log_floor)
+                                  : (floatv)DEAD_MESSAGE;
+    }
+}
+
+INLINE void normalise_linear(lanes own, scratch_row candidate, scratch_row weight) {
+    floatv total = FLT_MIN;
+    UNROLL for (uint k = 0; k < STATES_OF(own); k++) {
+        VALUE(weight, k) = is_live(old_value(own, k)) ? VALUE(weight, k) : (floatv)0;
+        total += VALUE(weight, k);
+    }
+    const floatv scale = 1 / total;
+    UNROLL for (uint k = 0; k < STATES_OF(own); k++) {
+        VALUE(candidate, k) =
+            is_live(old_value(own, k)) ? log_ratio(VALUE(weight, k), total) : (floatv)DEAD_MESSAGE;
+        VALUE(weight, k) *= scale;
+    }
+}
+
+INLINE scratch_row spare_of(lanes own, scratch_row candidate) {
+    return &VALUE(candidate, STATES_OF(own));
+}
+
+INLINE bool is_linear(lanes own) {
+    return !MAX_PRODUCT && own.flags & BUNDLE_LINEAR;
+}
+
+/* The first of the steps of propose(). Returns what the second needs. */
+INLINE uint take_cavities(lanes own, global const float *cavities, scratch_row candidate) {
+    return fetch_cavities(own, cavities, spare_of(own, spare_of(own, candidate)), is_linear(own));
+}
+
+INLINE void work_out(lanes own, scratch_row candidate, uint last, bp_step step) {
+    const scratch_row weight = spare_of(own, candidate), cavity = spare_of(own, weight);
+    if (is_linear(own)) {
+        contract(own, candidate, weight, cavity, last, true, 1);
+        normalise_linear(own, candidate, weight);
+#if COMPACT
+    } else if (own.flags & (BUNDLE_POTTS | BUNDLE_ROWS)) {
+        if (own.flags & BUNDLE_POTTS)
+            contract_potts(own, candidate, cavity, MAX_PRODUCT ? step.scale : 1);
+        else
+            contract_rows(own, candidate, weight, cavity, MAX_PRODUCT ? step.scale : 1);
+        normalise(own, candidate, weight, step.log_floor);
+#endif
+    } else {
+        contract(own, candidate, weight, cavity, last, false, step.scale);
+        UNROLL for (uint k = 0; !MAX_PRODUCT && k < STATES_OF(own); k++) VALUE(candidate, k) +=
+            quick_log(VALUE(weight, k));
+        normalise(own, candidate, weight, step.log_floor);
+    }
+}
+
+INLINE floatv residual_of(lanes own, scratch_row candidate) {
+    floatv residual = 0; /* with two states, both differ by the same amount */
+    UNROLL for (uint k = BINARY; k < STATES_OF(own); k++) residual =
+        larger(residual, fabs(VALUE(spare_of(own, candidate), k) - quick_exp(old_value(own, k))));
+    return own.used ? residual : (floatv)0;
+}
+
+/* Works out the candidate, and returns its residual. */
+INLINE floatv propose(lanes own, global const float *cavities, scratch_row candidate,
+                      bp_step step) {
+    work_out(own, candidate, take_cavities(own, cavities, candidate), step);
+    return residual_of(own, candidate);
+}
+
+INLINE floatv target_belief(lanes own, global const uint *targets,
+                            global const graph_variable *variables, global const float *beliefs,
+                            uint k) {
+    floatv belief;
+#pragma unroll
+    for (int i = 0; i < WIDTH; i++)
+        LANE_OF(float, belief, i) = beliefs[variables[targets[own.slot + i]].first_state + k];
+    return belief;
+}
+
+/* The largest state_move() that the candidate would cause in its target's belief, which is left in
+ * the spare row. */
+INLINE floatv belief_move(lanes own, global const uint *targets,
+                          global const graph_variable *variables, global const float *beliefs,
+                          scratch_row candidate) {
+    const scratch_row before = spare_of(own, candidate);
+    floatv top = DEAD_STATE, total_before = 0, total_after = 0, move = 0;
+#define AFTER(k) (VALUE(before, k) + (VALUE(candidate, k) - old_value(own, k)))
+    UNROLL for (uint k = 0; k < STATES_OF(own); k++) {
+        VALUE(before, k) = target_belief(own, targets, variables, beliefs, k);
+        top = larger(top, AFTER(k));
+    }
+    UNROLL for (uint k = 0; k < STATES_OF(own); k++) {
+        total_before += quick_exp(VALUE(before, k));
+        total_after += quick_exp(AFTER(k) - top);
+    }
+    const floatv log_before = quick_log(total_before), log_after = quick_log(total_after);
+    UNROLL for (uint k = 0; k < STATES_OF(own); k++) move =
+        larger(move, state_move(VALUE(before, k) - log_before, AFTER(k) - top - log_after));
+#undef AFTER
+    return own.used ? move : (floatv)0;
+}
+
+INLINE void damp(lanes own, scratch_row candidate, bp_step step) {
+    UNROLL for (uint k = 0; k < STATES_OF(own); k++) VALUE(candidate, k) +=
+        step.damping * (old_value(own, k) - VALUE(candidate, k));
+    normalise(own, candidate, spare_of(own, candidate), step.log_floor);
+}
