@@ -247,6 +247,16 @@ KERNEL graph_believe(EDGE_ARGUMENTS, BELIEF_ARGUMENTS) {
     tally_submit(seen, &state->now, room);
 }
 
+/* A hub's messages have no threshold, and rounding may keep them from ever resting. So it counts as
+ * moving only while its belief is away from its anchor. */
+INLINE bool has_left(global const float *belief, global const float *anchor, uint states,
+                     float threshold) {
+    bool left = false;
+    for (uint k = 0; k < states; k++)
+        left |= sure_change(anchor[k], belief[k]) > threshold;
+    return left;
+}
+
 KERNEL graph_believe_hubs(EDGE_ARGUMENTS, BELIEF_ARGUMENTS) {
     local uint room[GROUP];
     const span hubs = group_share(state->halted && mode >= BELIEVE_FLOOD ? 0 : count, 1);
@@ -254,12 +264,14 @@ KERNEL graph_believe_hubs(EDGE_ARGUMENTS, BELIEF_ARGUMENTS) {
         const graph_variable v = variables[index];
         global float *belief = beliefs + v.first_state;
         add_up_hub(v, edge_values, unaries + v.first_state, messages, belief, room);
+        const bool strays = get_local_id(0) == 0 && mode == BELIEVE_VISIT &&
+                            has_left(belief, anchors + v.first_state, v.states, step.threshold);
         const bool moved = get_local_id(0) == 0 && mode != BELIEVE_ALONE &&
                            is_due(variable_stamps[index], step, mode) &&
                            move_belief(v, belief, anchors + v.first_state,
                                        histories + (size_t)index * HISTORY_PLANES,
                                        variable_stamps + index, step, mode);
-        if (moved && mode == BELIEVE_VISIT)
+        if (moved && strays)
             atomic_inc(&state->now.moving);
         barrier(CLK_GLOBAL_MEM_FENCE);
         if (group_count(moved, room))

@@ -214,3 +214,20 @@ def test_messages_that_fall_against_each_other_are_not_passed_off():
     factors += [([3], [3, 1]), ([4], [1, 3])]
     result = solve(settle.Model.from_factors([2] * 5, factors), schedule="flood")
     assert "without bound" in result.warned
+
+
+@pytest.mark.parametrize("damping", [0.5, 0.9])
+@pytest.mark.parametrize("degree, lean", [(65, 0), (100, 0), (1000, 0), (1000, 0.3)])
+def test_a_damped_sweep_settles_around_a_hub(degree, lean, damping):
+    """With a lean, the hub's other state is very faint."""
+    rng, rim = np.random.default_rng(degree), np.arange(degree)
+    pairs = np.r_[np.c_[rim, np.roll(rim, 1)], np.c_[np.full(degree, degree), rim]]
+    logs = rng.normal(0, 0.15, (len(pairs), 2, 2))
+    logs[degree:, 0] += lean
+    model = settle.Model.from_factors([2] * (degree + 1))
+    model.add_factors(pairs, logs=logs)
+    model.set_unaries(rng.normal(0, 0.7, (degree + 1, 2)))
+    result = solve(model, schedule="sweep", damping=damping, max_iterations=2000)
+    assert result.status == "converged"
+    on_host = solve(model, schedule="residual", tolerance=1e-8)
+    assert result.marginals == pytest.approx(on_host.marginals, abs=1e-2)
