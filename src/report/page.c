@@ -92,7 +92,7 @@ const char *run_name(report *page, const cJSON *record, const char *except) {
     text_add(&name, "%s", json_text(record, "label"));
     for (const cJSON *value = cJSON_IsObject(swept) ? swept->child : NULL; value;
          value = value->next)
-        if (!same(value->string, except) && !is_seed(value->string))
+        if (!except || (!same(value->string, except) && !is_seed(value->string)))
             text_add(&name, ", %s=%s", own_name(value->string), value_text(page, value));
     return text_string(&name);
 }

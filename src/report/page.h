@@ -19,6 +19,7 @@ typedef struct {
     const cJSON *sweep;
     run_group *groups;
     size_t group_count;
+    size_t twins; /* runs in no group, since they were the same as one that is */
     text html;
     settle_error *error;
 } report;
@@ -44,7 +45,8 @@ bool is_cut_short(const cJSON *record);
 bool is_seed(const char *key);
 /* What a key of a config, or a field of a result, is called on an axis. */
 const char *quantity_of(report *page, const char *name);
-/* "label, key=value", for each swept key but the seeds and `except`. */
+/* "label, key=value", for each swept key but the seeds and `except`; or for all, if that is NULL.
+ */
 const char *run_name(report *page, const cJSON *record, const char *except);
 const char *value_text(report *page, const cJSON *value);
 

@@ -5,7 +5,6 @@
 
 #include <ctype.h>
 #include <math.h>
-#include <stdlib.h>
 
 bool plot_publish(report *page, const plot *figure, const char *name) {
     text svg = {.owner = &page->memory};
@@ -42,75 +41,10 @@ const char *seeds_text(report *page) {
                             : pool_format(&page->memory, "%zu to %zu seeds", fewest, most);
 }
 
-static const char *interval_caption(report *page) {
+const char *interval_caption(report *page) {
     const char *seeds = seeds_text(page);
     return seeds ? pool_format(&page->memory, "Pooled over %s; bars show the 95%% interval", seeds)
                  : "Bars show the 95% interval";
-}
-
-/* Of one level of noise, over the frames of all the group's runs. Bits err together, so their
- * interval is made of each run's own. */
-static point error_rate_at(const run_group *group, const char *axis, double x, bool of_bits) {
-    double frames = 0, errors = 0, below = 0, above = 0;
-    for (size_t i = 0; i < group->count; i++) {
-        const cJSON *points = json_find(group->records[i], "points");
-        for (const cJSON *at = points ? points->child : NULL; at; at = at->next) {
-            const double count = json_number(at, "frames"),
-                         rate = json_number(at, of_bits ? "ber" : "fer");
-            if (json_number(at, axis) != x || !(count > 0))
-                continue;
-            frames += count;
-            errors += count * rate;
-            below = hypot(below, count * (rate - json_number(at, "ber_low")));
-            above = hypot(above, count * (json_number(at, "ber_high") - rate));
-        }
-    }
-    const interval rate = of_bits ? (interval){(errors - below) / frames, (errors + above) / frames}
-                                  : error_rate_interval(errors, frames);
-    return (point){x, errors / frames, rate.low, rate.high, false};
-}
-
-static const cJSON *most_points(const run_group *group) {
-    const cJSON *most = NULL;
-    for (size_t i = 0; i < group->count; i++)
-        if (cJSON_GetArraySize(json_find(group->records[i], "points")) > cJSON_GetArraySize(most))
-            most = json_find(group->records[i], "points");
-    return most;
-}
-
-static bool add_error_rates(report *page, const char *axis, const char *suffix) {
-    static const char *const fields[][2] = {{"fer", "Frame error rate"}, {"ber", "Bit error rate"}};
-    for (size_t of_bits = 0; of_bits < 2; of_bits++) {
-        const char *const *field = fields[of_bits];
-        plot figure = {field[1], interval_caption(page), quantity_of(page, axis),
-                       quantity_of(page, field[0]), .y_scale = SCALE_LOG};
-        for (const run_group *group = page->groups; group < page->groups + page->group_count;
-             group++) {
-            const cJSON *points = most_points(group);
-            for (const cJSON *at = points ? points->child : NULL; at && json_find(at, axis);
-                 at = at->next) {
-                point rate = error_rate_at(group, axis, json_number(at, axis), of_bits);
-                rate.cut_short = !at->next && group_is_cut_short(group);
-                series_add(plot_series(&figure, legend_name(page, group, "")), &page->memory, rate);
-            }
-        }
-        if (!of_bits && figure.count > 0)
-            text_add(&page->html, "<h2>Error rates</h2>\n");
-        const char *name = pool_format(&page->memory, "%s%s", field[0], suffix);
-        if (!pool_ok(&page->memory, page->error) || !plot_publish(page, &figure, name))
-            return false;
-    }
-    return true;
-}
-
-bool report_error_rates(report *page) {
-    return add_error_rates(page, "ebn0_db", "") &&
-           add_error_rates(page, "probability", "_by_probability");
-}
-
-static int by_x(const void *a, const void *b) {
-    return (((const point *)a)->x > ((const point *)b)->x) -
-           (((const point *)a)->x < ((const point *)b)->x);
 }
 
 /* Numbers are their own place on the axis; anything else is listed in its order, and a file
@@ -183,9 +117,7 @@ static bool add_sweep_plot(report *page, const cJSON *axis, const char *field) {
         series_add(plot_series(&figure, legend_name(page, group, axis->string)), &page->memory,
                    next);
     }
-    for (series *line = figure.lines; line < figure.lines + figure.count; line++)
-        if (line->count > 1)
-            qsort(line->points, line->count, sizeof *line->points, by_x);
+    plot_sort(&figure);
     const char *name = pool_format(&page->memory, "%s_by_%s", field, axis->string);
     return pool_ok(&page->memory, page->error) && plot_publish(page, &figure, name);
 }

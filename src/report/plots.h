@@ -5,8 +5,9 @@
 #include "report/page.h"
 #include "report/svg.h"
 
-/* plots.c: each measure against each swept key, and error rates against the noise. */
+/* plots.c: each measure against each swept key. */
 bool report_sweeps(report *page);
+/* error_rates.c: a code's error rates against the noise. */
 bool report_error_rates(report *page);
 /* traces.c: progress by iteration and by time. */
 bool report_traces(report *page);
@@ -17,5 +18,6 @@ bool plot_publish(report *page, const plot *figure, const char *name);
 const char *legend_name(report *page, const run_group *group, const char *except);
 /* "3 seeds", or "2 to 3 seeds"; NULL if each group has one run. */
 const char *seeds_text(report *page);
+const char *interval_caption(report *page);
 
 #endif

@@ -28,10 +28,17 @@ static const char STYLE[] =
     "f6f6f6;padding:1em;"
     "overflow-x:auto}summary{cursor:pointer;margin:1em 0}";
 
+/* A sweep of seeds with `repeat` can do the same run twice, and it must count once. */
 static void find_groups(report *page, const cJSON *runs) {
-    dictionary names = {.owner = &page->memory};
+    dictionary names = {.owner = &page->memory}, seen = {.owner = &page->memory};
     for (const cJSON *record = runs->child; record; record = record->next) {
-        const char *name = run_name(page, record, "");
+        const char *name = run_name(page, record, ""), *keys = json_text(record, "fingerprint"),
+                   *identity = pool_format(&page->memory, "%s %s", keys, name);
+        const size_t known = seen.count;
+        if (identity && keys[0] && dictionary_add(&seen, identity, strlen(identity)) < known) {
+            page->twins++;
+            continue;
+        }
         const uint32_t number = dictionary_add(&names, name, strlen(name));
         if (number == page->group_count && pool_grow(&page->memory, page->groups, number + 1))
             page->groups[page->group_count++] = (run_group){.name = name};
@@ -110,7 +117,7 @@ static void add_table(report *page, const cJSON *runs, bool grouped) {
     for (const cJSON *record = runs->child; !grouped && record && rows < MOST_ROWS;
          record = record->next, rows++) {
         const char *name =
-            pool_format(&page->memory, "%s, seed %.0f (%s)", run_name(page, record, ""),
+            pool_format(&page->memory, "%s, solver's seed %.0f (%s)", run_name(page, record, NULL),
                         json_number(record, "seed"), json_text(record, "dir"));
         add_row(out, &(run_group){name ? name : "", &record, 1}, shown);
     }
@@ -125,6 +132,11 @@ static void add_tables(report *page, const cJSON *runs) {
              repeated ? "Mean &plusmn; standard deviation over seeds" : "Each run");
     add_table(page, runs, true);
     text_add(&page->html, "</details>");
+    if (page->twins > 0)
+        text_add(&page->html,
+                 "<p class='note'>Means and plots leave out %zu of the runs, which had the same "
+                 "keys and seeds as another.</p>",
+                 page->twins);
     if (!repeated)
         return;
     text_add(&page->html, "<details><summary>Each run</summary>");

@@ -6,6 +6,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 enum {
     WIDTH = 560,
@@ -43,6 +44,16 @@ void series_add(series *line, pool *owner, point next) {
     if (line && isfinite(next.x) && isfinite(next.y) &&
         pool_grow(owner, line->points, line->count + 1))
         line->points[line->count++] = next;
+}
+
+static int by_x(const void *a, const void *b) {
+    return compare_numbers(&((const point *)a)->x, &((const point *)b)->x);
+}
+
+void plot_sort(plot *figure) {
+    for (series *line = figure->lines; line < figure->lines + figure->count; line++)
+        if (line->count > 1)
+            qsort(line->points, line->count, sizeof *line->points, by_x);
 }
 
 typedef struct {
@@ -158,6 +169,16 @@ static void add_cross(text *out, double x, double y) {
              x - 5, y - 5);
 }
 
+/* A rate of 0 has no place on a log axis, so the top of its interval stands for it. */
+static bool is_bound(const point *at, scale up) {
+    return up == SCALE_LOG && at->y == 0 && at->high > 0;
+}
+
+static void add_triangle(text *out, double x, double y) {
+    text_add(out, "<path class='bound' d='M%.1f %.1fh9l-4.5 8z' stroke-dasharray='none'/>", x - 4.5,
+             y - 3);
+}
+
 static void add_series(text *out, const series *line, const axis *across, const axis *up) {
     double last = -INFINITY;
     if (line->count == 0)
@@ -178,7 +199,9 @@ static void add_series(text *out, const series *line, const axis *across, const 
         const double x = place(across, at->x);
         if (isfinite(warp(up->kind, at->y)))
             text_add(out, "<circle cx='%.1f' cy='%.1f' r='2.2'/>", x, place(up, at->y));
-        if (at->high > at->low)
+        if (is_bound(at, up->kind))
+            add_triangle(out, x, place(up, at->high));
+        else if (at->high > at->low)
             text_add(out, "<path d='M%.1f %.1fh6m-3 0V%.1fm-3 0h6' stroke-width='1'/>", x - 3,
                      place(up, at->high), place(up, at->low));
     }
@@ -188,22 +211,31 @@ static void add_series(text *out, const series *line, const axis *across, const 
     text_add(out, "</g>\n");
 }
 
-/* Under the legend. Returns how many lines it takes. */
-static size_t add_notes(text *out, const plot *figure, size_t top) {
-    bool marks = false;
+static void add_note(text *out, size_t y, void (*mark)(text *, double, double), const char *words) {
+    text_add(out, "<g stroke='#555' stroke-width='1.7' fill='none'>");
+    mark(out, LEFT + 9, (double)y - 4);
+    text_add(out, "</g>");
+    add_label(out, LEFT + 23, (double)y, "", words, 70);
+}
+
+/* From `y`, under the legend. Returns where they end. */
+static size_t add_notes(text *out, const plot *figure, size_t y) {
+    bool crosses = false, triangles = false;
     for (const series *line = figure->lines; line < figure->lines + figure->count; line++)
-        for (size_t i = 0; i < line->count; i++)
-            marks |= line->points[i].cut_short;
-    if (marks) {
-        text_add(out, "<g stroke='#555' stroke-width='1.7'>");
-        add_cross(out, LEFT + 9, (double)top - 4);
-        text_add(out, "</g>");
-        add_label(out, LEFT + 23, (double)top, "", "a run reached a limit, or stalled", 70);
-    }
+        for (size_t i = 0; i < line->count; i++) {
+            crosses |= line->points[i].cut_short;
+            triangles |= is_bound(&line->points[i], figure->y_scale);
+        }
+    if (crosses)
+        add_note(out, y, add_cross, "a run reached a limit, or stalled");
+    y += crosses ? LEGEND_LINE : 0;
+    if (triangles)
+        add_note(out, y, add_triangle, "no errors were seen; the 95% interval ends here");
+    y += triangles ? LEGEND_LINE : 0;
     if (figure->is_full)
-        text_add(out, "<text x='%d' y='%zu'>Only the first %d lines are drawn.</text>\n", LEFT,
-                 top + (marks ? LEGEND_LINE : 0), PLOT_SERIES);
-    return (size_t)marks + figure->is_full;
+        text_add(out, "<text x='%d' y='%zu'>Only the first %d lines are drawn.</text>\n", LEFT, y,
+                 PLOT_SERIES);
+    return y + (figure->is_full ? LEGEND_LINE : 0);
 }
 
 bool plot_draw(const plot *figure, text *out) {
@@ -226,8 +258,8 @@ bool plot_draw(const plot *figure, text *out) {
     pad(&up);
 
     text notes = {.owner = out->owner};
-    const size_t legend_end = LEGEND + LEGEND_LINE * divide_up(figure->count, columns),
-                 height = legend_end + LEGEND_LINE * add_notes(&notes, figure, legend_end);
+    const size_t height =
+        add_notes(&notes, figure, LEGEND + LEGEND_LINE * divide_up(figure->count, columns));
     text_add(out,
              "<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%zu' viewBox='0 0 %d %zu' "
              "font-family='sans-serif' font-size='11'>\n"

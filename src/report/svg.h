@@ -39,6 +39,8 @@ typedef struct {
 /* The series of this name, added if it is new; NULL if the plot is full. */
 series *plot_series(plot *figure, const char *name);
 void series_add(series *line, pool *owner, point next);
+/* Puts each series in the order of x. */
+void plot_sort(plot *figure);
 
 /* False, writing nothing, if there is no point to show. */
 bool plot_draw(const plot *figure, text *out);

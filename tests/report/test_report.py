@@ -76,3 +76,26 @@ def test_error_rates_are_pooled_over_seeds(cli):
     (line,) = plot.lines
     assert np.allclose(plot.values(line, np.log), np.log(errors / frames), atol=0.005)
     assert {"Eb/N0 (dB)", "frame error rate"} <= set(plot.words)
+
+
+def test_a_run_that_comes_twice_counts_once(cli):
+    problem = {"kind": "polar", "k": 16, "n": 32, "ebn0_db": [1], "frames": 200}
+    runs = cli.run({"problem": problem, "sweep": {"seed": [1, 2, 3]}, "repeat": 3})
+    distinct = {run["seed"]: run["points"][0] for run in runs}.values()
+    frames, errors = (sum(point[key] for point in distinct) for key in ("frames", "frame_errors"))
+    assert "Pooled over 5 seeds; bars show the 95% interval" in Plot(cli, "fer").words
+    page = (cli.directory / "out/report.html").read_text()
+    assert f"<td>{frames}</td><td>{errors}</td>" in page and "leave out 4 of the runs" in page
+    assert "seed=2, solver&#39;s seed 3" in page
+
+
+def test_error_rates_go_by_noise_and_one_with_no_errors_is_a_bound(cli):
+    problem = {"kind": "polar", "k": 16, "n": 32, "ebn0_db": [0, 12, 2, 1], "frames": 200}
+    (run,) = cli.run({"problem": problem})
+    clean = run["points"][1]
+    assert clean["ber"] == 0 and clean["ber_high"] == clean["fer_high"] > 1 / 200
+    for name in "fer", "ber":
+        plot = Plot(cli, name)
+        (line,) = plot.lines
+        assert len(line) == 3 and (np.diff(line[:, 0]) > 0).all()
+        assert "no errors were seen; the 95% interval ends here" in plot.words
