@@ -92,8 +92,8 @@ def interruptible(handler: Callable[[int], bool]) -> Iterator[Any]:
     finally:
         if takes_over:
             signal.signal(signal.SIGINT, signal.default_int_handler)
-    if raised:
-        raise raised[0]
+        if raised:  # in place of any error with which the stopped work ended
+            raise raised[0]
 
 
 def _listed(name: str, result: int) -> Iterator[Any]:

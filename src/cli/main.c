@@ -40,21 +40,29 @@ static const command commands[] = {
      "Finds the fastest shapes of the kernels, and saves them for later runs", command_tune},
 };
 
-static const char SHARED_HELP[] =
-    "\n  --device SPEC        auto, gpu, cpu, gpu:amd, gpu:amd:1, an index, or part of a name\n"
-    "  --set KEY=VALUE      changes a key of the config, such as solver.tolerance=1e-5\n"
-    "  --require-converged  exits with 4 unless every run converged\n"
-    "  --quiet              prints only answers, warnings and errors\n"
-    "  --help, --version\n"
-    "\nExit codes: 0 done, 1 memory or disk, 2 usage or input, 3 device, 4 no answer, 130 "
-    "interrupted.\n";
+/* With a command, only the flags that it takes. */
+static void print_shared_help(FILE *stream, const command *chosen) {
+    static const char *const flags[][2] = {
+        {"--device SPEC", "auto, gpu, cpu, gpu:amd, gpu:amd:1, an index, or part of a name"},
+        {"--set KEY=VALUE", "changes a key of the config, such as solver.tolerance=1e-5"},
+        {"--require-converged", "exits with 4 unless every run converged"}};
+    fputc('\n', stream);
+    for (size_t i = 0; i < sizeof flags / sizeof flags[0]; i++)
+        if (!chosen || strstr(chosen->flags, flags[i][0]))
+            fprintf(stream, "  %-20s %s\n", flags[i][0], flags[i][1]);
+    fputs("  --quiet              prints only answers, warnings and errors\n"
+          "  --help, --version\n"
+          "\nExit codes: 0 done, 1 memory or disk, 2 usage or input, 3 device, 4 no answer, 130 "
+          "interrupted.\n",
+          stream);
+}
 
 static void print_overview(FILE *stream) {
     fputs("usage: settle COMMAND [ARGUMENTS]\n\n", stream);
     for (size_t i = 0; i < sizeof commands / sizeof commands[0]; i++)
         fprintf(stream, "  %-8s %-8s %s\n", commands[i].name,
                 commands[i].operand ? commands[i].operand : "", commands[i].help);
-    fputs(SHARED_HELP, stream);
+    print_shared_help(stream, NULL);
 }
 
 static int print_version(void) {
@@ -64,8 +72,9 @@ static int print_version(void) {
 
 static int print_help(const arguments *given) {
     const command *chosen = given->command;
-    printf("usage: settle %s %s %s\n\n%s.\n%s", chosen->name,
-           chosen->operand ? chosen->operand : "", chosen->flags, chosen->help, SHARED_HELP);
+    printf("usage: settle %s %s %s\n\n%s.\n", chosen->name, chosen->operand ? chosen->operand : "",
+           chosen->flags, chosen->help);
+    print_shared_help(stdout, chosen);
     return chosen->run == command_run ? command_keys(given) : EXIT_SUCCESS;
 }
 

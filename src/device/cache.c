@@ -34,6 +34,8 @@ bool cache_is_writable(settle_error *error) {
         directory_make(directory, error) && file_write(probe, &(text){.owner = &scratch}, error);
     if (ok)
         file_remove(probe);
+    else if (directory)
+        error_prefix(error, "compiled kernels cannot be kept in %s: ", directory);
     pool_free(&scratch);
     return ok;
 }

@@ -68,6 +68,7 @@ def test_usage_and_missing_files(cli):
         "run", CONFIGS / "sweep.json", "--set", "solver.damping=2"
     )
     assert 'problem.kind "stereo"' in cli("run", "--help").stdout
+    assert "--require-converged" not in cli("compile", "--help").stdout
 
 
 def test_devices_and_their_faults(cli):

@@ -52,3 +52,17 @@ settle.Solver(settle.Model("ising", rows=5, cols=9), schedule="flood").solve()
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     )
     assert [part.count(NOTICE) for part in done.stderr.split("now a flood")] == [0, 1]
+
+
+def test_ctrl_c_while_python_compiles_is_a_keyboard_interrupt(cli, monkeypatch):
+    monkeypatch.setenv("SETTLE_CACHE_DIR", cache_in(cli)["SETTLE_CACHE_DIR"])
+    script = """
+import logging, signal, settle
+logging.basicConfig(level=logging.INFO)
+logging.getLogger("settle").addFilter(lambda _: signal.raise_signal(signal.SIGINT))
+try:
+    settle.compile_kernels()
+except KeyboardInterrupt:
+    print("interrupted")
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "interrupted\n"
