@@ -132,6 +132,11 @@ INLINE maskv move_belief(grid g, global float *beliefs, global float *anchors, p
                          floatv *stride) {
     const floatv plain = plain_belief(g, here), old = own(beliefs, 1, 0, here),
                  gap = log_ratio(old, plain);
+    if (!some(held.pull > 0)) { /* as most strips are, most of the time */
+        *stride = fabs(gap);
+        set_own(beliefs, 1, 0, here, changed ? plain : old);
+        return changed;
+    }
     const bool slow = some(held.anchored);
     const floatv anchor = slow ? (held.anchored ? own(anchors, 1, 0, here) : old) : old,
                  reach = slow ? log_ratio(anchor, plain) : gap, lag = held.pull * reach;
