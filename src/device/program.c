@@ -151,6 +151,7 @@ kernel *program_kernel(program *from, const char *name) {
         return NULL;
     }
     pool_defer(&work->memory, release_kernel, handle);
+    /* First, so that a failed deferral is a fault before the released handle is used. */
     kernel *out = workspace_alloc(work, 1, sizeof *out);
     size_t largest = 0;
     if (CALL(work, clGetKernelWorkGroupInfo, handle, work->device->entry.id,

@@ -15,7 +15,7 @@ bool store_run(const char *out, job *run, const settle_result *result, settle_er
 bool store_slabs(const char *out, job *run, const settle_result *result, settle_error *error);
 /* For a job whose inputs have been stamped. A failure shows in its memory. */
 checkpoint_terms store_checkpoint_terms(const char *out, job *run, bool resume);
-/* The same, if it also ran to its end on the input files as they are now. */
+/* Whether the job has run to its end, with the same config and on the input files as they are. */
 bool store_has_finished(const char *out, job *run, settle_status *status);
 
 /* Writes result.json, summary.csv and the report. `found` may be NULL. */

@@ -7,7 +7,7 @@
 static const double TOLERANCE = 2e-7;
 
 /* Whether a factor is a distribution of its last variable, for all states of the others. */
-static bool is_conditional(const factor_graph *graph, uint32_t factor, double tolerance) {
+static bool is_conditional(const factor_graph *graph, uint32_t factor) {
     const uint32_t arity = graph_arity(graph, factor);
     if (arity == 0 || graph_kind(graph, factor) != FACTOR_TABLE)
         return false;
@@ -17,7 +17,7 @@ static bool is_conditional(const factor_graph *graph, uint32_t factor, double to
         double sum = 0;
         for (size_t i = row; i < row + states; i++)
             sum += exp(table[i]);
-        if (!(fabs(sum - 1) <= tolerance))
+        if (!(fabs(sum - 1) <= TOLERANCE))
             return false;
     }
     return true;
@@ -44,7 +44,7 @@ static void remove_barren(pruning *out, const factor_graph *graph, const bool *n
         const uint32_t leaf = pending[--count], factor = last_factor[leaf];
         if (degree[leaf] != 1 || needed[leaf] || graph_has_unary(graph, leaf) ||
             graph->scope[graph->first_slot[factor + 1] - 1] != leaf ||
-            !is_conditional(graph, factor, TOLERANCE))
+            !is_conditional(graph, factor))
             continue;
         out->removed[factor] = out->summed_out[leaf] = true;
         for (uint32_t slot = graph->first_slot[factor]; slot < graph->first_slot[factor + 1];

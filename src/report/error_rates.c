@@ -57,15 +57,16 @@ enum { OF_FRAMES, OF_BITS, RATES };
 static void add_group(report *page, const run_group *group, const char *axis, plot figures[RATES],
                       text *rows) {
     const cJSON *points = most_points(group);
-    for (const cJSON *at = points ? points->child : NULL; at && json_find(at, axis);
-         at = at->next) {
+    if (!points)
+        return;
+    const char *name = legend_name(page, group, "");
+    for (const cJSON *at = points->child; at && json_find(at, axis); at = at->next) {
         const double x = json_number(at, axis);
         const error_totals sum = totals_at(group, axis, x);
         point rates[RATES] = {frame_rate(x, sum), bit_rate(x, sum)};
         for (size_t i = 0; i < RATES; i++) {
             rates[i].cut_short = !at->next && group_is_cut_short(group);
-            series_add(plot_series(&figures[i], legend_name(page, group, "")), &page->memory,
-                       rates[i]);
+            series_add(plot_series(&figures[i], name), &page->memory, rates[i]);
         }
         text_add(rows, "<tr><td>");
         markup_add_text(rows, group->name);
@@ -76,9 +77,8 @@ static void add_group(report *page, const run_group *group, const char *axis, pl
 }
 
 static bool add_error_rates(report *page, const char *axis, const char *suffix) {
-    static const char *const fields[RATES] = {"fer", "ber"}, *const titles[RATES] = {
-                                                                 "Frame error rate",
-                                                                 "Bit error rate"};
+    static const char *const fields[RATES] = {"fer", "ber"};
+    static const char *const titles[RATES] = {"Frame error rate", "Bit error rate"};
     plot figures[RATES];
     text rows = {.owner = &page->memory};
     for (size_t i = 0; i < RATES; i++)

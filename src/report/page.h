@@ -45,8 +45,7 @@ bool is_cut_short(const cJSON *record);
 bool is_seed(const char *key);
 /* What a key of a config, or a field of a result, is called on an axis. */
 const char *quantity_of(report *page, const char *name);
-/* "label, key=value", for each swept key but the seeds and `except`; or for all, if that is NULL.
- */
+/* "label, key=value", for each swept key but the seeds and `except`; for all if that is NULL. */
 const char *run_name(report *page, const cJSON *record, const char *except);
 const char *value_text(report *page, const cJSON *value);
 
