@@ -5,7 +5,7 @@
  *
  * SETTLE_DEVICE picks the device. bench/run adds the peers. */
 #include "base/numbers.h"
-#include "io/json.h"
+#include "io/text/json.h"
 #include "tuning/timing.h"
 
 #include <math.h>

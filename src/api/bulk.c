@@ -1,6 +1,6 @@
 #include "api/bulk.h"
 
-#include "io/cases.h"
+#include "io/models/case_reader.h"
 #include "problems/named_answer.h"
 #include "solve/likelihood.h"
 

@@ -1,6 +1,6 @@
 /* A factor graph's factors in bulk, its tables, its names and its cases. */
 #include "base/files.h"
-#include "io/model_file.h"
+#include "io/models/model_file.h"
 #include "model/factor_batch.h"
 #include "model/model.h"
 #include "model/names.h"

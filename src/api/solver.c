@@ -6,7 +6,7 @@
 #include "api/unaries.h"
 #include "base/numbers.h"
 #include "device/replacements.h"
-#include "io/model_file.h"
+#include "io/models/model_file.h"
 #include "problems/frames.h"
 #include "settle/settle.h"
 #include "solve/cases.h"

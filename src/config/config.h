@@ -6,7 +6,7 @@
 #include "base/dictionary.h"
 #include "base/files.h"
 #include "base/ranks.h"
-#include "io/json.h"
+#include "io/text/json.h"
 #include "settle/experiment.h"
 
 enum { CONFIG_VERSION = 1 };

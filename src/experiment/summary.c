@@ -4,7 +4,7 @@
 #include "experiment/aside.h"
 #include "experiment/record.h"
 #include "experiment/store.h"
-#include "io/table.h"
+#include "io/text/table.h"
 #include "report/report.h"
 
 #include <math.h>

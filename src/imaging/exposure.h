@@ -3,7 +3,7 @@
 #ifndef SETTLE_IMAGING_EXPOSURE_H
 #define SETTLE_IMAGING_EXPOSURE_H
 
-#include "io/image.h"
+#include "io/arrays/image.h"
 
 /* A value becomes gain x (value - black), in all channels alike. */
 typedef struct {

@@ -2,7 +2,7 @@
 #ifndef SETTLE_IMAGING_FILTERS_H
 #define SETTLE_IMAGING_FILTERS_H
 
-#include "io/image.h"
+#include "io/arrays/image.h"
 
 /* `at` moved by `by`, and kept within 0 .. size - 1. */
 static inline size_t clamped(size_t at, int by, size_t size) {

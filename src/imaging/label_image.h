@@ -2,7 +2,7 @@
 #ifndef SETTLE_IMAGING_LABEL_IMAGE_H
 #define SETTLE_IMAGING_LABEL_IMAGE_H
 
-#include "io/image.h"
+#include "io/arrays/image.h"
 
 typedef struct {
     size_t rows, cols;

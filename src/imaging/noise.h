@@ -2,7 +2,7 @@
 #ifndef SETTLE_IMAGING_NOISE_H
 #define SETTLE_IMAGING_NOISE_H
 
-#include "io/image.h"
+#include "io/arrays/image.h"
 
 typedef struct {
     float deviation; /* the standard one, of the noise here */

@@ -2,7 +2,7 @@
 #ifndef SETTLE_IMAGING_PAIR_H
 #define SETTLE_IMAGING_PAIR_H
 
-#include "io/image.h"
+#include "io/arrays/image.h"
 
 enum { CENSUS_BITS = 24 };
 

@@ -2,7 +2,7 @@
 #ifndef SETTLE_IMAGING_PICTURE_H
 #define SETTLE_IMAGING_PICTURE_H
 
-#include "io/image.h"
+#include "io/arrays/image.h"
 #include "solve/result.h"
 
 typedef struct {

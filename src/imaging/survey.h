@@ -3,7 +3,7 @@
 #define SETTLE_IMAGING_SURVEY_H
 
 #include "device/workspace.h"
-#include "io/image.h"
+#include "io/arrays/image.h"
 #include "photo/photo_shared.h"
 
 /* A photograph is shrunk to this many pixels, so that a cue's scale is a share of the picture. */

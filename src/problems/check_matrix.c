@@ -2,8 +2,8 @@
 
 #include "base/files.h"
 #include "base/limits.h"
-#include "io/alist.h"
-#include "io/qc.h"
+#include "io/codes/alist.h"
+#include "io/codes/qc.h"
 
 #include <math.h>
 

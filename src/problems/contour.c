@@ -3,7 +3,7 @@
 #include "base/buckets.h"
 #include "base/numbers.h"
 #include "imaging/picture.h"
-#include "io/matrix.h"
+#include "io/graphs/matrix.h"
 #include "problems/edge_elements.h"
 
 #include <math.h>

@@ -2,7 +2,7 @@
 
 #include "base/numbers.h"
 #include "imaging/filters.h"
-#include "io/headings.h"
+#include "io/text/headings.h"
 
 #include <math.h>
 

@@ -2,8 +2,8 @@
 
 #include "base/dictionary.h"
 #include "base/numbers.h"
-#include "io/headings.h"
-#include "io/learned_file.h"
+#include "io/graphs/learned_file.h"
+#include "io/text/headings.h"
 
 static const char *const NAMES[] = {"name", "id", NULL}, *const GROUPS[] = {"group", "label", NULL},
                          *const SCENES[] = {"scene", NULL};

@@ -2,7 +2,7 @@
 #include "base/buckets.h"
 #include "base/dictionary.h"
 #include "base/random.h"
-#include "io/learned_file.h"
+#include "io/graphs/learned_file.h"
 #include "problems/feature_table.h"
 #include "problems/matrix_input.h"
 #include "solvers/lateral/judge.h"

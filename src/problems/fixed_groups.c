@@ -1,7 +1,7 @@
 #include "problems/fixed_groups.h"
 
 #include "base/dictionary.h"
-#include "io/headings.h"
+#include "io/text/headings.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 #ifndef SETTLE_PROBLEMS_FIXED_GROUPS_H
 #define SETTLE_PROBLEMS_FIXED_GROUPS_H
 
-#include "io/matrix.h"
+#include "io/graphs/matrix.h"
 #include "problems/problem.h"
 
 /* Fixes features of the model's interaction as problem.fixed says, if it is given. `nodes` has

@@ -1,7 +1,7 @@
 #ifndef SETTLE_PROBLEMS_GRAPH_INPUT_H
 #define SETTLE_PROBLEMS_GRAPH_INPUT_H
 
-#include "io/matrix.h"
+#include "io/graphs/matrix.h"
 #include "problems/problem.h"
 
 /* An edge list from a text file, or from an array of m x 2 or m x 3 whose nodes count from 0. */

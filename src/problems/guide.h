@@ -3,7 +3,7 @@
 #ifndef SETTLE_PROBLEMS_GUIDE_H
 #define SETTLE_PROBLEMS_GUIDE_H
 
-#include "io/image.h"
+#include "io/arrays/image.h"
 #include "model/grid.h"
 
 /* Of the sites that a grid holds. */

@@ -5,7 +5,7 @@
 #define SETTLE_PROBLEMS_LABEL_INPUT_H
 
 #include "imaging/label_image.h"
-#include "io/npy.h"
+#include "io/arrays/npy.h"
 
 /* An array may stack several labellings along its first axis. */
 typedef struct {

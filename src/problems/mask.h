@@ -3,7 +3,7 @@
 #define SETTLE_PROBLEMS_MASK_H
 
 #include "base/limits.h"
-#include "io/npy.h"
+#include "io/arrays/npy.h"
 #include "model/grid.h"
 
 /* The labels that occur. It starts as {0}. */

@@ -2,7 +2,7 @@
 #ifndef SETTLE_PROBLEMS_MATRIX_INPUT_H
 #define SETTLE_PROBLEMS_MATRIX_INPUT_H
 
-#include "io/matrix.h"
+#include "io/graphs/matrix.h"
 #include "problems/problem.h"
 
 /* file, format and columns. */

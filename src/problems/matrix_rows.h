@@ -2,7 +2,7 @@
 #ifndef SETTLE_PROBLEMS_MATRIX_ROWS_H
 #define SETTLE_PROBLEMS_MATRIX_ROWS_H
 
-#include "io/npy.h"
+#include "io/arrays/npy.h"
 #include "model/interaction.h"
 
 /* Checks `count` items from `first` on, and puts them in `out` from `at` on. */

@@ -1,7 +1,7 @@
 /* A factor graph from a file, with its evidence and the question put to it. */
 #include "base/numbers.h"
-#include "io/model_file.h"
-#include "io/uai.h"
+#include "io/models/model_file.h"
+#include "io/models/uai.h"
 #include "model/names.h"
 #include "problems/named_answer.h"
 #include "problems/problem.h"

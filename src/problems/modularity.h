@@ -3,7 +3,7 @@
 #ifndef SETTLE_PROBLEMS_MODULARITY_H
 #define SETTLE_PROBLEMS_MODULARITY_H
 
-#include "io/matrix.h"
+#include "io/graphs/matrix.h"
 #include "problems/problem.h"
 
 typedef struct {

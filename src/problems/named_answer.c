@@ -1,6 +1,6 @@
 #include "problems/named_answer.h"
 
-#include "io/table.h"
+#include "io/text/table.h"
 #include "model/names.h"
 #include "solve/answer.h"
 #include "solve/query.h"

@@ -6,7 +6,7 @@
 #include "imaging/picture.h"
 #include "imaging/scribbles.h"
 #include "imaging/superpixels.h"
-#include "io/learned_file.h"
+#include "io/graphs/learned_file.h"
 #include "problems/label_input.h"
 #include "problems/photo_learning.h"
 #include "problems/photo_regions.h"

@@ -9,7 +9,7 @@
 #include "base/random.h"
 #include "imaging/exposure.h"
 #include "imaging/superpixels.h"
-#include "io/headings.h"
+#include "io/text/headings.h"
 #include "problems/label_input.h"
 #include "solvers/lateral/training.h"
 

@@ -1,7 +1,7 @@
 #ifndef SETTLE_PROBLEMS_PHOTO_REGIONS_H
 #define SETTLE_PROBLEMS_PHOTO_REGIONS_H
 
-#include "io/image.h"
+#include "io/arrays/image.h"
 #include "solve/result.h"
 
 /* Turns the result's labels, which are the groups of the pixels of `small`, into connected regions

@@ -5,9 +5,9 @@
 
 #include "base/files.h"
 #include "base/options.h"
-#include "io/image.h"
-#include "io/npy.h"
-#include "io/text_file.h"
+#include "io/arrays/image.h"
+#include "io/arrays/npy.h"
+#include "io/text/text_file.h"
 #include "model/model.h"
 #include "solve/result.h"
 

@@ -3,7 +3,7 @@
 #define SETTLE_PROBLEMS_STATE_AXIS_H
 
 #include "base/ranks.h"
-#include "io/npy.h"
+#include "io/arrays/npy.h"
 
 #define IF_A_VOLUME                                                                                \
     ". If this is a volume with one number a voxel, set problem.smoothness.neighbours to 6"

@@ -1,6 +1,6 @@
 /* Faults and their detectors, from a detector error model or a matrix; and the shots to decode. */
 #include "base/files.h"
-#include "io/dem.h"
+#include "io/codes/dem.h"
 #include "problems/check_matrix.h"
 
 static const key file_keys[] = {

@@ -1,7 +1,7 @@
 #include "report/answers.h"
 
 #include "base/files.h"
-#include "io/table.h"
+#include "io/text/table.h"
 #include "report/svg.h"
 
 enum { SHOWN_RUNS = 8, SHOWN_ROWS = 200, OPEN_ROWS = 30, SHOWN_COLUMNS = 40 };

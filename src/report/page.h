@@ -4,7 +4,7 @@
 #define SETTLE_REPORT_PAGE_H
 
 #include "base/files.h"
-#include "io/json.h"
+#include "io/text/json.h"
 
 /* A group is the runs that differ only by their seeds: the repeats of one run, at one point of a
  * sweep of the other keys. */

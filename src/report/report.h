@@ -3,7 +3,7 @@
 #define SETTLE_REPORT_REPORT_H
 
 #include "base/files.h"
-#include "io/json.h"
+#include "io/text/json.h"
 
 /* From the tree of result.json, and the runs' files in `directory`. Adds each file that it writes
  * to `written`, by its path from there, in `owner`. */

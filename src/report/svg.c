@@ -2,7 +2,7 @@
 
 #include "base/numbers.h"
 #include "imaging/picture.h"
-#include "io/text_file.h"
+#include "io/text/text_file.h"
 
 #include <math.h>
 #include <stdio.h>

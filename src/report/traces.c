@@ -3,7 +3,7 @@
 #include "report/plots.h"
 
 #include "base/numbers.h"
-#include "io/table.h"
+#include "io/text/table.h"
 
 #include <math.h>
 

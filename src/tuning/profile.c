@@ -3,7 +3,7 @@
 #include "base/files.h"
 #include "base/hash.h"
 #include "base/system.h"
-#include "io/json.h"
+#include "io/text/json.h"
 #include "settle/tuning.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* Checkpoints at every batch, and one rank's part of a model past 2^32 bytes and messages. */
 #include "base/files.h"
 #include "experiment/runner.h"
-#include "io/npy.h"
+#include "io/arrays/npy.h"
 
 #include "support/support.h"
 

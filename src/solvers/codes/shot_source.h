@@ -2,7 +2,7 @@
 #ifndef SETTLE_SOLVERS_CODES_SHOT_SOURCE_H
 #define SETTLE_SOLVERS_CODES_SHOT_SOURCE_H
 
-#include "io/shots.h"
+#include "io/codes/shots.h"
 #include "solvers/codes/relay.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 /* The solver that fits a lateral interaction. What a pair looks like is the problem's affair. */
 #include "solve/lateral.h"
 #include "base/random.h"
-#include "io/learned_file.h"
+#include "io/graphs/learned_file.h"
 #include "solve/effort.h"
 #include "solve/instance.h"
 

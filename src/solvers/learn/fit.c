@@ -2,7 +2,7 @@
 
 #include "base/numbers.h"
 #include "base/random.h"
-#include "io/cases.h"
+#include "io/models/case_reader.h"
 #include "solvers/learn/inference.h"
 
 #include <math.h>

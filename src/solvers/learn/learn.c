@@ -2,8 +2,8 @@
  * that lowers the objective is kept. */
 #include "base/numbers.h"
 #include "base/random.h"
-#include "io/model_file.h"
-#include "io/network.h"
+#include "io/models/model_file.h"
+#include "io/models/network.h"
 #include "solve/effort.h"
 #include "solvers/learn/fit.h"
 #include "solvers/learn/lbfgs.h"
