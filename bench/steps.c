@@ -3,10 +3,10 @@
  *
  *     settle-bench-steps MODEL EVIDENCE */
 #include "base/numbers.h"
-#include "model/reduction.h"
 #include "solvers/exact/answers.h"
 #include "solvers/exact/contractor.h"
 #include "tuning/timing.h"
+#include "views/reduction.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Fails on an include that points up the list of folders, a circle, or a header out of place.
 
-A unit is a .c file with its header. Folders of solvers/ may use each other, but not in a circle.
+A unit is a .c file with its header. Folders within one of these may use each other, but not in a
+circle.
 
     tools/check_includes.py [SRC]
 """
@@ -15,7 +16,7 @@ from pathlib import Path
 
 FOLDERS = [
     "mpi", "cli", "experiment", "report", "config", "tuning", "api", "problems", "imaging",
-    "solvers", "io", "solve", "model", "device", "base",
+    "solvers", "io", "solve", "views", "model", "device", "base",
 ]  # fmt: skip
 # Headers that only some folders may include.
 CONFINED = {

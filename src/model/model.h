@@ -2,9 +2,9 @@
 #define SETTLE_MODEL_MODEL_H
 
 #include "base/warnings.h"
-#include "model/code.h"
+#include "model/codes/code.h"
+#include "model/codes/faults.h"
 #include "model/evidence.h"
-#include "model/faults.h"
 #include "model/grid.h"
 #include "model/interaction.h"
 #include "settle/model.h"

@@ -1,5 +1,5 @@
 /* The LDPC and polar codes of 5G, by k and n. */
-#include "model/nr.h"
+#include "model/codes/nr.h"
 
 #include "problems/frames.h"
 

@@ -2,8 +2,8 @@
 #ifndef SETTLE_SOLVE_ANSWER_H
 #define SETTLE_SOLVE_ANSWER_H
 
-#include "model/reduced_graph.h"
 #include "solve/result.h"
+#include "views/reduced_graph.h"
 
 /* Probabilities by state, and by the entries of each factor of the reduced graph, one after
  * another. */

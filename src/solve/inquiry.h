@@ -4,9 +4,9 @@
 #ifndef SETTLE_SOLVE_INQUIRY_H
 #define SETTLE_SOLVE_INQUIRY_H
 
-#include "model/lowering.h"
-#include "model/pruning.h"
 #include "solve/instance.h"
+#include "views/lowering.h"
+#include "views/pruning.h"
 
 /* It must not move. */
 typedef struct {

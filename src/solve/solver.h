@@ -11,7 +11,7 @@ typedef enum { TASK_MAR, TASK_MAP, TASK_PR, TASK_MMAP, TASK_SAMPLE, TASK_JOINT }
 /* An ESTIMATED answer comes with an estimate of its error; see answer_errors(). */
 typedef enum { APPROXIMATE, ESTIMATED, EXACT_ON_TREES, EXACT } solver_accuracy;
 
-/* Which kinds of factor a solver is given; see model/lowering.h. */
+/* Which kinds of factor a solver is given; see views/lowering.h. */
 typedef enum { ONLY_TABLES, COMPACT_FACTORS, ALL_FACTORS } factor_handling;
 
 #define BIT(number) (1U << (number))

@@ -13,7 +13,7 @@
 #include "io/models/model_file.h"
 #include "io/models/network.h"
 #include "io/models/uai.h"
-#include "model/encoder.h"
+#include "model/codes/encoder.h"
 
 #include <stdio.h>
 #include <stdlib.h>

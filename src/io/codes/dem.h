@@ -3,7 +3,7 @@
 #define SETTLE_IO_CODES_DEM_H
 
 #include "io/text/text_file.h"
-#include "model/faults.h"
+#include "model/codes/faults.h"
 
 /* Unrolls the loops, and merges the faults that have the same targets, in the place of the first.
  * It leaves out those that have no chance or no target. */

@@ -4,7 +4,7 @@
 #define SETTLE_IO_CODES_QC_H
 
 #include "io/text/text_file.h"
-#include "model/code.h"
+#include "model/codes/code.h"
 
 bool qc_read(text_source source, code_model *code, pool *owner, settle_error *error);
 

@@ -5,7 +5,7 @@
 
 #include "io/arrays/npy.h"
 #include "io/text/text_file.h"
-#include "model/faults.h"
+#include "model/codes/faults.h"
 
 typedef struct {
     const char *name;

@@ -3,7 +3,7 @@
 #include "io/models/fg.h"
 #include "io/models/network.h"
 #include "io/models/uai.h"
-#include "model/lowering.h"
+#include "views/lowering.h"
 
 bool model_file_read(text_source source, bool rescale, factor_graph *graph, pool *owner,
                      warning_list *warnings, settle_error *error) {

@@ -1,9 +1,9 @@
 #include "solvers/auto/parts.h"
 
 #include "base/numbers.h"
-#include "model/components.h"
-#include "model/reduction.h"
 #include "solve/answer.h"
+#include "views/components.h"
+#include "views/reduction.h"
 
 #include <math.h>
 

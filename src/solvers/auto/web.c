@@ -1,7 +1,7 @@
 #include "solvers/auto/web.h"
 
 #include "base/numbers.h"
-#include "model/reduction.h"
+#include "views/reduction.h"
 
 #include <string.h>
 

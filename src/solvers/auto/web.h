@@ -4,8 +4,8 @@
 #ifndef SETTLE_SOLVERS_AUTO_WEB_H
 #define SETTLE_SOLVERS_AUTO_WEB_H
 
-#include "model/landscape.h"
 #include "model/model.h"
+#include "views/landscape.h"
 
 typedef struct {
     uint32_t factor, other;

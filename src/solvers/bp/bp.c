@@ -1,6 +1,5 @@
 /* The solver `bp`: chooses an engine, runs it from one start or several, and answers. */
 
-#include "model/lattice.h"
 #include "solve/instance.h"
 #include "solvers/bp/case_circuit.h"
 #include "solvers/bp/forest.h"
@@ -9,6 +8,7 @@
 #include "solvers/bp/splitting.h"
 #include "solvers/bp/starts.h"
 #include "solvers/circuit/evaluator.h"
+#include "views/lattice.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 #include "solvers/bp/decode.h"
 
 #include "base/numbers.h"
-#include "model/domains.h"
+#include "views/domains.h"
 
 #include <math.h>
 

@@ -5,8 +5,8 @@
 #include "base/dictionary.h"
 #include "base/numbers.h"
 #include "base/system.h"
-#include "model/colouring.h"
 #include "solvers/bp/graph_tables.h"
+#include "views/colouring.h"
 
 #include <math.h>
 #include <string.h>

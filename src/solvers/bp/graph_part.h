@@ -4,7 +4,7 @@
 #define SETTLE_SOLVERS_BP_GRAPH_PART_H
 
 #include "base/ranks.h"
-#include "model/reduced_graph.h"
+#include "views/reduced_graph.h"
 
 /* Where a variable stands. One on the border is this rank's own, and shares a factor with a ghost.
  */

@@ -2,7 +2,7 @@
 #ifndef SETTLE_SOLVERS_BP_GRID_DECODE_H
 #define SETTLE_SOLVERS_BP_GRID_DECODE_H
 
-#include "model/landscape.h"
+#include "views/landscape.h"
 
 /* Labels one site after another, each given those before it, and then each given all the others.
  * `messages` has a row of logs for each, by number, times `scale`. */

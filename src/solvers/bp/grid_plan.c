@@ -1,7 +1,7 @@
 #include "solvers/bp/grid_plan.h"
 
 #include "base/numbers.h"
-#include "model/scale.h"
+#include "views/scale.h"
 
 #include <math.h>
 

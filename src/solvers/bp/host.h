@@ -4,7 +4,7 @@
 #define SETTLE_SOLVERS_BP_HOST_H
 
 #include "bp/bp_shared.h"
-#include "model/factor.h"
+#include "views/factor.h"
 
 typedef struct {
     const reduced_graph *reduced;

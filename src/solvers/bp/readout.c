@@ -1,11 +1,11 @@
 #include "solvers/bp/readout.h"
 
 #include "base/numbers.h"
-#include "model/reduction.h"
 #include "solve/answer.h"
 #include "solvers/bp/bethe.h"
 #include "solvers/bp/decode.h"
 #include "solvers/polish/polish.h"
+#include "views/reduction.h"
 
 #include <math.h>
 

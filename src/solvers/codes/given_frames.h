@@ -2,7 +2,7 @@
 #ifndef SETTLE_SOLVERS_CODES_GIVEN_FRAMES_H
 #define SETTLE_SOLVERS_CODES_GIVEN_FRAMES_H
 
-#include "model/encoder.h"
+#include "model/codes/encoder.h"
 #include "solvers/codes/receiver.h"
 
 bool decode_given(receiver *input, monitor *watch, settle_error *error);

@@ -4,7 +4,7 @@
 #ifndef SETTLE_SOLVERS_CODES_OSD_H
 #define SETTLE_SOLVERS_CODES_OSD_H
 
-#include "model/faults.h"
+#include "model/codes/faults.h"
 
 /* Its memory is a bit for each pair of detectors. */
 enum { OSD_MOST_DETECTORS = 1 << 15 };

@@ -3,7 +3,7 @@
 #define SETTLE_SOLVERS_CODES_RULE_H
 
 #include "base/options.h"
-#include "model/code.h"
+#include "model/codes/code.h"
 
 typedef struct {
     bool min_sum;

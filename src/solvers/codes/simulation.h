@@ -2,7 +2,7 @@
 #ifndef SETTLE_SOLVERS_CODES_SIMULATION_H
 #define SETTLE_SOLVERS_CODES_SIMULATION_H
 
-#include "model/encoder.h"
+#include "model/codes/encoder.h"
 #include "solvers/codes/channel.h"
 
 typedef struct {

@@ -2,7 +2,7 @@
 #ifndef SETTLE_SOLVERS_CODES_TABLES_H
 #define SETTLE_SOLVERS_CODES_TABLES_H
 
-#include "model/code.h"
+#include "model/codes/code.h"
 
 typedef enum { ENGINE_LANES, ENGINE_CYCLIC, ENGINE_POLAR } code_engine;
 

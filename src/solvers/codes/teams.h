@@ -3,7 +3,7 @@
 #define SETTLE_SOLVERS_CODES_TEAMS_H
 
 #include "codes/codes_shared.h"
-#include "model/code.h"
+#include "model/codes/code.h"
 
 typedef struct {
     uint32_t team, group; /* work-items */

@@ -1,8 +1,8 @@
 #include "solvers/exact/answers.h"
 
 #include "base/numbers.h"
-#include "model/factor.h"
 #include "solve/query.h"
+#include "views/factor.h"
 
 #include <math.h>
 

@@ -1,7 +1,6 @@
 /* The `exact` solver: tensor contraction, if it fits the effort and the memory allowed. */
 #include "base/numbers.h"
 #include "base/random.h"
-#include "model/reduction.h"
 #include "solve/effort.h"
 #include "solve/query.h"
 #include "solvers/circuit/evaluator.h"
@@ -9,6 +8,7 @@
 #include "solvers/exact/case_circuit.h"
 #include "solvers/exact/contractor.h"
 #include "solvers/exact/glance.h"
+#include "views/reduction.h"
 
 #include <math.h>
 

@@ -6,8 +6,8 @@
 #ifndef SETTLE_SOLVERS_MAP_CERTIFICATE_H
 #define SETTLE_SOLVERS_MAP_CERTIFICATE_H
 
-#include "model/landscape.h"
 #include "solvers/bp/host.h"
+#include "views/landscape.h"
 
 /* `moved` has, for each edge and each state of its first site, the amount at beta 1 that goes from
  * that site to the edge. All that the edge can then spare goes to its second site. */

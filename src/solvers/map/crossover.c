@@ -1,6 +1,6 @@
 #include "solvers/map/crossover.h"
 
-#include "model/factor.h"
+#include "views/factor.h"
 
 typedef struct {
     const reduced_graph *reduced;

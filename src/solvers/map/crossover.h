@@ -3,7 +3,7 @@
 #ifndef SETTLE_SOLVERS_MAP_CROSSOVER_H
 #define SETTLE_SOLVERS_MAP_CROSSOVER_H
 
-#include "model/reduced_graph.h"
+#include "views/reduced_graph.h"
 
 /* Changes `labels` so that they score at least as well as both did. */
 bool cross_over(const reduced_graph *reduced, int32_t *labels, const int32_t *other,

@@ -1,8 +1,8 @@
 #include "solvers/map/proof.h"
 
-#include "model/reduction.h"
 #include "solve/effort.h"
 #include "solvers/map/moves.h"
+#include "views/reduction.h"
 
 static const double SHARE = 0.25; /* of the budget, for one contraction */
 

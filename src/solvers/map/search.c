@@ -1,9 +1,9 @@
 #include "solvers/map/search.h"
 
 #include "base/random.h"
-#include "model/reduction.h"
 #include "solve/answer.h"
 #include "solve/effort.h"
+#include "views/reduction.h"
 
 static const char *const trace_columns[] = {"iteration", "seconds", "log10_score", "log10_bound",
                                             NULL};

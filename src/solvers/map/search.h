@@ -3,8 +3,8 @@
 #ifndef SETTLE_SOLVERS_MAP_SEARCH_H
 #define SETTLE_SOLVERS_MAP_SEARCH_H
 
-#include "model/landscape.h"
 #include "solve/instance.h"
+#include "views/landscape.h"
 
 /* It lasts as long as a plan, and must not move. */
 typedef struct {

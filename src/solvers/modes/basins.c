@@ -2,8 +2,8 @@
 
 #include "base/numbers.h"
 #include "base/random.h"
-#include "model/factor.h"
 #include "solve/answer.h"
+#include "views/factor.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #ifndef SETTLE_SOLVERS_MODES_MODE_LIST_H
 #define SETTLE_SOLVERS_MODES_MODE_LIST_H
 
-#include "model/reduced_graph.h"
+#include "views/reduced_graph.h"
 
 enum { MOST_MODES = 256 };
 

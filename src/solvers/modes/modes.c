@@ -2,10 +2,10 @@
 
 #include "base/numbers.h"
 #include "base/random.h"
-#include "model/reduction.h"
 #include "solve/answer.h"
 #include "solve/effort.h"
 #include "solvers/modes/basins.h"
+#include "views/reduction.h"
 
 #include <math.h>
 

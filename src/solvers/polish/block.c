@@ -2,8 +2,8 @@
 
 #include "base/numbers.h"
 #include "base/random.h"
-#include "model/reduction.h"
 #include "solvers/exact/contractor.h"
+#include "views/reduction.h"
 
 static bool has_a_choice(const landscape *land, uint32_t variable) {
     uint32_t live = 0;

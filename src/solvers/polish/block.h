@@ -2,7 +2,7 @@
 #ifndef SETTLE_SOLVERS_POLISH_BLOCK_H
 #define SETTLE_SOLVERS_POLISH_BLOCK_H
 
-#include "model/landscape.h"
+#include "views/landscape.h"
 
 enum { LARGEST_BLOCK = 1024 };
 

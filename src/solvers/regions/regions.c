@@ -1,9 +1,9 @@
 /* The solver `regions`: BP's fixed point, corrected by solving overlapping regions exactly. */
 #include "base/hash.h"
 #include "base/random.h"
-#include "model/reduction.h"
 #include "solve/effort.h"
 #include "solvers/regions/refinement.h"
+#include "views/reduction.h"
 
 #include <math.h>
 

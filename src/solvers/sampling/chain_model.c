@@ -1,7 +1,7 @@
 #include "solvers/sampling/chain_model.h"
 
 #include "base/numbers.h"
-#include "model/colouring.h"
+#include "views/colouring.h"
 
 #include <math.h>
 

@@ -5,8 +5,8 @@
 #ifndef SETTLE_SOLVERS_SAMPLING_CHAIN_MODEL_H
 #define SETTLE_SOLVERS_SAMPLING_CHAIN_MODEL_H
 
-#include "model/reduced_graph.h"
 #include "sampling/gibbs_shared.h"
+#include "views/reduced_graph.h"
 
 enum { MOST_CHAIN_STATES = INT16_MAX }; /* of a variable */
 

@@ -1,10 +1,10 @@
 /* The solver `gibbs`: independent Markov chains, whose spread gives the error. */
 #include "base/numbers.h"
-#include "model/factor.h"
-#include "model/reduction.h"
 #include "solve/answer.h"
 #include "solve/effort.h"
 #include "solvers/sampling/sampler.h"
+#include "views/factor.h"
+#include "views/reduction.h"
 
 #include <math.h>
 

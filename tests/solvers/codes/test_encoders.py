@@ -25,7 +25,7 @@ def random_bits(*shape):
 
 
 def base_graph(number):
-    source = (ROOT / "src/model/nr_tables.c").read_text().split("\nconst ")[number]
+    source = (ROOT / "src/model/codes/nr_tables.c").read_text().split("\nconst ")[number]
     return np.array(re.findall(r"\d+", source.split("= {")[1]), int).reshape(-1, 10)
 
 

@@ -1,0 +1,264 @@
+/* A code with checks is encoded much as Richardson and Urbanke do. A check with one unknown bit
+ * gives that bit; when there is none, the first unknown bit is taken as free. The checks that are
+ * left over then bind some of the free bits after all, through a dense system that is small for a
+ * sparse code. So the steps solve once with those bits at 0, set them from the checks that fail,
+ * and solve again. */
+#include "model/codes/encoder.h"
+
+#include "base/buckets.h"
+#include "base/numbers.h"
+
+#include <string.h>
+
+static const double MOST_DENSE_BITS = 0x1p31;
+
+typedef struct {
+    encoder *out;
+    pool *owner, scratch;
+    const code_model *code;
+    size_t open_step; /* where its count is */
+
+    uint32_t *solved, *solved_by, solved_count; /* bits in their order, and the check of each */
+    uint32_t *free, free_count;
+    uint32_t *left, left_count; /* checks */
+
+    /* A row for each check that is left: the free bits that it sums, and then the checks that have
+     * been added to make it. */
+    uint64_t *rows;
+    size_t row_words;
+    uint32_t *pivot; /* by row: the place among the free bits that it binds, or UINT32_MAX */
+} builder;
+
+static void push(builder *self, uint32_t word) {
+    if (pool_grow(self->owner, self->out->steps, self->out->length + 1))
+        self->out->steps[self->out->length++] = word;
+}
+
+static void begin_step(builder *self, uint32_t target) {
+    push(self, target);
+    self->open_step = self->out->length;
+    push(self, 0);
+}
+
+static void add_source(builder *self, uint32_t bit) {
+    push(self, bit);
+    if (!self->owner->refused)
+        self->out->steps[self->open_step]++;
+}
+
+static void add_check(builder *self, uint32_t target, uint32_t check) {
+    const code_model *code = self->code;
+    begin_step(self, target);
+    for (uint32_t edge = code->first_bit[check]; edge < code->first_bit[check + 1]; edge++)
+        if (code->bit_of[edge] != target)
+            add_source(self, code->bit_of[edge]);
+}
+
+/* A check knows its last unknown bit from the XOR of their numbers. */
+typedef struct {
+    uint32_t *check_of, *unknowns, *last, *ready, ready_count;
+    bool *known, *used;
+    buckets of_bit;
+} peeling;
+
+static void make_known(peeling *state, uint32_t bit) {
+    state->known[bit] = true;
+    for (uint32_t i = state->of_bit.start[bit]; i < state->of_bit.start[bit + 1]; i++) {
+        const uint32_t check = state->check_of[state->of_bit.item[i]];
+        state->last[check] ^= bit;
+        if (--state->unknowns[check] == 1)
+            state->ready[state->ready_count++] = check;
+    }
+}
+
+static bool start_peeling(peeling *out, const code_model *code, pool *scratch) {
+    *out = (peeling){code_checks_by_edge(code, scratch),
+                     pool_array(scratch, uint32_t, code->checks),
+                     pool_array(scratch, uint32_t, code->checks),
+                     pool_array(scratch, uint32_t, code->checks),
+                     .known = pool_array(scratch, bool, code->bits),
+                     .used = pool_array(scratch, bool, code->checks)};
+    const uint32_t edges = code->first_bit[code->checks];
+    if (scratch->refused ||
+        !buckets_fill(&out->of_bit, scratch, code->bit_of, NULL, edges, code->bits))
+        return false;
+    for (uint32_t edge = 0; edge < edges; edge++) {
+        out->unknowns[out->check_of[edge]]++;
+        out->last[out->check_of[edge]] ^= code->bit_of[edge];
+    }
+    for (uint32_t check = 0; check < code->checks; check++)
+        if (out->unknowns[check] == 1)
+            out->ready[out->ready_count++] = check;
+    return true;
+}
+
+static void order_bits(builder *self) {
+    const code_model *code = self->code;
+    peeling state;
+    self->solved = pool_array(&self->scratch, uint32_t, code->checks);
+    self->solved_by = pool_array(&self->scratch, uint32_t, code->checks);
+    self->free = pool_array(&self->scratch, uint32_t, code->bits);
+    self->left = pool_array(&self->scratch, uint32_t, code->checks);
+    if (!start_peeling(&state, code, &self->scratch))
+        return;
+    for (uint32_t bit = 0, next = 0; bit < code->bits; bit++) {
+        for (; next < state.ready_count; next++) {
+            const uint32_t check = state.ready[next];
+            if (state.unknowns[check] == 0)
+                continue;
+            state.used[self->solved_by[self->solved_count] = check] = true;
+            make_known(&state, self->solved[self->solved_count++] = state.last[check]);
+        }
+        if (!state.known[bit])
+            make_known(&state, self->free[self->free_count++] = bit);
+    }
+    for (uint32_t check = 0; check < code->checks; check++)
+        if (!state.used[check])
+            self->left[self->left_count++] = check;
+}
+
+static uint64_t *row_at(const builder *self, size_t row) {
+    return self->rows + row * self->row_words;
+}
+static bool has_one(const uint64_t *row, size_t place) {
+    return row[place / 64] >> place % 64 & 1;
+}
+static void set_one(uint64_t *row, size_t place) {
+    row[place / 64] |= (uint64_t)1 << place % 64;
+}
+
+static void spread(const code_model *code, uint32_t check, uint64_t rows, uint64_t *of_bit) {
+    for (uint32_t edge = code->first_bit[check]; rows && edge < code->first_bit[check + 1]; edge++)
+        of_bit[code->bit_of[edge]] ^= rows;
+}
+
+/* Follows 64 checks at a time back through the solved bits. */
+static void fill_rows(const builder *self, uint64_t *of_bit) {
+    for (size_t first = 0; first < self->left_count; first += 64) {
+        const size_t count = size_min(64, self->left_count - first);
+        memset(of_bit, 0, self->code->bits * sizeof *of_bit);
+        for (size_t i = 0; i < count; i++) {
+            spread(self->code, self->left[first + i], (uint64_t)1 << i, of_bit);
+            set_one(row_at(self, first + i), self->free_count + first + i);
+        }
+        for (size_t i = self->solved_count; i-- > 0;)
+            spread(self->code, self->solved_by[i], of_bit[self->solved[i]], of_bit);
+        for (size_t place = 0; place < self->free_count; place++)
+            for (uint64_t ones = of_bit[self->free[place]], i = 0; ones; ones >>= 1, i++)
+                if (ones & 1)
+                    set_one(row_at(self, first + i), place);
+    }
+}
+
+/* Each row binds its last free bit, so that the information comes as early as it can. */
+static void reduce_rows(const builder *self) {
+    for (size_t row = 0; row < self->left_count; row++) {
+        const uint64_t *own = row_at(self, row);
+        uint32_t place = self->free_count;
+        while (place-- > 0 && !has_one(own, place)) {
+        }
+        self->pivot[row] = place;
+        for (size_t other = 0; place != UINT32_MAX && other < self->left_count; other++) {
+            uint64_t *theirs = row_at(self, other);
+            if (other != row && has_one(theirs, place))
+                for (size_t w = 0; w < self->row_words; w++)
+                    theirs[w] ^= own[w];
+        }
+    }
+}
+
+static void add_solving(builder *self) {
+    for (size_t i = 0; i < self->solved_count; i++)
+        add_check(self, self->solved[i], self->solved_by[i]);
+}
+
+/* It takes the bound bits off the list of free ones. */
+static void add_binding(builder *self) {
+    const uint32_t failures = self->code->bits; /* the slice of the first check that is left */
+    for (uint32_t row = 0; row < self->left_count; row++)
+        add_check(self, failures + row, self->left[row]);
+    for (size_t row = 0; row < self->left_count; row++) {
+        if (self->pivot[row] == UINT32_MAX)
+            continue;
+        begin_step(self, self->free[self->pivot[row]]);
+        self->free[self->pivot[row]] = UINT32_MAX;
+        for (uint32_t other = 0; other < self->left_count; other++)
+            if (has_one(row_at(self, row), self->free_count + other))
+                add_source(self, failures + other);
+    }
+}
+
+static bool build_from_checks(builder *self, settle_error *error) {
+    const code_model *code = self->code;
+    encoder *out = self->out;
+    order_bits(self);
+    self->row_words = divide_up((size_t)self->free_count + self->left_count, 64);
+    if (64.0 * (double)self->row_words * self->left_count > MOST_DENSE_BITS)
+        return fail_input(error,
+                          "this code is too far from triangular to encode: %u of its checks would "
+                          "need dense elimination",
+                          self->left_count);
+    uint64_t *of_bit = pool_array(&self->scratch, uint64_t, code->bits);
+    self->rows = pool_array(&self->scratch, uint64_t, self->row_words * self->left_count);
+    self->pivot = pool_array(&self->scratch, uint32_t, self->left_count);
+    out->places = pool_array(self->owner, uint32_t, self->free_count);
+    if (!pool_ok(&self->scratch, error) || !pool_ok(self->owner, error))
+        return false;
+    fill_rows(self, of_bit);
+    reduce_rows(self);
+    add_solving(self);
+    if (self->left_count > 0) {
+        add_binding(self);
+        add_solving(self);
+    }
+    for (size_t place = 0; place < self->free_count; place++)
+        if (self->free[place] != UINT32_MAX)
+            out->places[out->k++] = self->free[place];
+    out->k -= code->fillers;
+    out->slices += self->left_count;
+    return true;
+}
+
+static void build_polar(builder *self) {
+    const code_model *code = self->code;
+    const polar_form *polar = &code->polar;
+    const uint32_t k = self->out->k = code->information;
+    self->out->places = polar->free;
+    for (uint32_t i = k; i < k + polar->crc_bits; i++) {
+        begin_step(self, polar->free[i]);
+        for (uint32_t bit = 0; bit < k; bit++)
+            if (polar->remainders[bit] & polar->remainders[i])
+                add_source(self, polar->free[bit]);
+    }
+    for (uint32_t half = 1; half < code->bits; half *= 2)
+        for (uint32_t bit = 0; bit < code->bits; bit++)
+            if (!(bit & half)) {
+                begin_step(self, bit);
+                add_source(self, bit);
+                add_source(self, bit + half);
+            }
+}
+
+bool encoder_build(encoder *out, pool *owner, const code_model *code, settle_error *error) {
+    *out = (encoder){.slices = code->bits};
+    builder self = {out, owner, .code = code};
+    if (code->polar.stages)
+        build_polar(&self);
+    const bool ok =
+        (code->polar.stages || build_from_checks(&self, error)) && pool_ok(owner, error);
+    pool_free(&self.scratch);
+    return ok;
+}
+
+void encoder_run(const encoder *self, const uint32_t *information, uint32_t *word) {
+    memset(word, 0, self->slices * sizeof *word);
+    for (size_t i = 0; i < self->k; i++)
+        word[self->places[i]] = information[i];
+    for (size_t at = 0; at < self->length; at += 2 + self->steps[at + 1]) {
+        const uint32_t *step = self->steps + at;
+        uint32_t sum = 0;
+        for (size_t i = 0; i < step[1]; i++)
+            sum ^= word[step[2 + i]];
+        word[step[0]] = sum;
+    }
+}

@@ -1,0 +1,34 @@
+#include "views/scale.h"
+
+#include <math.h>
+
+static const double ROUNDING = 1e-12;
+static const double FURTHEST_EXPONENT = 100; /* so that the scale is a float */
+
+double top_gap(const double *logs, size_t count) {
+    double top = -INFINITY, low = INFINITY, next = -INFINITY;
+    for (size_t i = 0; i < count; i++) {
+        top = logs[i] > top ? logs[i] : top;
+        low = logs[i] < low && isfinite(logs[i]) ? logs[i] : low;
+    }
+    const double level = top - ROUNDING * (fabs(top) + fmin(top - low, 1));
+    for (size_t i = 0; i < count; i++)
+        next = logs[i] > next && logs[i] < level ? logs[i] : next;
+    return isfinite(next) ? top - next : 0;
+}
+
+void census_add(gap_census *census, double gap) {
+    if (gap == 0)
+        return;
+    census->exponents += ilogb(gap);
+    census->count++;
+}
+
+static double typical_exponent(gap_census census) {
+    return census.count ? floor(census.exponents / (double)census.count + 0.5) : INFINITY;
+}
+
+double scale_for(gap_census unaries, gap_census tables) {
+    const double exponent = fmin(typical_exponent(unaries), typical_exponent(tables));
+    return isinf(exponent) ? 1 : exp2(-fmax(fmin(exponent, FURTHEST_EXPONENT), -FURTHEST_EXPONENT));
+}
