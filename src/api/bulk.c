@@ -1,7 +1,7 @@
 #include "api/bulk.h"
 
 #include "io/models/case_reader.h"
-#include "problems/named_answer.h"
+#include "problems/inference/named_answer.h"
 #include "solve/likelihood.h"
 
 #include <math.h>

@@ -7,7 +7,7 @@
 #include "base/numbers.h"
 #include "device/replacements.h"
 #include "io/models/model_file.h"
-#include "problems/frames.h"
+#include "problems/codes/frames.h"
 #include "settle/settle.h"
 #include "solve/cases.h"
 

@@ -3,7 +3,7 @@
 #define SETTLE_TUNING_TIMING_H
 
 #include "api/solver.h"
-#include "problems/synthetic.h"
+#include "tuning/synthetic.h"
 
 /* With `settings` ("key=value,key=value") on top of the defaults. With no `kind` it is the
  * usual solver, which for a graphical model is BP. */

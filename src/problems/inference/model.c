@@ -1,0 +1,204 @@
+/* A factor graph from a file, with its evidence and the question put to it. */
+#include "base/numbers.h"
+#include "io/models/model_file.h"
+#include "io/models/uai.h"
+#include "model/names.h"
+#include "problems/inference/named_answer.h"
+#include "problems/inference/uai_answer.h"
+#include "problems/problem.h"
+#include "solve/answer.h"
+#include "solve/query.h"
+
+#include <math.h>
+
+static const key keys[] = {
+    {"file", KEY_PATH,
+     .help =
+         "a model (.uai, .LG, .fg or .json), or a Bayesian network (.bif, .xmlbif, .net or .xdsl)",
+     .required = true},
+    {"given", KEY_PAIRS,
+     .help = "evidence: the state of each observed variable, by name; or a list of a weight for "
+             "each of its states",
+     .may_be_empty = true},
+    {"ask", KEY_NAMES,
+     .help =
+         "the variables that the answer is to cover, with the others summed out; if absent, all",
+     .may_be_empty = true},
+    {"cases", KEY_PATH,
+     .help = "a table with a column for each observed variable, and a row for each case"},
+    {"ignore", KEY_NAMES, .help = "columns of the cases that are no variables",
+     .may_be_empty = true},
+    {"rescale", KEY_FLAG,
+     .help = "makes each row of a network's tables sum to 1, however far it is from that"},
+    {"evidence", KEY_PATH, .help = "a UAI evidence file, of one sample or several"},
+    {"likelihoods", KEY_PATH,
+     .help = "soft evidence: a count, then `variable cardinality likelihood ...`"},
+    {"query", KEY_PATH,
+     .help = "a UAI query file, for the tasks mmap and joint: a count, then the variables"},
+    {"truth", KEY_PATH, .help = "a .MAR file, against which the error is measured"},
+    {0},
+};
+
+/* "0.8,0.2" or "[0.8, 0.2]". Returns their count, which is 0 if this is no list of numbers. */
+static size_t read_weights(text_span list, double **weights, pool *scratch) {
+    static const char marks[] = "[], \n";
+    size_t count = 0;
+    for (const char *at = list.begin, *end = NULL; (at += strspn(at, marks)) < list.end; at = end) {
+        end = at + strcspn(at, marks);
+        if (!pool_grow(scratch, *weights, count + 1) || !number_parse(at, end, *weights + count++))
+            return 0;
+    }
+    return count;
+}
+
+/* Where states are called by numbers, "0,5" may be a mistyped one, so a list needs its brackets. */
+static bool may_be_weights(const factor_graph *graph, uint32_t variable, text_span value) {
+    const text_span first = span_of(graph->names ? state_name(graph, variable, 0) : "");
+    if (has_state(graph, variable, value, &(uint32_t){0}))
+        return false;
+    return *value.begin == '[' || (memchr(value.begin, ',', span_length(value)) &&
+                                   !number_parse(first.begin, first.end, &(double){0}));
+}
+
+static bool observe(settle_model *model, uint32_t variable, text_span value, pool *scratch,
+                    settle_error *error) {
+    factor_graph *graph = &model->graph;
+    uint32_t state = 0;
+    double *weights = NULL;
+    const size_t count =
+        may_be_weights(graph, variable, value) ? read_weights(value, &weights, scratch) : 0;
+    if (count > 0)
+        return evidence_weigh(graph, variable, weights, count, &model->soft, &model->memory, error);
+    if (!pool_ok(scratch, error) || !find_state(graph, variable, value, &state, error))
+        return false;
+    if (model->seen.samples > 1)
+        return fail_input(error, "it cannot join an evidence file of several samples");
+    if (graph->observed[variable] >= 0 && graph->observed[variable] != (int32_t)state)
+        return fail_input(error, "%s is observed in two different states",
+                          variable_name(graph, variable));
+    graph->observed[variable] = (int32_t)state;
+    return true;
+}
+
+static bool read_given(settle_model *model, pool *scratch, settle_error *error) {
+    const char *pairs = option_text(model->options, "given");
+    bool *is_weighted = pool_array(scratch, bool, model->graph.variables);
+    for (text_span name; is_weighted && next_name(&pairs, &name);) {
+        const text_span value = split_pair(&name);
+        uint32_t variable = 0;
+        if (!find_typed_variable(&model->graph, name, &variable, error))
+            return false;
+        if (span_length(value) == 0)
+            return fail_input(error, "%.*s needs a state, as in NAME=STATE", SPAN_SHOWN(name));
+        if (is_weighted[variable])
+            return fail_input(error, "%.*s has soft evidence already", SPAN_SHOWN(name));
+        if (!observe(model, variable, value, scratch, error))
+            return false;
+        is_weighted[variable] = model->graph.observed[variable] < 0;
+    }
+    return pool_ok(scratch, error);
+}
+
+static bool read_asked(settle_model *model, settle_error *error) {
+    const char *names = option_text(model->options, "ask");
+    uint32_t *asked = NULL;
+    for (text_span name; next_name(&names, &name); model->asked = asked)
+        if (!(pool_grow(&model->memory, asked, model->asked_count + 1) ||
+              pool_ok(&model->memory, error)) ||
+            !find_typed_variable(&model->graph, name, &asked[model->asked_count++], error))
+            return false;
+    return variables_check(&model->graph, asked, model->asked_count, error);
+}
+
+static bool read_question(settle_model *model, pool *scratch, settle_error *error) {
+    model->cases_file = option_text(model->options, "cases");
+    model->other_columns = option_text(model->options, "ignore");
+    model->has_cases = model->cases_file != NULL;
+    return (read_given(model, scratch, error) || fail_within(error, "given: ")) &&
+           (read_asked(model, error) || fail_within(error, "ask: "));
+}
+
+static bool load(settle_model *model, pool *scratch, settle_error *error) {
+    const settle_options *options = model->options;
+    for (const key *each = keys; each->name; each++)
+        if (option_get(options, each->name)->type == KEY_ARRAY)
+            return fail_input(error, "problem.%s must be a file", each->name);
+    const char *observations = option_text(options, "evidence");
+    const char *likelihoods = option_text(options, "likelihoods"),
+               *query = option_text(options, "query"), *truth = option_text(options, "truth");
+    factor_graph *graph = &model->graph;
+    if (!model_file_read(input_text(model, "file"), option_number(options, "rescale") != 0, graph,
+                         &model->memory, &model->warnings, error) ||
+        (likelihoods && !likelihoods_read(input_text(model, "likelihoods"), graph, error)) ||
+        (query && !query_file_read(input_text(model, "query"), graph, &model->query,
+                                   &model->query_count, &model->memory, error)))
+        return false;
+    if (observations) {
+        if (!evidence_read(input_text(model, "evidence"), graph, &model->seen, &model->memory,
+                           &model->warnings, error))
+            return false;
+        evidence_observe(&model->seen, 0, graph);
+    }
+    if (!read_question(model, scratch, error))
+        return false;
+    if (!truth)
+        return true;
+    if (model->asked || model->has_cases)
+        return fail_input(error,
+                          "problem.truth goes with the marginals of all variables, in one case");
+    if (model->seen.samples > 1)
+        return fail_input(error, "problem.truth goes with one sample of evidence, and %s has %zu",
+                          observations, model->seen.samples);
+    double *marginals =
+        problem_details(model, graph->first_state[graph->variables] * sizeof *marginals, error);
+    return marginals && marginals_read(input_text(model, "truth"), graph, marginals, error);
+}
+
+/* Total-variation distances, over all variables. */
+static void add_error(const factor_graph *graph, const double *truth, const settle_array *marginals,
+                      settle_result *result) {
+    const float *row = marginals->data;
+    double sum = 0, worst = 0;
+    for (size_t v = 0; v < graph->variables; v++) {
+        double distance = 0;
+        for (size_t k = 0; k < graph->cardinality[v]; k++)
+            distance += fabs(row[k] - *truth++) / 2;
+        row += marginal_stride(marginals, graph->cardinality[v]);
+        sum += distance;
+        worst = fmax(worst, distance);
+    }
+    result_set(result, "error", sum / graph->variables);
+    result_set(result, "max_error", worst);
+}
+
+static bool finish(const settle_model *model, const settle_options *solver, settle_result *result,
+                   settle_error *error) {
+    const settle_array *marginals = settle_result_array(result, "marginals");
+    const inference_task task = option_task(solver);
+    if (model->details && marginals && !result_data(result, "asked"))
+        add_error(&model->graph, model->details, marginals, result);
+    if (model->query && !task_has_query(task))
+        result_warn(result, "the task \"%s\" has no use for a query, which is for mmap and joint",
+                    option_text(solver, "task"));
+    if (task == TASK_PR && !isfinite(settle_result_number(result, "log10_z")) &&
+        result->status == SETTLE_CONVERGED)
+        result_warn(result, "this solver has no finite estimate of log Z for this model");
+    const bool by_name =
+        result_data(result, "asked") || (model->graph.names && model->seen.samples <= 1);
+    (by_name ? add_named_answer : add_uai_answer)(&model->graph, task, result);
+    return pool_ok(&result->memory, error);
+}
+
+static name_list indirect_inputs(settle_model *model) {
+    const char *path = option_text(model->options, "file");
+    return path_has_extension(path, ".json") ? model_json_arrays(path, &model->memory)
+                                             : (name_list){0};
+}
+
+const problem_kind model_problem = {"model",
+                                    "any factor graph, from a file",
+                                    (const key *const[]){keys, text_keys, beta_keys, NULL},
+                                    .model = MODEL_GRAPH,
+                                    .load = load,
+                                    .finish = finish,
+                                    .indirect_inputs = indirect_inputs};

@@ -1,0 +1,159 @@
+#include "problems/inference/named_answer.h"
+
+#include "io/text/table.h"
+#include "model/names.h"
+#include "solve/answer.h"
+#include "solve/query.h"
+
+#include <math.h>
+
+enum { FLOAT_DIGITS = 7, LOG_DIGITS = 10 };
+
+/* Each cell is followed by a comma, and a row's last comma then becomes its end. */
+static void add_name(text *out, const char *name) {
+    csv_add_text(out, name);
+    text_append(out, ",", 1);
+}
+
+static void add_number(text *out, double value, int digits) {
+    if (!isnan(value))
+        text_add_figure(out, value, digits);
+    text_append(out, ",", 1);
+}
+
+static void end_row(text *out) {
+    if (out->length > 0 && !out->owner->refused)
+        out->data[out->length - 1] = '\n';
+}
+
+/* The variables that a result's arrays go by. */
+typedef struct {
+    const factor_graph *graph;
+    const uint32_t *chosen; /* NULL for all */
+    size_t count;
+} variable_list;
+
+static uint32_t variable_at(variable_list list, size_t index) {
+    return list.chosen ? list.chosen[index] : (uint32_t)index;
+}
+
+static void add_state(text *out, variable_list list, size_t index, int32_t state) {
+    add_name(out,
+             state < 0 ? "" : state_name(list.graph, variable_at(list, index), (uint32_t)state));
+}
+
+static void add_variables(text *out, variable_list list) {
+    for (size_t i = 0; i < list.count; i++)
+        add_name(out, variable_name(list.graph, variable_at(list, i)));
+}
+
+static void write_marginals(variable_list list, const settle_array *marginals, text *out) {
+    const float *row = marginals->data;
+    text_add(out, "variable,state,probability\n");
+    for (size_t i = 0; i < list.count; i++) {
+        const uint32_t states = list.graph->cardinality[variable_at(list, i)];
+        for (uint32_t k = 0; k < states; k++) {
+            add_name(out, variable_name(list.graph, variable_at(list, i)));
+            add_state(out, list, i, (int32_t)k);
+            add_number(out, row[k], FLOAT_DIGITS);
+            end_row(out);
+        }
+        row += marginal_stride(marginals, states);
+    }
+}
+
+static void write_assignment(variable_list list, const int32_t *labels, text *out) {
+    text_add(out, "variable,state\n");
+    for (size_t i = 0; i < list.count; i++) {
+        add_name(out, variable_name(list.graph, variable_at(list, i)));
+        add_state(out, list, i, labels[i]);
+        end_row(out);
+    }
+}
+
+static void write_samples(variable_list list, const settle_array *samples, text *out) {
+    const int32_t *state = samples->data;
+    add_variables(out, list);
+    end_row(out);
+    for (size_t row = 0; row < samples->shape[0]; row++) {
+        for (size_t i = 0; i < list.count; i++)
+            add_state(out, list, i, *state++);
+        end_row(out);
+    }
+}
+
+static void write_joint(variable_list list, const settle_array *joint, text *out) {
+    add_variables(out, list);
+    text_add(out, "probability\n");
+    for (size_t cell = 0; cell < joint->shape[0]; cell++) {
+        for (size_t i = 0, stride = joint->shape[0]; i < list.count; i++) {
+            const uint32_t states = list.graph->cardinality[variable_at(list, i)];
+            stride /= states;
+            add_state(out, list, i, (int32_t)(cell / stride % states));
+        }
+        add_number(out, ((const float *)joint->data)[cell], FLOAT_DIGITS);
+        end_row(out);
+    }
+}
+
+/* A result's query holds labels. */
+static variable_list list_for(const factor_graph *graph, inference_task task,
+                              settle_result *result) {
+    const settle_array *listed =
+        settle_result_array(result, task_has_query(task) ? "query" : "asked");
+    if (!listed)
+        return (variable_list){graph, NULL, graph->variables};
+    uint32_t *chosen = pool_copy(&result->memory, listed->data, listed->shape[0], sizeof *chosen);
+    for (size_t i = 0; chosen && task_has_query(task) && i < listed->shape[0]; i++)
+        graph_find_label(graph, chosen[i], &chosen[i], NULL);
+    return (variable_list){graph, chosen, chosen ? listed->shape[0] : 0};
+}
+
+void add_named_answer(const factor_graph *graph, inference_task task, settle_result *result) {
+    const settle_array *found = settle_result_array(result, task_array(task));
+    const double log10_z = settle_result_number(result, "log10_z");
+    if (task == TASK_PR ? !isfinite(log10_z) : !found)
+        return;
+    const variable_list list = list_for(graph, task, result);
+    text *out = result_add_file(result, "answer.csv");
+    if (task == TASK_PR)
+        text_add(out, "log10_z\n%.12g\n", log10_z);
+    else if (task == TASK_MAR)
+        write_marginals(list, found, out);
+    else if (task == TASK_SAMPLE)
+        write_samples(list, found, out);
+    else if (task == TASK_JOINT)
+        write_joint(list, found, out);
+    else
+        write_assignment(list, found->data, out);
+}
+
+static variable_list asked_in(const case_run *run) {
+    return (variable_list){&run->question->model->graph, run->batch.asked, run->batch.asked_count};
+}
+
+void write_case_heading(const case_run *run, text *out) {
+    const variable_list list = asked_in(run);
+    text name = {.owner = out->owner};
+    if (run->labels)
+        add_variables(out, list);
+    for (size_t i = 0; !run->labels && i < list.count; i++)
+        for (uint32_t k = 0, v = variable_at(list, i); k < list.graph->cardinality[v]; k++) {
+            name.length = 0;
+            text_add(&name, "%s=%s", variable_name(list.graph, v), state_name(list.graph, v, k));
+            add_name(out, text_string(&name));
+        }
+    text_add(out, run->labels ? "log10_score\n" : "log10_z\n");
+}
+
+void write_case_rows(const case_run *run, text *out) {
+    const case_batch *batch = &run->batch;
+    for (size_t row = 0; row < run->done; row++) {
+        for (size_t i = 0; run->labels && i < batch->asked_count; i++)
+            add_state(out, asked_in(run), i, run->labels[row * batch->asked_count + i]);
+        for (size_t i = 0; i < batch->cells; i++)
+            add_number(out, batch->posteriors[row * batch->cells + i], FLOAT_DIGITS);
+        add_number(out, batch->log_z[row] / M_LN10, LOG_DIGITS);
+        end_row(out);
+    }
+}

@@ -1,0 +1,49 @@
+/* A photograph as regions and the borders between them. They start as the basins of its relief, and
+ * grow by merging. All that is kept of them is sums, so that merging is adding. */
+#ifndef SETTLE_PROBLEMS_PHOTO_REGION_MAP_H
+#define SETTLE_PROBLEMS_PHOTO_REGION_MAP_H
+
+#include "problems/photo/survey.h"
+
+enum {
+    SUM_AREA,
+    SUM_PERIMETER, /* along other regions */
+    SUM_FRAME,     /* along the edge of the picture */
+    SUM_X,
+    SUM_Y,
+    SUM_RELIEF,
+    SUM_LIGHT_SQUARES,
+    SUM_CHANNELS,
+    SUM_BINS = SUM_CHANNELS + CHANNELS,
+    SUMS = SUM_BINS + HISTOGRAMS * BINS,
+};
+
+typedef struct {
+    float sums[SUMS];
+    int32_t mark; /* the scribble that it holds, or -1 */
+} region;
+
+typedef struct {
+    uint32_t a, b; /* a < b */
+    float length, cues[CUES];
+    float log_odds; /* that a and b belong together; NaN until it has been judged */
+} border;
+
+typedef struct {
+    size_t rows, cols;
+    uint32_t count, basin_count;
+    size_t border_count;
+    region *regions;
+    border *borders;     /* in order of a */
+    uint32_t *basin_of;  /* by pixel */
+    uint32_t *region_of; /* by basin */
+} region_map;
+
+/* `marks` has the scribble of each pixel, or -1; it may be NULL. A scribble is a basin of its own.
+ */
+bool regions_find(const survey *pixels, const int32_t *marks, region_map *out, pool *owner,
+                  settle_error *error);
+/* Region r joins into[r], which stays as it is. The entries of `into` become the new numbers. */
+bool regions_merge(region_map *map, uint32_t *into, settle_error *error);
+
+#endif
