@@ -3,8 +3,8 @@
  *
  *     settle-bench-steps MODEL EVIDENCE */
 #include "base/numbers.h"
-#include "solvers/exact/answers.h"
 #include "solvers/exact/contractor.h"
+#include "solvers/exact/tasks.h"
 #include "tuning/timing.h"
 #include "views/reduction.h"
 
@@ -43,7 +43,7 @@ static bool print_steps(contractor *engine, pool *memory, settle_error *error) {
     bool ok = pool_ok(memory, error);
     for (size_t i = 0; ok && i < ROUNDS * steps->count; i++) {
         const double began = clock_now();
-        device_multiply(&engine->device, i % steps->count, &(gauge){0});
+        device_multiply(&engine->device, i % steps->count, &(contraction_progress){0});
         ok = workspace_finish(engine->device.work, error);
         seconds[i % steps->count][i / steps->count] = clock_now() - began;
     }

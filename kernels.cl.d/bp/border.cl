@@ -12,13 +12,13 @@ typedef struct {
     border_list list, global const uint2 *places, global uint *first, global uint *second,         \
         global uint *third, global uint *packed
 
-/* Of the word `index`, counted through the items of one cargo after another. */
+/* Of the word `index`, counted through the items of one payload after another. */
 INLINE spot spot_of(uint index, uint end, BORDER_ARGUMENTS) {
     const uint which =
-        (index >= list.cargoes[1].first_word) + (index >= list.cargoes[2].first_word);
-    const border_cargo own = which == 0   ? list.cargoes[0]
-                             : which == 1 ? list.cargoes[1]
-                                          : list.cargoes[2];
+        (index >= list.payloads[1].first_word) + (index >= list.payloads[2].first_word);
+    const border_payload own = which == 0   ? list.payloads[0]
+                               : which == 1 ? list.payloads[1]
+                                            : list.payloads[2];
     const uint word = (index - own.first_word) % own.grain;
     const uint2 place = places[own.first_place + (index - own.first_word) / own.grain];
     global uint *array = which == 0 ? first : which == 1 ? second : third;

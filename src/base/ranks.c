@@ -51,13 +51,13 @@ void ranks_broadcast(ranks *all, void *data, size_t bytes) {
     all->by->broadcast(all, data, bytes);
 }
 
-void ranks_exchange(ranks *all, const parcel *parcels, size_t count) {
+void ranks_exchange(ranks *all, const rank_message *rank_messages, size_t count) {
     if (!all)
         return;
     all->sent.exchanges += 1;
     for (size_t i = 0; i < count; i++)
-        all->sent.exchanged_bytes += (double)parcels[i].out_bytes;
-    all->by->exchange(all, parcels, count);
+        all->sent.exchanged_bytes += (double)rank_messages[i].out_bytes;
+    all->by->exchange(all, rank_messages, count);
 }
 
 /* The last ranks get the spare grains, since the very last grain may be short. */

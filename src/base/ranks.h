@@ -20,7 +20,7 @@ typedef struct {
     const void *out;
     void *in;
     size_t out_bytes, in_bytes;
-} parcel;
+} rank_message;
 
 /* Each link is listed at both of its ends, once. */
 typedef struct {
@@ -34,7 +34,7 @@ typedef struct {
     void (*sum_before)(ranks *all, double *values, size_t count);
     void (*overlay)(ranks *all, void *data, size_t bytes);
     void (*broadcast)(ranks *all, void *data, size_t bytes);
-    void (*exchange)(ranks *all, const parcel *parcels, size_t count);
+    void (*exchange)(ranks *all, const rank_message *rank_messages, size_t count);
     /* These two are one rank's own calls. Tickets count up from 0 over all ranks; it gives the
      * first of those taken. */
     size_t (*take_tickets)(ranks *all, size_t count);
@@ -83,8 +83,8 @@ static inline void ranks_wait(ranks *all) {
 void ranks_overlay(ranks *all, void *data, size_t bytes);
 /* All get rank 0's. */
 void ranks_broadcast(ranks *all, void *data, size_t bytes);
-/* Only the peers take part, each with a parcel of the matching sizes. */
-void ranks_exchange(ranks *all, const parcel *parcels, size_t count);
+/* Only the peers take part, each with a message of the matching sizes. */
+void ranks_exchange(ranks *all, const rank_message *rank_messages, size_t count);
 
 /* One rank's run of the layers of something: of the rows of an image or a matrix, or the slices of
  * a volume. Runs follow the order of the ranks, and start at multiples of `grain`. */

@@ -66,10 +66,10 @@ const char *own_directory(pool *scratch) {
 typedef struct {
     void (*work)(void *context, bool callers);
     void *context;
-} errand;
+} thread_call;
 
-static void *run_errand(void *shared) {
-    const errand *own = shared;
+static void *run_thread_call(void *shared) {
+    const thread_call *own = shared;
     own->work(own->context, false);
     return NULL;
 }
@@ -77,12 +77,12 @@ static void *run_errand(void *shared) {
 void run_on_cores(size_t most, void (*work)(void *context, bool callers), void *context) {
     cpu_set_t allowed;
     pthread_t others[CPU_SETSIZE];
-    errand shared = {work, context};
+    thread_call shared = {work, context};
     const size_t cores =
         sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed) : 1;
     size_t started = 0;
     while (started + 1 < size_min(cores, most) &&
-           pthread_create(&others[started], NULL, run_errand, &shared) == 0)
+           pthread_create(&others[started], NULL, run_thread_call, &shared) == 0)
         started++;
     work(context, true);
     while (started > 0)

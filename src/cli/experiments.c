@@ -91,7 +91,7 @@ static bool names_config(const arguments *given) {
             (strcasecmp(extension, ".json") == 0 && !settle_json_is_model(given->operand)));
 }
 
-static settle_experiment *open_lesson(const arguments *given, settle_error *error) {
+static settle_experiment *open_training(const arguments *given, settle_error *error) {
     const char *file = given->operand;
     if (names_config(given))
         return settle_experiment_open(file, error);
@@ -111,7 +111,7 @@ int command_learn(const arguments *given) {
     if (!can_write(path))
         return EXIT_SYSTEM;
     settle_experiment *experiment =
-        with_key(open_lesson(given, &error), "solver.kind", "learn", &error);
+        with_key(open_training(given, &error), "solver.kind", "learn", &error);
     if (dot)
         experiment = with_key(experiment, "solver.format", dot + 1, &error);
     session self = {given, .answer = answer_learning};

@@ -134,7 +134,7 @@ static bool print_plan(settle_experiment *experiment, settle_error *error) {
 }
 
 static int give_up(session *self, const settle_error *error) {
-    company *others = self->others;
+    launcher *others = self->others;
     if (!others)
         return complain(error);
     others->has_failed = true;

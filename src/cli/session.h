@@ -12,13 +12,13 @@ typedef struct {
     bool (*claim_failure)(void *context); /* true for the one that is to tell of it */
     void *context;
     bool has_failed;
-} company;
+} launcher;
 
 typedef struct session {
     const arguments *given;
     progress_line line;
-    FILE *table;     /* the closing table, gathered in memory; NULL if there is to be none */
-    company *others; /* NULL for a process on its own */
+    FILE *table;      /* the closing table, gathered in memory; NULL if there is to be none */
+    launcher *others; /* NULL for a process on its own */
     void (*answer)(struct session *self, const settle_result *result);
     settle_error error; /* of an answer */
     bool unanswered, has_compiled, is_winding_up;

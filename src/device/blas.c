@@ -1,6 +1,6 @@
 #include "device/blas.h"
-#include "device/loan.h"
 #include "device/opencl.h"
+#include "device/sub_buffer.h"
 
 #include "base/numbers.h"
 
@@ -46,11 +46,11 @@ static void add_band(blas_plan *plan, buffer a, buffer b, buffer c, size_t rows,
     const size_t count = size_min(plan->band, plan->n - first), pitch = plan->pitch;
     buffer band = buffer_part(a, first * pitch);
     band.bytes = size_min(band.bytes, 4 * count * pitch);
-    const loan lent = buffer_lend(work, band);
+    const sub_buffer view = sub_buffer_open(work, band);
     CALL_BLAS(work, CLBlastSgemmWithTempBuffer, AS_STORED, rows, plan->n, count, 1, b.handle,
-              b.offset / 4 + first, pitch, lent.stand_in.handle, 0, pitch, first > 0, c.handle,
+              b.offset / 4 + first, pitch, view.stand_in.handle, 0, pitch, first > 0, c.handle,
               c.offset / 4, pitch, &work->queue, NULL, plan->spare.handle);
-    buffer_take_back(work, (loan){.stand_in = lent.stand_in}); /* it was only read */
+    sub_buffer_close(work, (sub_buffer){.stand_in = view.stand_in}); /* it was only read */
 }
 
 void blas_product(blas_plan *plan, buffer a, buffer b, buffer c, size_t rows) {

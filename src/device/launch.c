@@ -1,6 +1,6 @@
 /* Queues kernels. */
-#include "device/loan.h"
 #include "device/opencl.h"
+#include "device/sub_buffer.h"
 #include "device/workspace.h"
 
 #include "base/numbers.h"
@@ -57,16 +57,16 @@ void kernel_launch(kernel *code, size_t groups, argument_list shared, argument_l
     if (!code || code->work->fault.code)
         return;
     workspace *work = code->work;
-    loan loans[MOST_PARTS];
-    size_t lent = 0;
+    sub_buffer sub_buffers[MOST_PARTS];
+    size_t view = 0;
     for (size_t i = 0; i < shared.count + own.count; i++) {
         argument one = i < shared.count ? shared.each[i] : own.each[i - shared.count];
         if (one.memory && one.memory->offset > 0) {
             if (!workspace_check(work, "kernel_launch",
-                                 lent < MOST_PARTS ? CL_SUCCESS : CL_INVALID_KERNEL_ARGS))
+                                 view < MOST_PARTS ? CL_SUCCESS : CL_INVALID_KERNEL_ARGS))
                 break;
-            loans[lent] = buffer_lend(work, *one.memory);
-            one.memory = &loans[lent++].stand_in;
+            sub_buffers[view] = sub_buffer_open(work, *one.memory);
+            one.memory = &sub_buffers[view++].stand_in;
         }
         if (one.memory)
             one = (argument){sizeof one.memory->handle, &one.memory->handle, NULL};
@@ -78,6 +78,6 @@ void kernel_launch(kernel *code, size_t groups, argument_list shared, argument_l
         enqueue(code, groups, NULL);
     else
         enqueue_first(code, groups);
-    while (lent > 0)
-        buffer_take_back(work, loans[--lent]);
+    while (view > 0)
+        sub_buffer_close(work, sub_buffers[--view]);
 }

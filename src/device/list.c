@@ -144,14 +144,14 @@ typedef struct {
     const char *type; /* NULL for any */
     char name[256];
     long index; /* among the matches; -1 for the strongest */
-} wish;
+} device_request;
 
 static bool all_digits(const char *word) {
     return word[0] && !word[strspn(word, "0123456789")];
 }
 
-static wish parse_spec(const char *spec) {
-    wish wanted = {.index = -1};
+static device_request parse_spec(const char *spec) {
+    device_request wanted = {.index = -1};
     if (strcasecmp(spec, "auto") == 0)
         return wanted;
     if ((strncasecmp(spec, "gpu", 3) == 0 || strncasecmp(spec, "cpu", 3) == 0) &&
@@ -171,7 +171,7 @@ static wish parse_spec(const char *spec) {
     return wanted;
 }
 
-static bool matches(const device_entry *entry, const wish *wanted) {
+static bool matches(const device_entry *entry, const device_request *wanted) {
     const settle_device_info *info = &entry->info;
     if (wanted->type && !same(wanted->type, info->type))
         return false;
@@ -214,7 +214,7 @@ static const device_entry *take_turn(const device_entry *const *found, size_t co
 
 const device_entry *device_choose(const settle_device_list *list, const char *spec, size_t turn,
                                   settle_error *error) {
-    const wish wanted = parse_spec(spec);
+    const device_request wanted = parse_spec(spec);
     const device_entry *found[MOST_PLATFORMS * MOST_DEVICES];
     size_t count = 0;
     for (const device_entry *entry = list->entries; entry < list->entries + list->count; entry++)

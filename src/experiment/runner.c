@@ -7,10 +7,10 @@
 #include "base/numbers.h"
 #include "base/system.h"
 #include "config/expand.h"
+#include "experiment/foreign_runs.h"
+#include "experiment/job_cache.h"
 #include "experiment/record.h"
-#include "experiment/stock.h"
 #include "experiment/store.h"
-#include "experiment/strays.h"
 #include "experiment/summary.h"
 #include "settle/tuning.h"
 #include "tuning/profile.h"
@@ -24,7 +24,7 @@ typedef struct {
     void *context;
     settle_event event;
     bool interrupted;
-    stock kept;
+    job_cache kept;
 
     job *current;
     ranks *together;      /* that are at the current job, if it is not this one alone */
@@ -78,7 +78,7 @@ static settle_device *device_of_job(void *context, settle_error *error) {
     runner *self = context;
     bool is_new = false;
     settle_device *device =
-        stock_device(&self->kept, self->experiment, self->current, &is_new, error);
+        job_cache_device(&self->kept, self->experiment, self->current, &is_new, error);
     if (is_new) {
         self->event.device = settle_device_describe(device);
         announce(self, SETTLE_EVENT_DEVICE);
@@ -122,14 +122,14 @@ static bool load_model(runner *self, job *run, settle_error *error) {
     unsigned wanted = 0;
     self->obstacle = splits_models(self->experiment) && !splits ? "this solver is not split" : NULL;
     if (!self->together || !splits)
-        return stock_model(&self->kept, run, (cutting){0}, error);
+        return job_cache_model(&self->kept, run, (cutting){0}, error);
     const cutting cut =
         splits->grain ? (cutting){self->together, splits->grain(run->solver)} : (cutting){0};
-    if (!check_extras(run, &wanted, error) || !stock_model(&self->kept, run, cut, error))
+    if (!check_extras(run, &wanted, error) || !job_cache_model(&self->kept, run, cut, error))
         return false;
     self->obstacle = solver_obstacle(run->solver, self->kept.model, wanted, self->together->count);
     if (self->obstacle && model_slab(self->kept.model).ranks) {
-        if (!stock_model(&self->kept, run, (cutting){0}, error))
+        if (!job_cache_model(&self->kept, run, (cutting){0}, error))
             return false;
         self->obstacle =
             solver_obstacle(run->solver, self->kept.model, wanted, self->together->count);
@@ -361,7 +361,7 @@ static bool prepare(runner *self, settle_error *error) {
     if (!out && self->experiment->outputs.count == 0)
         return true;
     const bool ok = (!out || directory_prepare(out, error)) && guard_check(&watch, error) &&
-                    (!out || strays_move(&watch, &self->moved, error));
+                    (!out || move_foreign_runs(&watch, &self->moved, error));
     pool_free(&watch.memory);
     self->uncollected = self->moved.count > 0;
     announce_moves(self);
@@ -418,7 +418,7 @@ bool settle_experiment_run(settle_experiment *experiment, settle_event_callback 
                              : run_jobs(&self, error));
     if (self.uncollected)
         ok = collect(&self, ok ? error : NULL) && ok;
-    stock_free(&self.kept);
+    job_cache_free(&self.kept);
     return ok;
 }
 
@@ -468,6 +468,6 @@ const char *settle_experiment_plan(settle_experiment *experiment, settle_error *
     bool ok = for_each_job(&self, plan_job, error);
     json_write(plan, 0, &out);
     ok = ok && pool_ok(&self.kept.memory, error) && pool_ok(&experiment->plan, error);
-    stock_free(&self.kept);
+    job_cache_free(&self.kept);
     return ok ? out.data : NULL;
 }

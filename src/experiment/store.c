@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 #include "base/numbers.h"
-#include "experiment/aside.h"
+#include "experiment/backup.h"
 #include "experiment/record.h"
 
 #include <math.h>
@@ -152,7 +152,7 @@ static bool draft_record(draft *out, const batch *files, cJSON *record, name_lis
 /* Of the files that are about to go, keeps those that the earlier record does not vouch for. */
 static bool make_way(const char *out, job *run, const cJSON *earlier, name_list names,
                      warning_list *warnings, settle_error *error) {
-    aside changed = {&run->memory, out, NULL};
+    backup changed = {&run->memory, out, NULL};
     for (size_t i = 0; i < names.count; i++) {
         const char *name = names.names[i],
                    *inner = pool_format(&run->memory, "%s/%s", run->directory, name),
@@ -160,7 +160,7 @@ static bool make_way(const char *out, job *run, const cJSON *earlier, name_list 
         if (!pool_ok(&run->memory, error))
             return false;
         if ((!record_lists(earlier, name) || checksum_differs(earlier, name, path)) &&
-            !aside_move_changed(&changed, inner, warnings, error))
+            !backup_changed_file(&changed, inner, warnings, error))
             return false;
     }
     return true;
@@ -176,12 +176,12 @@ static bool keep_earlier_run(const char *out, job *run, settle_status status,
     const bool is_foreign = record_is_foreign(record, run);
     if (!is_foreign && !(status == SETTLE_INTERRUPTED && record_has_ended(record)))
         return true;
-    aside earlier = {memory, out, NULL};
+    backup earlier = {memory, out, NULL};
     const name_list files = record_belongings(directory, memory);
     for (size_t i = 0; i < files.count; i++) {
         const char *name = pool_format(memory, "%s/%s", run->directory, files.names[i]);
         const bool is_own = !is_foreign && same(files.names[i], "checkpoint");
-        if (!pool_ok(memory, error) || (!is_own && !aside_move_of_run(&earlier, name, error)))
+        if (!pool_ok(memory, error) || (!is_own && !backup_file_of_run(&earlier, name, error)))
             return false;
     }
     if (earlier.place)
@@ -251,7 +251,7 @@ bool store_adopt(const char *out, job *run, const char *from, bool *adopted, set
     }
     if (ok) {
         file_remove(path);
-        aside_prune(out, path, memory);
+        prune_empty_directories(out, path, memory);
     }
     return ok;
 }

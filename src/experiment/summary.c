@@ -1,7 +1,7 @@
 #include "experiment/summary.h"
 
 #include "config/expand.h"
-#include "experiment/aside.h"
+#include "experiment/backup.h"
 #include "experiment/record.h"
 #include "experiment/store.h"
 #include "io/text/table.h"
@@ -169,21 +169,21 @@ static bool gather(settle_experiment *experiment, const char *out, cJSON *summar
 }
 
 /* Keeps what has been edited since the last time, or has come since the check. */
-static bool keep_changed(const cJSON *earlier, aside *changed, warning_list *warnings,
+static bool keep_changed(const cJSON *earlier, backup *changed, warning_list *warnings,
                          settle_error *error) {
     for (const char *const *name = summary_files; *name; name++) {
         const char *path = pool_format(changed->memory, "%s/%s", changed->out, *name);
         if (path && file_exists(path) &&
             (!is_ours(changed->out, path, changed->memory) ||
              checksum_differs(earlier, *name, path)) &&
-            !aside_move_changed(changed, *name, warnings, error))
+            !backup_changed_file(changed, *name, warnings, error))
             return false;
     }
     return pool_ok(changed->memory, error);
 }
 
 /* Some may not come again. One that no longer looks like ours is the user's, and stays. */
-static bool drop_plots(const cJSON *earlier, aside *changed, warning_list *warnings,
+static bool drop_plots(const cJSON *earlier, backup *changed, warning_list *warnings,
                        settle_error *error) {
     const cJSON *sums = json_find(earlier, "checksums");
     for (const cJSON *sum = cJSON_IsObject(sums) ? sums->child : NULL; sum; sum = sum->next) {
@@ -194,7 +194,7 @@ static bool drop_plots(const cJSON *earlier, aside *changed, warning_list *warni
             continue;
         if (!checksum_differs(earlier, name, path))
             file_remove(path);
-        else if (!aside_move_changed(changed, name, warnings, error))
+        else if (!backup_changed_file(changed, name, warnings, error))
             return false;
     }
     return pool_ok(changed->memory, error);
@@ -224,7 +224,7 @@ bool summary_write(settle_experiment *experiment, const char *out, size_t *found
     directory_lock(&scratch, out); /* shards take turns */
     cJSON *summary = json_own(&scratch, cJSON_CreateObject());
     const cJSON *earlier = summary_read(out, &scratch);
-    aside changed = {&scratch, out, NULL};
+    backup changed = {&scratch, out, NULL};
     const bool ok = gather(experiment, out, summary, &scratch, error) &&
                     keep_changed(earlier, &changed, warnings, error) &&
                     drop_plots(earlier, &changed, warnings, error) &&

@@ -270,10 +270,10 @@ static void fetch_next_labels(const grid_model *grid, const int32_t *labels) {
     const slab part = grid->part;
     const size_t bytes = grid_layer_sites(grid) * sizeof *labels;
     const uint32_t own = ranks_own(part.ranks);
-    const parcel parcels[] = {
+    const rank_message rank_messages[] = {
         {own - 1, labels, NULL, part.first > 0 ? bytes : 0, 0},
         {own + 1, NULL, grid->next_labels, 0, slab_is_last(part) ? 0 : bytes}};
-    ranks_exchange(part.ranks, parcels, COUNT_OF(parcels));
+    ranks_exchange(part.ranks, rank_messages, COUNT_OF(rank_messages));
 }
 
 double grid_energy(const grid_model *grid, const int32_t *labels) {

@@ -24,7 +24,8 @@ struct settle_model {
     const char *encoding; /* of its text files; NULL if it has no key to name one */
     cutting cut;          /* with ranks, the problem loads only this rank's slab if it can */
     void *details;
-    const struct lateral_source *lateral; /* if its interaction is learned; see solve/lateral.h */
+    const struct lateral_source
+        *lateral; /* if its interaction is learned; see solve/lateral_source.h */
     evidence
         seen; /* a file's; if it has several samples, each is solved in place of graph.observed */
     double *soft;    /* soft evidence: by state, the log of its weight; or NULL */

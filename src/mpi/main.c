@@ -38,8 +38,8 @@ static settle_experiment *open_shared(const arguments *given, ranks *all, settle
 
 static int run_together(world *self, const arguments *given) {
     ranks *all = world_ranks(self);
-    company others = {all->own, .poll = poll_world, .claim_failure = claim_failure,
-                      .context = self};
+    launcher others = {all->own, .poll = poll_world, .claim_failure = claim_failure,
+                       .context = self};
     settle_error error = {0};
     const int code =
         run_config((session){given, .others = &others}, open_shared(given, all, &error), &error);

@@ -93,12 +93,12 @@ static void broadcast(ranks *all, void *data, size_t bytes) {
     }
 }
 
-static void exchange(ranks *all, const parcel *parcels, size_t count) {
+static void exchange(ranks *all, const rank_message *rank_messages, size_t count) {
     world *self = (world *)all;
     for (size_t done = 0;; done += PIECE) {
         int started = 0;
         for (size_t i = 0; i < count; i++) {
-            const parcel *one = &parcels[i];
+            const rank_message *one = &rank_messages[i];
             if (one->in_bytes > done)
                 MPI_Irecv((char *)one->in + done, piece_of(one->in_bytes, done), MPI_BYTE,
                           (int)one->peer, 0, self->work, &self->requests[started++]);

@@ -7,7 +7,7 @@ typedef struct {
     const char *name;
     recipe model;
     const char *kind, *settings;
-} errand;
+} compile_job;
 
 #define ISING                                                                                      \
     { SYNTHETIC_ISING, 4, 4, .strength = 1 }
@@ -18,7 +18,7 @@ typedef struct {
 #define CASES                                                                                      \
     { SYNTHETIC_GRAPH, 6, 9, 3, 1, .cases = 64 }
 
-static const errand errands[] = {
+static const compile_job compile_jobs[] = {
     {"Ising grids", ISING, "bp", ""},
     {"Ising grids, flood", ISING, "bp", "schedule=flood"},
     {"binary graphs", PAIRS, "bp", ""},
@@ -44,7 +44,7 @@ static const errand errands[] = {
     {"photographs", {SYNTHETIC_PHOTO, 32, 32, 2, .strength = 0.02}, NULL, ""},
 };
 
-static bool run_errand(settle_device *device, const errand *self, settle_error *error) {
+static bool run_compile_job(settle_device *device, const compile_job *self, settle_error *error) {
     settle_model *model = synthetic_model(self->model, error);
     settle_solver *solver = solver_with(device, model, self->kind, self->settings, error);
     const bool ok = solver && settle_solve(solver, error);
@@ -57,10 +57,11 @@ bool settle_compile(settle_device *device, settle_line_callback say, void *conte
                     settle_error *error) {
     if (!cache_is_writable(error))
         return false;
-    for (const errand *each = errands; each < errands + COUNT_OF(errands); each++) {
+    for (const compile_job *each = compile_jobs; each < compile_jobs + COUNT_OF(compile_jobs);
+         each++) {
         if (say && !say(context, each->name))
             return fail_input(error, "compiling was stopped");
-        if (!run_errand(device, each, error))
+        if (!run_compile_job(device, each, error))
             return false;
     }
     return true;

@@ -81,8 +81,8 @@ static void overlay_nothing(ranks *all, void *data, size_t bytes) {
     (void)all, (void)data, (void)bytes;
 }
 
-static void exchange_nothing(ranks *all, const parcel *parcels, size_t count) {
-    (void)all, (void)parcels, (void)count;
+static void exchange_nothing(ranks *all, const rank_message *rank_messages, size_t count) {
+    (void)all, (void)rank_messages, (void)count;
 }
 
 /* Rank 0 sends the stamp of the inputs, and then the name of each draft that it has begun. */

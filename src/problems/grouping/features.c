@@ -5,7 +5,7 @@
 #include "io/graphs/learned_file.h"
 #include "problems/grouping/feature_table.h"
 #include "problems/grouping/matrix_input.h"
-#include "solvers/lateral/judge.h"
+#include "solvers/lateral/classifier.h"
 #include "solvers/lateral/scene.h"
 #include "solvers/lateral/training.h"
 
@@ -51,8 +51,9 @@ static void pair_inputs(const feature_table *table, const double *origins, size_
 }
 
 /* The chances among some rows, or with none named, all. Each pair is judged both ways round. */
-static bool judge_rows(const lateral_job *job, judge *judge, const learned_interaction *learned,
-                       const uint32_t *rows, size_t n, scene *out, settle_error *error) {
+static bool classify_rows(const lateral_job *job, pair_classifier *classifier,
+                          const learned_interaction *learned, const uint32_t *rows, size_t n,
+                          scene *out, settle_error *error) {
     const feature_table *table = &((const features *)job->model->details)->table;
     const perceptron by = learned->pair;
     const size_t together = divide_up(1 << 14, size_max(n, 1)); /* rows of f in a batch */
@@ -67,7 +68,7 @@ static bool judge_rows(const lateral_job *job, judge *judge, const learned_inter
             for (size_t j = 0; j < n; j++)
                 pair_inputs(table, learned->origins, rows ? rows[done + i] : done + i,
                             rows ? rows[j] : j, inputs + (i * n + j) * by.inputs);
-        ok = judge_pairs(judge, by, inputs, count * n, out->chance + done * n, error);
+        ok = classify_pairs(classifier, by, inputs, count * n, out->chance + done * n, error);
     }
     for (size_t i = 0; ok && i < n; i++)
         for (size_t j = 0; j < i; j++) {
@@ -80,9 +81,10 @@ static bool judge_rows(const lateral_job *job, judge *judge, const learned_inter
 
 static bool derive(const lateral_job *job, lateral_model *out, settle_error *error) {
     const features *own = job->model->details;
-    judge *judge = judge_new(job->work, own->learned.pair.inputs, error);
+    pair_classifier *classifier = classifier_new(job->work, own->learned.pair.inputs, error);
     scene pairs;
-    if (!judge || !judge_rows(job, judge, &own->learned, NULL, own->table.rows, &pairs, error))
+    if (!classifier ||
+        !classify_rows(job, classifier, &own->learned, NULL, own->table.rows, &pairs, error))
         return false;
     out->f = scene_interaction(&pairs, threshold_at(&own->learned, job->model->options),
                                job->model->affinity.layers, pairs.chance);
@@ -158,10 +160,10 @@ static void draw_pairs(const sorting *self, bool together, double wanted, uint32
 static bool choose_threshold(const lateral_job *job, const sorting *rows, learned_interaction *out,
                              settle_error *error) {
     const feature_table *table = rows->table;
-    judge *judge = judge_new(job->work, out->pair.inputs, error);
+    pair_classifier *classifier = classifier_new(job->work, out->pair.inputs, error);
     scene *scenes = pool_array(job->owner, scene, table->scene_count);
     size_t count = 0;
-    if (!judge || !pool_ok(job->owner, error))
+    if (!classifier || !pool_ok(job->owner, error))
         return false;
     for (size_t pairs = 0; count < table->scene_count && pairs < TRIAL_PAIRS; count++) {
         const size_t size = bucket_size(&rows->scenes, count), n = size_min(size, TRIAL_ROWS),
@@ -170,7 +172,7 @@ static bool choose_threshold(const lateral_job *job, const sorting *rows, learne
         for (size_t i = 0; i < n; i++)
             chosen[i] = rows->scenes.item[start + i * size / n];
         overlap *overlaps = pool_array(job->owner, overlap, n);
-        if (!judge_rows(job, judge, out, chosen, n, &scenes[count], error))
+        if (!classify_rows(job, classifier, out, chosen, n, &scenes[count], error))
             return false;
         for (uint32_t i = 0; i < n; i++) /* a group goes by its first place */
             overlaps[i] = (overlap){0, rows->group_start[start + i * size / n], i, 1};

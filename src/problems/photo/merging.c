@@ -87,7 +87,8 @@ static float plain_judgement(const float *inputs) {
     return -(inputs[0] + inputs[1] + inputs[2] + inputs[3]) - 0.1F * inputs[smaller_area];
 }
 
-bool borders_judge(region_map *map, judge *judge, perceptron by, settle_error *error) {
+bool classify_borders(region_map *map, pair_classifier *classifier, perceptron by,
+                      settle_error *error) {
     pool scratch = {0};
     float *inputs = pool_array(&scratch, float, map->border_count *BORDER_INPUTS),
           *log_odds = pool_array(&scratch, float, map->border_count);
@@ -100,7 +101,7 @@ bool borders_judge(region_map *map, judge *judge, perceptron by, settle_error *e
             log_odds[count] = plain_judgement(inputs + count * BORDER_INPUTS);
             count++;
         }
-    ok = ok && (!by.weights || judge_pairs(judge, by, inputs, count, log_odds, error));
+    ok = ok && (!by.weights || classify_pairs(classifier, by, inputs, count, log_odds, error));
     count = 0;
     for (border *own = map->borders; ok && own < end; own++)
         if (isnan(own->log_odds))

@@ -40,12 +40,13 @@ static bool derive(const lateral_job *job, lateral_model *out, settle_error *err
     region_map map;
     superpixels found;
     scene pairs;
-    const bool ok = (!own->scribbles.labels || labels_shrink(stack_layer(own->scribbles, 0), true,
-                                                             &marks, &scratch, error)) &&
-                    photo_tools_open(&tools, job->work, error) &&
-                    photo_basins(tools, &own->small, marks.labels, &map, &scratch, error) &&
-                    superpixels_find(tools, &own->learned, &map, &found, job->owner, error) &&
-                    superpixels_judge(tools, own->learned.pair, &found, &pairs, job->owner, error);
+    const bool ok =
+        (!own->scribbles.labels ||
+         labels_shrink(stack_layer(own->scribbles, 0), true, &marks, &scratch, error)) &&
+        photo_tools_open(&tools, job->work, error) &&
+        photo_basins(tools, &own->small, marks.labels, &map, &scratch, error) &&
+        superpixels_find(tools, &own->learned, &map, &found, job->owner, error) &&
+        superpixels_classify(tools, own->learned.pair, &found, &pairs, job->owner, error);
     pool_free(&scratch);
     if (!ok)
         return false;

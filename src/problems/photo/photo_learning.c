@@ -29,7 +29,7 @@ typedef struct {
     int32_t *of_pixel; /* depth x pixels of the map */
     int32_t *of_basin; /* depth x basins: the commonest label */
     float *basin_area;
-} lesson;
+} example;
 
 typedef struct {
     const lateral_job *job;
@@ -41,7 +41,7 @@ typedef struct {
     double pieces; /* connected ones in a labelling: the mean over the photographs */
     scene *scenes;
     size_t scene_count;
-} course;
+} training_set;
 
 /* Headings say which columns hold the photographs and the labels; without any, they are in that
  * order. */
@@ -130,7 +130,8 @@ static bool read_photo(const char *path, image *out, pool *owner, settle_error *
     return ok;
 }
 
-static bool open_lesson(const course *self, size_t index, lesson *out, settle_error *error) {
+static bool open_example(const training_set *self, size_t index, example *out,
+                         settle_error *error) {
     pool *owner = &out->memory;
     image photo, small;
     label_stack truth;
@@ -159,7 +160,7 @@ static bool open_lesson(const course *self, size_t index, lesson *out, settle_er
 }
 
 /* Into `truth`, depth x count, for regions that are made of basins. */
-static bool label_regions(const lesson *own, const uint32_t *region_of, size_t count,
+static bool label_regions(const example *own, const uint32_t *region_of, size_t count,
                           int32_t *truth, settle_error *error) {
     const size_t basins = own->map.basin_count;
     for (size_t layer = 0; layer < own->depth; layer++)
@@ -170,7 +171,7 @@ static bool label_regions(const lesson *own, const uint32_t *region_of, size_t c
 }
 
 /* Of the labellings that cover both; NaN if none does. */
-static double share_together(const lesson *own, const int32_t *truth, size_t count, size_t a,
+static double share_together(const example *own, const int32_t *truth, size_t count, size_t a,
                              size_t b) {
     double together = 0, covered = 0;
     for (const int32_t *row = truth; row < truth + own->depth * count; row += count) {
@@ -181,12 +182,12 @@ static double share_together(const lesson *own, const int32_t *truth, size_t cou
 }
 
 /* How many copies to keep of an example that is worth this many. */
-static size_t copies_of(course *self, double worth) {
+static size_t copies_of(training_set *self, double worth) {
     return (size_t)(worth + random_uniform(random_key(self->job->seed, 0), self->draws++));
 }
 
 /* A mistake costs more between large regions, so their borders are kept more often. */
-static bool study_borders(course *self, lesson *own, settle_error *error) {
+static bool study_borders(training_set *self, example *own, settle_error *error) {
     region_map *map = &own->map;
     const double keenness = fmin(10, 1000.0 / (double)self->photos.count);
     uint32_t *into = pool_array(&own->memory, uint32_t, map->count);
@@ -207,14 +208,14 @@ static bool study_borders(course *self, lesson *own, settle_error *error) {
             border_inputs(map, each, inputs);
             examples_add(&self->borders, inputs, together);
         }
-        ok = ok && borders_judge(map, self->tools.judge, self->out->border, error) &&
+        ok = ok && classify_borders(map, self->tools.classifier, self->out->border, error) &&
              merge_round(map, 1, into, error);
     }
     return ok;
 }
 
-/* Spoils the lesson's labels of pixels. */
-static bool count_pieces(course *self, lesson *own, settle_error *error) {
+/* Spoils the example's labels of pixels. */
+static bool count_pieces(training_set *self, example *own, settle_error *error) {
     const region_map *map = &own->map;
     for (size_t layer = 0; layer < own->depth; layer++) {
         const label_image labels = {map->rows, map->cols,
@@ -227,12 +228,12 @@ static bool count_pieces(course *self, lesson *own, settle_error *error) {
     return true;
 }
 
-static bool study_first(course *self, lesson *own, settle_error *error) {
+static bool study_first(training_set *self, example *own, settle_error *error) {
     return count_pieces(self, own, error) && study_borders(self, own, error);
 }
 
 /* `together` is count x count, with NaN where it is not known. */
-static bool label_pairs(lesson *own, const superpixels *found, float **together,
+static bool label_pairs(example *own, const superpixels *found, float **together,
                         settle_error *error) {
     const region_map *map = &own->map;
     const size_t n = found->count;
@@ -250,7 +251,7 @@ static bool label_pairs(lesson *own, const superpixels *found, float **together,
     return true;
 }
 
-static bool study_pairs(course *self, lesson *own, settle_error *error) {
+static bool study_pairs(training_set *self, example *own, settle_error *error) {
     superpixels found;
     float *together = NULL;
     if (!superpixels_find(self->tools, self->out, &own->map, &found, &own->memory, error) ||
@@ -285,7 +286,7 @@ static bool *touching(const region_map *map, const superpixels *found, pool *own
 }
 
 /* Each pixel counts by its own label, so that what a superpixel swallows counts as lost. */
-static bool find_overlaps(lesson *own, const superpixels *found, scene *out, pool *owner,
+static bool find_overlaps(example *own, const superpixels *found, scene *out, pool *owner,
                           settle_error *error) {
     const size_t pixels = own->map.rows * own->map.cols;
     uint32_t *key_of = pool_array(&own->memory, uint32_t, pixels);
@@ -314,7 +315,7 @@ static bool find_overlaps(lesson *own, const superpixels *found, scene *out, poo
     return true;
 }
 
-static bool keep_scene(course *self, lesson *own, settle_error *error) {
+static bool keep_scene(training_set *self, example *own, settle_error *error) {
     pool *owner = self->job->owner;
     scene *kept = &self->scenes[self->scene_count];
     superpixels found;
@@ -322,7 +323,7 @@ static bool keep_scene(course *self, lesson *own, settle_error *error) {
         return false;
     found.weight =
         pool_copy(owner, found.weight, size_times(found.count, found.count), sizeof *found.weight);
-    if (!superpixels_judge(self->tools, self->out->pair, &found, kept, owner, error) ||
+    if (!superpixels_classify(self->tools, self->out->pair, &found, kept, owner, error) ||
         !find_overlaps(own, &found, kept, owner, error))
         return false;
     kept->touch = touching(&own->map, &found, owner);
@@ -331,13 +332,13 @@ static bool keep_scene(course *self, lesson *own, settle_error *error) {
 }
 
 /* Of up to `most` photographs, evenly spread. */
-static bool go_through(course *self, bool (*study)(course *, lesson *, settle_error *), size_t most,
-                       settle_error *error) {
+static bool go_through(training_set *self, bool (*study)(training_set *, example *, settle_error *),
+                       size_t most, settle_error *error) {
     const size_t count = size_min(most, self->photos.count);
     bool ok = true;
     for (size_t i = 0; ok && i < count && monitor_work_on(self->job->watch); i++) {
-        lesson own = {0};
-        ok = open_lesson(self, i * self->photos.count / count, &own, error) &&
+        example own = {0};
+        ok = open_example(self, i * self->photos.count / count, &own, error) &&
              study(self, &own, error);
         pool_free(&own.memory);
     }
@@ -345,7 +346,7 @@ static bool go_through(course *self, bool (*study)(course *, lesson *, settle_er
 }
 
 /* Unless the monitor has halted. */
-static bool fit(const course *self, const examples *all, double share, perceptron *out,
+static bool fit(const training_set *self, const examples *all, double share, perceptron *out,
                 settle_error *error) {
     const double draws =
         fmin(DRAWS_OF_EACH * (double)all->count, MOST_DRAWS) * share * self->job->effort;
@@ -354,12 +355,12 @@ static bool fit(const course *self, const examples *all, double share, perceptro
 
 bool photo_fit(const lateral_job *job, photo_list photos, learned_interaction *out,
                settle_error *error) {
-    course self = {job,
-                   photos,
-                   .out = out,
-                   .borders = {job->owner, .inputs = BORDER_INPUTS},
-                   .pairs = {job->owner, .inputs = PAIR_INPUTS},
-                   .scenes = pool_array(job->owner, scene, MOST_SCENES)};
+    training_set self = {job,
+                         photos,
+                         .out = out,
+                         .borders = {job->owner, .inputs = BORDER_INPUTS},
+                         .pairs = {job->owner, .inputs = PAIR_INPUTS},
+                         .scenes = pool_array(job->owner, scene, MOST_SCENES)};
     out->problem = "photo";
     out->stretch = true;
     if (!pool_ok(job->owner, error) || !photo_tools_open(&self.tools, job->work, error))

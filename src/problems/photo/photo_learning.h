@@ -2,7 +2,7 @@
 #ifndef SETTLE_PROBLEMS_PHOTO_PHOTO_LEARNING_H
 #define SETTLE_PROBLEMS_PHOTO_PHOTO_LEARNING_H
 
-#include "solve/lateral.h"
+#include "solve/lateral_source.h"
 
 /* The paths of each photograph and of its labels. */
 typedef struct {

@@ -21,9 +21,9 @@ static const float REACH = 0.2F; /* of a superpixel's say, over the side of the 
 
 bool photo_tools_open(photo_tools *out, workspace *work, settle_error *error) {
     out->surveyor = surveyor_new(work, error);
-    out->judge =
-        out->surveyor ? judge_new(work, size_max(BORDER_INPUTS, PAIR_INPUTS), error) : NULL;
-    return out->judge != NULL;
+    out->classifier =
+        out->surveyor ? classifier_new(work, size_max(BORDER_INPUTS, PAIR_INPUTS), error) : NULL;
+    return out->classifier != NULL;
 }
 
 bool photo_basins(photo_tools tools, const image *photo, const int32_t *marks, region_map *out,
@@ -161,7 +161,8 @@ static bool merge_on(photo_tools tools, perceptron by, region_map *map, superpix
     for (uint32_t before = 0; map->count != before;) {
         before = map->count;
         remember(map, &past);
-        if (!merge_round(map, 1, past.into, error) || !borders_judge(map, tools.judge, by, error))
+        if (!merge_round(map, 1, past.into, error) ||
+            !classify_borders(map, tools.classifier, by, error))
             return false;
         record_round(own, &past, before, merge_odds);
     }
@@ -189,11 +190,12 @@ bool superpixels_find(photo_tools tools, const learned_interaction *learned, reg
         learned->superpixels ? (uint32_t)learned->superpixels : USUAL_SUPERPIXELS;
     pool scratch = {0};
     uint32_t *into = pool_array(&scratch, uint32_t, map->count);
-    bool ok = pool_ok(&scratch, error) && borders_judge(map, tools.judge, by, error) &&
+    bool ok = pool_ok(&scratch, error) && classify_borders(map, tools.classifier, by, error) &&
               scribbles_connect(map, error);
     for (uint32_t before = 0; ok && map->count != before;) {
         before = map->count;
-        ok = merge_round(map, wanted, into, error) && borders_judge(map, tools.judge, by, error);
+        ok = merge_round(map, wanted, into, error) &&
+             classify_borders(map, tools.classifier, by, error);
     }
     ok = ok &&
          (map->count <= MOST_STROKES ||
@@ -205,13 +207,13 @@ bool superpixels_find(photo_tools tools, const learned_interaction *learned, reg
     return ok;
 }
 
-bool superpixels_judge(photo_tools tools, perceptron by, const superpixels *from, scene *out,
-                       pool *owner, settle_error *error) {
+bool superpixels_classify(photo_tools tools, perceptron by, const superpixels *from, scene *out,
+                          pool *owner, settle_error *error) {
     const size_t n = from->count;
     float *log_odds = pool_array(owner, float, pair_index(n, 0));
     *out = (scene){from->count, pool_array(owner, float, size_times(n, n)), .weight = from->weight};
     if (!pool_ok(owner, error) ||
-        !judge_pairs(tools.judge, by, from->inputs, pair_index(n, 0), log_odds, error))
+        !classify_pairs(tools.classifier, by, from->inputs, pair_index(n, 0), log_odds, error))
         return false;
     for (size_t i = 0; i < n; i++)
         for (size_t j = 0; j < i; j++)

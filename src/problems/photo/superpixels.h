@@ -9,7 +9,7 @@ enum { USUAL_SUPERPIXELS = 160, PAIR_INPUTS = CONTRASTS + 9 };
 
 typedef struct {
     surveyor *surveyor;
-    judge *judge;
+    pair_classifier *classifier;
 } photo_tools;
 
 typedef struct {
@@ -32,7 +32,7 @@ bool photo_basins(photo_tools tools, const image *photo, const int32_t *marks, r
  * soon each pair would join, and so uses up the map. */
 bool superpixels_find(photo_tools tools, const learned_interaction *learned, region_map *map,
                       superpixels *out, pool *owner, settle_error *error);
-bool superpixels_judge(photo_tools tools, perceptron by, const superpixels *from, scene *out,
-                       pool *owner, settle_error *error);
+bool superpixels_classify(photo_tools tools, perceptron by, const superpixels *from, scene *out,
+                          pool *owner, settle_error *error);
 
 #endif

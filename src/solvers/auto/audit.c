@@ -15,7 +15,7 @@ static const double MOST_ECHO = 4;
 static const double FAR_LESS = 8;
 
 typedef struct {
-    const web *net;
+    const link_graph *net;
     const float *marginals;
     float *errors;
 
@@ -64,30 +64,30 @@ static float correlation_of_bits(float p, float q, float w) {
 /* A variable counts as one bit: whether it has its likeliest state. With more than two states the
  * next likeliest does not stand for all the rest, so a pair is taken to be at least half as tightly
  * tied as its table allows. */
-static float correlation(const auditor *self, uint32_t v, web_link link) {
-    const web *net = self->net;
+static float correlation(const auditor *self, uint32_t v, factor_link link) {
+    const link_graph *net = self->net;
     const int32_t own[] = {self->labels[v], self->rival[v]},
                   others[] = {self->labels[link.other], self->rival[link.other]};
-    double w = web_cross_ratio(net, v, link, own, others);
+    double w = link_cross_ratio(net, v, link, own, others);
     if (land_states(&net->land, v) > 2 || land_states(&net->land, link.other) > 2)
-        w = fmax(fabs(w), web_coupling(net, link.factor) / 2);
+        w = fmax(fabs(w), link_coupling(net, link.factor) / 2);
     return correlation_of_bits(self->doubt[v], self->doubt[link.other], (float)w);
 }
 
 /* Returns whether the couplings are weak. One of w sways a variable by at most tanh(w / 4). */
 static bool add_up_pulls(auditor *self) {
-    const web *net = self->net;
+    const link_graph *net = self->net;
     float *sway = self->reach;
     bool weak = true;
     for (uint32_t v = 0; v < net->variables; v++) {
-        for (const web_link *link = net->links, *end = link + web_links(net, v); link < end;
-             link++) {
+        for (const factor_link *link = net->links, *end = link + link_graph_links(net, v);
+             link < end; link++) {
             if (link->other < v)
                 continue;
             const float own = fabsf(correlation(self, v, *link)),
-                        most = weak
-                                   ? 2 / (1 + expf(-(float)web_coupling(net, link->factor) / 2)) - 1
-                                   : 1;
+                        most =
+                            weak ? 2 / (1 + expf(-(float)link_coupling(net, link->factor) / 2)) - 1
+                                 : 1;
             self->pull[v] += own;
             self->pull[link->other] += own;
             sway[v] += most;
@@ -106,15 +106,15 @@ typedef struct {
 /* Spreads out from a root. Wherever two paths meet, they close a loop. One whose correlations
  * multiply to r moves a belief b by r (1 - 2 b), and adds r to ln Z, which its variables share. */
 static loop_effect trace_loops(auditor *self, uint32_t root) {
-    const web *net = self->net;
+    const link_graph *net = self->net;
     size_t count = 0, crossed = 0;
     double loops = 0, log_z = 0;
     self->depth[root] = 0;
     self->reach[self->queue[count++] = root] = 1;
     for (size_t next = 0; next < count && crossed < PROBE_LINKS; next++) {
         const uint32_t v = self->queue[next];
-        const size_t links = web_links(net, v);
-        for (const web_link *link = net->links; link < net->links + links; link++) {
+        const size_t links = link_graph_links(net, v);
+        for (const factor_link *link = net->links; link < net->links + links; link++) {
             if (self->traced_from[link->factor] == root + 1)
                 continue;
             const float reach = self->reach[v] * correlation(self, v, *link);
@@ -144,7 +144,7 @@ static double suspicion(const auditor *self, uint32_t variable) {
 }
 
 /* Only between two bits is a link's correlation the true one, with its sign. */
-static bool has_true_correlations(const web *net) {
+static bool has_true_correlations(const link_graph *net) {
     const reduced_graph *reduced = net->land.reduced;
     return net->land.widest == 2 && (reduced ? reduced->widest_scope <= 2 + 2 && !reduced->has_zeros
                                              : isfinite(*net->coupling));
@@ -184,19 +184,19 @@ static void estimate_loops(auditor *self, audit *found) {
 /* Each variable in turn takes its best state, unless no neighbour has moved since its last turn. */
 static void settle_rival(auditor *self) {
     enum { SWEEPS = 3 };
-    const web *net = self->net;
+    const link_graph *net = self->net;
     float *at_rest = self->reach;
     for (int sweep = 0; sweep < SWEEPS; sweep++)
         for (uint32_t v = 0; v < net->variables; v++) {
             if (at_rest[v] > 0 || (sweep > 0 && self->rival[v] == self->labels[v]))
                 continue;
-            web_local_scores(net, v, self->rival, self->scores);
+            link_graph_local_scores(net, v, self->rival, self->scores);
             const size_t best = largest_of(self->scores, land_states(&net->land, v));
             at_rest[v] = 1;
             if (self->scores[best] <= self->scores[self->rival[v]])
                 continue;
             self->rival[v] = (int32_t)best;
-            for (size_t i = web_links(net, v); i-- > 0;)
+            for (size_t i = link_graph_links(net, v); i-- > 0;)
                 at_rest[net->links[i].other] = 0;
         }
 }
@@ -204,18 +204,18 @@ static void settle_rival(auditor *self) {
 /* Gives a variable its rival label, and returns what the score gains. */
 static double turn_over(auditor *self, uint32_t variable) {
     const int32_t before = self->labels[variable];
-    web_local_scores(self->net, variable, self->labels, self->scores);
+    link_graph_local_scores(self->net, variable, self->labels, self->scores);
     self->labels[variable] = self->rival[variable];
     return self->scores[self->rival[variable]] - self->scores[before];
 }
 
 /* Lists the variables whose two labels differ and that are joined to `root`, and marks them. */
 static size_t list_cluster(auditor *self, uint32_t root) {
-    const web *net = self->net;
+    const link_graph *net = self->net;
     size_t count = 0;
     self->reach[self->queue[count++] = root] = -1;
     for (size_t next = 0; next < count; next++)
-        for (size_t i = web_links(net, self->queue[next]); i-- > 0;) {
+        for (size_t i = link_graph_links(net, self->queue[next]); i-- > 0;) {
             const uint32_t other = net->links[i].other;
             if (self->labels[other] != self->rival[other] && self->reach[other] >= 0)
                 self->reach[self->queue[count++] = other] = -1;
@@ -226,7 +226,7 @@ static size_t list_cluster(auditor *self, uint32_t root) {
 /* The rival labels that have held differ from BP's in separate clusters. Each has about the chance
  * that its score gives it, and where BP allows it far less, BP has missed it. */
 static void estimate_clusters(auditor *self) {
-    const web *net = self->net;
+    const link_graph *net = self->net;
     settle_rival(self);
     for (uint32_t root = 0; root < net->variables; root++) {
         if (self->labels[root] == self->rival[root])
@@ -243,7 +243,7 @@ static void estimate_clusters(auditor *self) {
     }
 }
 
-bool audit_beliefs(const web *net, const float *marginals, float *errors, audit *found,
+bool audit_beliefs(const link_graph *net, const float *marginals, float *errors, audit *found,
                    settle_error *error) {
     const uint32_t variables = net->variables;
     pool scratch = {0};

@@ -7,7 +7,7 @@
 #ifndef SETTLE_SOLVERS_AUTO_AUDIT_H
 #define SETTLE_SOLVERS_AUTO_AUDIT_H
 
-#include "solvers/auto/web.h"
+#include "solvers/auto/link_graph.h"
 
 typedef struct {
     double mean, largest; /* of the variables' errors */
@@ -20,7 +20,7 @@ typedef struct {
 } audit;
 
 /* `marginals` is by state, and `errors` by variable. */
-bool audit_beliefs(const web *net, const float *marginals, float *errors, audit *found,
+bool audit_beliefs(const link_graph *net, const float *marginals, float *errors, audit *found,
                    settle_error *error);
 
 #endif

@@ -2,9 +2,9 @@
  * finds it close enough, or the solvers that estimate their error, in a contest; and for MAP a
  * search that has a bound. Any other kind of model goes to its usual solver. */
 #include "device/replacements.h"
+#include "solvers/auto/by_components.h"
 #include "solvers/auto/contest.h"
 #include "solvers/auto/first_try.h"
-#include "solvers/auto/parts.h"
 #include "solvers/bp/forest.h"
 #include "solvers/map/portfolio.h"
 #include "solvers/modes/modes.h"

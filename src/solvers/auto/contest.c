@@ -32,7 +32,7 @@ typedef struct {
     size_t tried;
     entry *modes; /* among the trials, or NULL */
     double floor; /* that ln Z is known to reach */
-} proceedings;
+} contest_state;
 
 static bool enter(entry *out, instance *solver, double effort, double time, monitor *watch,
                   settle_error *error) {
@@ -122,7 +122,7 @@ static void admit_conflict(settle_result *result, const entry *other) {
 /* Chains that agree with each other, and regions that agree with BP, may all lie in one mode. That
  * shows in a log Z that is too low, or in marginals unlike those of all modes together. Only
  * tempered chains that have found more weight than the modes hold can know better than they do. */
-static void cross_examine(const proceedings *all, entry *witness) {
+static void cross_examine(const contest_state *all, entry *witness) {
     entry *modes = all->modes;
     const double variables = (double)settle_model_size(witness->solver->context.model),
                  log_z = log_z_of(witness);
@@ -140,7 +140,7 @@ static void cross_examine(const proceedings *all, entry *witness) {
     witness->in_doubt |= witness->is_refuted;
 }
 
-static bool try_rivals(proceedings *all, settle_error *error) {
+static bool try_rivals(contest_state *all, settle_error *error) {
     contest *field = all->field;
     do {
         entry *next = &all->trials[all->tried];
@@ -154,7 +154,7 @@ static bool try_rivals(proceedings *all, settle_error *error) {
 
 /* Z is at least the score of any assignment, and the bound that any mode gives. An estimate that is
  * unbiased exceeds it by a factor of e^5 less than once in a hundred times, however noisy it is. */
-static bool try_modes(proceedings *all, settle_error *error) {
+static bool try_modes(contest_state *all, settle_error *error) {
     contest *field = all->field;
     const settle_result *hints[MOST_RIVALS + 1];
     if (!enter(&all->scout, &field->scout, SCOUTING * all->share, TRIAL, all->watch, error))
@@ -186,7 +186,7 @@ static bool try_modes(proceedings *all, settle_error *error) {
 }
 
 /* If every trial is in doubt, the modes go on where they lack nothing but more chains. */
-static entry *choose(proceedings *all, double rest) {
+static entry *choose(contest_state *all, double rest) {
     entry *best = all->trials, *modes = all->modes;
     for (entry *next = all->trials; next < all->trials + all->tried; next++) {
         cross_examine(all, next);
@@ -205,7 +205,7 @@ static bool could_improve(const entry *self) {
 }
 
 /* The winner of the trials goes on, and `best` becomes the entry that answers. */
-static bool run_final(proceedings *all, double rest, entry **best, settle_error *error) {
+static bool run_final(contest_state *all, double rest, entry **best, settle_error *error) {
     entry *final = &all->final, *modes = all->modes;
     if (!enter(final, (*best)->solver, rest, 1, all->watch, error))
         return false;
@@ -221,7 +221,7 @@ static bool run_final(proceedings *all, double rest, entry **best, settle_error 
 }
 
 /* The modes' estimate has a known error, which the others' have not. */
-static void mend_log_z(const proceedings *all, const entry *winner, settle_result *result) {
+static void mend_log_z(const contest_state *all, const entry *winner, settle_result *result) {
     const entry *modes = all->modes;
     double log_z = log_z_of(winner);
     if (modes && winner->solver != modes->solver && !modes->in_doubt &&
@@ -231,7 +231,7 @@ static void mend_log_z(const proceedings *all, const entry *winner, settle_resul
         result_set(result, "log10_z", (log_z < all->floor ? all->floor : log_z) / M_LN10);
 }
 
-static void voice_doubts(const proceedings *all, const entry *winner, settle_result *result) {
+static void warn_of_doubts(const contest_state *all, const entry *winner, settle_result *result) {
     const bool is_partial =
         winner->solver == &all->field->modes && modes_findings(winner->solver).is_rugged;
     bool all_in_doubt = all->field->rival_count > 1 && !winner->in_doubt;
@@ -249,7 +249,7 @@ static void voice_doubts(const proceedings *all, const entry *winner, settle_res
         answer_doubt(result, "so was that of every short trial");
 }
 
-static void announce(const proceedings *all, const entry *winner) {
+static void announce(const contest_state *all, const entry *winner) {
     monitor *watch = all->watch;
     settle_result *result = watch->result;
     text reason = {.owner = &result->memory};
@@ -258,7 +258,7 @@ static void announce(const proceedings *all, const entry *winner) {
     winner->solver->context.shared->working = winner->solver;
     if (!is_proof(winner)) {
         mend_log_z(all, winner, result);
-        voice_doubts(all, winner, result);
+        warn_of_doubts(all, winner, result);
     }
     if (option_task(winner->solver->context.options) != TASK_MAR)
         answer_drop_marginals(result);
@@ -282,7 +282,7 @@ static void announce_contradiction(settle_result *result) {
     result_set_text(result, "reason", "a search has shown that no assignment is allowed");
 }
 
-static bool hold(proceedings *all, settle_error *error) {
+static bool hold(contest_state *all, settle_error *error) {
     monitor *watch = all->watch;
     if (!try_rivals(all, error) ||
         (!watch->halted && !is_proof(&all->trials[all->tried - 1]) && !try_modes(all, error)))
@@ -300,7 +300,7 @@ static bool hold(proceedings *all, settle_error *error) {
 }
 
 bool contest_run(contest *self, double share, monitor *watch, settle_error *error) {
-    proceedings all = {self, share, watch, .floor = -INFINITY};
+    contest_state all = {self, share, watch, .floor = -INFINITY};
     const bool ok = hold(&all, error);
     for (size_t i = 0; i < all.tried; i++)
         result_free(all.trials[i].result);

@@ -87,11 +87,12 @@ static bool passes(const solver_context *context, audit found, const settle_resu
 static bool add_errors(const settle_model *model, settle_result *result, audit *found,
                        settle_error *error) {
     pool scratch = {0};
-    web net;
+    link_graph net;
     float *errors = model->kind == MODEL_GRID
                         ? answer_by_site(result, &model->grid, "errors", SETTLE_FLOAT32, 0)
                         : result_add(result, "errors", SETTLE_FLOAT32, model->graph.variables);
-    const bool ok = pool_ok(&result->memory, error) && web_build(&net, &scratch, model, error) &&
+    const bool ok = pool_ok(&result->memory, error) &&
+                    link_graph_build(&net, &scratch, model, error) &&
                     audit_beliefs(&net, result_data(result, "marginals"), errors, found, error);
     if (ok) {
         double sums[] = {found->mean * net.variables, net.variables};

@@ -139,8 +139,8 @@ static bool full_check(attempt *run, settle_error *error) {
     /* With loops, the beliefs of min-sum only suggest an assignment, which is judged by its score.
      */
     run->distance = seeks_map(self) ? 0
-                                    : pace_distance(&run->progress, self->state.iteration,
-                                                    &run->found, at_rest(run));
+                                    : convergence_distance(&run->progress, self->state.iteration,
+                                                           &run->found, at_rest(run));
     return true;
 }
 
@@ -152,7 +152,7 @@ static bool may_drift(const attempt *run) {
     if (seeks_map(self) || at_rest(run))
         return false;
     if (!bp_follows_drift(self->settings))
-        return !pace_is_known(&run->progress, &run->found);
+        return !convergence_rate_is_known(&run->progress, &run->found);
     return !is_fine(run, run->found.beliefs.largest) ||
            attempt_is_far(run); /* a slow drift can hide under a fast one */
 }

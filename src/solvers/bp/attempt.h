@@ -2,8 +2,8 @@
 #ifndef SETTLE_SOLVERS_BP_ATTEMPT_H
 #define SETTLE_SOLVERS_BP_ATTEMPT_H
 
+#include "solvers/bp/convergence_rate.h"
 #include "solvers/bp/engine.h"
-#include "solvers/bp/pace.h"
 
 /* What is known of the fixed point. */
 typedef enum {
@@ -34,7 +34,7 @@ typedef struct {
     double distance;   /* of the beliefs from the fixed point; NaN unless that check passed */
     double score;      /* MAP: of the best assignment */
 
-    pace progress;
+    convergence_rate progress;
     bp_tally best; /* of the state in the snapshot */
     bp_tally mark; /* what progress is measured against */
     uint32_t last_progress, next_decode;

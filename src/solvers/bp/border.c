@@ -23,13 +23,13 @@ typedef struct {
 struct route {
     border *owner;
     route *next;
-    cargo cargoes[MOST_CARGOES];
-    size_t cargo_count;
-    item_list lists[2][MOST_CARGOES]; /* by heading */
+    payload payloads[MOST_PAYLOADS];
+    size_t payload_count;
+    item_list lists[2][MOST_PAYLOADS]; /* by heading */
     size_t words[2];
     manifest manifests[2];
-    parcel *parcels;
-    size_t parcel_count;
+    rank_message *rank_messages;
+    size_t rank_message_count;
 };
 
 struct border {
@@ -48,38 +48,38 @@ border *border_new(ranks *all, workspace *work, shape form, pool *owner) {
     return pool_copy(owner, &fresh, 1, sizeof fresh);
 }
 
-route *route_new(border *self, const cargo *cargoes, size_t count) {
+route *route_new(border *self, const payload *payloads, size_t count) {
     route *way = self ? pool_array(self->memory, route, 1) : NULL;
     if (!way)
         return NULL;
-    *way = (route){self, self->routes, .cargo_count = count};
-    memcpy(way->cargoes, cargoes, count * sizeof *cargoes);
+    *way = (route){self, self->routes, .payload_count = count};
+    memcpy(way->payloads, payloads, count * sizeof *payloads);
     return self->routes = way;
 }
 
-void route_add(route *way, heading going, uint32_t peer, size_t cargo_index, size_t item) {
-    item_list *list = way ? &way->lists[going][cargo_index] : NULL;
+void route_add(route *way, heading going, uint32_t peer, size_t payload_index, size_t item) {
+    item_list *list = way ? &way->lists[going][payload_index] : NULL;
     if (!list || !pool_grow(way->owner->memory, list->places, list->count + 1))
         return;
     list->places[list->count++] = (place){(uint32_t)item, peer};
-    way->words[going] += way->cargoes[cargo_index].grain;
+    way->words[going] += way->payloads[payload_index].grain;
 }
 
-/* Packs by peer, and then by cargo. `ends` gets where each peer's words end. */
+/* Packs by peer, and then by payload. `ends` gets where each peer's words end. */
 static void lay_out(route *way, heading going, size_t *ends) {
     const size_t peers = way->owner->ranks->count;
     memset(ends, 0, (peers + 1) * sizeof *ends);
-    for (size_t c = 0; c < way->cargo_count; c++)
+    for (size_t c = 0; c < way->payload_count; c++)
         for (size_t i = 0; i < way->lists[going][c].count; i++)
-            ends[way->lists[going][c].places[i].word + 1] += way->cargoes[c].grain;
+            ends[way->lists[going][c].places[i].word + 1] += way->payloads[c].grain;
     for (size_t peer = 1; peer < peers; peer++)
         ends[peer] += ends[peer - 1];
-    for (size_t c = 0; c < way->cargo_count; c++) {
+    for (size_t c = 0; c < way->payload_count; c++) {
         item_list *list = &way->lists[going][c];
         for (size_t i = 0; i < list->count; i++) {
             size_t *next = &ends[list->places[i].word];
             list->places[i].word = (uint32_t)*next;
-            *next += way->cargoes[c].grain;
+            *next += way->payloads[c].grain;
         }
     }
 }
@@ -88,14 +88,14 @@ static void join_lists(route *way, heading going) {
     pool *memory = way->owner->memory;
     manifest *out = &way->manifests[going];
     item_list all = {0};
-    for (size_t c = 0; c < MOST_CARGOES; c++) {
+    for (size_t c = 0; c < MOST_PAYLOADS; c++) {
         const item_list own = way->lists[going][c];
-        out->list.cargoes[c] = (border_cargo){way->cargoes[c].grain, way->cargoes[c].merges,
-                                              (uint32_t)all.count, out->list.words};
+        out->list.payloads[c] = (border_payload){way->payloads[c].grain, way->payloads[c].merges,
+                                                 (uint32_t)all.count, out->list.words};
         if (own.count > 0 && pool_grow(memory, all.places, all.count + own.count))
             memcpy(all.places + all.count, own.places, own.count * sizeof *own.places);
         all.count += own.count;
-        out->list.words += (uint32_t)own.count * way->cargoes[c].grain;
+        out->list.words += (uint32_t)own.count * way->payloads[c].grain;
         pool_release(memory, own.places);
     }
     buffer_plan(way->owner->work, &out->places, "borders", 2 * all.count, all.places);
@@ -109,11 +109,11 @@ static void plan_route(route *way, size_t *out_ends, size_t *in_ends) {
     join_lists(way, INWARD);
     for (uint32_t peer = 0; peer < self->ranks->count; peer++) {
         const size_t out = peer ? out_ends[peer - 1] : 0, in = peer ? in_ends[peer - 1] : 0;
-        const parcel one = {peer, self->staged[OUTWARD] + out, self->staged[INWARD] + in,
-                            4 * (out_ends[peer] - out), 4 * (in_ends[peer] - in)};
+        const rank_message one = {peer, self->staged[OUTWARD] + out, self->staged[INWARD] + in,
+                                  4 * (out_ends[peer] - out), 4 * (in_ends[peer] - in)};
         if (one.out_bytes + one.in_bytes > 0 &&
-            pool_grow(self->memory, way->parcels, way->parcel_count + 1))
-            way->parcels[way->parcel_count++] = one;
+            pool_grow(self->memory, way->rank_messages, way->rank_message_count + 1))
+            way->rank_messages[way->rank_message_count++] = one;
     }
 }
 
@@ -144,7 +144,7 @@ static void copy_items(const route *way, heading going, const buffer *arrays) {
         self->unpack = program_kernel(built, "border_unpack");
     }
     const manifest *load = &way->manifests[going];
-    const size_t last = way->cargo_count - 1;
+    const size_t last = way->payload_count - 1;
     if (load->list.words > 0)
         launch(going == OUTWARD ? self->pack : self->unpack,
                groups_for(self->form, load->list.words, 8), STRUCT(load->list), BUF(load->places),
@@ -167,7 +167,7 @@ void route_arrive(route *way, const buffer *arrays) {
         return;
     border *self = way->owner;
     workspace_flush(self->work);
-    ranks_exchange(self->ranks, way->parcels, way->parcel_count);
+    ranks_exchange(self->ranks, way->rank_messages, way->rank_message_count);
     buffer_send(self->work, self->packed, self->staged[INWARD], 4 * way->words[INWARD]);
     copy_items(way, INWARD, arrays);
 }

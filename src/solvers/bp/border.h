@@ -1,5 +1,5 @@
 /* What an engine passes to the ranks that hold its neighbours. A route lists the items of a few
- * arrays that travel together, in one parcel for each peer. A NULL route, as one process has, does
+ * arrays that travel together, in one message for each peer. A NULL route, as one process has, does
  * nothing. A failure to plan shows in border_plan(). */
 #ifndef SETTLE_SOLVERS_BP_BORDER_H
 #define SETTLE_SOLVERS_BP_BORDER_H
@@ -15,15 +15,15 @@ typedef struct route route;
 typedef struct {
     uint32_t grain; /* the words in an item */
     bool merges;    /* its words are counts, and the larger stays */
-} cargo;
+} payload;
 
 typedef enum { OUTWARD, INWARD } heading;
 
 border *border_new(ranks *all, workspace *work, shape form, pool *owner);
-route *route_new(border *self, const cargo *cargoes, size_t count);
-/* Of each cargo, a peer must list the items that it receives in the order in which they are sent.
+route *route_new(border *self, const payload *payloads, size_t count);
+/* Of each payload, a peer must list the items that it receives in the order in which they are sent.
  */
-void route_add(route *way, heading going, uint32_t peer, size_t cargo_index, size_t item);
+void route_add(route *way, heading going, uint32_t peer, size_t payload_index, size_t item);
 /* Plans the buffers, once all routes are listed. */
 bool border_plan(border *self, settle_error *error);
 

@@ -3,7 +3,7 @@
 #define SETTLE_SOLVERS_BP_DECODE_H
 
 #include "solve/monitor.h"
-#include "solvers/bp/host.h"
+#include "solvers/bp/host_bp.h"
 
 typedef struct {
     double score; /* -inf if no feasible assignment turned up */

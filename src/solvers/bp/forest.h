@@ -5,7 +5,7 @@
 
 #include "model/model.h"
 #include "solve/monitor.h"
-#include "solvers/bp/host.h"
+#include "solvers/bp/host_bp.h"
 
 /* False too for a grid whose tables would not fit in a gibibyte as a factor graph's. */
 bool is_forest(const settle_model *model, bool *answer, settle_error *error);

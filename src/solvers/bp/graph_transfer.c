@@ -52,8 +52,8 @@ bool graph_plan_routes(graph_engine *self, pool *owner, settle_error *error) {
         return true;
     border *edge = border_new(all, self->base.work, self->form, owner);
     uint32_t *last_sent = pool_array(owner, uint32_t, 2 * (size_t)all->count);
-    self->cavity_route = route_new(edge, &(cargo){1, false}, 1);
-    self->variable_route = route_new(edge, &(cargo){1, false}, 1);
+    self->cavity_route = route_new(edge, &(payload){1, false}, 1);
+    self->variable_route = route_new(edge, &(payload){1, false}, 1);
     if (!pool_ok(owner, error))
         return false;
     route_cavities(self, last_sent);

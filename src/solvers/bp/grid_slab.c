@@ -9,44 +9,44 @@ enum { BOTH_COLOURS = 3, EVERY_ITEM = 1 };
 
 /* Which part of an array's layer travels. Each strip of sites is `items` items. */
 typedef struct {
-    cargo load;
+    payload load;
     uint32_t items;
     uint32_t backward, forward; /* a bit for each item that goes that way */
     uint32_t colours;
-} layer_cargo;
+} layer_payload;
 
-static layer_cargo planes(size_t count, uint32_t colours) {
-    return (layer_cargo){{(uint32_t)count * BP_STRIP, false}, 1, EVERY_ITEM, EVERY_ITEM, colours};
+static layer_payload planes(size_t count, uint32_t colours) {
+    return (layer_payload){{(uint32_t)count * BP_STRIP, false}, 1, EVERY_ITEM, EVERY_ITEM, colours};
 }
 
 /* Stamps go the other way: from the margin, where a rank wakes another's sites, to their owner. */
-static const layer_cargo STAMPS = {{2, true}, 1, EVERY_ITEM, EVERY_ITEM, BOTH_COLOURS};
+static const layer_payload STAMPS = {{2, true}, 1, EVERY_ITEM, EVERY_ITEM, BOTH_COLOURS};
 
 typedef struct {
     route *way;
-    size_t cargo_index;
+    size_t payload_index;
     uint32_t peer;
 } destination;
 
 /* Stored layers count from the margin before the first. */
-static void add_layer(const grid_plan *plan, destination to, heading going, layer_cargo kind,
+static void add_layer(const grid_plan *plan, destination to, heading going, layer_payload kind,
                       size_t layer, uint32_t wanted) {
     const size_t pitch = plan->layout.pitch / BP_STRIP, strips = plan->layer_sites / BP_STRIP;
     for (size_t strip = layer * strips; strip < (layer + 1) * strips; strip++)
         for (uint32_t item = 0; item < kind.items; item++)
             if (strip % pitch > 0 && kind.colours & BIT(strip / pitch % 2) && wanted & BIT(item))
-                route_add(to.way, going, to.peer, to.cargo_index, strip * kind.items + item);
+                route_add(to.way, going, to.peer, to.payload_index, strip * kind.items + item);
 }
 
-static route *plan_route(const grid_engine *self, border *edge, const layer_cargo *kinds,
+static route *plan_route(const grid_engine *self, border *edge, const layer_payload *kinds,
                          size_t count) {
     const slab part = self->base.model->grid.part;
-    cargo loads[MOST_CARGOES];
+    payload loads[MOST_PAYLOADS];
     for (size_t c = 0; c < count; c++)
         loads[c] = kinds[c].load;
     route *way = route_new(edge, loads, count);
     for (size_t c = 0; c < count; c++) {
-        const layer_cargo kind = kinds[c];
+        const layer_payload kind = kinds[c];
         const heading own = kind.load.merges ? INWARD : OUTWARD,
                       margin = kind.load.merges ? OUTWARD : INWARD;
         const destination before = {way, c, part.ranks->own - 1},
@@ -64,18 +64,18 @@ static route *plan_route(const grid_engine *self, border *edge, const layer_carg
 }
 
 #define ROUTE(...)                                                                                 \
-    plan_route(self, edge, (const layer_cargo[]){__VA_ARGS__},                                     \
-               sizeof((const layer_cargo[]){__VA_ARGS__}) / sizeof(layer_cargo))
+    plan_route(self, edge, (const layer_payload[]){__VA_ARGS__},                                   \
+               sizeof((const layer_payload[]){__VA_ARGS__}) / sizeof(layer_payload))
 
 /* A sweep reads only the message that a neighbour has had from this side; see grid_sides.cl. */
-static layer_cargo facing_messages(const grid_engine *self, uint32_t colour) {
+static layer_payload facing_messages(const grid_engine *self, uint32_t colour) {
     const grid_model *grid = &self->base.model->grid;
     const uint32_t backward = grid_is_volume(grid) ? BIT(0) : BIT(2) | BIT(4) | BIT(6);
-    return (layer_cargo){{self->plan.values * BP_STRIP, false},
-                         2 * grid->directions,
-                         backward,
-                         backward << 1,
-                         BIT(colour)};
+    return (layer_payload){{self->plan.values * BP_STRIP, false},
+                           2 * grid->directions,
+                           backward,
+                           backward << 1,
+                           BIT(colour)};
 }
 
 bool grid_plan_routes(grid_engine *self, settle_error *error) {
@@ -83,7 +83,7 @@ bool grid_plan_routes(grid_engine *self, settle_error *error) {
     if (!base->ranks)
         return true;
     const size_t values = self->plan.values, directions = base->model->grid.directions;
-    const layer_cargo messages = planes(2 * directions * values, BOTH_COLOURS);
+    const layer_payload messages = planes(2 * directions * values, BOTH_COLOURS);
     border *edge = border_new(base->ranks, base->work, self->plan.form, self->memory);
     grid_routes *routes = &self->routes;
     routes->model = ROUTE(planes(values + directions, BOTH_COLOURS));

@@ -3,7 +3,7 @@
 #define SETTLE_SOLVERS_BP_READOUT_H
 
 #include "solve/solver.h"
-#include "solvers/bp/host.h"
+#include "solvers/bp/host_bp.h"
 
 typedef struct {
     reduced_graph reduced;

@@ -182,10 +182,10 @@ static bool run_method(clm *self, monitor *watch, grouping *found, settle_error 
     return clm_part(self, watch, found, error);
 }
 
-/* What the other ranks do while rank 0 runs the method; see crew.h. */
+/* What the other ranks do while rank 0 runs the method; see distributed.h. */
 static bool serve(clm *self, monitor *watch, grouping *found, settle_error *error) {
     for (bool ok = true; ok && workspace_ok(self->work, error);) {
-        const crew_order order = crew_await_order(self->context->ranks);
+        const rank_order order = rank_order_receive(self->context->ranks);
         clm *which = order.levelled ? self->levelled : self;
         if (order.task == DISMISS)
             return true;
@@ -204,7 +204,7 @@ static bool find_groups(clm *self, monitor *watch, grouping *found, settle_error
     if ((self->op && !self->start && !clm_load(self, error)) ||
         !(ranks_leads(all) ? run_method : serve)(self, watch, found, error))
         return false;
-    crew_give_order(all, (crew_order){.task = DISMISS});
+    rank_order_send(all, (rank_order){.task = DISMISS});
     ranks_broadcast(all, found->labels, self->f->features * sizeof *found->labels);
     return true;
 }

@@ -2,9 +2,9 @@
 #ifndef SETTLE_SOLVERS_CLM_DYNAMICS_H
 #define SETTLE_SOLVERS_CLM_DYNAMICS_H
 
-#include "solve/lateral.h"
+#include "solve/lateral_source.h"
 #include "solve/solver.h"
-#include "solvers/clm/crew.h"
+#include "solvers/clm/distributed.h"
 #include "solvers/clm/lanczos.h"
 #include "solvers/clm/levelling.h"
 #include "solvers/clm/walkers.h"
@@ -21,7 +21,7 @@ typedef struct clm {
     levelling level;
     struct clm *levelled; /* the same on the levelled f, if that is annealed too */
     bool is_levelled, untraced;
-    crew_room room;        /* if there are several ranks */
+    gather_buffers room;   /* if there are several ranks */
     const uint32_t *order; /* the model's number for each feature, or NULL if they are the same */
     uint32_t pin_count;    /* of fixed features */
     spectrum ends;         /* of f, once `anneal` has found them */

@@ -23,7 +23,7 @@ typedef struct {
 /* The groups, which every level shares, and the scratch that one level uses at a time. */
 typedef struct {
     descent *out;
-    team *workers;
+    task_group *workers;
     uint32_t bound, shuffles;
     double *mass;                 /* by label */
     uint32_t *members;            /* the same */
@@ -134,7 +134,8 @@ static bool move_all(search *self, const level *at) {
     count_members(self, at);
     shuffle_queue(self, n);
     memset(self->queued, true, n);
-    for (size_t head = 0, tail = n; head < tail && (head % 4096 || team_go_on(self->workers));) {
+    for (size_t head = 0, tail = n;
+         head < tail && (head % 4096 || parallel_go_on(self->workers));) {
         const uint32_t i = self->queue[head++ % n];
         self->queued[i] = false;
         const int32_t to = is_fixed(f, i) ? at->labels[i] : (int32_t)best_group(self, at, i);
@@ -259,7 +260,7 @@ static bool cycle(search *self, level at) {
     if (!block_of)
         return false;
     move_all(self, &at);
-    uint32_t count = team_go_on(self->workers) ? form_blocks(self, &at, block_of) : n;
+    uint32_t count = parallel_go_on(self->workers) ? form_blocks(self, &at, block_of) : n;
     if (!is_worth_a_level(self, &at, count) && at.rival) {
         at.rival = NULL;
         count = form_blocks(self, &at, block_of);
@@ -307,7 +308,7 @@ static bool climb(search *self) {
     return true;
 }
 
-void descend(descent *out, team *workers) {
+void descend(descent *out, task_group *workers) {
     const size_t n = out->f->features, bound = label_bound(out->f),
                  room = (n > bound ? n : bound) + 1;
     pool scratch = {0};

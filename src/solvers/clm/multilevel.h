@@ -5,7 +5,7 @@
 #define SETTLE_SOLVERS_CLM_MULTILEVEL_H
 
 #include "model/interaction.h"
-#include "solve/team.h"
+#include "solve/parallel.h"
 
 typedef struct {
     const interaction *f;
@@ -24,6 +24,6 @@ typedef struct {
 
 /* Raises Q until no feature gains by a move, and blocks gain next to nothing. `workers` may be
  * NULL. */
-void descend(descent *out, team *workers);
+void descend(descent *out, task_group *workers);
 
 #endif

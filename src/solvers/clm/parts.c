@@ -42,14 +42,14 @@ typedef struct {
     uint32_t named_count;
     int32_t *named, *spare;
     int32_t *owned; /* by feature */
-} label_stock;
+} label_supply;
 
-static bool take_stock(const interaction *f, label_stock *out, pool *owner, settle_error *error) {
+static bool take_stock(const interaction *f, label_supply *out, pool *owner, settle_error *error) {
     const uint32_t bound = label_bound(f);
     bool *taken = pool_array(owner, bool, bound);
-    *out = (label_stock){.named = pool_array(owner, int32_t, bound),
-                         .spare = pool_array(owner, int32_t, bound),
-                         .owned = pool_array(owner, int32_t, f->features)};
+    *out = (label_supply){.named = pool_array(owner, int32_t, bound),
+                          .spare = pool_array(owner, int32_t, bound),
+                          .owned = pool_array(owner, int32_t, f->features)};
     if (!pool_ok(owner, error))
         return false;
     for (size_t i = 0; i < f->features; i++)
@@ -64,7 +64,7 @@ static bool take_stock(const interaction *f, label_stock *out, pool *owner, sett
 
 bool parts_separate(const interaction *f, int32_t *labels, settle_error *error) {
     pool scratch = {0};
-    label_stock stock;
+    label_supply stock;
     const uint32_t *root = find_parts(f, BY_ATTRACTION, labels, &scratch);
     const bool ok = take_stock(f, &stock, &scratch, error);
     for (size_t i = 0; ok && i < f->features; i++)
@@ -78,14 +78,14 @@ bool parts_separate(const interaction *f, int32_t *labels, settle_error *error) 
 
 typedef struct {
     exact_pass *pass;
-    label_stock stock;
+    label_supply stock;
     double named_mass[MOST_NAMED];
     uint32_t members[MOST_BRANCHED];
     uint8_t *place; /* by feature: 1 more than its place among the members, or 0 */
     small_grouping small;
 } divider;
 
-static uint32_t slot_named(const label_stock *stock, int32_t label) {
+static uint32_t slot_named(const label_supply *stock, int32_t label) {
     uint32_t slot = 0;
     while (slot < stock->named_count && stock->named[slot] != label)
         slot++;
@@ -145,7 +145,7 @@ static void order_members(divider *self) {
 
 static void adopt(divider *self) {
     const small_grouping *small = &self->small;
-    const label_stock *stock = &self->stock;
+    const label_supply *stock = &self->stock;
     for (uint32_t k = 0; k < small->features; k++) {
         const uint32_t slot = small->slot_of[k];
         self->pass->labels[self->members[k]] =

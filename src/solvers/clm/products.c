@@ -118,7 +118,7 @@ bool clm_plan_device(clm *self, pool *owner, settle_error *error) {
     }
     plan_pins(self, owner);
     if (common.rows.ranks)
-        self->room = crew_room_for(self->op, owner);
+        self->room = gather_buffers_for(self->op, owner);
     return pool_ok(owner, error) && workspace_ok(work, error);
 }
 
@@ -154,9 +154,9 @@ void clm_pin(clm *self) {
 
 void clm_multiply_columns(clm *self, uint32_t columns) {
     clm_operator *op = self->op;
-    crew_give_order(op->rows.ranks, (crew_order){MULTIPLY, self->is_levelled, columns});
+    rank_order_send(op->rows.ranks, (rank_order){MULTIPLY, self->is_levelled, columns});
     if (op->rows.ranks)
-        crew_multiply(op, self->room, self->z, self->product, columns);
+        multiply_on_ranks(op, self->room, self->z, self->product, columns);
     else
         op->multiply(op, self->z, self->product, columns);
     self->products += 1;
@@ -170,7 +170,7 @@ void clm_multiply(clm *self) {
 bool clm_positive_bound(clm *self, double *bound, settle_error *error) {
     clm_operator *op = self->op;
     *bound = 0;
-    crew_give_order(op->rows.ranks, (crew_order){FIND_BOUND, self->is_levelled, 0});
+    rank_order_send(op->rows.ranks, (rank_order){FIND_BOUND, self->is_levelled, 0});
     if (op->positive_bound && !op->positive_bound(op, self->product, bound, error))
         return false;
     *bound = ranks_max(op->rows.ranks, *bound);

@@ -241,7 +241,7 @@ static bool run(const clm *solver, monitor *watch, grouping *found, bool only_ti
     if (f->kind == INTERACTION_IMAGE || solver->level.ceiling == 0 || watch->halted)
         return true; /* f = 0 is one group */
     ranks *all = f->held.ranks;
-    crew_give_order(all, (crew_order){.task = only_ties ? PART : REFINE});
+    rank_order_send(all, (rank_order){.task = only_ties ? PART : REFINE});
     ranks_broadcast(all, found->labels, f->features * sizeof *found->labels);
     pool scratch = {0};
     refiner self = {solver,

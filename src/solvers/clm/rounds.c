@@ -125,7 +125,7 @@ static bool is_hasty(const contest *self) {
     return solver->op && solver->searched && !has_effort(solver->context) && is_large(solver);
 }
 
-static void descend_task(void *all, size_t index, team *workers) {
+static void descend_task(void *all, size_t index, task_group *workers) {
     descend((descent *)all + index, workers);
 }
 
@@ -137,7 +137,7 @@ static bool search(contest *self, grouping *from, const int32_t *rival, settle_e
         return true;
     if (rival && !crossover(one.f, from->labels, rival, error))
         return false;
-    team_run(1, descend_task, &one, self->watch);
+    parallel_run(1, descend_task, &one, self->watch);
     from->objective = from->worth = one.objective;
     return account(self, &one, 1, error);
 }
@@ -187,7 +187,7 @@ static bool round_of_descents(contest *self, uint32_t count, settle_error *error
     for (size_t i = 0; i < count; i++)
         all[i] = (descent){f, self->trials + i * f->features, .afresh = true, .key = next_key(self),
                            .hasty = is_hasty(self)};
-    team_run(count, descend_task, all, self->watch);
+    parallel_run(count, descend_task, all, self->watch);
     self->best->iterations += count;
     for (const descent *one = all; one < all + count; one++)
         if (!account(self, one, fmin(count, 2), error) ||

@@ -20,7 +20,7 @@ typedef struct {
     double *support; /* features x layers */
     uint32_t *rests_until;
     double worth, best;
-} wanderer;
+} tabu_walk;
 
 bool tabu_suits(const interaction *f) {
     return f->layers > 1 && (size_t)f->features * f->layers <= MOST_CELLS;
@@ -37,7 +37,7 @@ static void write_out(const interaction *f, double *entries) {
     }
 }
 
-static void sum_afresh(wanderer *self) {
+static void sum_afresh(tabu_walk *self) {
     const size_t n = self->f->features, layers = self->f->layers;
     memset(self->support, 0, n * layers * sizeof *self->support);
     self->worth = 0;
@@ -49,7 +49,7 @@ static void sum_afresh(wanderer *self) {
     }
 }
 
-static void move(wanderer *self, size_t i, size_t to) {
+static void move(tabu_walk *self, size_t i, size_t to) {
     const size_t n = self->f->features, layers = self->f->layers, from = (size_t)self->labels[i];
     self->worth += self->support[i * layers + to] - self->support[i * layers + from];
     self->labels[i] = (int32_t)to;
@@ -61,7 +61,7 @@ static void move(wanderer *self, size_t i, size_t to) {
 
 /* Returns whether it has reached a new best. The search for a move starts at a random feature,
  * which breaks ties. */
-static bool step(wanderer *self, uint32_t now, uint32_t key) {
+static bool step(tabu_walk *self, uint32_t now, uint32_t key) {
     const size_t n = self->f->features, layers = self->f->layers;
     size_t mover = n, to = 0;
     double top = -INFINITY;
@@ -90,12 +90,12 @@ bool tabu_search(const interaction *f, int32_t *labels, uint32_t key, double *wo
     const uint32_t n = f->features;
     const double most = *work, leg_work = (double)CELL_WORK * LEG * n * n * (f->layers + 1);
     pool scratch = {0};
-    wanderer self = {f,
-                     pool_copy(&scratch, labels, n, sizeof *labels),
-                     labels,
-                     pool_array(&scratch, double, size_times(n, n)),
-                     pool_array(&scratch, double, size_times(n, f->layers)),
-                     .rests_until = pool_array(&scratch, uint32_t, n)};
+    tabu_walk self = {f,
+                      pool_copy(&scratch, labels, n, sizeof *labels),
+                      labels,
+                      pool_array(&scratch, double, size_times(n, n)),
+                      pool_array(&scratch, double, size_times(n, f->layers)),
+                      .rests_until = pool_array(&scratch, uint32_t, n)};
     const bool ok = pool_ok(&scratch, error);
     if (ok) {
         write_out(f, self.entries);

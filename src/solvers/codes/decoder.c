@@ -1,7 +1,7 @@
 #include "solvers/codes/decoder.h"
 
 #include "base/numbers.h"
-#include "solvers/codes/lanes.h"
+#include "solvers/codes/lane_sizes.h"
 
 #include <math.h>
 

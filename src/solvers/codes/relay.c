@@ -2,7 +2,7 @@
 
 #include "base/bits.h"
 #include "base/random.h"
-#include "solvers/codes/lanes.h"
+#include "solvers/codes/lane_sizes.h"
 #include "solvers/codes/tables.h"
 #include "solvers/codes/teams.h"
 

@@ -2,8 +2,8 @@
  * OSD. */
 #include "base/bits.h"
 #include "base/numbers.h"
-#include "solvers/codes/leftovers.h"
 #include "solvers/codes/osd.h"
+#include "solvers/codes/osd_pass.h"
 #include "solvers/codes/shot_source.h"
 #include "solvers/codes/trials.h"
 
@@ -34,7 +34,7 @@ typedef struct {
     shot_block block;
     double sum[TOTALS], error_limit;
     text predictions, corrections, decoded; /* arrays, as they grow */
-} campaign;
+} shot_run;
 
 static void keep_bits(text *array, const uint32_t *row, size_t first, size_t count) {
     uint8_t bytes[256];
@@ -53,7 +53,7 @@ static bool is_wrong(const fault_model *model, const uint32_t *shot, const uint3
     return wrong;
 }
 
-static void count_block(const campaign *self, const relay *decoder, double error_limit,
+static void count_block(const shot_run *self, const relay *decoder, double error_limit,
                         double sum[static TOTALS]) {
     const shot_block *block = &self->block;
     memset(sum, 0, TOTALS * sizeof *sum);
@@ -71,7 +71,7 @@ static void count_block(const campaign *self, const relay *decoder, double error
     }
 }
 
-static void keep_answers(campaign *self, const relay *decoder, size_t count) {
+static void keep_answers(shot_run *self, const relay *decoder, size_t count) {
     const size_t observables = decoder->model->observables;
     for (size_t i = 0; i < count; i++) {
         const uint32_t *answer = self->block.answers + i * decoder->job.answer_pitch;
@@ -85,7 +85,7 @@ static bool can_use_osd(const syndrome_solver *self) {
     return self->wants_osd && self->decoder.model->detectors <= OSD_MOST_DETECTORS;
 }
 
-static bool decode_block(syndrome_solver *self, campaign *run, monitor *watch,
+static bool decode_block(syndrome_solver *self, shot_run *run, monitor *watch,
                          settle_error *error) {
     const bool has_flips = run->source.has_flips;
     const settle_progress progress = {(uint64_t)run->sum[SHOTS], 0,
@@ -98,11 +98,11 @@ static bool decode_block(syndrome_solver *self, campaign *run, monitor *watch,
     }
     return relay_run(&self->decoder, &run->block, watch, progress, error) &&
            (!can_use_osd(self) ||
-            solve_leftovers(&self->decoder, self->order, &run->block, watch, progress, error));
+            osd_pass_run(&self->decoder, self->order, &run->block, watch, progress, error));
 }
 
 /* Sets `counted` to the shots that it adds, over all ranks. */
-static bool run_round(syndrome_solver *self, campaign *run, size_t most, double *counted,
+static bool run_round(syndrome_solver *self, shot_run *run, size_t most, double *counted,
                       monitor *watch, settle_error *error) {
     const relay *decoder = &self->decoder;
     const bool drawn = run->source.is_drawn;
@@ -129,7 +129,7 @@ static bool run_round(syndrome_solver *self, campaign *run, size_t most, double 
     return true;
 }
 
-static bool run_blocks(syndrome_solver *self, campaign *run, monitor *watch, settle_error *error) {
+static bool run_blocks(syndrome_solver *self, shot_run *run, monitor *watch, settle_error *error) {
     relay *decoder = &self->decoder;
     shot_block *block = &run->block;
     const size_t most = size_max(
@@ -150,7 +150,7 @@ static void add_array(settle_result *result, const char *name, const text *bytes
         &(settle_array){name, SETTLE_UINT8, rank, {rows, width}, (void *)text_string(bytes)});
 }
 
-static void report(const syndrome_solver *self, const campaign *run, monitor *watch) {
+static void report(const syndrome_solver *self, const shot_run *run, monitor *watch) {
     const fault_model *model = self->decoder.model;
     settle_result *result = watch->result;
     const size_t shots = (size_t)run->sum[SHOTS];
@@ -190,7 +190,7 @@ static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
     const bool corrections = watch->result->wanted & WANT_CORRECTIONS;
     if (corrections && !shots_given(&model->detections))
         return fail_input(error, "corrections are saved only for problem.detections");
-    campaign run = {.error_limit = model->end_after ? (double)model->end_after : INFINITY};
+    shot_run run = {.error_limit = model->end_after ? (double)model->end_after : INFINITY};
     run.predictions = run.corrections = run.decoded = (text){.owner = &run.memory};
     relay_keep_faults(&self->decoder, corrections);
     const bool ok = shot_source_open(&run.source, &self->decoder, &run.memory, error) &&

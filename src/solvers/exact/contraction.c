@@ -13,7 +13,7 @@ typedef struct {
     const contraction_plan *plan;
     findings *out;
     settle_error *error;
-    gauge progress;
+    contraction_progress progress;
     host_tensors host;
     device_tensors *device;
     chooser choices;
@@ -28,7 +28,7 @@ static bool sound(const contraction *self) {
 }
 
 static bool going(const contraction *self) {
-    return !gauge_halted(&self->progress) && !self->host.memory.refused &&
+    return !progress_halted(&self->progress) && !self->host.memory.refused &&
            !self->choices.memory.refused;
 }
 
@@ -56,8 +56,8 @@ static bool choose_at(contraction *self, uint32_t node, const device_tensor *con
         choose_states(&self->choices, node, &a, &b);
     close_view(self, there[0], &a);
     close_view(self, there[1], &b);
-    if (gauge_add(&self->progress, 0, (double)self->choices.count * 16 * HOST_COST))
-        gauge_report(&self->progress);
+    if (progress_add(&self->progress, 0, (double)self->choices.count * 16 * HOST_COST))
+        progress_report(&self->progress);
     return ok;
 }
 
@@ -238,7 +238,7 @@ bool contract(const network *net, const contraction_plan *plan, device_tensors *
     contraction self = {plan,
                         out,
                         error,
-                        gauge_start(watch, plan->products),
+                        progress_start(watch, plan->products),
                         .device = device,
                         .choices = {.order = &plan->order,
                                     .states = out->states,

@@ -3,7 +3,7 @@
 #ifndef SETTLE_SOLVERS_EXACT_CONTRACTION_H
 #define SETTLE_SOLVERS_EXACT_CONTRACTION_H
 
-#include "solvers/exact/device.h"
+#include "solvers/exact/device_tensors.h"
 #include "solvers/exact/findings.h"
 
 /* `device` has adopted the plan, or is NULL for one of logs. If `watch`, which may be NULL, halts

@@ -1,7 +1,7 @@
 #include "solvers/exact/contractor.h"
 
 #include "base/numbers.h"
-#include "solvers/exact/answers.h"
+#include "solvers/exact/tasks.h"
 
 #include <math.h>
 

@@ -5,7 +5,7 @@
 
 #include "solve/instance.h"
 #include "solvers/exact/contraction.h"
-#include "solvers/exact/search.h"
+#include "solvers/exact/tree_search.h"
 
 /* What an effort of 1 buys, in the units of tree.h. */
 #define COST_OF_EFFORT 0x1p36

@@ -225,7 +225,7 @@ static void eliminate(moral_graph *graph, elimination *order) {
         order->largest = fmax(order->largest, entries / shape->states[variable]);
         order->work += fmin(entries, 2 * LARGEST_STEP);
         if (order->work > graph->terms.most_work || graph->memory.refused ||
-            (i % 64 == 0 && !team_go_on(graph->terms.workers)))
+            (i % 64 == 0 && !parallel_go_on(graph->terms.workers)))
             return;
         if (shape->states[variable] > 1 && shape->fates[variable] != KEPT)
             order->variable[order->steps++] = variable;

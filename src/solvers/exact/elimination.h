@@ -2,8 +2,8 @@
 #ifndef SETTLE_SOLVERS_EXACT_ELIMINATION_H
 #define SETTLE_SOLVERS_EXACT_ELIMINATION_H
 
-#include "solve/team.h"
-#include "solvers/exact/network.h"
+#include "solve/parallel.h"
+#include "solvers/exact/tensor_network.h"
 
 /* No tree has a larger step, so that none has more than MAX_ARITY axes. */
 #define LARGEST_STEP 0x1p60
@@ -19,9 +19,9 @@ typedef enum {
 
 typedef struct {
     elimination_rule rule;
-    uint32_t noise;   /* a key for random numbers that vary the order; 0 for none */
-    double most_work; /* past this it gives up */
-    team *workers;    /* may be NULL; it gives up when they are told to stop */
+    uint32_t noise;      /* a key for random numbers that vary the order; 0 for none */
+    double most_work;    /* past this it gives up */
+    task_group *workers; /* may be NULL; it gives up when they are told to stop */
 } elimination_terms;
 
 typedef struct {

@@ -4,10 +4,10 @@
 #include "solve/effort.h"
 #include "solve/query.h"
 #include "solvers/circuit/evaluator.h"
-#include "solvers/exact/answers.h"
 #include "solvers/exact/case_circuit.h"
 #include "solvers/exact/contractor.h"
-#include "solvers/exact/glance.h"
+#include "solvers/exact/tasks.h"
+#include "solvers/exact/width_check.h"
 #include "views/reduction.h"
 
 #include <math.h>
@@ -52,7 +52,7 @@ static bool needs_joint(const exact *self) {
 static bool prepare(exact *self, bool warm, monitor *watch, bool *feasible, settle_error *error) {
     const solver_context *context = self->context;
     *feasible = true;
-    if (context->may_decline && glance_at_model(context->model, self->engine.most_cost))
+    if (context->may_decline && model_is_too_wide(context->model, self->engine.most_cost))
         return true;
     if ((!self->reduced.graph &&
          !reduction_start(&self->reduced, context->memory, context->model, false, error)) ||

@@ -86,17 +86,17 @@ static double traffic(const lane_rules *rules, const laned_layout *const inputs[
 }
 
 axis_list lanes_choose(const lane_rules *rules, const laned_layout *a, const laned_layout *b,
-                       const axis_list *out, const lane_wishes *wishes) {
+                       const axis_list *out, const lane_requests *requests) {
     const axis_list *of_a = &a->form.axes, *of_b = &b->form.axes, all = axes_joined(of_a, of_b),
                     both = axes_common(of_a, of_b), a_kept = axes_common(of_a, out),
                     b_kept = axes_common(of_b, out), a_only = axes_without(of_a, of_b),
                     b_only = axes_without(of_b, of_a), everywhere = axes_common(&both, out),
-                    known_to_step = axes_common(&wishes->favoured, &all);
+                    known_to_step = axes_common(&requests->favoured, &all);
     const axis_list candidates[] = {
         known_to_step,
         lanes_of(a),
         lanes_of(b),
-        axes_common(&wishes->next, out),
+        axes_common(&requests->next, out),
         lanes_from(rules, out),
         lanes_from(rules, &a_kept),
         lanes_from(rules, &b_kept),
@@ -112,7 +112,7 @@ axis_list lanes_choose(const lane_rules *rules, const laned_layout *a, const lan
         /* A newcomer must win clearly: those before it suit later steps better. */
         const double moved =
             traffic(rules, (const laned_layout *const[]){a, b}, out, &candidates[i]) +
-            (same_axes(&candidates[i], &wishes->next) ? 0 : wishes->stake);
+            (same_axes(&candidates[i], &requests->next) ? 0 : requests->stake);
         if (candidates[i].count > 0 && moved < 0.8 * least) {
             best = i;
             least = moved;

@@ -34,10 +34,10 @@ typedef struct {
     axis_list favoured; /* wins a near tie */
     axis_list next;     /* those that the result's next step would like, */
     double stake;       /* and the entries that may have to be rearranged if it has others */
-} lane_wishes;
+} lane_requests;
 
 /* The lanes with which a x b -> out moves the least memory. */
 axis_list lanes_choose(const lane_rules *rules, const laned_layout *a, const laned_layout *b,
-                       const axis_list *out, const lane_wishes *wishes);
+                       const axis_list *out, const lane_requests *requests);
 
 #endif

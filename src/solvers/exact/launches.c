@@ -238,21 +238,21 @@ static void release_inputs(planner *self, const step *done) {
 
 /* The three products of a node go best with the same lanes. A value will next meet its sibling, and
  * an environment the values of the node's children. */
-static lane_wishes wishes_for(const planner *self, const step *product) {
+static lane_requests requests_for(const planner *self, const step *product) {
     const uint32_t node = node_of(product->out);
     const double entries = self->steps->order->nodes[node].entries;
     const device_tensor *sibling = self->current[value_of(self->sibling[node])];
-    lane_wishes wishes = {0};
+    lane_requests requests = {0};
     if (self->step_lanes[product->node])
-        wishes.favoured = *self->step_lanes[product->node];
+        requests.favoured = *self->step_lanes[product->node];
     if (self->step_lanes[node]) {
-        wishes.next = *self->step_lanes[node];
-        wishes.stake = entries;
+        requests.next = *self->step_lanes[node];
+        requests.stake = entries;
     } else if (product->out == value_of(node) && sibling) {
-        wishes.next = lanes_of(&sibling->shape);
-        wishes.stake = fmin(entries, sibling->shape.size);
+        requests.next = lanes_of(&sibling->shape);
+        requests.stake = fmin(entries, sibling->shape.size);
     }
-    return wishes;
+    return requests;
 }
 
 static void plan_product(planner *self, const step *product) {
@@ -260,9 +260,9 @@ static void plan_product(planner *self, const step *product) {
     axis_list **favoured = &self->step_lanes[product->node];
     layout kept;
     tree_layout(self->steps->order, node_of(product->out), &kept);
-    const lane_wishes wishes = wishes_for(self, product);
+    const lane_requests requests = requests_for(self, product);
     const axis_list lanes =
-        lanes_choose(&self->rules, &first->shape, &second->shape, &kept.axes, &wishes);
+        lanes_choose(&self->rules, &first->shape, &second->shape, &kept.axes, &requests);
     if (!*favoured)
         *favoured = pool_copy(&self->scratch, &lanes, 1, sizeof lanes);
 

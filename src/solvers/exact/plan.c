@@ -1,7 +1,7 @@
 #include "solvers/exact/plan.h"
 
 #include "base/random.h"
-#include "solvers/exact/anneal.h"
+#include "solvers/exact/tree_anneal.h"
 
 #include <math.h>
 
@@ -63,12 +63,12 @@ static bool try_stretches(contraction_plan *self, plan_terms terms, settle_error
 
 typedef struct {
     double cost, entries;
-} burden;
+} plan_cost;
 
 /* The variable whose slicing saves the most memory for the work that it adds; UINT32_MAX if none
  * saves enough. A sum over slices cannot pass through a maximum, nor can a result's axes be sliced.
  */
-static uint32_t best_cut(const contraction_plan *self, burden *of_variable) {
+static uint32_t best_cut(const contraction_plan *self, plan_cost *of_variable) {
     const tree *order = &self->order;
     const network_shape *shape = order->shape;
     double entries = 0, best_score = 0;
@@ -105,7 +105,7 @@ typedef struct {
     settle_error errors[CHAINS];
 } refit;
 
-static void run_chain(void *context, size_t index, team *workers) {
+static void run_chain(void *context, size_t index, task_group *workers) {
     refit *self = context;
     tree_anneal(
         &self->found[index], self->from,
@@ -119,7 +119,7 @@ static bool anneal_again(tree *order, double cost, plan_terms terms, uint32_t cu
     refit self = {order, .terms = {.moves = fmin(cost, terms.most_cost) / ANNEALING / MOVE_COST,
                                    .key = random_key(terms.seed, ~cut)}};
     bool ok = true;
-    team_run(CHAINS, run_chain, &self, terms.watch);
+    parallel_run(CHAINS, run_chain, &self, terms.watch);
     for (size_t i = 0; i < CHAINS; i++) {
         ok = ok && error_pass_on(error, &self.errors[i]);
         if (ok)
@@ -133,7 +133,7 @@ static bool slice_once_more(contraction_plan *self, plan_terms terms, bool *slic
                             settle_error *error) {
     const uint32_t variables = self->order.shape->variables;
     pool scratch = {0};
-    burden *of_variable = pool_array(&scratch, burden, variables);
+    plan_cost *of_variable = pool_array(&scratch, plan_cost, variables);
     bool *cuts = pool_copy(&scratch, self->order.sliced, variables, sizeof *cuts),
          ok = pool_ok(&scratch, error);
     const uint32_t cut = ok ? best_cut(self, of_variable) : UINT32_MAX;

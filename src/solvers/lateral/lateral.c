@@ -1,9 +1,9 @@
 /* The solver that fits a lateral interaction. What a pair looks like is the problem's affair. */
-#include "solve/lateral.h"
 #include "base/random.h"
 #include "io/graphs/learned_file.h"
 #include "solve/effort.h"
 #include "solve/instance.h"
+#include "solve/lateral_source.h"
 
 static const key keys[] = {
     {"format", KEY_CHOICE, "json", "of the file that is saved", .choices = "json"},

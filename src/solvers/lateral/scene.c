@@ -110,10 +110,10 @@ typedef struct {
     atomic_bool failed;
 } trials;
 
-static void try_threshold(void *context, size_t trial, team *workers) {
+static void try_threshold(void *context, size_t trial, task_group *workers) {
     trials *self = context;
-    for (const scene *own = self->scenes; own < self->scenes + self->count && team_go_on(workers);
-         own++) {
+    for (const scene *own = self->scenes;
+         own < self->scenes + self->count && parallel_go_on(workers); own++) {
         pool scratch = {0};
         float *room = pool_array(&scratch, float, size_times(own->features, own->features));
         uint32_t *piece_of = pool_array(&scratch, uint32_t, own->features);
@@ -152,7 +152,7 @@ static double merit(const double *agreement, size_t trial) {
 bool threshold_fit(const lateral_job *job, const scene *scenes, size_t count, double *threshold,
                    settle_error *error) {
     trials self = {scenes, count, .seed = job->seed};
-    team_run(TRIALS, try_threshold, &self, job->watch);
+    parallel_run(TRIALS, try_threshold, &self, job->watch);
     size_t best = 0;
     for (size_t trial = 1; trial < TRIALS; trial++)
         best = merit(self.agreement, trial) > merit(self.agreement, best) ? trial : best;

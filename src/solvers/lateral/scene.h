@@ -2,7 +2,7 @@
 #ifndef SETTLE_SOLVERS_LATERAL_SCENE_H
 #define SETTLE_SOLVERS_LATERAL_SCENE_H
 
-#include "solve/lateral.h"
+#include "solve/lateral_source.h"
 
 /* How many items of a feature have a label: pixels of a superpixel, or a table's one row. */
 typedef struct {

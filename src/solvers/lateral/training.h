@@ -2,7 +2,7 @@
 #ifndef SETTLE_SOLVERS_LATERAL_TRAINING_H
 #define SETTLE_SOLVERS_LATERAL_TRAINING_H
 
-#include "solve/lateral.h"
+#include "solve/lateral_source.h"
 
 /* It starts as {owner, inputs}, and a failure to grow shows in that pool. */
 typedef struct {

@@ -9,9 +9,9 @@ static const double ENOUGH = 1e-4;
 /* The most that a step changes a coordinate. */
 static const double LONGEST_STEP = 4;
 
-bool climber_init(climber *out, pool *owner, size_t size, height_function height, void *context,
-                  settle_error *error) {
-    *out = (climber){height, context, .size = size};
+bool lbfgs_init(lbfgs *out, pool *owner, size_t size, objective_function objective, void *context,
+                settle_error *error) {
+    *out = (lbfgs){objective, context, .size = size};
     out->point = pool_array(owner, double, size);
     out->slopes = pool_array(owner, double, size);
     out->direction = pool_array(owner, double, size);
@@ -23,20 +23,20 @@ bool climber_init(climber *out, pool *owner, size_t size, height_function height
     return pool_ok(owner, error);
 }
 
-static double dot(const climber *self, const double *a, const double *b) {
+static double dot(const lbfgs *self, const double *a, const double *b) {
     double sum = 0;
     for (size_t i = 0; i < self->size; i++)
         sum += a[i] * b[i];
     return sum;
 }
 
-static void steer(const climber *self, double weight, const double *by) {
+static void steer(const lbfgs *self, double weight, const double *by) {
     for (size_t i = 0; i < self->size; i++)
         self->direction[i] += weight * by[i];
 }
 
 /* Nocedal's two loops. */
-static void find_direction(const climber *self) {
+static void find_direction(const lbfgs *self) {
     const struct past_step *past = self->past;
     double weights[REMEMBERED_STEPS];
     memcpy(self->direction, self->slopes, self->size * sizeof *self->slopes);
@@ -54,7 +54,7 @@ static void find_direction(const climber *self) {
 }
 
 /* A step over which the function curves upward would spoil the next directions. */
-static void accept(climber *self, double length, double value) {
+static void accept(lbfgs *self, double length, double value) {
     const size_t bytes = self->size * sizeof *self->point;
     struct past_step latest = self->past[REMEMBERED_STEPS - 1];
     latest.product = length * (dot(self, self->direction, self->slopes) -
@@ -76,7 +76,7 @@ static void accept(climber *self, double length, double value) {
 }
 
 /* After a step that is too long, it tries the top of the parabola through what it has seen. */
-static bool search_line(climber *self, bool *moved, settle_error *error) {
+static bool search_line(lbfgs *self, bool *moved, settle_error *error) {
     const double rise = dot(self, self->direction, self->slopes);
     double length = 1;
     for (size_t i = 0; i < self->size; i++)
@@ -85,7 +85,7 @@ static bool search_line(climber *self, bool *moved, settle_error *error) {
         double value = 0;
         for (size_t i = 0; i < self->size; i++)
             self->trial[i] = self->point[i] + length * self->direction[i];
-        if (!self->height(self->context, self->trial, &value, self->trial_slopes, error))
+        if (!self->objective(self->context, self->trial, &value, self->trial_slopes, error))
             return false;
         const double share = (value - self->value) / (length * rise);
         *moved = share >= ENOUGH;
@@ -96,7 +96,7 @@ static bool search_line(climber *self, bool *moved, settle_error *error) {
     return true;
 }
 
-bool climber_step(climber *self, bool *moved, settle_error *error) {
+bool lbfgs_step(lbfgs *self, bool *moved, settle_error *error) {
     *moved = false;
     find_direction(self);
     if (!search_line(self, moved, error))
@@ -104,5 +104,5 @@ bool climber_step(climber *self, bool *moved, settle_error *error) {
     if (*moved || self->remembered == 0)
         return true;
     self->remembered = 0;
-    return climber_step(self, moved, error);
+    return lbfgs_step(self, moved, error);
 }

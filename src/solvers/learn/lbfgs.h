@@ -4,15 +4,15 @@
 
 #include "base/pool.h"
 
-/* Gives a value of -inf or NaN where there is none, and the climber then steps back. A coordinate
- * may be infinite if its slope is 0. */
-typedef bool (*height_function)(void *context, const double *point, double *value, double *slopes,
-                                settle_error *error);
+/* Gives a value of -inf or NaN where there is none, and the line search then steps back. A
+ * coordinate may be infinite if its slope is 0. */
+typedef bool (*objective_function)(void *context, const double *point, double *value,
+                                   double *slopes, settle_error *error);
 
 enum { REMEMBERED_STEPS = 12 };
 
 typedef struct {
-    height_function height;
+    objective_function objective;
     void *context;
     size_t size;
     double value, *point, *slopes;
@@ -23,12 +23,12 @@ typedef struct {
         double product;       /* of those two */
     } past[REMEMBERED_STEPS]; /* the latest first */
     size_t remembered;
-} climber;
+} lbfgs;
 
 /* The caller then fills in the point, its value and its slopes. */
-bool climber_init(climber *out, pool *owner, size_t size, height_function height, void *context,
-                  settle_error *error);
+bool lbfgs_init(lbfgs *out, pool *owner, size_t size, objective_function objective, void *context,
+                settle_error *error);
 /* If it has `moved`, the function was last called at the new point. */
-bool climber_step(climber *self, bool *moved, settle_error *error);
+bool lbfgs_step(lbfgs *self, bool *moved, settle_error *error);
 
 #endif

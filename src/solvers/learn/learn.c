@@ -7,7 +7,7 @@
 #include "solve/effort.h"
 #include "solvers/learn/fit.h"
 #include "solvers/learn/lbfgs.h"
-#include "solvers/learn/shaking.h"
+#include "solvers/learn/perturbation.h"
 
 #include <math.h>
 
@@ -51,7 +51,7 @@ static const double CLEAR_GAIN = 100, ROUNDING = 1e-6;
 typedef struct {
     fit state;
     bool by_em;
-    climber ascent;
+    lbfgs ascent;
 
     /* The best so far. */
     uint32_t iterations;
@@ -88,8 +88,8 @@ static void keep_as_best(learner *self) {
                   false);
 }
 
-static bool height(void *context, const double *point, double *value, double *slopes,
-                   settle_error *error) {
+static bool objective(void *context, const double *point, double *value, double *slopes,
+                      settle_error *error) {
     fit *state = context;
     parameters_write(&state->free, point);
     if (!fit_measure(state, error))
@@ -111,10 +111,10 @@ static void take_bearings(learner *self) {
 /* If the tilt has not `gained`, the ascent starts from the tables as they were. */
 static bool start_ascent(learner *self, bool *gained, settle_error *error) {
     fit *state = &self->state;
-    climber *ascent = &self->ascent;
+    lbfgs *ascent = &self->ascent;
     if (!ascent->point &&
-        !climber_init(ascent, &state->memory, graph_entry_count(&state->model.graph), height, state,
-                      error))
+        !lbfgs_init(ascent, &state->memory, graph_entry_count(&state->model.graph), objective,
+                    state, error))
         return false;
     ascent->remembered = 0;
     take_bearings(self);
@@ -131,7 +131,7 @@ static bool take_step(learner *self, bool is_first, bool *gained, settle_error *
     *gained = false;
     if (!self->by_em)
         return (!is_first || start_ascent(self, gained, error)) &&
-               (*gained || climber_step(&self->ascent, gained, error));
+               (*gained || lbfgs_step(&self->ascent, gained, error));
     fit_maximise(&self->state);
     const bool ok = fit_measure(&self->state, error);
     *gained = self->state.objective > before;
@@ -170,20 +170,22 @@ static void go_back_to_best(learner *self) {
     memcpy(self->state.model.graph.entries, self->tables, table_bytes(self));
 }
 
-static bool climb_after_shaking(learner *self, const settle_options *options, settle_error *error) {
+static bool climb_after_perturbing(learner *self, const settle_options *options,
+                                   settle_error *error) {
     fit *state = &self->state;
     settle_status *status = &state->watch->result->status, ended = SETTLE_CONVERGED;
     const double tolerance = option_number(options, "tolerance");
-    shaking shake;
+    perturbation shake;
     go_back_to_best(self);
-    bool ok = shaking_plan(&shake, state, error);
+    bool ok = perturbation_plan(&shake, state, error);
     for (uint32_t round = 1, vain = 0;
          ok && shake.is_needed && round < MOST_CLIMBS && vain < VAIN_CLIMBS &&
          *status != SETTLE_ITERATION_LIMIT && !state->watch->halted;
          round++) {
         const double bar = self->objective + CLEAR_GAIN * fmax(tolerance, ROUNDING);
         go_back_to_best(self);
-        shaking_apply(&shake, state, random_key(seed_bits(option_number(options, "seed")), round));
+        perturbation_apply(&shake, state,
+                           random_key(seed_bits(option_number(options, "seed")), round));
         ok = fit_measure(state, error) && climb(self, tolerance, bar, &ended, error);
         vain = self->objective > bar ? 0 : vain + 1;
         *status = vain ? *status : ended;
@@ -290,7 +292,7 @@ static bool learn(learner *self, const solver_context *context, monitor *watch,
         keep_as_best(self);
     if (!climb(self, option_number(options, "tolerance"), -INFINITY, &watch->result->status,
                error) ||
-        !(option_is(options, "start", "random") || climb_after_shaking(self, options, error)))
+        !(option_is(options, "start", "random") || climb_after_perturbing(self, options, error)))
         return false;
     warn_of_doubts(self, start, watch->result);
     return answer(self, options, error);

@@ -1,7 +1,7 @@
 #include "solvers/map/certificate.h"
 
 #include "base/numbers.h"
-#include "solve/team.h"
+#include "solve/parallel.h"
 
 static double larger(double a, double b) {
     return a > b ? a : b;
@@ -45,7 +45,7 @@ typedef struct {
     double *of_lines;
 } grid_task;
 
-static void bound_line(void *context, size_t line, team *workers) {
+static void bound_line(void *context, size_t line, task_group *workers) {
     (void)workers;
     const grid_task *task = context;
     const grid_model *grid = task->land->grid;
@@ -73,7 +73,7 @@ bool grid_bound(const landscape *land, const float *moved, double *bound, settle
     grid_task task = {land, moved, pool_array(&scratch, double, lines)};
     if (!pool_ok(&scratch, error))
         return false;
-    team_run(lines, bound_line, &task, NULL);
+    parallel_run(lines, bound_line, &task, NULL);
     double total = -land->grid->base_cost;
     for (size_t line = 0; line < lines; line++)
         total += task.of_lines[line];

@@ -6,7 +6,7 @@
 #ifndef SETTLE_SOLVERS_MAP_CERTIFICATE_H
 #define SETTLE_SOLVERS_MAP_CERTIFICATE_H
 
-#include "solvers/bp/host.h"
+#include "solvers/bp/host_bp.h"
 #include "views/landscape.h"
 
 /* `moved` has, for each edge and each state of its first site, the amount at beta 1 that goes from

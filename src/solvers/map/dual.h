@@ -11,12 +11,12 @@ typedef struct graph_dual graph_dual;
 
 /* A brief run has a few iterations, and a part of any time limit. One that goes onward takes up
  * where it ended. */
-typedef enum { DUAL_IN_FULL, DUAL_BRIEFLY, DUAL_ONWARD } dual_stint;
+typedef enum { DUAL_IN_FULL, DUAL_BRIEFLY, DUAL_ONWARD } dual_budget;
 
 bool grid_dual_suits(const settle_model *model);
 
 /* Both run until the gap closes, or the bound comes to rest, or the search has spent `limit`. */
-bool grid_dual_run(grid_dual **made, map_search *search, dual_stint stint, double limit,
+bool grid_dual_run(grid_dual **made, map_search *search, dual_budget budget, double limit,
                    settle_error *error);
 /* The search must be on a reduced graph. */
 bool graph_dual_run(graph_dual **made, map_search *search, double limit, settle_error *error);

@@ -1,7 +1,7 @@
 #include "solvers/map/flow.h"
 
 #include "base/numbers.h"
-#include "solve/team.h"
+#include "solve/parallel.h"
 
 #include <math.h>
 
@@ -192,8 +192,8 @@ static void adopt(range *self, uint32_t node) {
 }
 
 /* A node stays at the head of the queue for as long as it finds paths. */
-static void saturate(range *self, team *workers) {
-    for (uint32_t turn = 1; self->active.first != LAST && (turn % 4096 || team_go_on(workers));
+static void saturate(range *self, task_group *workers) {
+    for (uint32_t turn = 1; self->active.first != LAST && (turn % 4096 || parallel_go_on(workers));
          turn++) {
         const uint32_t node = self->active.first,
                        bridge = self->nodes[node].tree == FREE ? NONE : grow(self, node);
@@ -254,7 +254,7 @@ static uint32_t range_start(const stage *all, size_t index) {
 }
 
 /* Where two ranges are joined, both keep their trees, and the nodes along the seam may grow. */
-static void solve_range(void *context, size_t task, team *workers) {
+static void solve_range(void *context, size_t task, task_group *workers) {
     stage *all = context;
     const flow_network *net = all->net;
     const size_t first = task * all->joined, second = first + all->joined / 2;
@@ -287,7 +287,7 @@ double flow_solve(flow_network *net, monitor *watch) {
         all.ranges *= 2;
     for (all.joined = 1; all.joined <= all.ranges && (all.joined == 1 || !watch->halted);
          all.joined *= 2)
-        team_run(all.ranges / all.joined, solve_range, &all, watch);
+        parallel_run(all.ranges / all.joined, solve_range, &all, watch);
     double least = 0;
     for (uint32_t node = 0; node < net->count; node++)
         least += net->nodes[node].cost < 0 ? net->nodes[node].cost : 0;

@@ -268,14 +268,14 @@ static bool descend(grid_dual *self, map_search *search, bool briefly, double li
     return true;
 }
 
-bool grid_dual_run(grid_dual **made, map_search *search, dual_stint stint, double limit,
+bool grid_dual_run(grid_dual **made, map_search *search, dual_budget budget, double limit,
                    settle_error *error) {
     if (search_is_proved(search))
         return true;
     grid_dual *self = *made = *made ? *made : make(search, error);
-    if (self && stint == DUAL_ONWARD) /* the last run ended with a pass forward */
+    if (self && budget == DUAL_ONWARD) /* the last run ended with a pass forward */
         queue_pass(self, PASS_BACKWARD);
-    return self && (stint == DUAL_ONWARD || begin(self, search, error)) &&
-           descend(self, search, stint == DUAL_BRIEFLY, limit, error) &&
+    return self && (budget == DUAL_ONWARD || begin(self, search, error)) &&
+           descend(self, search, budget == DUAL_BRIEFLY, limit, error) &&
            offer_best(self, search, error) && certify(self, search, error);
 }

@@ -5,7 +5,7 @@
 #ifndef SETTLE_SOLVERS_MAP_PASSES_H
 #define SETTLE_SOLVERS_MAP_PASSES_H
 
-#include "solvers/bp/host.h"
+#include "solvers/bp/host_bp.h"
 
 typedef struct {
     host_bp host;

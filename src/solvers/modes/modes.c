@@ -90,8 +90,8 @@ static void mix(const weighing *run, mixture *out) {
     }
 }
 
-static void voice_doubts(modes *self, const weighing *run, const mixture *mixed,
-                         settle_result *result) {
+static void warn_of_doubts(modes *self, const weighing *run, const mixture *mixed,
+                           settle_result *result) {
     mode_findings *findings = &self->findings;
     bool is_thin = false;
     findings->is_rugged = self->found.overflows;
@@ -114,7 +114,7 @@ static bool answer(modes *self, const weighing *run, const mixture *mixed, settl
     const reduced_graph *reduced = &self->reduced;
     if (!answer_errors(reduced, mixed->errors, result, error))
         return false;
-    voice_doubts(self, run, mixed, result);
+    warn_of_doubts(self, run, mixed, result);
     result->status = run->watch->halted ? run->watch->cause : SETTLE_CONVERGED;
     result_set(result, "modes", (double)self->found.count);
     result_set_text(result, "answer", "approximate");

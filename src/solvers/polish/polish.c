@@ -2,7 +2,7 @@
 
 #include "base/numbers.h"
 #include "base/random.h"
-#include "solve/team.h"
+#include "solve/parallel.h"
 
 enum {
     BLOCKS = 8,            /* at once; fixed, so that the answer does not depend on the cores */
@@ -17,7 +17,7 @@ typedef struct {
     settle_error errors[BLOCKS];
 } batch;
 
-static void solve_one(void *context, size_t index, team *workers) {
+static void solve_one(void *context, size_t index, task_group *workers) {
     (void)workers;
     batch *all = context;
     block *own = &all->blocks[index];
@@ -49,7 +49,7 @@ bool polish(polisher *self, const landscape *land, int32_t *labels, double limit
          self->rounds++) {
         all->owner = self;
         all->labels = labels;
-        team_run(BLOCKS, solve_one, all, NULL);
+        parallel_run(BLOCKS, solve_one, all, NULL);
         for (size_t i = 0; ok && i < BLOCKS; i++) {
             block *each = &all->blocks[i];
             ok = error_pass_on(error, &all->errors[i]);

@@ -3,7 +3,7 @@
 #ifndef SETTLE_SOLVERS_REGIONS_COVER_H
 #define SETTLE_SOLVERS_REGIONS_COVER_H
 
-#include "solvers/exact/network.h"
+#include "solvers/exact/tensor_network.h"
 
 typedef struct {
     uint64_t shape; /* a hash */

@@ -7,7 +7,7 @@
 #define SETTLE_SOLVERS_REGIONS_FIXED_POINT_H
 
 #include "solve/instance.h"
-#include "solvers/exact/network.h"
+#include "solvers/exact/tensor_network.h"
 
 typedef struct {
     double *logs;        /* laid out as the network's are; NULL if there is no such point */

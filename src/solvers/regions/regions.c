@@ -37,7 +37,7 @@ static bool find_points(regions *self, const network *net, monitor *watch, settl
     return ok;
 }
 
-static void voice_doubts(const refinement *done, settle_result *result) {
+static void warn_of_doubts(const refinement *done, settle_result *result) {
     if (done->whole)
         return;
     if (done->sizes == 0)
@@ -69,7 +69,7 @@ static bool answer(regions *self, const refinement *done, pool *scratch, settle_
     result_set_text(result, "answer", done->whole ? "exact" : "approximate");
     if (!answer_errors(reduced, done->errors, result, error))
         return false;
-    voice_doubts(done, result);
+    warn_of_doubts(done, result);
     if (!done->whole && done->budget < refinement_least_budget(done))
         result_set(result, "effort_needed",
                    effort_of(self->context, 1) * refinement_least_budget(done) / done->budget);

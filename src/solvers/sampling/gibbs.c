@@ -72,7 +72,7 @@ static bool add_samples(gibbs *self, sampler *run, settle_result *result, settle
     return true;
 }
 
-static bool voice_doubts(gibbs *self, sampler *run, settle_result *result, settle_error *error) {
+static bool warn_of_doubts(gibbs *self, sampler *run, settle_result *result, settle_error *error) {
     const reduced_graph *reduced = &self->reduced;
     const size_t chains = reduced->has_zeros ? self->chains.count : 0;
     int32_t *rows = pool_alloc(&run->memory, chains, reduced->variables * sizeof *rows);
@@ -100,7 +100,7 @@ static bool answer(gibbs *self, sampler *run, settle_result *result, settle_erro
     marginal_set found;
     if (!marginal_set_init(&found, &run->memory, &self->reduced, result, error) ||
         !answer_errors(&self->reduced, run->errors, result, error) ||
-        !voice_doubts(self, run, result, error) ||
+        !warn_of_doubts(self, run, result, error) ||
         (task == TASK_SAMPLE && !add_samples(self, run, result, error)) ||
         (found.of_entries && !sampler_count_entries(run, found.of_entries, error)) ||
         !sampler_heat(run, error))

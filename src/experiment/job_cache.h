@@ -1,0 +1,25 @@
+/* What a runner keeps from one job to the next: its open devices, and the last inputs and model. */
+#ifndef SETTLE_EXPERIMENT_JOB_CACHE_H
+#define SETTLE_EXPERIMENT_JOB_CACHE_H
+
+#include "experiment/inputs.h"
+
+/* It starts as {0}, and must not move. */
+typedef struct {
+    pool memory;
+    struct open_device *devices;
+    size_t device_count;
+    input_files inputs;
+    settle_model *model;
+    text model_config;   /* what it was loaded from */
+    double load_seconds; /* 0 if the last job had it already */
+} job_cache;
+
+/* Sets `is_new` if it had to be opened. */
+settle_device *job_cache_device(job_cache *self, const settle_experiment *experiment,
+                                const job *run, bool *is_new, settle_error *error);
+/* Leaves the job's model in self->model. */
+bool job_cache_model(job_cache *self, job *run, cutting cut, settle_error *error);
+void job_cache_free(job_cache *self);
+
+#endif

@@ -1,0 +1,50 @@
+/* Runs a plan's large steps on the device. */
+#ifndef SETTLE_SOLVERS_EXACT_DEVICE_TENSORS_H
+#define SETTLE_SOLVERS_EXACT_DEVICE_TENSORS_H
+
+#include "device/workspace.h"
+#include "solvers/exact/host_tensors.h"
+#include "solvers/exact/plan.h"
+
+/* It starts as {work}, serves one plan after another, and must not move. */
+typedef struct {
+    workspace *work;
+    const contraction_plan *plan;
+    number_format format;
+    bool only_maxima; /* no step has a sum */
+    buffer stores[STORE_COUNT], table, lane_table, scales;
+    struct {
+        kernel *multiply, *rearrange;
+    } kernels[2][2]; /* by whether they are wide, and maximise; built when first needed */
+
+    pool memory;
+    void *words;              /* on their way to or from the device */
+    tensor_scale *own_scales; /* as they were last sent or read */
+} device_tensors;
+
+/* The grain of lanes on a device, and the most bytes that a plan may take there. */
+uint32_t device_grain(const workspace *work);
+double device_room(const workspace *work);
+
+/* Plans the buffers, in place of those of the last plan. */
+bool device_adopt(device_tensors *self, const contraction_plan *plan, settle_error *error);
+/* Starts a slice, from the values of the small nodes. */
+bool device_send(device_tensors *self, const host_tensors *host, settle_error *error);
+/* Queues a product of the schedule. */
+void device_multiply(device_tensors *self, size_t index, contraction_progress *progress);
+/* Gives the host the environments of the small nodes. */
+bool device_fetch(device_tensors *self, host_tensors *host, settle_error *error);
+
+/* A view, which must be closed before anything more is queued. */
+bool device_open_view(device_tensors *self, const device_tensor *tensor, tensor_view *out,
+                      settle_error *error);
+void device_close_view(device_tensors *self, const device_tensor *tensor, const tensor_view *view);
+
+/* Reads the scales of floats, which the next two need, as does a view that is to have its scale. */
+bool device_read_scales(device_tensors *self, settle_error *error);
+/* Whether any entry so far was raised to the floor. */
+bool device_raised_any(const device_tensors *self);
+/* After the way back: the log of the most weight that raised entries can have added to the root. */
+double device_excess(const device_tensors *self);
+
+#endif
