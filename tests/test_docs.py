@@ -1,4 +1,8 @@
-"""Runs the examples in the README and the docs, with long runs cut short."""
+"""Runs the examples in the README and the docs, and compares what they print with what is shown.
+
+A `text` block directly after an example is its output; `shown.py` has the rules of the comparison.
+Experiments whose output is not shown are cut short.
+"""
 
 import os
 import re
@@ -7,12 +11,14 @@ import sys
 
 import pytest
 from conftest import BUILD, CONFIGS, ROOT
+from shown import shows
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCKS = [
-    (page.name, *found)
+EXAMPLE = re.compile(r"```(sh|python|json)\n(.*?)```(?:\s*```text\n(.*?)```)?", re.S)
+EXAMPLES = [
+    pytest.param(*found, id=f"{page.name}-{found[0]}")
     for page in PAGES
-    for found in re.findall(r"```(sh|python|json)\n(.*?)```", page.read_text(), re.S)
+    for found in EXAMPLE.findall(page.read_text())
 ]
 # These build, test, install or measure; .ci/run, bench/run and tests/mpi are where they are run.
 ELSEWHERE = (
@@ -30,28 +36,57 @@ ELSEWHERE = (
 QUICK = "--set solver.max_iterations=3 --set repeat=1"
 
 
-@pytest.mark.parametrize(
-    "page, language, code", BLOCKS, ids=[f"{page}-{language}" for page, language, _ in BLOCKS]
-)
-def test_an_example(cli, page, language, code):
+def script_of(code, in_full):
+    lines = [line.split(" #")[0] for line in code.splitlines()]
+    if in_full:
+        assert not any(line.startswith(ELSEWHERE) for line in lines), "its output cannot be checked"
+        return "\n".join(lines)
+    return "\n".join(
+        f"{line} {QUICK}" if line.startswith("settle run") else line
+        for line in lines
+        if not line.startswith(ELSEWHERE)
+    )
+
+
+@pytest.mark.parametrize("language, code, output", EXAMPLES)
+def test_an_example(cli, language, code, output):
     (cli.directory / "configs").symlink_to(CONFIGS)
     if language == "json":
-        assert cli.run(cli.write("example.json", code), *QUICK.split())
-    elif language == "python":
-        subprocess.run([sys.executable, "-c", code], cwd=cli.directory, check=True)
-    else:
-        lines = [
-            line.split(" #")[0] for line in code.splitlines() if not line.startswith(ELSEWHERE)
-        ]
-        script = "\n".join(
-            f"{line} {QUICK}" if line.startswith("settle run") else line for line in lines
-        )
-        subprocess.run(
-            ["bash", "-ec", script],
-            cwd=cli.directory,
-            env={**os.environ, "PATH": f"{BUILD}:{os.environ['PATH']}"},
-            check=True,
-        )
+        assert cli.run(cli.write("example.json", code), *QUICK.split()) and not output
+        return
+    in_python = language == "python"
+    printed = subprocess.check_output(
+        [sys.executable, "-c", code] if in_python else ["bash", "-ec", script_of(code, output)],
+        cwd=cli.directory,
+        env={**os.environ, "PATH": f"{BUILD}:{os.environ['PATH']}"},
+        text=True,
+    )
+    assert not output or shows(output, printed), f"it printed:\n{printed}"
+
+
+TABLE = "run  iterations  seconds  result\n"
+
+
+@pytest.mark.parametrize(
+    "page, printed, expected",
+    [
+        ("[0.82 1. ]", "[0.8210636  1.       ]\n", True),
+        ("0.823", "0.8210636", False),
+        ("gap 3.4e-06", "gap 3.3611991e-06", True),
+        ("gap 3.4e-06", "gap 3.6e-06", False),
+        ("0.5", "-0.5", False),
+        ("0.5", "nan", False),
+        ("person0,1", "person0,2", False),
+        ("exact", "approximate", False),
+        ("a", "a\nb", False),
+        ("a\n...\nd 1", "a\nd\nc\nd 1", True),
+        ("a ... d", "a b c", False),
+        (TABLE + "a b         185    0.180  0.5", TABLE + "a b 9 12.5 0.5", True),
+        (TABLE + "a b         185    0.180  0.5", TABLE + "a b 9 12.5 0.7", False),
+    ],
+)
+def test_the_comparison(page, printed, expected):
+    assert shows(page, printed) == expected
 
 
 @pytest.mark.parametrize(
