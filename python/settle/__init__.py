@@ -32,7 +32,7 @@ __all__ = [
     "joint", "load", "log_likelihood", "log_z", "map", "marginal_map", "marginals", "qubo", "query",
     "query_cases", "regions", "run", "sample", "segment", "smooth",
 ]  # fmt: skip
-__version__: str = call("version").decode()
+__version__: str = call("version")
 
 Evidence = Mapping[Any, Any] | None
 

@@ -9,7 +9,7 @@ import numpy as np
 import numpy.typing as npt
 
 from ._evidence import is_soft
-from ._library import Cases, InputError, call
+from ._library import Handle, InputError, call, struct
 from ._names import find_state, find_variables, has_names, is_nan, refuse_lost_states
 
 # A DataFrame, a dict of columns, a list of dicts, an array of cases x variables, or a file.
@@ -32,7 +32,7 @@ def _distinct(column: Any) -> tuple[npt.NDArray[Any], Iterable[Any]]:
     return np.array(found, np.intp), [cell for _, cell in seen]
 
 
-def _encode_column(handle: int, index: int, column: Any) -> npt.NDArray[np.int32]:
+def _encode_column(handle: Handle, index: int, column: Any) -> npt.NDArray[np.int32]:
     try:
         codes, values = _distinct(column)
     except TypeError:  # a cell that cannot be hashed
@@ -117,7 +117,7 @@ def _is_matrix(cases: Any, variables: int) -> bool:
     )
 
 
-def _refuse_spins(handle: int, matrix: npt.NDArray[Any]) -> None:
+def _refuse_spins(handle: Handle, matrix: npt.NDArray[Any]) -> None:
     """Spins are -1 and 1, or -1, 0 and 1, so each column of them lacks one number of a state.
 
     Only a column that has both -1 and that number shows that -1 is a missing cell.
@@ -135,8 +135,8 @@ def _refuse_spins(handle: int, matrix: npt.NDArray[Any]) -> None:
         )
 
 
-def encode_cases(handle: int, variables: int, cases: Any, ignored: Iterable[Any]) -> Cases:
-    """A view for the library, which keeps its data alive."""
+def encode_cases(handle: Handle, variables: int, cases: Any, ignored: Iterable[Any]) -> Any:
+    """A settle_cases."""
     if _is_matrix(cases, variables) and not (cases.dtype == bool and has_names(handle)):
         if ignored:
             raise InputError("an array has no headings to ignore; mask the columns with np.ma")
@@ -153,6 +153,5 @@ def encode_cases(handle: int, variables: int, cases: Any, ignored: Iterable[Any]
         states = np.empty((count, len(columns)), np.int32)
         for place, (_, column) in enumerate(columns):
             states[:, place] = _encode_column(handle, int(indices[place]), column)
-    view = Cases(*states.shape, indices.ctypes.data, states.ctypes.data)
-    view.owner = indices, states
-    return view
+    count, width = states.shape
+    return struct("settle_cases", count=count, width=width, columns=indices, states=states)

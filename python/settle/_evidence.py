@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
-from ._library import InputError, call
+from ._library import Handle, InputError, call
 from ._names import (
     find_state,
     find_variable,
@@ -48,7 +48,7 @@ def listed_weights(variable: Any, weights: Any) -> npt.NDArray[np.float64]:
     return values
 
 
-def _weights(handle: int, index: int, weights: Any) -> npt.NDArray[np.float64]:
+def _weights(handle: Handle, index: int, weights: Any) -> npt.NDArray[np.float64]:
     variable, names = variable_name(handle, index), state_names(handle, index)
     if is_by_name(weights):
         states = [find_state(handle, index, state) for state, _ in weights.items()]
@@ -64,7 +64,7 @@ def _weights(handle: int, index: int, weights: Any) -> npt.NDArray[np.float64]:
 class Observations:
     """Evidence in the library's numbers, which shares nothing with what the user gave."""
 
-    def __init__(self, handle: int, evidence: Evidence) -> None:
+    def __init__(self, handle: Handle, evidence: Evidence) -> None:
         if not hasattr(evidence, "items"):
             raise InputError("evidence maps variables to states; a file of it goes to Model")
         self.states = np.full(call("model_size", handle), -1, np.int32)
@@ -80,8 +80,8 @@ class Observations:
                 refuse_lost_states(handle, index, ())
             self.states[index] = find_state(handle, index, value)
 
-    def give_to(self, kind: str, handle: int) -> None:
+    def give_to(self, kind: str, handle: Handle) -> None:
         """Replaces the evidence of a "model" or a "solver"."""
-        call(f"{kind}_set_evidence", handle, self.states.ctypes.data, self.states.size)
+        call(f"{kind}_set_evidence", handle, self.states, self.states.size)
         for index, weights in self.weights.items():
-            call(f"{kind}_set_soft_evidence", handle, index, weights.ctypes.data, weights.size)
+            call(f"{kind}_set_soft_evidence", handle, index, weights, weights.size)

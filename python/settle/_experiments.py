@@ -1,6 +1,5 @@
 """Experiments from configs, and compiling their kernels ahead."""
 
-import ctypes as c
 import json
 import os
 import tempfile
@@ -8,33 +7,16 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ._library import call, warn
+from ._devices import open_device
+from ._library import call, interruptible, text, warn
 from ._pictures import File
-from ._solver import interruptible, open_device
 
 Config = Mapping[str, Any] | File
 
 
-class _Event(c.Structure):
-    _fields_ = (
-        ("kind", c.c_int),
-        ("label", c.c_char_p),
-        ("directory", c.c_char_p),
-        ("index", c.c_size_t),
-        ("count", c.c_size_t),
-        ("device", c.c_void_p),
-        ("progress", c.c_void_p),
-        ("result", c.c_void_p),
-        ("status", c.c_int),
-        ("rows", c.c_char_p),
-        ("kept", c.c_void_p),
-        ("warning", c.c_char_p),
-    )
-
-
-def _pass_on_warning(event: int) -> bool:
-    if warning := _Event.from_address(event).warning:
-        warn(os.fsdecode(warning))
+def _pass_on_warning(event: Any) -> bool:
+    if event.warning:
+        warn(text(event.warning))
     return True
 
 
@@ -49,7 +31,7 @@ def _conduct(config: Config, changes: Mapping[str, Any] | None, **flags: object)
         for flag, value in flags.items():
             if value:
                 call("experiment_flag", experiment, flag, str(value))
-        with interruptible(_pass_on_warning) as callback:
+        with interruptible("settle_event_callback", _pass_on_warning) as callback:
             call("experiment_run", experiment, callback, None)
     finally:
         call("experiment_free", experiment)
@@ -81,5 +63,5 @@ def compile_kernels(
     if config is not None:
         _conduct(config, changes, device=device, compile=True)
         return
-    with interruptible(lambda _: True) as callback:
+    with interruptible("settle_line_callback", lambda _: True) as callback:
         call("compile", open_device(device), callback, None)

@@ -1,14 +1,13 @@
 """Factors from arrays, and where their entries lie among a model's."""
 
-import ctypes
 from dataclasses import dataclass, field
 from math import prod
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import numpy.typing as npt
 
-from ._library import Factor, Factors, InputError, call
+from ._library import Handle, InputError, call, fetch, ffi, struct, text
 
 Counts = npt.NDArray[np.uint32]
 Values = npt.NDArray[np.float64]
@@ -59,7 +58,9 @@ def one_of(potentials: npt.ArrayLike | None, logs: npt.ArrayLike | None) -> Valu
     return None if given is None else np.asarray(given, np.float64, order="C")
 
 
-def table_shape(handle: int, kind: str, variables: Counts, rows: Counts | None) -> tuple[int, ...]:
+def table_shape(
+    handle: Handle, kind: str, variables: Counts, rows: Counts | None
+) -> tuple[int, ...]:
     if rows is not None and rows.shape[1] != variables.shape[1]:
         raise InputError(f"a row has {rows.shape[1]} states, for {variables.shape[1]} variables")
     if kind == "table":
@@ -67,33 +68,46 @@ def table_shape(handle: int, kind: str, variables: Counts, rows: Counts | None) 
     return (len(rows) if rows is not None else variables.shape[1] if kind == "noisy_or" else 2,)
 
 
-def add_group(handle: int, group: FactorGroup, values: Values | None, are_logs: bool) -> None:
+def add_group(handle: Handle, group: FactorGroup, values: Values | None, are_logs: bool) -> None:
     """A table shape with a 0 in it has a variable that does not exist, which the library names."""
     one, size = group.table_shape, prod(group.table_shape)
     if len(group) and size and one not in (group.shape, group.shape[1:]):
         raise InputError(f"a table here has the shape {one}, and those given have {group.shape}")
     if group.table_of is not None and len(group.table_of) != len(group):
         raise InputError(f"table_of has {len(group.table_of)} items, for {len(group)} factors")
-    scopes, data, table_of, rows = (
-        None if each is None else each.ctypes.data
-        for each in (group.variables, values, group.table_of, group.rows)
+    batch = struct(
+        "settle_factors",
+        kind=group.kind,
+        count=len(group),
+        arity=group.variables.shape[1],
+        scopes=group.variables,
+        tables=prod(group.shape) // max(size, 1),
+        size=size,
+        values=values,
+        logs=are_logs,
+        table_of=group.table_of,
+        rows=group.rows,
     )
-    tables = prod(group.shape) // max(size, 1)
-    kind, shape = group.kind.encode(), group.variables.shape
-    batch = Factors(kind, *shape, scopes, tables, size, data, are_logs, table_of, rows)
-    call("model_add_factors", handle, ctypes.byref(batch))
+    call("model_add_factors", handle, batch)
 
 
-def factor_at(handle: int, index: int) -> Factor:
+class StoredFactor(NamedTuple):
+    kind: str
+    scope: list[int]
+    first: int  # of its entries among the model's
+    size: int
+
+
+def factor_at(handle: Handle, index: int) -> StoredFactor:
     if index < 0:
         raise InputError(f"there is no factor {index}")
-    factor = Factor()
-    call("model_factor", handle, index, ctypes.byref(factor))
-    return factor
+    factor = fetch("settle_factor", "model_factor", handle, index)
+    scope = [factor.scope[place] for place in range(factor.arity)]
+    return StoredFactor(text(factor.kind), scope, factor.first, factor.size)
 
 
-def entries_of(handle: int) -> Values:
+def entries_of(handle: Handle) -> Values:
     """A view, which lasts until the model changes."""
-    count = ctypes.c_size_t()
-    address = call("model_tables", handle, ctypes.byref(count))
-    return np.asarray((ctypes.c_double * count.value).from_address(address) if address else ())
+    count = ffi.new("size_t *")
+    entries = call("model_tables", handle, count)
+    return np.frombuffer(ffi.buffer(entries, count[0] * ffi.sizeof("double")))

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
-from ._library import InputError, call
+from ._library import Handle, InputError, call
 from ._names import find_state, has_names, variable_name
 
 
@@ -18,11 +18,11 @@ def _is_counted(axis: Any) -> bool:
     return type(axis).__name__ == "RangeIndex" and axis.start == 0 and axis.name is None
 
 
-def is_labelled(handle: int, table: Any) -> bool:
+def is_labelled(handle: Handle, table: Any) -> bool:
     return not all(map(_is_counted, _axes(table))) and has_names(handle)
 
 
-def refuse_labels(handle: int, table: Any) -> None:
+def refuse_labels(handle: Handle, table: Any) -> None:
     if is_labelled(handle, table):
         raise InputError(
             "labels are read only on the table of one factor. Put these values in the model's "
@@ -44,7 +44,7 @@ def _levels(table: Any, names: list[Any]) -> list[tuple[int, Any]]:
     return levels
 
 
-def by_labels(handle: int, scope: list[int], table: Any) -> npt.NDArray[np.float64]:
+def by_labels(handle: Handle, scope: list[int], table: Any) -> npt.NDArray[np.float64]:
     """With an axis for each variable. Levels not called after one take the rest in turn."""
     names = [variable_name(handle, index) for index in scope]
     levels = _levels(table, names)
@@ -64,7 +64,7 @@ def by_labels(handle: int, scope: list[int], table: Any) -> npt.NDArray[np.float
     return np.asarray(table, np.float64).ravel()[np.argsort(order)].reshape(shape)
 
 
-def in_order(handle: int, kind: str, scopes: npt.NDArray[Any], table: Any) -> Any:
+def in_order(handle: Handle, kind: str, scopes: npt.NDArray[Any], table: Any) -> Any:
     """The tables of these factors, by place."""
     if kind == "table" and len(scopes) == 1 and is_labelled(handle, table):
         return by_labels(handle, scopes[0].tolist(), table)

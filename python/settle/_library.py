@@ -1,16 +1,36 @@
-"""The C library, through ctypes, which releases the GIL for each call."""
+"""The C library, through cffi, which releases the GIL for each call."""
 
-import ctypes as c
 import os
+import signal
 import sys
+import threading
 import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
 from importlib.resources import files
-from typing import Any
+from itertools import count, takewhile
+from pathlib import Path
+from typing import Any, NewType
 
 import numpy as np
 import numpy.typing as npt
 
-DTYPES = (np.float32, np.float64, np.int32, np.uint8)
+try:
+    from ._parsed import ffi as _declarations
+except ModuleNotFoundError:  # in a checkout
+    from ._headers import parse
+
+    _declarations = parse(Path(__file__).resolve().parents[2] / "include")
+
+ffi = _declarations
+# It is never unloaded, since a driver's threads may still be running when Python exits.
+lib = ffi.dlopen(
+    os.environ.get("SETTLE_LIBRARY") or str(files("settle") / "libsettle.so"),
+    os.RTLD_NOW | os.RTLD_NODELETE,
+)
+
+Handle = NewType("Handle", object)  # of a model, a solver or anything else that is opaque
 
 
 class SettleError(Exception):
@@ -25,136 +45,124 @@ class DeviceError(SettleError):
     """There is no such device, or it failed."""
 
 
-_KINDS = {1: SettleError, 2: InputError, 3: DeviceError}
+_ERRORS = {
+    lib.SETTLE_ERROR_SYSTEM: SettleError,
+    lib.SETTLE_ERROR_INPUT: InputError,
+    lib.SETTLE_ERROR_DEVICE: DeviceError,
+}
+_DTYPES: dict[int, type] = {
+    lib.SETTLE_FLOAT32: np.float32,
+    lib.SETTLE_FLOAT64: np.float64,
+    lib.SETTLE_INT32: np.int32,
+    lib.SETTLE_UINT8: np.uint8,
+}
+_TYPE_CODES = {dtype: code for code, dtype in _DTYPES.items()}
+_ITEMS = {"f4": "float", "f8": "double", "i4": "int32_t", "u4": "uint32_t", "u1": "uint8_t"}
+_TEXT, _ERROR = ffi.typeof("char *"), ffi.typeof("settle_error *")
 
 
-class Error(c.Structure):
-    _fields_ = (("code", c.c_int), ("message", c.c_char * 2044))
+def _as_c(value: Any) -> Any:
+    """An array keeps the type of its items, so that cffi refuses one of the wrong type."""
+    if isinstance(value, np.ndarray):
+        return ffi.from_buffer(_ITEMS[value.dtype.str[1:]] + "[]", value)
+    if isinstance(value, str | bytes):
+        if b"\0" in (encoded := os.fsencode(value)):
+            raise InputError("text may not hold a NUL character")
+        return ffi.new("char[]", encoded)
+    return ffi.NULL if value is None else value
 
 
-class Array(c.Structure):
-    _fields_ = (
-        ("name", c.c_char_p),
-        ("type", c.c_int),
-        ("rank", c.c_size_t),
-        ("shape", c.c_size_t * 4),
-        ("data", c.c_void_p),
-    )
+def text(pointer: Any) -> str:
+    return str(ffi.string(pointer).decode(errors="replace"))
 
 
-class Table(c.Structure):
-    _fields_ = (
-        ("name", c.c_char_p),
-        ("columns", c.POINTER(c.c_char_p)),
-        ("width", c.c_size_t),
-        ("rows", c.c_size_t),
-        ("cells", c.POINTER(c.c_double)),
-    )
-
-
-class Progress(c.Structure):
-    _fields_ = (
-        ("iteration", c.c_uint64),
-        ("seconds", c.c_double),
-        ("measure", c.c_char_p),
-        ("value", c.c_double),
-    )
-
-
-class Factors(c.Structure):
-    _fields_ = (
-        ("kind", c.c_char_p),
-        ("count", c.c_size_t),
-        ("arity", c.c_size_t),
-        ("scopes", c.c_void_p),
-        ("tables", c.c_size_t),
-        ("size", c.c_size_t),
-        ("values", c.c_void_p),
-        ("logs", c.c_bool),
-        ("table_of", c.c_void_p),
-        ("rows", c.c_void_p),
-    )
-
-
-class Factor(c.Structure):
-    _fields_ = (
-        ("kind", c.c_char_p),
-        ("arity", c.c_size_t),
-        ("scope", c.POINTER(c.c_uint32)),
-        ("first", c.c_size_t),
-        ("size", c.c_size_t),
-    )
-
-
-class Cases(c.Structure):
-    _fields_ = (
-        ("count", c.c_size_t),
-        ("width", c.c_size_t),
-        ("columns", c.c_void_p),
-        ("states", c.c_void_p),
-    )
-
-
-Callback = c.CFUNCTYPE(c.c_bool, c.c_void_p, c.c_void_p)
-Notice = c.CFUNCTYPE(None, c.c_void_p)
-DeviceSource = c.CFUNCTYPE(c.c_void_p, c.c_void_p, c.POINTER(Error))
-
-# The result and arguments of each call: pointer, text, size, bool, int, double, void; the error.
-_TYPES: dict[str, Any] = {
-    "p": c.c_void_p, "t": c.c_char_p, "z": c.c_size_t, "b": c.c_bool, "i": c.c_int,
-    "d": c.c_double, "v": None, "a": c.POINTER(Array), "c": Callback, "!": c.POINTER(Error),
-    "T": c.POINTER(Table), "D": DeviceSource, "N": Notice,
-}  # fmt: skip
-_SIGNATURES = {
-    "version": "t", "status_name": "ti", "device_open": "pt!", "device_close": "vp",
-    "options_new": "pt!", "options_set": "bptt!", "options_set_array": "bpta!",
-    "options_free": "vp", "model_new": "pp!", "model_new_graph": "pzp!",
-    "model_add_factor": "bppzpz!", "model_set_evidence": "bppz!", "model_set_unaries": "bpa!",
-    "model_size": "zp", "model_free": "vp", "solver_options": "ppt!",
-    "solver_new_lazy": "pDppp!", "solver_set_callback": "vpcp", "solver_request": "bpt!",
-    "solve": "pp!", "solve_again": "pp!", "solver_free": "vp", "result_status": "ip",
-    "result_number": "dpt", "result_number_name": "tpz", "result_array_at": "apz",
-    "result_warning": "tpz", "experiment_open": "pt!", "experiment_parse": "pt!",
-    "experiment_set": "bptt!", "experiment_flag": "bptt!", "experiment_run": "bpcp!",
-    "experiment_free": "vp", "options_path": "tpt", "model_find_variable": "bpzp!",
-    "solver_set_evidence": "bppz!", "result_text": "tpt", "result_text_name": "tpz",
-    "result_table_at": "Tpz", "model_add_factors": "bpp!", "model_tables": "ppp",
-    "model_set_tables": "bpzpzb!", "model_factor_count": "zp", "model_factor": "bpzp!",
-    "model_save": "bpt!", "model_variable_name": "tpz", "model_state_name": "tpzz",
-    "model_states": "zpz", "model_find_name": "bptp!", "model_find_state": "bpztp!",
-    "model_variable_label": "zpz",
-    "device_on_compile": "vpNp", "compile": "bpcp!",
-    "decode": "ppa!", "encode": "ppa!",
-    "solver_ask": "bppz!", "solver_set_cases": "bpp!", "solver_set_cases_file": "bpt!",
-    "model_set_soft_evidence": "bpzpz!", "solver_set_soft_evidence": "bpzpz!",
-    "solver_ignore_columns": "bpt!",
-    "solver_set_cases_encoding": "bpt!", "solver_set_unaries": "bpa!",
-}  # fmt: skip
-
-_library = c.CDLL(os.environ.get("SETTLE_LIBRARY") or str(files("settle") / "libsettle.so"))
-for _name, _signature in _SIGNATURES.items():
-    _function = getattr(_library, "settle_" + _name)
-    _function.restype, *_function.argtypes = (_TYPES[letter] for letter in _signature)
+@cache
+def _function(name: str) -> tuple[Any, bool, bool]:
+    """With whether it can fail, and whether it gives text."""
+    function = getattr(lib, "settle_" + name)
+    declared = ffi.typeof(function)
+    return function, declared.args[-1:] == (_ERROR,), declared.result is _TEXT
 
 
 def call(name: str, *arguments: Any) -> Any:
-    """Calls settle_<name>, and raises its error if it has one."""
-    function = getattr(_library, "settle_" + name)
-    encoded = [os.fsencode(each) if isinstance(each, str) else each for each in arguments]
-    if any(isinstance(each, bytes) and b"\0" in each for each in encoded):
-        raise InputError("text may not hold a NUL character")
-    if not _SIGNATURES[name].endswith("!"):
-        return function(*encoded)
-    error = Error()
-    result = function(*encoded, error)
-    if not result:
-        raise _KINDS.get(error.code, SettleError)(error.message.decode(errors="replace"))
-    return result
+    """Calls settle_<name>, and raises its error if it has one. NULL text comes back as None."""
+    function, can_fail, gives_text = _function(name)
+    error = [ffi.new(_ERROR)] if can_fail else []
+    result = function(*map(_as_c, arguments), *error)
+    if error and not result:
+        raise _ERRORS.get(error[0].code, SettleError)(text(error[0].message))
+    return (text(result) if result else None) if gives_text else result
 
 
-def fill_error(error: Error, cause: SettleError) -> None:
-    error.code = next(code for code, kind in _KINDS.items() if kind is type(cause))
-    error.message = str(cause).encode()[: Error.message.size - 1]
+def fetch(kind: str, name: str, *arguments: Any) -> Any:
+    """The value that a call leaves in its last argument, which points to a `kind`."""
+    out = ffi.new(kind + " *")
+    call(name, *arguments, out)
+    return out[0]
+
+
+def listed(name: str, *arguments: Any) -> Iterator[Any]:
+    """What a call gives for each index, up to its NULL."""
+    return takewhile(bool, (call(name, *arguments, index) for index in count()))
+
+
+def struct(kind: str, /, **members: Any) -> Any:
+    """A pointer to a new struct, which keeps alive all that its members point to."""
+    held = {name: _as_c(value) for name, value in members.items()}
+    return ffi.gc(ffi.new(kind + " *", held), lambda _: held.clear())
+
+
+def fill_error(error: Any, cause: SettleError) -> None:
+    error.code = next(code for code, kind in _ERRORS.items() if kind is type(cause))
+    error.message = str(cause).encode()[: len(error.message) - 1]
+
+
+def to_c(values: npt.ArrayLike) -> Any:
+    """A settle_array."""
+    given = np.asarray(values)
+    if given.dtype.kind not in "fiub" or given.ndim > 4:
+        raise InputError(f"expected real numbers on up to 4 axes, not {given.dtype}{given.shape}")
+    dtype = given.dtype.type if given.dtype.type in _TYPE_CODES else np.float64
+    data = np.ascontiguousarray(given, dtype)
+    return struct(
+        "settle_array", type=_TYPE_CODES[dtype], rank=data.ndim, shape=data.shape, data=data
+    )
+
+
+def from_c(array: Any) -> npt.NDArray[Any]:
+    """A copy of a settle_array."""
+    out: npt.NDArray[Any] = np.empty(list(array.shape)[: array.rank], _DTYPES[array.type])
+    ffi.memmove(out, array.data, out.nbytes)
+    return out
+
+
+@contextmanager
+def interruptible(kind: str, handler: Callable[[Any], bool]) -> Iterator[Any]:
+    """A C callback. Ctrl-C, or an exception in the handler, stops the work and is raised."""
+    raised: list[BaseException] = []
+
+    def guarded(_context: Any, news: Any) -> bool:
+        try:
+            return not raised and handler(news)
+        except BaseException as error:
+            raised.append(error)
+            return False
+
+    # Python would raise KeyboardInterrupt on entering the callback, where it would be lost.
+    takes_over = (
+        threading.current_thread() is threading.main_thread()
+        and signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    )
+    if takes_over:
+        signal.signal(signal.SIGINT, lambda *_: raised.append(KeyboardInterrupt()))
+    callback = ffi.callback(kind, guarded)
+    try:
+        yield callback
+    finally:
+        if takes_over:
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+        if raised:  # in place of any error with which the stopped work ended
+            raise raised[0]
 
 
 def warn(message: str) -> None:
@@ -163,23 +171,3 @@ def warn(message: str) -> None:
     while frame.f_back and frame.f_globals.get("__package__") == __package__:
         frame, level = frame.f_back, level + 1
     warnings.warn(message, stacklevel=level)
-
-
-def to_c(values: npt.ArrayLike) -> Array:
-    """A view for the library, which keeps its data alive."""
-    given = np.asarray(values)
-    if given.dtype.kind not in "fiub" or given.ndim > 4:
-        raise InputError(f"expected real numbers on up to 4 axes, not {given.dtype}{given.shape}")
-    data = np.ascontiguousarray(
-        given, given.dtype.type if given.dtype.type in DTYPES else np.float64
-    )
-    shape = (c.c_size_t * 4)(*data.shape)
-    view = Array(None, DTYPES.index(data.dtype.type), data.ndim, shape, data.ctypes.data)
-    view.owner = data
-    return view
-
-
-def from_c(view: Array) -> npt.NDArray[Any]:
-    out = np.empty(view.shape[: view.rank], DTYPES[view.type])
-    c.memmove(out.ctypes.data, view.data, out.nbytes)
-    return out

@@ -15,7 +15,7 @@ import numpy.typing as npt
 from ._evidence import Evidence, Observations
 from ._factors import FactorGroup, add_group, counts, entries_of, factor_at, one_of, table_shape
 from ._labelled import in_order, refuse_labels
-from ._library import InputError, call, to_c
+from ._library import Handle, InputError, call, to_c
 from ._names import Variable, find_variable, find_variables, state_names, variable_name
 from ._options import flatten, is_array, options
 from ._pillow import with_pictures_as_seen
@@ -41,11 +41,11 @@ class Model:
         self._adopt(handle, problem)
         for name, value in keys.items():
             if paths[name]:
-                problem.keys[name] = KeptFile(os.fsdecode(paths[name]))
+                problem.keys[name] = KeptFile(str(value))
             else:
                 problem.keys[name] = KeptArray(value) if is_array(value) else copy.copy(value)
 
-    def _adopt(self, handle: int, source: Problem | Factors) -> None:
+    def _adopt(self, handle: Handle, source: Problem | Factors) -> None:
         self.handle = handle
         self._source = source
         self._evidence: Observations | None = None
@@ -64,15 +64,14 @@ class Model:
     def _build(self, cardinalities: Indices, factors: Iterable[Factor]) -> None:
         states = np.array(cardinalities, np.uint32, ndmin=1)
         kept = Factors(states)
-        self._adopt(call("model_new_graph", states.size, states.ctypes.data), kept)
+        self._adopt(call("model_new_graph", states.size, states), kept)
         for variables, potentials in factors:
             scope = np.ascontiguousarray(variables, np.int64).astype(np.uint32)
             table = np.ascontiguousarray(potentials, np.float64)
             shaped = table.ndim > 1 and (scope < states.size).all()
             if shaped and table.shape != tuple(states[scope]):
                 raise InputError(f"the table over {list(variables)} has the shape {table.shape}")
-            arrays = scope.ctypes.data, scope.size, table.ctypes.data, table.size
-            call("model_add_factor", self.handle, *arrays)
+            call("model_add_factor", self.handle, scope, scope.size, table, table.size)
             kept.add(scope, table)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -179,8 +178,8 @@ class Model:
         marginals = 0
         for index in wanted:
             each = factor_at(self.handle, index)
-            if index == which or each.scope[: each.arity][-1:] == [child]:
-                kind, scope = each.kind.decode(), np.array([each.scope[: each.arity]], np.uint32)
+            if index == which or each.scope[-1:] == [child]:
+                kind, scope = each.kind, np.array([each.scope], np.uint32)
                 shape = (
                     table_shape(self.handle, kind, scope, None) if kind == "table" else (each.size,)
                 )
@@ -193,7 +192,7 @@ class Model:
             return self.factor(factors)
         for scope in factors.variables[:1].tolist():
             first = factor_at(self.handle, factors.first_factor)
-            if first.scope[: first.arity] != scope or first.size != prod(factors.table_shape):
+            if first.scope != scope or first.size != prod(factors.table_shape):
                 raise InputError("these factors belong to another model")
         return factors
 
@@ -223,8 +222,8 @@ class Model:
         shape = entries_of(self.handle).shape if group is None else group.shape
         if values is None or values.shape != shape:
             raise InputError(f"expected potentials or logs of the shape {shape}")
-        first, data = 0 if group is None else group.first_entry, values.ctypes.data
-        call("model_set_tables", self.handle, first, data, values.size, logs is not None)
+        first = 0 if group is None else group.first_entry
+        call("model_set_tables", self.handle, first, values, values.size, logs is not None)
         self._has_new_tables = True
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -1,6 +1,5 @@
 """From what users call variables and states to the library's numbers, given a model's handle."""
 
-import ctypes
 from collections.abc import Iterable
 from numbers import Real
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
-from ._library import InputError, call
+from ._library import Handle, InputError, call, fetch
 
 Variable = int | str
 # Unless a state has that name. They are those of a file of cases, in any case.
@@ -17,24 +16,20 @@ LOST_BY_PANDAS = ("None", "NA", "N/A", "n/a", "null", "NULL", "nan", "NaN")
 FALSE_AND_TRUE = (["false", "true"], ["no", "yes"], ["f", "t"], ["n", "y"], ["off", "on"])
 
 
-def find_variable(handle: int, variable: Variable) -> int:
+def find_variable(handle: Handle, variable: Variable) -> int:
     """From its name or its number; for a .fg file, its label."""
     if isinstance(variable, str):
-        named = ctypes.c_uint32()
-        call("model_find_name", handle, variable.encode(), ctypes.byref(named))
-        return named.value
+        return int(fetch("uint32_t", "model_find_name", handle, variable.encode()))
     if not 0 <= variable < 2**32 or variable != int(variable):
         raise InputError(f"there is no variable {variable}")
-    index = ctypes.c_size_t()
-    call("model_find_variable", handle, int(variable), ctypes.byref(index))
-    return index.value
+    return int(fetch("size_t", "model_find_variable", handle, int(variable)))
 
 
-def find_variables(handle: int, variables: Iterable[Variable]) -> npt.NDArray[np.uint32]:
+def find_variables(handle: Handle, variables: Iterable[Variable]) -> npt.NDArray[np.uint32]:
     return np.array([find_variable(handle, each) for each in variables], np.uint32)
 
 
-def as_labels(handle: int, variables: Iterable[Variable]) -> list[int]:
+def as_labels(handle: Handle, variables: Iterable[Variable]) -> list[int]:
     """As the key `query` takes them."""
     return [find_variable(handle, each) if isinstance(each, str) else each for each in variables]
 
@@ -44,20 +39,20 @@ def as_list(given: Any) -> list[Any]:
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
-def variable_name(handle: int, index: int) -> Variable:
+def variable_name(handle: Handle, index: int) -> Variable:
     name = call("model_variable_name", handle, index)
-    return int(call("model_variable_label", handle, index)) if name is None else str(name.decode())
+    return int(call("model_variable_label", handle, index)) if name is None else str(name)
 
 
-def state_names(handle: int, index: int) -> list[Any]:
+def state_names(handle: Handle, index: int) -> list[Any]:
     """Their numbers, in a model with no names."""
     states = range(call("model_states", handle, index))
     if call("model_variable_name", handle, index) is None:
         return list(states)
-    return [call("model_state_name", handle, index, state).decode() for state in states]
+    return [call("model_state_name", handle, index, state) for state in states]
 
 
-def has_names(handle: int) -> bool:
+def has_names(handle: Handle) -> bool:
     return call("model_variable_name", handle, 0) is not None
 
 
@@ -66,7 +61,7 @@ def is_nan(value: Any) -> bool:
     return str(value == value) != "True"
 
 
-def refuse_lost_states(handle: int, index: int, seen: Iterable[int]) -> None:
+def refuse_lost_states(handle: Handle, index: int, seen: Iterable[int]) -> None:
     """For a variable that is NaN somewhere, and was `seen` in these states elsewhere."""
     for state, name in enumerate(state_names(handle, index)):
         if name in LOST_BY_PANDAS and state not in seen:
@@ -76,7 +71,7 @@ def refuse_lost_states(handle: int, index: int, seen: Iterable[int]) -> None:
             )
 
 
-def _numbered_state(handle: int, index: int, state: Any) -> int:
+def _numbered_state(handle: Handle, index: int, state: Any) -> int:
     last = call("model_states", handle, index) - 1
     if isinstance(state, Real) and state in range(last + 1):
         return int(float(state))
@@ -85,7 +80,7 @@ def _numbered_state(handle: int, index: int, state: Any) -> int:
     raise InputError(f"variable {name} has states 0 to {last}, and no state {state}{hint}")
 
 
-def _truth_state(handle: int, index: int, state: Any) -> int | None:
+def _truth_state(handle: Handle, index: int, state: Any) -> int | None:
     """A bool means yes or no. So do 1 and 0, where that agrees with the states' places."""
     if call("model_states", handle, index) != 2 or not isinstance(state, Real):
         return None
@@ -102,7 +97,7 @@ def _truth_state(handle: int, index: int, state: Any) -> int | None:
     return int(bool(state) == (names in FALSE_AND_TRUE))
 
 
-def find_state(handle: int, index: int, state: Any) -> int:
+def find_state(handle: Handle, index: int, state: Any) -> int:
     """-1 for one that is missing."""
     if isinstance(state, np.generic | np.ndarray):
         state = state.tolist()
@@ -118,6 +113,4 @@ def find_state(handle: int, index: int, state: Any) -> int:
         return _numbered_state(handle, index, state)
     elif (truth := _truth_state(handle, index, state)) is not None:
         return truth
-    found = ctypes.c_int32()
-    call("model_find_state", handle, index, str(state).encode(), ctypes.byref(found))
-    return found.value
+    return int(fetch("int32_t", "model_find_state", handle, index, str(state).encode()))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ._evidence import is_by_name, is_soft, listed_weights
-from ._library import InputError, call, to_c
+from ._library import Handle, InputError, call, to_c
 
 
 def _observation(variable: Any, value: Any) -> str:
@@ -41,7 +41,7 @@ def _text(value: Any) -> str:
 
 
 @contextmanager
-def options(handle: int, keys: Mapping[str, Any]) -> Iterator[int]:
+def options(handle: Handle, keys: Mapping[str, Any]) -> Iterator[Handle]:
     """Sets the keys on new options, and frees those afterwards."""
     arrays = []
     try:

@@ -1,40 +1,23 @@
 """Solvers, and their results."""
 
-import ctypes
-import logging
 import os
 import secrets
-import signal
 import threading
 import weakref
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import cache, partial
-from itertools import count, takewhile
+from functools import partial
 from typing import Any
 
 import numpy as np
 import numpy.typing as npt
 
 from ._cases import CaseTable, encode_cases
+from ._devices import device_source, open_device
 from ._evidence import Evidence, Observations
 from ._labelled import refuse_labels
-from ._library import (
-    Array,
-    Callback,
-    DeviceSource,
-    InputError,
-    Notice,
-    Progress,
-    SettleError,
-    Table,
-    call,
-    fill_error,
-    from_c,
-    to_c,
-    warn,
-)
+from ._library import Handle, InputError, call, from_c, interruptible, listed, text, to_c, warn
 from ._model import Model
 from ._names import Variable, as_labels, as_list, find_variables
 from ._options import options
@@ -42,66 +25,6 @@ from ._options import options
 ProgressHandler = Callable[[int, float, float], bool | np.bool_ | None]
 NOTABLE_ERROR = 0.01
 FILES = {"model": "model.dem", "interaction": "learned.json"}  # that a result gives as text
-
-
-def _note_compiling(_context: int) -> None:
-    logging.getLogger("settle").info("compiling kernels; later runs load them from a cache")
-
-
-_NOTICE = Notice(_note_compiling)  # which must outlive every device
-
-
-@cache
-def open_device(spec: str | None) -> int:
-    """Devices stay open, so that their compiled programs serve every later call."""
-    device = int(call("device_open", spec))
-    call("device_on_compile", device, _NOTICE, None)
-    return device
-
-
-def _source(spec: str | None) -> Any:
-    """A C callback that opens the device, which a small model never calls."""
-
-    def get(_context: int, error: Any) -> int | None:
-        try:
-            return open_device(spec)
-        except SettleError as cause:
-            fill_error(error.contents, cause)
-            return None
-
-    return DeviceSource(get)
-
-
-@contextmanager
-def interruptible(handler: Callable[[int], bool]) -> Iterator[Any]:
-    """A C callback. Ctrl-C, or an exception in the handler, stops the work and is raised."""
-    raised: list[BaseException] = []
-
-    def guarded(_context: int, pointer: int) -> bool:
-        try:
-            return not raised and handler(pointer)
-        except BaseException as error:
-            raised.append(error)
-            return False
-
-    # Python would raise KeyboardInterrupt on entering the callback, where it would be lost.
-    takes_over = (
-        threading.current_thread() is threading.main_thread()
-        and signal.getsignal(signal.SIGINT) is signal.default_int_handler
-    )
-    if takes_over:
-        signal.signal(signal.SIGINT, lambda *_: raised.append(KeyboardInterrupt()))
-    try:
-        yield Callback(guarded)
-    finally:
-        if takes_over:
-            signal.signal(signal.SIGINT, signal.default_int_handler)
-        if raised:  # in place of any error with which the stopped work ended
-            raise raised[0]
-
-
-def _listed(name: str, result: int) -> Iterator[Any]:
-    return takewhile(bool, (call(name, result, index) for index in count()))
 
 
 @dataclass(frozen=True)
@@ -118,35 +41,33 @@ class Result:
             raise AttributeError(f"this result has no {name}") from None
 
 
-def _rows(table: Table) -> list[dict[str, float]]:
-    names = [name.decode() for name in table.columns[: table.width]]
-    cells = table.cells[: table.rows * table.width]
+def _rows(table: Any) -> list[dict[str, float]]:
+    names = [text(table.columns[column]) for column in range(table.width)]
     return [
-        dict(zip(names, cells[at : at + table.width], strict=True))
-        for at in range(0, len(cells), table.width)
+        {name: table.cells[row * table.width + column] for column, name in enumerate(names)}
+        for row in range(table.rows)
     ]
 
 
-def _result(handle: int) -> Result:
+def _result(handle: Handle) -> Result:
     values = {
-        name.decode(): call("result_number", handle, name)
-        for name in _listed("result_number_name", handle)
+        name: call("result_number", handle, name) for name in listed("result_number_name", handle)
     }
-    for name in _listed("result_text_name", handle):
-        values[name.decode()] = call("result_text", handle, name).decode()
+    for name in listed("result_text_name", handle):
+        values[name] = call("result_text", handle, name)
     for name, file in FILES.items():
         if content := call("result_text", handle, file):
-            values[name] = content.decode()
-    for table in _listed("result_table_at", handle):
-        values[table.contents.name.decode()] = _rows(table.contents)
-    for view in _listed("result_array_at", handle):
-        name = view.contents.name.decode()
+            values[name] = content
+    for table in listed("result_table_at", handle):
+        values[text(table.name)] = _rows(table)
+    for array in listed("result_array_at", handle):
+        name = text(array.name)
         if name == "samples" and name in values:  # draws, under several samples of evidence
             values["evidence_samples"] = values.pop(name)
-        values[name + "_by_site" if name in values else name] = from_c(view.contents)
-    for warning in _listed("result_warning", handle):
-        warn(warning.decode(errors="replace"))
-    return Result(call("status_name", call("result_status", handle)).decode(), values)
+        values[name + "_by_site" if name in values else name] = from_c(array)
+    for warning in listed("result_warning", handle):
+        warn(warning)
+    return Result(call("status_name", call("result_status", handle)), values)
 
 
 class Solver:
@@ -174,7 +95,7 @@ class Solver:
     ) -> None:
         self.model = model
         self._lock = threading.Lock()
-        self._source = _source(device)
+        self._source = device_source(device)
         ask = None if ask is None else as_list(ask)
         if ask is not None and keys.get("task") in ("joint", "mmap"):
             keys, ask = {"query": as_labels(model.handle, ask), **keys}, None
@@ -199,7 +120,7 @@ class Solver:
             self._observe(self._given)
         if own["ask"] is not None:
             asked = find_variables(model.handle, own["ask"])
-            call("solver_ask", self._handle, asked.ctypes.data, asked.size)
+            call("solver_ask", self._handle, asked, asked.size)
         if own["encoding"] is not None:
             call("solver_set_cases_encoding", self._handle, own["encoding"])
         if own["ignore"] is not None:
@@ -227,7 +148,7 @@ class Solver:
         else:
             ignored = self._arguments[2]["ignore"] or ()
             view = encode_cases(self.model.handle, len(self.model), cases, ignored)
-            call("solver_set_cases", self._handle, ctypes.byref(view))
+            call("solver_set_cases", self._handle, view)
             self._cases = view
         self._arguments[2]["cases"] = cases
 
@@ -252,8 +173,7 @@ class Solver:
         log-likelihood. It may return False to stop.
         """
 
-        def report(pointer: int) -> bool:
-            now = Progress.from_address(pointer)
+        def report(now: Any) -> bool:
             answer = None if progress is None else progress(now.iteration, now.seconds, now.value)
             return answer is not False and answer is not np.False_
 
@@ -273,12 +193,12 @@ class Solver:
         result.values.update(drawn)
         return result
 
-    def _run_on(self, function: str, frames: Array) -> Result:
+    def _run_on(self, function: str, frames: Any) -> Result:
         with self._lock:
             return self._run(lambda _: True, function, frames)
 
-    def _run(self, report: Callable[[int], bool], function: str, *arguments: Any) -> Result:
-        with interruptible(report) as callback:
+    def _run(self, report: Callable[[Any], bool], function: str, *arguments: Any) -> Result:
+        with interruptible("settle_progress_callback", report) as callback:
             call("solver_set_callback", self._handle, callback, None)
             handle = call(function, self._handle, *arguments)
         return _result(handle)
@@ -300,6 +220,6 @@ def array_of(model: Model, name: str, **keys: Any) -> npt.NDArray[Any]:
     return np.asarray(answer_of(Solver(model, **keys), name).values[name])
 
 
-def _free_solver(handle: int, _model: Model) -> None:
+def _free_solver(handle: Handle, _model: Model) -> None:
     """Holds the model, so that it is freed after its solver."""
     call("solver_free", handle)
