@@ -13,6 +13,11 @@ extern "C" {
 
 SETTLE_API const char *settle_version(void);
 
+/* Limits the threads on which the library computes, the caller's among them, for the whole process.
+ * 0 goes back to $SETTLE_THREADS, or else to one for each core. Answers do not depend on it. The
+ * threads of an OpenCL driver are not covered. */
+SETTLE_API void settle_set_threads(size_t most);
+
 #ifdef __cplusplus
 }
 #endif

@@ -11,6 +11,7 @@ import numpy as np
 import numpy.typing as npt
 
 from ._decoder import Decoder
+from ._devices import set_threads
 from ._experiments import compile_kernels, run
 from ._factors import FactorGroup
 from ._grouping import communities, group, ising, qubo
@@ -30,7 +31,7 @@ __all__ = [
     "communities", "compile_kernels", "fit", "fit_features", "fit_regions", "group",
     "group_features", "ising",
     "joint", "load", "log_likelihood", "log_z", "map", "marginal_map", "marginals", "qubo", "query",
-    "query_cases", "regions", "run", "sample", "segment", "smooth",
+    "query_cases", "regions", "run", "sample", "segment", "set_threads", "smooth",
 ]  # fmt: skip
 __version__: str = call("version")
 

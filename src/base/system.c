@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/numbers.h"
+#include "settle/settle.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -63,6 +64,28 @@ const char *own_directory(pool *scratch) {
     return file && realpath(file, path) ? path_directory(scratch, path) : ".";
 }
 
+/* Cores belong to the process, and so these do. */
+static atomic_size_t chosen_limit, spawned;
+
+void settle_set_threads(size_t most) {
+    chosen_limit = most;
+}
+
+/* 0 if the environment's is no count. */
+static size_t thread_limit(void) {
+    const size_t chosen = chosen_limit;
+    const char *given = environment("SETTLE_THREADS");
+    if (chosen || !given)
+        return chosen ? chosen : SIZE_MAX;
+    return given[strspn(given, "0123456789")] ? 0 : strtoul(given, NULL, 10);
+}
+
+bool thread_limit_check(settle_error *error) {
+    return thread_limit() > 0 ||
+           fail_input(error, "SETTLE_THREADS must be a whole number from 1 up, not \"%.40s\"",
+                      environment("SETTLE_THREADS"));
+}
+
 typedef struct {
     void (*work)(void *context, bool callers);
     void *context;
@@ -74,6 +97,14 @@ static void *run_thread_call(void *shared) {
     return NULL;
 }
 
+/* All calls share the limit, since the work of one may make another. */
+static bool spawn(pthread_t *out, thread_call *call) {
+    if (++spawned < thread_limit() && pthread_create(out, NULL, run_thread_call, call) == 0)
+        return true;
+    spawned--;
+    return false;
+}
+
 void run_on_cores(size_t most, void (*work)(void *context, bool callers), void *context) {
     cpu_set_t allowed;
     pthread_t others[CPU_SETSIZE];
@@ -81,11 +112,10 @@ void run_on_cores(size_t most, void (*work)(void *context, bool callers), void *
     const size_t cores =
         sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed) : 1;
     size_t started = 0;
-    while (started + 1 < size_min(cores, most) &&
-           pthread_create(&others[started], NULL, run_thread_call, &shared) == 0)
+    while (started + 1 < size_min(cores, most) && spawn(&others[started], &shared))
         started++;
     work(context, true);
-    while (started > 0)
+    for (; started > 0; spawned--)
         pthread_join(others[--started], NULL);
 }
 

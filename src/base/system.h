@@ -19,8 +19,12 @@ long process_id(void);
 /* Of the library or program that holds this code, wherever it has been moved. */
 const char *own_directory(pool *scratch);
 
-/* Calls work(context, ...) once on each core that the process may use, but on no more than `most`,
- * and waits for them. `callers` tells the call that is on the caller's own thread. */
+/* Refuses a $SETTLE_THREADS that is no count, which would else leave the threads unlimited. */
+bool thread_limit_check(settle_error *error);
+
+/* Calls work(context, ...) once on each core that the process may use, but on no more than `most`
+ * or the limit on threads, and waits for them. `callers` tells the call that is on the caller's own
+ * thread. */
 void run_on_cores(size_t most, void (*work)(void *context, bool callers), void *context);
 
 /* Shares the items 0 .. count - 1 among the cores, in spans that are worth a thread; together they

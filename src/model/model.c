@@ -1,6 +1,10 @@
 #include "model/model.h"
 
+#include "base/system.h"
+
 settle_model *model_new(model_kind kind, settle_error *error) {
+    if (!thread_limit_check(error)) /* all work on threads starts from a model */
+        return NULL;
     pool memory = {0};
     settle_model *model = pool_array(&memory, settle_model, 1);
     if (pool_ok(&memory, error))
