@@ -1,7 +1,7 @@
 #include "model/codes/code.h"
 
 #include "base/buckets.h"
-#include "base/numbers.h"
+#include "model/codes/bit_matrix.h"
 
 uint32_t *code_checks_by_edge(const code_model *code, pool *owner) {
     uint32_t *check_of = pool_array(owner, uint32_t, code->first_bit[code->checks]);
@@ -42,35 +42,24 @@ static uint32_t peel(const code_model *code, bool *peeled, pool *scratch) {
     return count;
 }
 
-static uint32_t eliminate(const code_model *code, const bool *peeled, uint32_t left,
-                          pool *scratch) {
-    const size_t words = divide_up(code->bits, 64);
-    uint64_t *rows = pool_array(scratch, uint64_t, size_times(left, words));
-    uint32_t *pivot = pool_array(scratch, uint32_t, left), rank = 0;
-    for (uint32_t check = 0; check < code->checks && !scratch->refused; check++) {
-        if (peeled[check])
-            continue;
-        uint64_t *row = rows + rank * words;
-        for (uint32_t edge = code->first_bit[check]; edge < code->first_bit[check + 1]; edge++)
-            row[code->bit_of[edge] / 64] ^= (uint64_t)1 << code->bit_of[edge] % 64;
-        for (size_t earlier = 0; earlier < rank; earlier++)
-            if (row[pivot[earlier] / 64] >> pivot[earlier] % 64 & 1)
-                for (size_t w = pivot[earlier] / 64; w < words; w++)
-                    row[w] ^= rows[earlier * words + w];
-        uint32_t first = 0;
-        while (first < code->bits && !(row[first / 64] >> first % 64 & 1))
-            first += row[first / 64] ? 1 : 64;
-        if (first < code->bits)
-            pivot[rank++] = first;
-    }
-    return rank;
+static uint32_t rank_of_rest(const code_model *code, const bool *peeled, uint32_t left,
+                             pool *scratch) {
+    bit_matrix rest = bit_matrix_new(left, code->bits, scratch);
+    if (scratch->refused)
+        return 0;
+    for (uint32_t check = 0, row = 0; check < code->checks; row += !peeled[check++])
+        for (uint32_t edge = code->first_bit[check];
+             !peeled[check] && edge < code->first_bit[check + 1]; edge++)
+            bit_matrix_flip(&rest, row, code->bit_of[edge]);
+    bit_matrix_eliminate(&rest, 0);
+    return rest.rank;
 }
 
 bool code_rank(const code_model *code, uint32_t *rank, settle_error *error) {
     pool scratch = {0};
     bool *peeled = pool_array(&scratch, bool, code->checks);
     *rank = peel(code, peeled, &scratch);
-    *rank += eliminate(code, peeled, code->checks - *rank, &scratch);
+    *rank += rank_of_rest(code, peeled, code->checks - *rank, &scratch);
     const bool ok = pool_ok(&scratch, error);
     pool_free(&scratch);
     return ok;

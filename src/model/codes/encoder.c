@@ -7,6 +7,7 @@
 
 #include "base/buckets.h"
 #include "base/numbers.h"
+#include "model/codes/bit_matrix.h"
 
 #include <string.h>
 
@@ -22,11 +23,10 @@ typedef struct {
     uint32_t *free, free_count;
     uint32_t *left, left_count; /* checks */
 
-    /* A row for each check that is left: the free bits that it sums, and then the checks that have
-     * been added to make it. */
-    uint64_t *rows;
-    size_t row_words;
-    uint32_t *pivot; /* by row: the place among the free bits that it binds, or UINT32_MAX */
+    /* A row for each check that is left. Its columns are the checks that have been added to make
+     * it, and then the free bits that it sums. It binds the last of those, so that the information
+     * comes as early as it can. */
+    bit_matrix system;
 } builder;
 
 static void push(builder *self, uint32_t word) {
@@ -117,16 +117,6 @@ static void order_bits(builder *self) {
             self->left[self->left_count++] = check;
 }
 
-static uint64_t *row_at(const builder *self, size_t row) {
-    return self->rows + row * self->row_words;
-}
-static bool has_one(const uint64_t *row, size_t place) {
-    return row[place / 64] >> place % 64 & 1;
-}
-static void set_one(uint64_t *row, size_t place) {
-    row[place / 64] |= (uint64_t)1 << place % 64;
-}
-
 static void spread(const code_model *code, uint32_t check, uint64_t rows, uint64_t *of_bit) {
     for (uint32_t edge = code->first_bit[check]; rows && edge < code->first_bit[check + 1]; edge++)
         of_bit[code->bit_of[edge]] ^= rows;
@@ -139,31 +129,14 @@ static void fill_rows(const builder *self, uint64_t *of_bit) {
         memset(of_bit, 0, self->code->bits * sizeof *of_bit);
         for (size_t i = 0; i < count; i++) {
             spread(self->code, self->left[first + i], (uint64_t)1 << i, of_bit);
-            set_one(row_at(self, first + i), self->free_count + first + i);
+            bit_matrix_flip(&self->system, first + i, first + i);
         }
         for (size_t i = self->solved_count; i-- > 0;)
             spread(self->code, self->solved_by[i], of_bit[self->solved[i]], of_bit);
         for (size_t place = 0; place < self->free_count; place++)
             for (uint64_t ones = of_bit[self->free[place]], i = 0; ones; ones >>= 1, i++)
                 if (ones & 1)
-                    set_one(row_at(self, first + i), place);
-    }
-}
-
-/* Each row binds its last free bit, so that the information comes as early as it can. */
-static void reduce_rows(const builder *self) {
-    for (size_t row = 0; row < self->left_count; row++) {
-        const uint64_t *own = row_at(self, row);
-        uint32_t place = self->free_count;
-        while (place-- > 0 && !has_one(own, place)) {
-        }
-        self->pivot[row] = place;
-        for (size_t other = 0; place != UINT32_MAX && other < self->left_count; other++) {
-            uint64_t *theirs = row_at(self, other);
-            if (other != row && has_one(theirs, place))
-                for (size_t w = 0; w < self->row_words; w++)
-                    theirs[w] ^= own[w];
-        }
+                    bit_matrix_flip(&self->system, first + i, self->left_count + place);
     }
 }
 
@@ -177,13 +150,12 @@ static void add_binding(builder *self) {
     const uint32_t failures = self->code->bits; /* the slice of the first check that is left */
     for (uint32_t row = 0; row < self->left_count; row++)
         add_check(self, failures + row, self->left[row]);
-    for (size_t row = 0; row < self->left_count; row++) {
-        if (self->pivot[row] == UINT32_MAX)
-            continue;
-        begin_step(self, self->free[self->pivot[row]]);
-        self->free[self->pivot[row]] = UINT32_MAX;
+    for (size_t i = 0; i < self->system.rank; i++) {
+        uint32_t *bound = &self->free[self->system.pivot[i] - self->left_count];
+        begin_step(self, *bound);
+        *bound = UINT32_MAX;
         for (uint32_t other = 0; other < self->left_count; other++)
-            if (has_one(row_at(self, row), self->free_count + other))
+            if (bit_matrix_at(&self->system, self->system.basis[i], other))
                 add_source(self, failures + other);
     }
 }
@@ -192,20 +164,20 @@ static bool build_from_checks(builder *self, settle_error *error) {
     const code_model *code = self->code;
     encoder *out = self->out;
     order_bits(self);
-    self->row_words = divide_up((size_t)self->free_count + self->left_count, 64);
-    if (64.0 * (double)self->row_words * self->left_count > MOST_DENSE_BITS)
+    const size_t columns = (size_t)self->left_count + self->free_count;
+    if ((double)round_up(columns, 64) * self->left_count > MOST_DENSE_BITS)
         return fail_input(error,
                           "this code is too far from triangular to encode: %u of its checks would "
                           "need dense elimination",
                           self->left_count);
     uint64_t *of_bit = pool_array(&self->scratch, uint64_t, code->bits);
-    self->rows = pool_array(&self->scratch, uint64_t, self->row_words * self->left_count);
-    self->pivot = pool_array(&self->scratch, uint32_t, self->left_count);
+    self->system = bit_matrix_new(self->left_count, columns, &self->scratch);
     out->places = pool_array(self->owner, uint32_t, self->free_count);
     if (!pool_ok(&self->scratch, error) || !pool_ok(self->owner, error))
         return false;
     fill_rows(self, of_bit);
-    reduce_rows(self);
+    bit_matrix_eliminate(&self->system, self->left_count);
+    bit_matrix_back_substitute(&self->system);
     add_solving(self);
     if (self->left_count > 0) {
         add_binding(self);
