@@ -1,4 +1,4 @@
-/* Whether the first row of an edge list is headings or an edge. */
+/* Whether the first row of an edge list is headings or an edge: see RULES. */
 #include "base/dictionary.h"
 #include "io/graphs/edge_headings.h"
 
@@ -12,6 +12,15 @@ static const char *const NODES[] = {
     "node",   "vertex", "name",  "id",   "person", "user",   "friend",   "parent",    "child",
     "head",   "tail",   "start", "end",  "origin", "sender", "receiver", "recipient", "follower",
     "author", "citing", "gene",  "item", "left",   "right",  NULL};
+
+typedef struct {
+    const headings *all;
+    cell a, b; /* the first two cells */
+    bool has_edges_below;
+    bool numbered;          /* the next row has a number for a node */
+    bool words_over_weight; /* and a number further on, under a word */
+    pool *scratch;
+} first_row;
 
 bool cell_has_digit(cell one) {
     while (one.begin < one.end && !isdigit((unsigned char)*one.begin))
@@ -58,8 +67,8 @@ static bool is_like_code(cell node, cell word) {
     return node.begin == node.end && word.begin == word.end;
 }
 
-static bool some_node(table body, bool (*fits)(cell node, cell word), cell word) {
-    while (table_next(&body))
+static bool some_node(const first_row *row, bool (*fits)(cell node, cell word), cell word) {
+    for (table body = row->all->body; table_next(&body);)
         if (fits(table_cell(&body, 0), word) || fits(table_cell(&body, 1), word))
             return true;
     return false;
@@ -82,9 +91,8 @@ static bool repeats_an_edge(table body, pool *scratch) {
     return false;
 }
 
-/* pandas heads columns that have no names with 0,1,2, and many lists of numbered nodes start with
- * that edge. It is in doubt where it would be the only repeat, or far from all other nodes, or the
- * only weight above 1 among fractions. */
+/* Whether the edge 0,1,2 would be the only repeat, or far from all other nodes, or the only weight
+ * above 1 among fractions. */
 static bool is_odd_edge(const headings *all, pool *scratch) {
     bool repeated = false, far = true, fractions = false, within_one = true;
     for (table body = all->body; table_next(&body);) {
@@ -99,54 +107,113 @@ static bool is_odd_edge(const headings *all, pool *scratch) {
     return far || (fractions && within_one) || (repeated && !repeats_an_edge(all->body, scratch));
 }
 
-static row_verdict judge_numbers(const headings *all, bool numbered, pool *scratch) {
-    if (!cell_is(all->of[0], "0") || !cell_is(all->of[1], "1") ||
-        (all->count > 2 && !cell_is(all->of[2], "2")))
-        return AN_EDGE;
-    if (!numbered)
-        return some_node(all->body, cells_match, all->of[0]) ||
-                       some_node(all->body, cells_match, all->of[1])
-                   ? AN_EDGE
-                   : HEADINGS;
-    return all->body.separator == ',' && is_telling(all->body) && is_odd_edge(all, scratch)
-               ? EITHER
-               : AN_EDGE;
+static bool names_the_ends(const first_row *row) {
+    return headings_name_ends(row->all, (size_t[2]){0});
 }
 
-/* Of a row whose first two cells are in no edge below. */
-static row_verdict judge_words(const headings *all, bool numbered) {
-    const cell a = all->of[0], b = all->of[1];
-    if (all->wordy && (numbered || cell_is_one_of(a, NODES) || cell_is_one_of(b, NODES)))
-        return HEADINGS;
-    if (headings_make_a_pair(a, b))
-        return some_node(all->body, is_in_series, a) ? AN_EDGE : HEADINGS;
-    if ((all->count > 2 && *all->of[2].begin == '{') ||
-        (some_node(all->body, is_like_code, a) && some_node(all->body, is_like_code, b)))
-        return AN_EDGE;
-    return is_plain_word(a) && is_plain_word(b) && is_telling(all->body) &&
-                   !some_node(all->body, lacks_digit, a)
-               ? HEADINGS
-               : EITHER;
+static bool has_empty_corner(const first_row *row) {
+    return cell_length(row->a) == 0;
 }
 
-static row_verdict judge_first_row(const headings *all, pool *scratch) {
-    size_t ends[2];
+static bool stands_alone(const first_row *row) {
+    return row->all->count < 2 || !row->has_edges_below;
+}
+
+static bool has_word_over_weight(const first_row *row) {
+    return row->words_over_weight;
+}
+
+static bool recurs_below(const first_row *row) {
+    return some_node(row, cells_match, row->a) || some_node(row, cells_match, row->b);
+}
+
+/* pandas heads columns that have no names so, and many lists of numbered nodes start with that
+ * edge. */
+static bool is_012(const first_row *row) {
+    return cell_is(row->a, "0") && cell_is(row->b, "1") &&
+           (row->all->count == 2 || cell_is(row->all->of[2], "2"));
+}
+
+static bool is_012_over_names(const first_row *row) {
+    return is_012(row) && !row->numbered && !recurs_below(row);
+}
+
+static bool is_012_out_of_place(const first_row *row) {
+    const table body = row->all->body;
+    return is_012(row) && row->numbered && body.separator == ',' && is_telling(body) &&
+           is_odd_edge(row->all, row->scratch);
+}
+
+static bool is_pair(const first_row *row) {
+    return headings_make_a_pair(row->a, row->b);
+}
+
+/* But pandas may put a number after a pair of names. */
+static bool has_a_number(const first_row *row) {
+    return cell_is_number(row->a) ||
+           (!row->all->wordy && (!is_pair(row) || cell_length(row->a) == 1));
+}
+
+static bool has_words_over_numbers(const first_row *row) {
+    return row->all->wordy && row->numbered;
+}
+
+static bool has_word_for_node(const first_row *row) {
+    return row->all->wordy && (cell_is_one_of(row->a, NODES) || cell_is_one_of(row->b, NODES));
+}
+
+static bool is_pair_in_series(const first_row *row) {
+    return is_pair(row) && some_node(row, is_in_series, row->a);
+}
+
+static bool has_attributes(const first_row *row) {
+    return row->all->count > 2 && *row->all->of[2].begin == '{';
+}
+
+static bool looks_like_nodes(const first_row *row) {
+    return some_node(row, is_like_code, row->a) && some_node(row, is_like_code, row->b);
+}
+
+static bool has_words_over_codes(const first_row *row) {
+    return is_plain_word(row->a) && is_plain_word(row->b) && is_telling(row->all->body) &&
+           !some_node(row, lacks_digit, row->a);
+}
+
+/* The first that applies decides; if none does, the row could be either. In the examples, / starts
+ * a new row. */
+static const struct {
+    bool (*applies)(const first_row *row);
+    row_kind kind;
+} RULES[] = {
+    {names_the_ends, HEADINGS},         /* source,target */
+    {has_empty_corner, HEADINGS},       /* ,u,v */
+    {stands_alone, AN_EDGE},            /* ann,bob */
+    {has_word_over_weight, HEADINGS},   /* who,whom,calls / ann,bob,3 */
+    {is_012_over_names, HEADINGS},      /* 0,1 / ann,bob */
+    {is_012_out_of_place, EITHER},      /* 0,1 / 17,25 / 25,31 / ... */
+    {has_a_number, AN_EDGE},            /* 4,7 or ann,bob,3 */
+    {recurs_below, AN_EDGE},            /* ann,bob / bob,cy */
+    {has_words_over_numbers, HEADINGS}, /* who,whom / 4,7 */
+    {has_word_for_node, HEADINGS},      /* parent,kid / ann,bob */
+    {is_pair_in_series, AN_EDGE},       /* n1,n2 / n3,n17 */
+    {is_pair, HEADINGS},                /* id1,id2 / ann,bob */
+    {has_attributes, AN_EDGE},          /* ann bob {} / cy di {} */
+    {looks_like_nodes, AN_EDGE},        /* TP53,MDM2 / BRCA1,RAD51 */
+    {has_words_over_codes, HEADINGS},   /* bait,prey / BRCA1,RAD51 / ... */
+};
+
+static row_kind classify(const headings *all, pool *scratch) {
     table next = all->body;
-    if (headings_name_ends(all, ends) || cell_length(all->of[0]) == 0)
-        return HEADINGS;
-    if (all->count < 2 || !table_next(&next))
-        return AN_EDGE;
-    for (size_t i = 2; all->wordy && i < size_min(next.count, all->count); i++)
-        if (cell_is_number(next.cells[i]))
-            return HEADINGS;
-    const bool numbered = cell_is_number(next.cells[0]) || cell_is_number(table_cell(&next, 1));
-    const cell a = all->of[0], b = all->of[1];
-    if (cell_is_number(a))
-        return judge_numbers(all, numbered, scratch);
-    if ((!all->wordy && (!headings_make_a_pair(a, b) || cell_length(a) == 1)) ||
-        some_node(all->body, cells_match, a) || some_node(all->body, cells_match, b))
-        return AN_EDGE;
-    return judge_words(all, numbered);
+    first_row row = {all, all->of[0], all->of[all->count > 1], table_next(&next),
+                     .scratch = scratch};
+    for (size_t i = 0; row.has_edges_below && i < size_min(next.count, all->count); i++) {
+        row.numbered |= i < 2 && cell_is_number(next.cells[i]);
+        row.words_over_weight |= i >= 2 && all->wordy && cell_is_number(next.cells[i]);
+    }
+    for (size_t i = 0; i < COUNT_OF(RULES); i++)
+        if (RULES[i].applies(&row))
+            return RULES[i].kind;
+    return EITHER;
 }
 
 /* Two headings over three columns leave out R's row names, or else the weight. R puts its names in
@@ -163,11 +230,11 @@ static bool omits_the_weight(const headings *all) {
     return !named;
 }
 
-row_verdict edge_first_row_read(table in, headings *row, pool *scratch) {
+row_kind edge_first_row_read(table in, headings *row, pool *scratch) {
     if (!headings_of_first_row(in, row, scratch))
         return AN_EDGE;
     if (omits_the_weight(row))
         *row = (headings){
             .of = {row->of[1], row->of[2]}, .count = 2, .wordy = true, .body = row->body};
-    return judge_first_row(row, scratch);
+    return classify(row, scratch);
 }

@@ -190,7 +190,7 @@ static bool names_columns(const headings *all) {
 
 bool edge_headings_read(table *in, bool counted, edge_columns *columns, pool *scratch) {
     headings row, comment;
-    const row_verdict first = edge_first_row_read(*in, &row, scratch);
+    const row_kind first = edge_first_row_read(*in, &row, scratch);
     const bool in_comment =
         first != HEADINGS && headings_of_comment(*in, &comment) && names_columns(&comment);
     if (first == EITHER && !in_comment && !counted)
