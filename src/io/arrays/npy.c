@@ -208,7 +208,7 @@ shape_text ndarray_place(const ndarray *array, size_t index) {
     return out;
 }
 
-static bool check_item(const ndarray *array, size_t index, settle_error *error) {
+bool ndarray_check_item(const ndarray *array, size_t index, settle_error *error) {
     return array->kind != 'f' || fabs(ndarray_at(array, index)) <= MAX_MAGNITUDE ||
            fail_input(error, "%s: the item at %s is %g; it must be finite, and within %g",
                       array->name, ndarray_place(array, index).text, ndarray_at(array, index),
@@ -217,7 +217,7 @@ static bool check_item(const ndarray *array, size_t index, settle_error *error) 
 
 bool ndarray_check_finite(const ndarray *array, settle_error *error) {
     for (size_t i = 0; array->kind == 'f' && i < array->count; i++)
-        if (!check_item(array, i, error))
+        if (!ndarray_check_item(array, i, error))
             return false;
     return true;
 }
@@ -226,7 +226,7 @@ bool ndarray_read_finite(const ndarray *array, size_t first, size_t count, float
                          settle_error *error) {
     ndarray_part_to_floats(array, first, count, out);
     for (size_t i = 0; i < count; i++)
-        if (!(fabsf(out[i]) < MAX_MAGNITUDE / 2) && !check_item(array, first + i, error))
+        if (!(fabsf(out[i]) < MAX_MAGNITUDE / 2) && !ndarray_check_item(array, first + i, error))
             return false;
     return true;
 }

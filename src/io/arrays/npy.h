@@ -39,6 +39,8 @@ typedef struct {
 shape_text ndarray_shape(const ndarray *array);
 /* "[1, 2]" */
 shape_text ndarray_place(const ndarray *array, size_t index);
+/* Refuses NaN, and a magnitude above MAX_MAGNITUDE: in one item, or in any. */
+bool ndarray_check_item(const ndarray *array, size_t index, settle_error *error);
 bool ndarray_check_finite(const ndarray *array, settle_error *error);
 /* Both checks and converts a part. */
 bool ndarray_read_finite(const ndarray *array, size_t first, size_t count, float *out,

@@ -19,8 +19,7 @@ bool matrix_rows_copy(const ndarray *square, size_t first, size_t count, reals *
         return ndarray_read_finite(square, first, count, out->narrow + at, error);
     for (size_t i = 0; i < count; i++) {
         const double value = ndarray_at(square, first + i);
-        if (!(fabs(value) <= MAX_MAGNITUDE) &&
-            !ndarray_read_finite(square, first + i, 1, &(float){0}, error))
+        if (!(fabs(value) <= MAX_MAGNITUDE) && !ndarray_check_item(square, first + i, error))
             return false;
         real_set(out, at + i, value, owner);
     }
