@@ -28,32 +28,32 @@ typedef struct {
     uint32_t next_table; /* for its next piece; factors that share a table share its pieces */
     uint32_t *hidden;    /* the next hidden variable */
     settle_error *error;
-} work;
+} factor_job;
 
-static work work_on(lowering *self, uint32_t factor, settle_error *error) {
+static factor_job job_for(lowering *self, uint32_t factor, settle_error *error) {
     const factor_graph *source = self->source;
-    return (work){self,
-                  factor,
-                  graph_arity(source, factor),
-                  graph_kind(source, factor),
-                  graph_scope(source, factor),
-                  graph_table(source, factor),
-                  graph_entries(source, factor),
-                  .error = error};
+    return (factor_job){self,
+                        factor,
+                        graph_arity(source, factor),
+                        graph_kind(source, factor),
+                        graph_scope(source, factor),
+                        graph_table(source, factor),
+                        graph_entries(source, factor),
+                        .error = error};
 }
 
-static uint32_t states_at(const work *on, uint32_t slot) {
+static uint32_t states_at(const factor_job *on, uint32_t slot) {
     return on->self->source->cardinality[on->scope[slot]];
 }
 
-static size_t dense_size(const work *on) {
+static size_t dense_size(const factor_job *on) {
     size_t size = 1;
     for (uint32_t slot = 0; slot < on->arity; slot++)
         size = size_times(size, states_at(on, slot));
     return size;
 }
 
-static bool stays_compact(const work *on) {
+static bool stays_compact(const factor_job *on) {
     bool stays = on->self->terms.passes_messages && on->arity > 1 &&
                  dense_size(on) > SAVING * (on->kind == FACTOR_POTTS ? states_at(on, 0) : on->size);
     for (uint32_t slot = 0; slot < on->arity; slot++)
@@ -61,7 +61,7 @@ static bool stays_compact(const work *on) {
     return stays;
 }
 
-static bool needs_selector(const work *on) {
+static bool needs_selector(const factor_job *on) {
     size_t linked = 0;
     for (uint32_t slot = 0; slot < on->arity; slot++)
         linked += on->size * states_at(on, slot);
@@ -70,7 +70,7 @@ static bool needs_selector(const work *on) {
 }
 
 /* The hidden variables of a logical factor: each takes the place of two inputs. */
-static uint32_t gates(const work *on) {
+static uint32_t gate_count(const factor_job *on) {
     const lowering_terms terms = on->self->terms;
     const uint32_t small = on->kind == FACTOR_NOISY_OR && !terms.sums ? LARGEST_NOISY_OR
                            : terms.passes_messages                    ? SMALL_FOR_MESSAGES
@@ -79,7 +79,8 @@ static uint32_t gates(const work *on) {
 }
 
 /* Adds a factor. If its table is new, it is left to fill: all zeros, and taken from nowhere. */
-static bool add_piece(work *on, const uint32_t *scope, size_t arity, size_t size, bool *is_new) {
+static bool add_piece(factor_job *on, const uint32_t *scope, size_t arity, size_t size,
+                      bool *is_new) {
     lowering *self = on->self;
     factor_graph *graph = &self->graph;
     const size_t first = graph_entry_count(graph);
@@ -102,18 +103,18 @@ static bool add_piece(work *on, const uint32_t *scope, size_t arity, size_t size
     return graph_add_factor(graph, scope, arity, on->next_table++, on->error);
 }
 
-static double *new_table(const work *on) {
+static double *new_table(const factor_job *on) {
     const factor_graph *graph = &on->self->graph;
     return graph->entries + graph->first_entry[graph->tables - 1];
 }
 
-static void take_entry(const work *on, size_t entry, size_t from) {
+static void take_entry(const factor_job *on, size_t entry, size_t from) {
     double *to = new_table(on) + entry;
     *to = on->table[from];
     on->self->taken_from[to - on->self->graph.entries] = (int32_t)from;
 }
 
-static bool copy_factor(work *on, const uint32_t *scope, size_t arity, factor_kind kind) {
+static bool copy_factor(factor_job *on, const uint32_t *scope, size_t arity, factor_kind kind) {
     const factor_graph *source = on->self->source;
     bool is_new = false;
     if (!add_piece(on, scope, arity, on->size, &is_new))
@@ -124,7 +125,7 @@ static bool copy_factor(work *on, const uint32_t *scope, size_t arity, factor_ki
            graph_set_form(&on->self->graph, source->forms[source->table_of[on->factor]], on->error);
 }
 
-static bool expand(work *on) {
+static bool expand(factor_job *on) {
     bool is_new = false;
     if (!add_piece(on, on->scope, on->arity, dense_size(on), &is_new))
         return false;
@@ -142,7 +143,7 @@ static bool expand(work *on) {
 }
 
 /* A hidden variable chooses the row, and each of the others must agree with it. */
-static bool select_row(work *on) {
+static bool select_row(factor_job *on) {
     const uint32_t selector = (*on->hidden)++, *rows = graph_rows(on->self->source, on->factor);
     bool ok = copy_factor(on, &selector, 1, FACTOR_TABLE), is_new = false;
     for (uint32_t slot = 0; ok && slot < on->arity; slot++) {
@@ -163,7 +164,7 @@ static size_t gate_output(factor_kind kind, size_t bits, size_t inputs) {
 }
 
 /* Inputs are numbered from the factor's own to the hidden ones, which never fail to act. */
-static void fill_noisy_gate(const work *on, size_t first, size_t inputs, bool is_last) {
+static void fill_noisy_gate(const factor_job *on, size_t first, size_t inputs, bool is_last) {
     for (size_t bits = 0; bits < (size_t)1 << inputs; bits++) {
         double log_off = is_last ? log1p(-exp(on->table[on->arity - 1])) : 0;
         for (size_t i = 0; i < inputs; i++)
@@ -175,7 +176,7 @@ static void fill_noisy_gate(const work *on, size_t first, size_t inputs, bool is
     }
 }
 
-static void fill_gate(const work *on, size_t inputs, bool is_last) {
+static void fill_gate(const factor_job *on, size_t inputs, bool is_last) {
     for (size_t entry = 0; entry < (size_t)2 << inputs; entry++) {
         const bool agrees = gate_output(on->kind, entry / 2, inputs) == entry % 2;
         if (is_last)
@@ -186,8 +187,8 @@ static void fill_gate(const work *on, size_t inputs, bool is_last) {
 }
 
 /* Inputs wait in a queue, which the output of each gate joins, so the tree is balanced. */
-static bool add_gates(work *on) {
-    const uint32_t count = gates(on), own = on->arity - 1, first_hidden = *on->hidden;
+static bool add_gates(factor_job *on) {
+    const uint32_t count = gate_count(on), own = on->arity - 1, first_hidden = *on->hidden;
     if (on->kind == FACTOR_NOISY_OR && count > 0 && !on->self->terms.sums)
         return fail_input(on->error,
                           "factor %u is a noisy-OR of %u parents; for the task \"map\", or a beta "
@@ -221,7 +222,7 @@ static bool lower_factors(lowering *self, settle_error *error) {
     memset(self->first_piece, 0xFF, source->tables * sizeof *self->first_piece);
     for (uint32_t factor = 0; ok && factor < source->factors; factor++) {
         uint32_t *first = &self->first_piece[source->table_of[factor]];
-        work on = work_on(self, factor, error);
+        factor_job on = job_for(self, factor, error);
         on.hidden = &hidden;
         on.next_table = *first = *first == UINT32_MAX ? graph->tables : *first;
         ok = on.kind >= FACTOR_OR ? add_gates(&on)
@@ -241,8 +242,9 @@ bool lowering_build(lowering *out, const factor_graph *source, lowering_terms te
     size_t variables = source->variables;
     uint32_t *cardinality = pool_copy(memory, source->cardinality, variables, sizeof *cardinality);
     for (uint32_t factor = 0; factor < source->factors; factor++) {
-        const work on = work_on(out, factor, error);
-        const size_t end = variables + (on.kind == FACTOR_ROWS ? needs_selector(&on) : gates(&on));
+        const factor_job on = job_for(out, factor, error);
+        const size_t end =
+            variables + (on.kind == FACTOR_ROWS ? needs_selector(&on) : gate_count(&on));
         while (variables < end && pool_grow(memory, cardinality, end))
             cardinality[variables++] = on.kind == FACTOR_ROWS ? (uint32_t)on.size : 2;
     }

@@ -127,7 +127,7 @@ static void rescale(reduced_graph *reduced) {
 
 /* Around loops of hard constraints messages fall without bound, hence a floor. No message of a
  * tree may reach it, and one of those can carry all the evidence and all the entropy there is. */
-static void survey(reduced_graph *reduced) {
+static void set_log_floor(reduced_graph *reduced) {
     bool unary_zeros = false;
     double total = 0, range = 0;
     reduced->widest_range = 0;
@@ -154,7 +154,7 @@ void reduced_refresh(reduced_graph *reduced) {
         rescale(reduced);
     else
         set_scale(reduced, 1);
-    survey(reduced);
+    set_log_floor(reduced);
     for (uint32_t v = 0; v < reduced->variables; v++)
         for (uint32_t k = 0; reduced->graph->observed[v] >= 0 && k < reduced->cardinality[v]; k++)
             if (k != (uint32_t)reduced->graph->observed[v])

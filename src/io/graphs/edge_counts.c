@@ -20,7 +20,7 @@ bool cell_is_whole(cell one, double *out) {
 }
 
 /* It stops once neither of the counts, of which `most` is the greater, could be right. */
-static body survey(table in, double most) {
+static body measure_body(table in, double most) {
     body seen = {.numbered = true, .lowest = INFINITY, .highest = -INFINITY};
     while (table_next(&in) &&
            ((seen.numbered && seen.highest <= most) || (double)seen.rows <= most)) {
@@ -50,12 +50,13 @@ static bool has_nodes(table in, double count, pool *scratch) {
     return (double)names.count == count;
 }
 
-typedef enum { AN_EDGE, COUNTS, COUNTS_OF_NAMED, EITHER, NEIGHBOURS } verdict;
+typedef enum { AN_EDGE, COUNTS, COUNTS_OF_NAMED, EITHER, NEIGHBOURS } first_row_kind;
 
 /* For a first row of two numbers, or of `rows columns entries`, above rows that are as wide. As an
  * edge, it would have to name a node far beyond all others, or to get the counts right by chance.
  */
-static verdict judge(table rest, double nodes, double edges, body seen, pool *scratch) {
+static first_row_kind classify_first_row(table rest, double nodes, double edges, body seen,
+                                         pool *scratch) {
     const double rows = (double)seen.rows, cells = (double)seen.cells;
     if (seen.rows == 0)
         return AN_EDGE;
@@ -101,8 +102,8 @@ static bool read_counts(table *in, matrix_file *out, size_t *promised, pool *scr
     const double nodes = numbers[0], edges = numbers[first.count - 1];
     if (first.count == 3 && numbers[1] != nodes)
         return true;
-    const body seen = survey(first, fmax(nodes, edges));
-    verdict found = judge(first, nodes, edges, seen, scratch);
+    const body seen = measure_body(first, fmax(nodes, edges));
+    first_row_kind found = classify_first_row(first, nodes, edges, seen, scratch);
     table second = first;
     if (first.count == 2 && found != NEIGHBOURS && found != COUNTS_OF_NAMED &&
         (table_next(&second) ? second.count == 3 : edges == 0))

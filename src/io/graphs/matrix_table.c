@@ -17,7 +17,7 @@ typedef struct {
         text_column;  /* the first cell of the first row, and of the last, is no number */
     bool ids;         /* the first two columns have no fraction below the first row */
     bool names_agree; /* the last heading is the first cell of the last row */
-} survey;
+} table_outline;
 
 static bool counts_up(const table *in) {
     double first = 0, value = 0;
@@ -27,8 +27,8 @@ static bool counts_up(const table *in) {
     return counting;
 }
 
-static survey look_over(table in) {
-    survey seen = {.ids = true};
+static table_outline outline_of(table in) {
+    table_outline seen = {.ids = true};
     cell last_heading = {0};
     for (; table_next(&in); seen.rows++) {
         seen.text_column = !cell_is_number(in.cells[0]);
@@ -56,7 +56,7 @@ typedef struct {
     bool headings, row_names;
 } square;
 
-static square as_square(survey seen) {
+static square as_square(table_outline seen) {
     if (seen.rows == seen.width && seen.rows > 1 &&
         (seen.text_corner || seen.first_width + 1 == seen.width) &&
         (seen.headings || seen.text_column))
@@ -162,7 +162,7 @@ static bool read_table(table in, table_form form, edge_columns columns, matrix_f
         return dimacs_read(in, out);
     if (form == TABLE_EDGES || (form == TABLE_UNKNOWN && (columns.count > 0 || out->variables)))
         return edge_list_read(in, columns, out, scratch);
-    const survey seen = look_over(in);
+    const table_outline seen = outline_of(in);
     const square shape = as_square(seen);
     if (seen.rows == 0)
         return table_fail(&in, "the file is empty");

@@ -238,7 +238,7 @@ static bool read_listed_states(reader *self, const family_table *family, size_t 
     *entry = 0;
     for (uint32_t slot = 0, state = 0; slot < self->count; slot++) {
         if (!find_state(net->graph, family->scope[slot], self->names[slot], &state, net->error))
-            return network_blame(net, at);
+            return network_locate_error(net, at);
         *entry = (*entry + state) * net->graph->cardinality[family->scope[slot + 1]];
     }
     return true;

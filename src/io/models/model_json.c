@@ -32,11 +32,11 @@ typedef struct {
     size_t last_axis; /* the length of the innermost lists */
 } numbers;
 
-static bool blame(const reader *self, const cJSON *node) {
+static bool locate_error(const reader *self, const cJSON *node) {
     return fail_within(self->error, "%s:%d: ", self->path, json_origin(node));
 }
 #define refuse(self, node, ...)                                                                    \
-    (error_set((self)->error, SETTLE_ERROR_INPUT, __VA_ARGS__), blame(self, node))
+    (error_set((self)->error, SETTLE_ERROR_INPUT, __VA_ARGS__), locate_error(self, node))
 
 static bool check_keys(const reader *self, const cJSON *object, const char *known) {
     if (!cJSON_IsObject(object))
@@ -64,7 +64,7 @@ static bool flatten(reader *self, const cJSON *node, numbers *out) {
     }
     if (cJSON_IsString(node) && self->graph->names) {
         if (!find_variable(self->graph, span_of(node->valuestring), &variable, self->error))
-            return blame(self, node);
+            return locate_error(self, node);
     } else if (!cJSON_IsNumber(node) && !cJSON_IsNull(node)) {
         return refuse(self, node, "expected a number");
     }
@@ -86,7 +86,7 @@ static bool read_numbers(reader *self, const cJSON *node, numbers *out) {
                                      node->valuestring);
     if (!pool_ok(&self->scratch, self->error) ||
         !npy_read(path, &array, &self->scratch, self->error))
-        return blame(self, node);
+        return locate_error(self, node);
     *out = (numbers){pool_array(&self->scratch, double, array.count), array.count,
                      array.rank ? array.shape[array.rank - 1] : 1};
     for (size_t i = 0; out->items && i < array.count; i++)
@@ -115,18 +115,18 @@ static bool read_variables(reader *self, const cJSON *node, pool *owner) {
     if (!cJSON_IsObject(node))
         return read_counts(self, node, &shape, &cardinality) &&
                (graph_init(self->graph, owner, shape.count, cardinality, 0, self->error) ||
-                blame(self, node));
+                locate_error(self, node));
     graph_names *names = names_new(owner, self->error);
     for (const cJSON *variable = node->child; names && variable; variable = variable->next) {
         if (!names_add_variable(names, span_of(variable->string), self->error))
-            return blame(self, variable);
+            return locate_error(self, variable);
         for (const cJSON *state = variable->child; state; state = state->next)
             if (!(cJSON_IsString(state)
                       ? names_add_state(names, span_of(state->valuestring), self->error)
                       : fail_input(self->error, "the name of a state goes in quotes")))
-                return blame(self, state);
+                return locate_error(self, state);
     }
-    return names && (graph_init_named(self->graph, names, self->error) || blame(self, node));
+    return names && (graph_init_named(self->graph, names, self->error) || locate_error(self, node));
 }
 
 static bool read_factors(reader *self, const cJSON *group) {
@@ -163,7 +163,7 @@ static bool read_factors(reader *self, const cJSON *group) {
             return refuse(self, group, "there are %zu values for %zu rows", values.count,
                           rows.count / given.arity);
     }
-    return graph_add_batch(self->graph, &given, self->error) || blame(self, group);
+    return graph_add_batch(self->graph, &given, self->error) || locate_error(self, group);
 }
 
 static bool read_model(reader *self, pool *owner) {

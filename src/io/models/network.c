@@ -29,11 +29,11 @@ bool network_add_variable(network_file *net, text_span name, const char *at) {
     if (!pool_grow(&net->scratch, net->families, count + 1))
         return pool_ok(&net->scratch, net->error);
     net->families[count] = (family_table){.at = at};
-    return names_add_variable(net->names, name, net->error) || network_blame(net, at);
+    return names_add_variable(net->names, name, net->error) || network_locate_error(net, at);
 }
 
 bool network_add_state(network_file *net, text_span name, const char *at) {
-    return names_add_state(net->names, name, net->error) || network_blame(net, at);
+    return names_add_state(net->names, name, net->error) || network_locate_error(net, at);
 }
 
 bool network_end_variables(network_file *net) {
@@ -42,7 +42,8 @@ bool network_end_variables(network_file *net) {
         if (names->cardinality[v] == 0)
             return network_fail(net, net->families[v].at, "%s has no states",
                                 dictionary_key(&names->variables, v));
-    return graph_init_named(net->graph, names, net->error) || network_blame(net, net->file.begin);
+    return graph_init_named(net->graph, names, net->error) ||
+           network_locate_error(net, net->file.begin);
 }
 
 static bool read_family(network_file *net, text_span child, const text_span *parents,
@@ -77,7 +78,7 @@ family_table *network_add_table(network_file *net, text_span child, const text_s
         return NULL;
     }
     if (!pool_ok(&net->scratch, net->error) ||
-        !(read_family(net, child, parents, &family) || network_blame(net, at)))
+        !(read_family(net, child, parents, &family) || network_locate_error(net, at)))
         return NULL;
     family.entries = pool_array(&net->scratch, double, family.size);
     if (!pool_ok(&net->scratch, net->error))

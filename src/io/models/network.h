@@ -42,7 +42,7 @@ bool bif_write(const factor_graph *graph, text *out, settle_error *error);
 
 /* For parsers, in this order. `at` is a place in the file, for errors. */
 #define network_fail(net, at, ...) fail_at(&(net)->file, at, (net)->error, __VA_ARGS__)
-#define network_blame(net, at) (text_file_locate(&(net)->file, at, (net)->error), false)
+#define network_locate_error(net, at) (text_file_locate(&(net)->file, at, (net)->error), false)
 
 bool network_add_variable(network_file *net, text_span name, const char *at);
 bool network_add_state(network_file *net, text_span name, const char *at);

@@ -95,7 +95,7 @@ static bool fill_certain_rows(network_file *net, family_table *family, const xml
     for (double *row = family->entries; take_word(&rest, &one); row += states) {
         uint32_t result = 0;
         if (!find_state(net->graph, child, one, &result, net->error))
-            return network_blame(net, results->at);
+            return network_locate_error(net, results->at);
         for (uint32_t k = 0; k < states; k++)
             row[k] = k == result;
     }

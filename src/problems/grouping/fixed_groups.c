@@ -11,7 +11,7 @@ static bool is_group(const interaction *f, double group) {
     return group >= -1 && group < label_bound(f) && group == floor(group);
 }
 
-static const char *remedy(const interaction *f) {
+static const char *layers_hint(const interaction *f) {
     return f->layers == ANY_LAYERS ? "" : "; problem.layers sets how many there are";
 }
 
@@ -26,7 +26,7 @@ static bool from_array(settle_model *model, pool *scratch, settle_error *error) 
     for (size_t i = 0; i < array.count; i++) {
         if (!is_group(f, ndarray_at(&array, i)))
             return fail_input(error, "%s: [%zu] is %g, and " RANGE, array.name, i,
-                              ndarray_at(&array, i), label_bound(f) - 1, remedy(f));
+                              ndarray_at(&array, i), label_bound(f) - 1, layers_hint(f));
         f->fixed[i] = (int32_t)ndarray_at(&array, i);
     }
     return true;
@@ -98,7 +98,7 @@ static bool from_table(settle_model *model, const matrix_file *nodes, pool *scra
         if (cell_length(table_cell(&in, of.group)) > 0 && !table_number(&in, of.group, &group))
             return false;
         if (!is_group(f, group))
-            return table_fail(&in, RANGE, label_bound(f) - 1, remedy(f));
+            return table_fail(&in, RANGE, label_bound(f) - 1, layers_hint(f));
         if (f->fixed[node] >= 0 && f->fixed[node] != group)
             return table_fail(&in, "\"%.*s\" is already in group %d", CELL_SHOWN(who),
                               f->fixed[node]);

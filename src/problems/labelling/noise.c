@@ -9,15 +9,15 @@ enum { BLOCK = 8, AROUND = 8, REACHES = 3, FEW_BLOCKS = 3 };
 static const double SALTED = 0.005; /* of the pixels, lone and at an end of the range */
 
 typedef struct {
-    double level;          /* the mean of its pixels */
-    double rough[REACHES]; /* at each reach; for white noise, about its deviation */
+    double level;              /* the mean of its pixels */
+    double roughness[REACHES]; /* at each reach; for white noise, about its deviation */
 } block;
 
 typedef struct {
     block *blocks;
     size_t count;
     double *room; /* for a number from each */
-} survey;
+} block_list;
 
 /* At a level, the variance is `least`, or what the line gives if that is more. */
 typedef struct {
@@ -25,7 +25,7 @@ typedef struct {
 } noise_curve;
 
 /* Immerkaer's mask (1996), which no smooth shading gets through, with its taps `reach` apart. */
-static double roughness(const image *grey, size_t pixel, size_t reach) {
+static double roughness_at(const image *grey, size_t pixel, size_t reach) {
     double sum = 0;
     for (size_t tap = 0; tap < 3; tap++) {
         const float *at =
@@ -44,16 +44,16 @@ static bool measure_block(const image *grey, size_t corner, size_t rows, size_t 
         const size_t pixel = corner + i / cols * grey->cols + i % cols;
         out->level += share * grey->values[pixel];
         for (size_t r = 0; r < REACHES; r++) {
-            const double rough = roughness(grey, pixel, r + 1);
-            out->rough[r] += share * rough;
-            flat += r == 0 && rough < 1e-7;
+            const double roughness = roughness_at(grey, pixel, r + 1);
+            out->roughness[r] += share * roughness;
+            flat += r == 0 && roughness < 1e-7;
         }
     }
     return 4 * flat <= rows * cols;
 }
 
 /* It finds none in a drawing, where nearly all are flat. */
-static void measure_blocks(const image *grey, survey *out) {
+static void measure_blocks(const image *grey, block_list *out) {
     const size_t margins = 2 * (size_t)REACHES;
     out->count = 0;
     if (size_min(grey->rows, grey->cols) <= margins)
@@ -69,17 +69,17 @@ static void measure_blocks(const image *grey, survey *out) {
 }
 
 /* Detail adds to the roughness, so the noise shows in the calmer blocks. */
-static double calm_roughness(survey of, size_t reach) {
+static double calm_roughness(block_list of, size_t reach) {
     const double quartile_of_noise = 0.9;
     for (size_t i = 0; i < of.count; i++)
-        of.room[i] = of.blocks[i].rough[reach - 1];
+        of.room[i] = of.blocks[i].roughness[reach - 1];
     qsort(of.room, of.count, sizeof *of.room, compare_numbers);
     return of.count ? of.room[of.count / 4] / quartile_of_noise : 0;
 }
 
 /* White noise is as rough at any reach, and detail about twice as rough at twice the reach. Noise
  * that demosaicing, compression or a scanner has smeared leaps with the reach, and levels off. */
-static double calm_variance(survey of) {
+static double calm_variance(block_list of) {
     const double near = calm_roughness(of, 1), middle = calm_roughness(of, 2),
                  far = calm_roughness(of, 3), detail = (middle * middle - near * near) / 3;
     return middle > 2 * near && far < 1.35 * middle ? pow(fmax(middle, far), 2)
@@ -88,13 +88,13 @@ static double calm_variance(survey of) {
 
 /* The median variance of the blocks at these levels that hold only white noise, and their mean
  * level. False if there are too few. */
-static bool variance_within(survey of, interval levels, double *variance, double *level) {
+static bool variance_within(block_list of, interval levels, double *variance, double *level) {
     size_t count = 0;
     double sum = 0;
     for (const block *at = of.blocks; at < of.blocks + of.count; at++)
         if (at->level >= levels.low && at->level <= levels.high &&
-            at->rough[2] < 1.25 * at->rough[0]) {
-            of.room[count++] = at->rough[0];
+            at->roughness[2] < 1.25 * at->roughness[0]) {
+            of.room[count++] = at->roughness[0];
             sum += at->level;
         }
     if (count < FEW_BLOCKS)
@@ -106,7 +106,7 @@ static bool variance_within(survey of, interval levels, double *variance, double
 }
 
 /* Where photons are counted, the variance grows in line with the level. */
-static noise_curve fit_curve(survey of) {
+static noise_curve fit_curve(block_list of) {
     const double calm = calm_variance(of);
     double low = INFINITY, high = -INFINITY, dark, dark_level, bright, bright_level;
     for (size_t i = 0; i < of.count; i++) {
@@ -141,7 +141,7 @@ static void sort_neighbours(const image *grey, size_t pixel, float sorted[AROUND
 
 /* An impulse lies far beyond all of its neighbours but one, for the noise and for how those differ.
  * So lines, corners and textures have none. In `mended` it gets their median. */
-static void judge_pixels(const image *grey, noise_curve curve, pixel_noise *out, float *mended) {
+static void find_impulses(const image *grey, noise_curve curve, pixel_noise *out, float *mended) {
     const size_t count = grey->rows * grey->cols;
     const float *values = grey->values;
     float darkest = INFINITY, brightest = -INFINITY, around[AROUND];
@@ -173,13 +173,13 @@ static void judge_pixels(const image *grey, noise_curve curve, pixel_noise *out,
 bool noise_survey(const image *grey, pixel_noise *out, settle_error *error) {
     const size_t most = divide_up(grey->rows, BLOCK) * divide_up(grey->cols, BLOCK);
     pool scratch = {0};
-    survey found = {pool_array(&scratch, block, most), 0, pool_array(&scratch, double, most)};
+    block_list found = {pool_array(&scratch, block, most), 0, pool_array(&scratch, double, most)};
     image mended;
     const bool ok = image_init(&mended, &scratch, grey->rows, grey->cols, 1, error);
     if (ok) {
-        judge_pixels(grey, (noise_curve){0}, out, mended.values);
+        find_impulses(grey, (noise_curve){0}, out, mended.values);
         measure_blocks(&mended, &found);
-        judge_pixels(grey, fit_curve(found), out, mended.values);
+        find_impulses(grey, fit_curve(found), out, mended.values);
     }
     pool_free(&scratch);
     return ok;

@@ -36,7 +36,7 @@ static float channel_gap(const region *a, const region *b, size_t first, size_t 
     return sqrtf(sqrtf(squares));
 }
 
-static float *add_traits(const region_map *map, const region *own, float *out) {
+static float *add_region_inputs(const region_map *map, const region *own, float *out) {
     const float side = sqrtf(own->sums[SUM_AREA]);
     *out++ = logf(own->sums[SUM_AREA] / (float)(map->rows * map->cols));
     *out++ = sqrtf(own->sums[SUM_PERIMETER] / side);
@@ -60,7 +60,7 @@ void contrast_inputs(const region_map *map, uint32_t a, uint32_t b, float out[st
         *out++ = sqrtf(chi_square(small, large, histogram));
     *out++ = sqrtf(fabsf(mean_of(small, SUM_X) - mean_of(large, SUM_X)) / side);
     *out++ = sqrtf(fabsf(mean_of(small, SUM_Y) - mean_of(large, SUM_Y)) / side);
-    add_traits(map, large, add_traits(map, small, out));
+    add_region_inputs(map, large, add_region_inputs(map, small, out));
 }
 
 void border_inputs(const region_map *map, const border *own, float out[static BORDER_INPUTS]) {
@@ -82,7 +82,7 @@ void border_inputs(const region_map *map, const border *own, float out[static BO
 }
 
 /* Small regions merge first, and alike ones. */
-static float plain_judgement(const float *inputs) {
+static float default_log_odds(const float *inputs) {
     const size_t smaller_area = CONTRASTS - 14;
     return -(inputs[0] + inputs[1] + inputs[2] + inputs[3]) - 0.1F * inputs[smaller_area];
 }
@@ -98,7 +98,7 @@ bool classify_borders(region_map *map, pair_classifier *classifier, perceptron b
     for (const border *own = map->borders; ok && own < end; own++)
         if (isnan(own->log_odds)) {
             border_inputs(map, own, inputs + count * BORDER_INPUTS);
-            log_odds[count] = plain_judgement(inputs + count * BORDER_INPUTS);
+            log_odds[count] = default_log_odds(inputs + count * BORDER_INPUTS);
             count++;
         }
     ok = ok && (!by.weights || classify_pairs(classifier, by, inputs, count, log_odds, error));

@@ -1,4 +1,4 @@
-/* Grows regions in rounds. A perceptron judges each border from the two regions as they now are,
+/* Grows regions in rounds. A perceptron scores each border from the two regions as they now are,
  * and the weakest borders go. */
 #ifndef SETTLE_PROBLEMS_PHOTO_MERGING_H
 #define SETTLE_PROBLEMS_PHOTO_MERGING_H

@@ -26,7 +26,7 @@ typedef struct {
 typedef struct {
     uint32_t a, b; /* a < b */
     float length, cues[CUES];
-    float log_odds; /* that a and b belong together; NaN until it has been judged */
+    float log_odds; /* that a and b belong together; NaN until it has been classified */
 } border;
 
 typedef struct {

@@ -12,16 +12,16 @@ typedef struct {
     heap nearest;     /* the priority is minus the cost; -inf for a region that is not waiting */
     double *cost;     /* of the path from the strokes that are connected so far */
     uint32_t *before; /* on that path */
-} search;
+} path_search;
 
-static void reach(search *self, uint32_t r, uint32_t from, double cost) {
+static void reach(path_search *self, uint32_t r, uint32_t from, double cost) {
     self->cost[r] = cost;
     self->before[r] = from;
     heap_set(&self->nearest, r, -cost);
 }
 
 /* Dijkstra's search, in which each stroke that is reached becomes a start, with its path. */
-static void connect_from(search *self, uint32_t start) {
+static void connect_from(path_search *self, uint32_t start) {
     region *regions = self->map->regions;
     const int32_t mark = regions[start].mark;
     for (uint32_t r = 0; r < self->map->count; r++)
@@ -44,7 +44,7 @@ static void connect_from(search *self, uint32_t start) {
     }
 }
 
-static bool start_search(search *self, pool *scratch, settle_error *error) {
+static bool start_search(path_search *self, pool *scratch, settle_error *error) {
     const region_map *map = self->map;
     uint32_t *ends = pool_array(scratch, uint32_t, 2 * map->border_count);
     self->cost = pool_array(scratch, double, map->count);
@@ -59,7 +59,7 @@ static bool start_search(search *self, pool *scratch, settle_error *error) {
 
 bool scribbles_connect(region_map *map, settle_error *error) {
     pool scratch = {0};
-    search self = {.map = map};
+    path_search self = {.map = map};
     bool done[MOST_MARKS] = {false}, ok = true;
     for (uint32_t r = 0; ok && r < map->count; r++) {
         const int32_t mark = map->regions[r].mark;

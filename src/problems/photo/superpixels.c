@@ -104,9 +104,9 @@ typedef struct {
     float *worst;        /* the same: the lowest log odds of a merge that it has been in */
     float *area, *odds;  /* before a round: by region, and by pair of regions */
     uint32_t *into;
-} ancestry;
+} merge_history;
 
-static void remember(const region_map *map, ancestry *past) {
+static void save_before_round(const region_map *map, merge_history *past) {
     for (size_t pair = 0; pair < pair_index(map->count, 0); pair++)
         past->odds[pair] = NAN;
     for (const border *each = map->borders; each < map->borders + map->border_count; each++)
@@ -116,7 +116,7 @@ static void remember(const region_map *map, ancestry *past) {
 }
 
 /* The lowest, over the regions that have become one with `r`, of their best border within it. */
-static float odds_of_merge(const ancestry *past, uint32_t regions, uint32_t r) {
+static float odds_of_merge(const merge_history *past, uint32_t regions, uint32_t r) {
     float best = -INFINITY;
     for (uint32_t other = 0; other < regions; other++)
         if (other != r && past->into[other] == past->into[r])
@@ -124,7 +124,8 @@ static float odds_of_merge(const ancestry *past, uint32_t regions, uint32_t r) {
     return best == -INFINITY ? INFINITY : best;
 }
 
-static void record_round(superpixels *own, ancestry *past, uint32_t regions, float *merge_odds) {
+static void record_round(superpixels *own, merge_history *past, uint32_t regions,
+                         float *merge_odds) {
     for (uint32_t r = 0; r < regions; r++)
         merge_odds[r] = odds_of_merge(past, regions, r);
     for (size_t i = 0; i < own->count; i++)
@@ -148,9 +149,10 @@ static void record_round(superpixels *own, ancestry *past, uint32_t regions, flo
 static bool merge_on(photo_tools tools, perceptron by, region_map *map, superpixels *own,
                      pool *scratch, settle_error *error) {
     const size_t n = own->count;
-    ancestry past = {pool_array(scratch, uint32_t, n), pool_array(scratch, float, n),
-                     pool_array(scratch, float, n), pool_array(scratch, float, pair_index(n, 0)),
-                     pool_array(scratch, uint32_t, n)};
+    merge_history past = {pool_array(scratch, uint32_t, n), pool_array(scratch, float, n),
+                          pool_array(scratch, float, n),
+                          pool_array(scratch, float, pair_index(n, 0)),
+                          pool_array(scratch, uint32_t, n)};
     float *merge_odds = pool_array(scratch, float, n);
     if (!pool_ok(scratch, error))
         return false;
@@ -160,7 +162,7 @@ static bool merge_on(photo_tools tools, perceptron by, region_map *map, superpix
     }
     for (uint32_t before = 0; map->count != before;) {
         before = map->count;
-        remember(map, &past);
+        save_before_round(map, &past);
         if (!merge_round(map, 1, past.into, error) ||
             !classify_borders(map, tools.classifier, by, error))
             return false;
@@ -169,7 +171,8 @@ static bool merge_on(photo_tools tools, perceptron by, region_map *map, superpix
     return true;
 }
 
-static bool take_stock(const region_map *map, superpixels *out, pool *owner, settle_error *error) {
+static bool copy_regions(const region_map *map, superpixels *out, pool *owner,
+                         settle_error *error) {
     const size_t n = map->count, pixels = map->rows * map->cols;
     *out = (superpixels){map->count, pool_array(owner, uint32_t, pixels),
                          pool_array(owner, int32_t, n), pool_array(owner, float, size_times(n, n)),
@@ -201,7 +204,7 @@ bool superpixels_find(photo_tools tools, const learned_interaction *learned, reg
          (map->count <= MOST_STROKES ||
           fail_input(error, "the scribbles cut the picture into %u pieces, and the limit is %d",
                      map->count, MOST_STROKES)) &&
-         take_stock(map, out, owner, error) && describe_pairs(map, out, &scratch, error) &&
+         copy_regions(map, out, owner, error) && describe_pairs(map, out, &scratch, error) &&
          merge_on(tools, by, map, out, &scratch, error);
     pool_free(&scratch);
     return ok;

@@ -14,13 +14,13 @@ typedef struct {
     /* What the loops add to BP's ln Z: as far as that is known, and with all of them of one sign.
      */
     double log_z_gain, log_z_stake;
-    /* No variable's neighbours can sway it by as much as they move in all. By Dobrushin's
+    /* No variable's neighbours can move it by as much as they move in all. By Dobrushin's
      * condition, the model then has one mode. */
     bool is_weak;
 } audit;
 
 /* `marginals` is by state, and `errors` by variable. */
-bool audit_beliefs(const link_graph *net, const float *marginals, float *errors, audit *found,
+bool audit_beliefs(const link_graph *graph, const float *marginals, float *errors, audit *found,
                    settle_error *error);
 
 #endif

@@ -17,7 +17,7 @@ typedef struct {
     landscape land;
     uint32_t variables;
     factor_link *links; /* of the variable last asked about */
-    double *coupling; /* see web_coupling(): by table, or for a grid one for an edge of weight 1 */
+    double *coupling; /* see link_coupling(): by table, or for a grid one for an edge of weight 1 */
     uint32_t *in_scope; /* room for the states of a factor's variables */
 } link_graph;
 

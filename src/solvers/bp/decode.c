@@ -16,11 +16,11 @@ typedef struct {
     uint32_t *chosen; /* by depth */
     double *score, *message;
     bool refuted;
-} search;
+} backtracking;
 
 /* Whether the search has ruled out a state of one of a factor's other variables; if so, their
  * cavities are loaded without those states. */
-static bool load_given_choices(search *self, uint32_t edge) {
+static bool load_given_choices(backtracking *self, uint32_t edge) {
     const reduced_graph *reduced = self->host->reduced;
     const uint32_t factor = reduced->factor_of[edge];
     bool narrowed = false;
@@ -37,7 +37,7 @@ static bool load_given_choices(search *self, uint32_t edge) {
     return narrowed;
 }
 
-static uint32_t best_state(search *self, uint32_t variable) {
+static uint32_t best_state(backtracking *self, uint32_t variable) {
     host_bp *host = self->host;
     const reduced_graph *reduced = host->reduced;
     const uint32_t states = reduced->cardinality[variable];
@@ -64,7 +64,7 @@ static uint32_t best_state(search *self, uint32_t variable) {
 }
 
 /* Depth-first search. Returns the depth reached: all the variables, or the deepest dead end. */
-static uint32_t descend(search *self, size_t backtracks) {
+static uint32_t descend(backtracking *self, size_t backtracks) {
     const uint32_t variables = self->host->reduced->variables;
     uint32_t depth = 0, deepest = 0;
     while (depth < variables) {
@@ -91,7 +91,7 @@ static uint32_t descend(search *self, size_t backtracks) {
 
 /* After a dead end the search starts again, with the variable that met it first. That is
  * dear, so while first attempts keep failing only the 1st, 2nd, 4th, ... has restarts. */
-static bool find_feasible(search *self) {
+static bool find_feasible(backtracking *self) {
     const uint32_t failed = self->host->failed_decodes++,
                    attempts = failed & (failed + 1) ? 1 : RESTARTS;
     for (size_t attempt = 1; attempt <= attempts && !self->refuted; attempt++) {
@@ -137,13 +137,13 @@ bool decode_assignment(host_bp *host, int32_t *labels, monitor *watch, decoding 
                        settle_error *error) {
     const reduced_graph *reduced = host->reduced;
     pool scratch = {0};
-    search self = {host,
-                   watch,
-                   .order = pool_array(&scratch, uint32_t, reduced->variables),
-                   .mark = pool_array(&scratch, size_t, reduced->variables),
-                   .chosen = pool_array(&scratch, uint32_t, reduced->variables),
-                   .score = pool_array(&scratch, double, reduced->graph->widest),
-                   .message = pool_array(&scratch, double, reduced->graph->widest)};
+    backtracking self = {host,
+                         watch,
+                         .order = pool_array(&scratch, uint32_t, reduced->variables),
+                         .mark = pool_array(&scratch, size_t, reduced->variables),
+                         .chosen = pool_array(&scratch, uint32_t, reduced->variables),
+                         .score = pool_array(&scratch, double, reduced->graph->widest),
+                         .message = pool_array(&scratch, double, reduced->graph->widest)};
     const bool searching = !monitor_overdue(watch);
     const bool ok = !searching || (domains_init(&self.live, &scratch, reduced, error) &&
                                    reduced_breadth_first(reduced, 0, self.order, error));

@@ -370,7 +370,7 @@ bool graph_layout_build(graph_layout *out, pool *owner, const reduced_graph *red
     builder self = {.owner = owner, .reduced = reduced, .part = part, .out = out};
     self.in_blocks = out->binary && settings->schedule->form == FORM_FLOOD;
     self.shapes.owner = &self.scratch;
-    self.facts = pool_ok(owner, error) ? tables_study(out, reduced, &self.scratch, error) : NULL;
+    self.facts = pool_ok(owner, error) ? tables_describe(out, reduced, &self.scratch, error) : NULL;
     bool ok = self.facts && order_variables(&self, settings->schedule->form == FORM_SWEEP, error) &&
               list_edges(&self, error) && bundle_messages(&self, error);
     if (ok) {

@@ -18,7 +18,7 @@ typedef struct {
     bool logs;
     table_facts *facts;
     uint32_t *hashes;
-} study;
+} table_scan;
 
 static size_t table_size(const factor_graph *graph, size_t table) {
     return graph->first_entry[table + 1] - graph->first_entry[table];
@@ -28,8 +28,8 @@ static const double *table_entries(const reduced_graph *reduced, size_t table) {
     return reduced->entries + reduced->graph->first_entry[table];
 }
 
-static void study_span(void *context, size_t first, size_t end) {
-    const study *self = context;
+static void describe_span(void *context, size_t first, size_t end) {
+    const table_scan *self = context;
     const factor_graph *graph = self->reduced->graph;
     for (size_t t = first; t < end; t++) {
         const double *entries = table_entries(self->reduced, t);
@@ -45,7 +45,7 @@ static void study_span(void *context, size_t first, size_t end) {
     }
 }
 
-static bool are_twins(const study *self, uint32_t a, uint32_t b) {
+static bool are_twins(const table_scan *self, uint32_t a, uint32_t b) {
     const factor_graph *graph = self->reduced->graph;
     return self->hashes[a] == self->hashes[b] && table_size(graph, a) == table_size(graph, b) &&
            memcmp(table_entries(self->reduced, a), table_entries(self->reduced, b),
@@ -54,7 +54,7 @@ static bool are_twins(const study *self, uint32_t a, uint32_t b) {
 
 /* Files repeat their tables in full, so equal ones are found by content. A place in `seen` holds a
  * table's number plus one. */
-static bool find_twins(const study *self, uint32_t *seen, size_t places) {
+static bool find_twins(const table_scan *self, uint32_t *seen, size_t places) {
     const factor_graph *graph = self->reduced->graph;
     bool found = false;
     for (uint32_t t = 0; t < graph->tables; t++) {
@@ -71,19 +71,19 @@ static bool find_twins(const study *self, uint32_t *seen, size_t places) {
     return found;
 }
 
-table_facts *tables_study(graph_layout *layout, const reduced_graph *reduced, pool *owner,
-                          settle_error *error) {
+table_facts *tables_describe(graph_layout *layout, const reduced_graph *reduced, pool *owner,
+                             settle_error *error) {
     const factor_graph *graph = reduced->graph;
     size_t places = 1;
     while (places < 2 * (size_t)graph->tables)
         places *= 2;
     pool scratch = {0};
-    study self = {reduced, layout->logs, pool_array(owner, table_facts, graph->tables),
-                  pool_array(&scratch, uint32_t, graph->tables)};
+    table_scan self = {reduced, layout->logs, pool_array(owner, table_facts, graph->tables),
+                       pool_array(&scratch, uint32_t, graph->tables)};
     uint32_t *seen = pool_array(&scratch, uint32_t, places);
     const bool ok = pool_ok(owner, error) && pool_ok(&scratch, error);
     if (ok)
-        run_in_spans(graph->tables, graph_entry_count(graph), study_span, &self);
+        run_in_spans(graph->tables, graph_entry_count(graph), describe_span, &self);
     if (ok && graph->table_revision == 0) /* tables that have changed may change again */
         layout->has_twins = find_twins(&self, seen, places);
     pool_free(&scratch);
@@ -230,7 +230,7 @@ bool tables_fill(graph_layout *layout, const reduced_graph *reduced, const table
 
 bool tables_refill(graph_layout *layout, const reduced_graph *reduced, settle_error *error) {
     pool scratch = {0};
-    const table_facts *facts = tables_study(layout, reduced, &scratch, error);
+    const table_facts *facts = tables_describe(layout, reduced, &scratch, error);
     const bool ok = facts && tables_fill(layout, reduced, facts, error);
     pool_free(&scratch);
     return ok;

@@ -11,8 +11,8 @@ typedef struct {
 } table_facts;
 
 /* By table of the model; NULL on failure. It sets layout->has_twins. */
-table_facts *tables_study(graph_layout *layout, const reduced_graph *reduced, pool *owner,
-                          settle_error *error);
+table_facts *tables_describe(graph_layout *layout, const reduced_graph *reduced, pool *owner,
+                             settle_error *error);
 
 /* Writes layout->tables, and which bundles are LINEAR. */
 bool tables_fill(graph_layout *layout, const reduced_graph *reduced, const table_facts *facts,

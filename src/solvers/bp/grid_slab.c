@@ -9,7 +9,7 @@ enum { BOTH_COLOURS = 3, EVERY_ITEM = 1 };
 
 /* Which part of an array's layer travels. Each strip of sites is `items` items. */
 typedef struct {
-    payload load;
+    payload data;
     uint32_t items;
     uint32_t backward, forward; /* a bit for each item that goes that way */
     uint32_t colours;
@@ -41,16 +41,16 @@ static void add_layer(const grid_plan *plan, destination to, heading going, laye
 static route *plan_route(const grid_engine *self, border *edge, const layer_payload *kinds,
                          size_t count) {
     const slab part = self->base.model->grid.part;
-    payload loads[MOST_PAYLOADS];
-    for (size_t c = 0; c < count; c++)
-        loads[c] = kinds[c].load;
-    route *way = route_new(edge, loads, count);
-    for (size_t c = 0; c < count; c++) {
-        const layer_payload kind = kinds[c];
-        const heading own = kind.load.merges ? INWARD : OUTWARD,
-                      margin = kind.load.merges ? OUTWARD : INWARD;
-        const destination before = {way, c, part.ranks->own - 1},
-                          after = {way, c, part.ranks->own + 1};
+    payload payloads[MOST_PAYLOADS];
+    for (size_t p = 0; p < count; p++)
+        payloads[p] = kinds[p].data;
+    route *way = route_new(edge, payloads, count);
+    for (size_t p = 0; p < count; p++) {
+        const layer_payload kind = kinds[p];
+        const heading own = kind.data.merges ? INWARD : OUTWARD,
+                      margin = kind.data.merges ? OUTWARD : INWARD;
+        const destination before = {way, p, part.ranks->own - 1},
+                          after = {way, p, part.ranks->own + 1};
         if (part.first > 0) {
             add_layer(&self->plan, before, own, kind, 1, kind.backward);
             add_layer(&self->plan, before, margin, kind, 0, kind.forward);

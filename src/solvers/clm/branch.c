@@ -23,9 +23,9 @@ typedef struct {
     double suffix[MOST_BRANCHED];              /* the best Q among the features from each on */
     double support[MOST_SLOTS][MOST_BRANCHED]; /* from the features that are placed */
     uint8_t trial[MOST_BRANCHED];
-} search;
+} branch_search;
 
-static bool may_go_on(search *self, uint32_t cells) {
+static bool may_go_on(branch_search *self, uint32_t cells) {
     self->problem->work += NODE_WORK + CELL_WORK * cells;
     self->gave_up |= self->problem->work > self->most_work ||
                      (++self->nodes % 4096 == 0 && !monitor_work_on(self->watch));
@@ -33,7 +33,7 @@ static bool may_go_on(search *self, uint32_t cells) {
 }
 
 /* What the features after `k` would gain if each took the slot that suits it. */
-static double most_support(const search *self, uint32_t k, uint32_t choices) {
+static double most_support(const branch_search *self, uint32_t k, uint32_t choices) {
     double sum = 0;
     for (uint32_t j = k + 1; j < self->problem->features; j++) {
         double top = self->support[0][j];
@@ -45,7 +45,7 @@ static double most_support(const search *self, uint32_t k, uint32_t choices) {
 }
 
 /* Places the features from `k` on. Of the slots that are not `open`, only one need be tried. */
-static void place(search *self, uint32_t k, uint32_t open, double worth) {
+static void place(branch_search *self, uint32_t k, uint32_t open, double worth) {
     small_grouping *problem = self->problem;
     const uint32_t n = problem->features, choices = open + (open < problem->slots);
     if (k == n) {
@@ -75,7 +75,7 @@ static void place(search *self, uint32_t k, uint32_t open, double worth) {
 }
 
 /* The features from `first` on, without the fields. It starts from the stage before. */
-static void solve_suffix(search *self, uint32_t first) {
+static void solve_suffix(branch_search *self, uint32_t first) {
     small_grouping *problem = self->problem;
     double support[MOST_SLOTS] = {0};
     uint32_t best = 0;
@@ -103,7 +103,7 @@ static double rounding_of(const small_grouping *problem) {
 
 bool branch_and_bound(small_grouping *problem, double most_work, monitor *watch) {
     const uint32_t n = problem->features;
-    search self = {problem, watch, most_work, .margin = rounding_of(problem)};
+    branch_search self = {problem, watch, most_work, .margin = rounding_of(problem)};
     problem->work = 0;
     problem->beaten = false;
     memset(problem->slot_of, 0, sizeof problem->slot_of);

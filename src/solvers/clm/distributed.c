@@ -28,52 +28,52 @@ static slab rows_of_rank(const clm_operator *op, uint32_t rank) {
 }
 
 /* A rank's rows are gathered a column at a time, and the ranks one after another. */
-static void copy_rows(const clm_operator *op, gather_buffers room, slab rows, size_t columns,
+static void copy_rows(const clm_operator *op, gather_buffers buffers, slab rows, size_t columns,
                       bool out) {
     for (size_t c = 0; c < columns; c++) {
-        float *spread = room.whole + c * op->pitch + rows.first,
-              *packed = room.gathered + rows.first * columns + c * rows.count;
+        float *spread = buffers.whole + c * op->pitch + rows.first,
+              *packed = buffers.gathered + rows.first * columns + c * rows.count;
         memcpy(out ? packed : spread, out ? spread : packed, rows.count * sizeof *spread);
     }
 }
 
-static void send_rows(const clm_operator *op, gather_buffers room, size_t columns) {
+static void send_rows(const clm_operator *op, gather_buffers buffers, size_t columns) {
     const slab rows = op->rows;
-    copy_rows(op, room, rows, columns, true);
+    copy_rows(op, buffers, rows, columns, true);
     ranks_exchange(rows.ranks,
-                   &(rank_message){0, room.gathered + rows.first * columns,
+                   &(rank_message){0, buffers.gathered + rows.first * columns,
                                    .out_bytes = rows.count * columns * sizeof(float)},
                    1);
 }
 
-static void gather_rows(const clm_operator *op, gather_buffers room, size_t columns) {
+static void gather_rows(const clm_operator *op, gather_buffers buffers, size_t columns) {
     ranks *all = op->rows.ranks;
     for (uint32_t rank = 1; rank < all->count; rank++) {
         const slab rows = rows_of_rank(op, rank);
-        room.rank_messages[rank] = (rank_message){rank, .in = room.gathered + rows.first * columns,
-                                                  .in_bytes = rows.count * columns * sizeof(float)};
+        buffers.messages[rank] = (rank_message){rank, .in = buffers.gathered + rows.first * columns,
+                                                .in_bytes = rows.count * columns * sizeof(float)};
     }
-    ranks_exchange(all, room.rank_messages + 1, all->count - 1);
+    ranks_exchange(all, buffers.messages + 1, all->count - 1);
     for (uint32_t rank = 1; rank < all->count; rank++)
-        copy_rows(op, room, rows_of_rank(op, rank), columns, false);
+        copy_rows(op, buffers, rows_of_rank(op, rank), columns, false);
 }
 
-void multiply_on_ranks(clm_operator *op, gather_buffers room, buffer z, buffer product,
+void multiply_on_ranks(clm_operator *op, gather_buffers buffers, buffer z, buffer product,
                        uint32_t columns) {
     ranks *all = op->rows.ranks;
     const size_t bytes = (size_t)columns * op->pitch * sizeof(float);
     if (ranks_leads(all))
-        buffer_read(op->work, z, room.whole, bytes, NULL);
-    ranks_broadcast(all, room.whole, bytes);
+        buffer_read(op->work, z, buffers.whole, bytes, NULL);
+    ranks_broadcast(all, buffers.whole, bytes);
     if (!ranks_leads(all))
-        buffer_write(op->work, z, room.whole, bytes);
+        buffer_write(op->work, z, buffers.whole, bytes);
     op->multiply(op, z, product, columns);
-    if (!buffer_read(op->work, product, room.whole, bytes, NULL) && !ranks_leads(all))
+    if (!buffer_read(op->work, product, buffers.whole, bytes, NULL) && !ranks_leads(all))
         return; /* rank 0 must not go on with these rows */
     if (!ranks_leads(all)) {
-        send_rows(op, room, columns);
+        send_rows(op, buffers, columns);
         return;
     }
-    gather_rows(op, room, columns);
-    buffer_write(op->work, product, room.whole, bytes);
+    gather_rows(op, buffers, columns);
+    buffer_write(op->work, product, buffers.whole, bytes);
 }

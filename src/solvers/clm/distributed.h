@@ -21,13 +21,13 @@ rank_order rank_order_receive(ranks *all);
 /* Room for the columns of Z, and for the ranks' rows of F on their way to rank 0. */
 typedef struct {
     float *whole, *gathered;
-    rank_message *rank_messages;
+    rank_message *messages;
 } gather_buffers;
 
 gather_buffers gather_buffers_for(const clm_operator *op, pool *owner);
 /* Rank 0's Z goes to all, and their rows of the product come back. A fault stays in the workspace.
  */
-void multiply_on_ranks(clm_operator *op, gather_buffers room, buffer z, buffer product,
+void multiply_on_ranks(clm_operator *op, gather_buffers buffers, buffer z, buffer product,
                        uint32_t columns);
 
 #endif

@@ -31,7 +31,7 @@ typedef struct {
     tally met;
     uint32_t *queue;
     bool *queued;
-} search;
+} group_state;
 
 /* Features, or blocks of them. */
 typedef struct {
@@ -41,7 +41,7 @@ typedef struct {
     pool *entries;        /* holds those of blocks; NULL for the features' */
 } level;
 
-static void tally_row(search *self, const interaction *f, size_t i, const int32_t *label_of) {
+static void tally_row(group_state *self, const interaction *f, size_t i, const int32_t *label_of) {
     tally *met = &self->met;
     const listed_row row = interaction_listed(f, i);
     size_t count = met->count;
@@ -63,7 +63,7 @@ static void tally_clear(tally *met) {
     met->count = 0;
 }
 
-static void shuffle_queue(search *self, uint32_t count) {
+static void shuffle_queue(group_state *self, uint32_t count) {
     const uint32_t key = random_key(self->out->key, self->shuffles++);
     for (uint32_t i = 0; i < count; i++) {
         const uint32_t other = random_below(key, i, i + 1);
@@ -72,7 +72,7 @@ static void shuffle_queue(search *self, uint32_t count) {
     }
 }
 
-static void count_members(search *self, const level *at) {
+static void count_members(group_state *self, const level *at) {
     memset(self->mass, 0, self->bound * sizeof *self->mass);
     memset(self->members, 0, self->bound * sizeof *self->members);
     for (size_t i = 0; i < at->f.features; i++) {
@@ -87,7 +87,7 @@ static void count_members(search *self, const level *at) {
 
 /* A group that the row does not meet is no better than an empty one, unless all features attract.
  * So it is seldom necessary to look at every group. */
-static uint32_t best_group(search *self, const level *at, uint32_t i) {
+static uint32_t best_group(group_state *self, const level *at, uint32_t i) {
     const interaction *f = &at->f;
     const tally *met = &self->met;
     const uint32_t own = (uint32_t)at->labels[i];
@@ -114,7 +114,7 @@ static uint32_t best_group(search *self, const level *at, uint32_t i) {
     return leaves && self->empty_count > 0 ? self->empty[--self->empty_count] : best;
 }
 
-static void move(search *self, const level *at, uint32_t i, uint32_t to) {
+static void move(group_state *self, const level *at, uint32_t i, uint32_t to) {
     const uint32_t from = (uint32_t)at->labels[i];
     at->labels[i] = (int32_t)to;
     self->mass[to] += mass_of(&at->f, i);
@@ -127,7 +127,7 @@ static void move(search *self, const level *at, uint32_t i, uint32_t to) {
 }
 
 /* Visits every feature, and again those that a move has weakened. Returns whether any moved. */
-static bool move_all(search *self, const level *at) {
+static bool move_all(group_state *self, const level *at) {
     const interaction *f = &at->f;
     const uint32_t n = f->features;
     bool moved = false;
@@ -160,7 +160,7 @@ static bool may_share_a_block(const level *at, size_t i, size_t j) {
 
 /* Each feature that is still alone joins the block of its group that attracts it most. A block is
  * then connected. Numbers the blocks, and returns how many there are. */
-static uint32_t form_blocks(search *self, const level *at, int32_t *block_of) {
+static uint32_t form_blocks(group_state *self, const level *at, int32_t *block_of) {
     const interaction *f = &at->f;
     const tally *met = &self->met;
     double *mass = self->mass; /* for now by block, which is known by its first feature */
@@ -209,7 +209,7 @@ static void add_row(tally *met, interaction *f, uint32_t block, pool *owner) {
     tally_clear(met);
 }
 
-static bool contract(search *self, const level *fine, const int32_t *block_of, uint32_t count,
+static bool contract(group_state *self, const level *fine, const int32_t *block_of, uint32_t count,
                      level *out, pool *owner, pool *entries) {
     const interaction *f = &fine->f;
     int32_t *rival = fine->rival ? pool_array(owner, int32_t, count) : NULL;
@@ -245,7 +245,7 @@ static bool contract(search *self, const level *fine, const int32_t *block_of, u
 }
 
 /* Whether forming blocks has made a difference among the features that share a group. */
-static bool is_worth_a_level(const search *self, const level *at, uint32_t blocks) {
+static bool is_worth_a_level(const group_state *self, const level *at, uint32_t blocks) {
     uint32_t sharing = 0;
     for (size_t i = 0; i < at->f.features; i++)
         sharing += self->members[at->labels[i]] > 1;
@@ -253,7 +253,7 @@ static bool is_worth_a_level(const search *self, const level *at, uint32_t block
 }
 
 /* Moves features, then blocks of them, and so on. Returns false if memory ran out. */
-static bool cycle(search *self, level at) {
+static bool cycle(group_state *self, level at) {
     const uint32_t n = at.f.features;
     pool scratch = {0}, entries = {0};
     int32_t *block_of = pool_array(&scratch, int32_t, n);
@@ -277,7 +277,7 @@ static bool cycle(search *self, level at) {
     return ok;
 }
 
-static void set_apart(search *self) {
+static void start_as_singletons(group_state *self) {
     const interaction *f = self->out->f;
     for (size_t i = 0; i < f->features; i++)
         if (is_fixed(f, i))
@@ -289,11 +289,11 @@ static void set_apart(search *self) {
     }
 }
 
-static bool climb(search *self) {
+static bool climb(group_state *self) {
     descent *out = self->out;
     level features = {*out->f, out->labels, .rival = out->rival};
     if (out->afresh)
-        set_apart(self);
+        start_as_singletons(self);
     out->objective = interaction_objective(out->f, out->labels, self->mass);
     const double slight = out->hasty ? HASTY_GAIN : SLIGHT_GAIN;
     for (double gain = INFINITY; gain > slight * fabs(out->objective); features.rival = NULL) {
@@ -312,16 +312,16 @@ void descend(descent *out, task_group *workers) {
     const size_t n = out->f->features, bound = label_bound(out->f),
                  room = (n > bound ? n : bound) + 1;
     pool scratch = {0};
-    search self = {out,
-                   workers,
-                   (uint32_t)bound,
-                   .mass = pool_array(&scratch, double, room),
-                   .members = pool_array(&scratch, uint32_t, bound),
-                   .empty = pool_array(&scratch, uint32_t, bound),
-                   .met = {.of = pool_array(&scratch, subtotal, room),
-                           .labels = pool_array(&scratch, uint32_t, room)},
-                   .queue = pool_array(&scratch, uint32_t, n),
-                   .queued = pool_array(&scratch, bool, n)};
+    group_state self = {out,
+                        workers,
+                        (uint32_t)bound,
+                        .mass = pool_array(&scratch, double, room),
+                        .members = pool_array(&scratch, uint32_t, bound),
+                        .empty = pool_array(&scratch, uint32_t, bound),
+                        .met = {.of = pool_array(&scratch, subtotal, room),
+                                .labels = pool_array(&scratch, uint32_t, room)},
+                        .queue = pool_array(&scratch, uint32_t, n),
+                        .queued = pool_array(&scratch, bool, n)};
     out->failed = !pool_ok(&scratch, NULL) || !climb(&self);
     pool_free(&scratch);
 }

@@ -17,7 +17,7 @@ typedef struct {
 } box;
 
 /* Picks the channel of most variance and its mean as the cut; returns the scatter along it. */
-static double study(box *node, const float *points, size_t channels, const uint32_t *sample) {
+static double measure_box(box *node, const float *points, size_t channels, const uint32_t *sample) {
     double widest = 0;
     for (uint32_t c = 0; c < channels; c++) {
         const double origin = points[sample[node->first] * channels + c],
@@ -53,7 +53,7 @@ static uint32_t divide(const box *node, const float *points, size_t channels, ui
 static size_t grow_tree(box *boxes, heap *queue, const float *points, size_t channels,
                         uint32_t *sample, size_t most) {
     uint32_t count = 1;
-    heap_set(queue, 0, study(boxes, points, channels, sample));
+    heap_set(queue, 0, measure_box(boxes, points, channels, sample));
     while (count + 1 < 2 * most && queue->priority[queue->item[0]] > 1e-9) {
         box *parent = &boxes[queue->item[0]];
         heap_set(queue, queue->item[0], 0);
@@ -64,7 +64,7 @@ static size_t grow_tree(box *boxes, heap *queue, const float *points, size_t cha
         boxes[count] = (box){.first = parent->first, .end = middle};
         boxes[count + 1] = (box){.first = middle, .end = parent->end};
         for (int child = 0; child < 2; child++, count++)
-            heap_set(queue, count, study(&boxes[count], points, channels, sample));
+            heap_set(queue, count, measure_box(&boxes[count], points, channels, sample));
     }
     uint32_t leaves = 0;
     for (uint32_t i = 0; i < count; i++)

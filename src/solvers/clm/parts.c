@@ -44,7 +44,7 @@ typedef struct {
     int32_t *owned; /* by feature */
 } label_supply;
 
-static bool take_stock(const interaction *f, label_supply *out, pool *owner, settle_error *error) {
+static bool list_labels(const interaction *f, label_supply *out, pool *owner, settle_error *error) {
     const uint32_t bound = label_bound(f);
     bool *taken = pool_array(owner, bool, bound);
     *out = (label_supply){.named = pool_array(owner, int32_t, bound),
@@ -64,36 +64,36 @@ static bool take_stock(const interaction *f, label_supply *out, pool *owner, set
 
 bool parts_separate(const interaction *f, int32_t *labels, settle_error *error) {
     pool scratch = {0};
-    label_supply stock;
+    label_supply supply;
     const uint32_t *root = find_parts(f, BY_ATTRACTION, labels, &scratch);
-    const bool ok = take_stock(f, &stock, &scratch, error);
+    const bool ok = list_labels(f, &supply, &scratch, error);
     for (size_t i = 0; ok && i < f->features; i++)
         if (is_fixed(f, i))
-            stock.owned[root[i]] = f->fixed[i];
+            supply.owned[root[i]] = f->fixed[i];
     for (size_t i = 0; ok && i < f->features; i++)
-        labels[i] = stock.owned[root[i]];
+        labels[i] = supply.owned[root[i]];
     pool_free(&scratch);
     return ok;
 }
 
 typedef struct {
     exact_pass *pass;
-    label_supply stock;
+    label_supply supply;
     double named_mass[MOST_NAMED];
     uint32_t members[MOST_BRANCHED];
     uint8_t *place; /* by feature: 1 more than its place among the members, or 0 */
     small_grouping small;
-} divider;
+} part_solver;
 
-static uint32_t slot_named(const label_supply *stock, int32_t label) {
+static uint32_t slot_named(const label_supply *supply, int32_t label) {
     uint32_t slot = 0;
-    while (slot < stock->named_count && stock->named[slot] != label)
+    while (slot < supply->named_count && supply->named[slot] != label)
         slot++;
     return slot;
 }
 
 /* Writes out f among the members, with their fields and the worth of their present labels. */
-static void write_out(divider *self) {
+static void write_out(part_solver *self) {
     const interaction *f = self->pass->f;
     const int32_t *labels = self->pass->labels;
     small_grouping *small = &self->small;
@@ -101,7 +101,7 @@ static void write_out(divider *self) {
     for (uint32_t k = 0; k < small->features; k++)
         self->place[self->members[k]] = (uint8_t)(k + 1);
     for (uint32_t k = 0; k < small->features; k++) {
-        const uint32_t i = self->members[k], own = slot_named(&self->stock, labels[i]);
+        const uint32_t i = self->members[k], own = slot_named(&self->supply, labels[i]);
         const listed_row row = interaction_listed(f, i);
         for (uint32_t m = 0; m < small->features; m++)
             small->f[k][m] = m == k ? 0 : unlisted_part(f, i, self->members[m]);
@@ -110,7 +110,7 @@ static void write_out(divider *self) {
         for (size_t at = 0; at < row.count; at++) {
             const uint32_t j = listed_column(row, at);
             if (is_fixed(f, j))
-                small->field[slot_named(&self->stock, f->fixed[j])][k] += listed_value(row, at);
+                small->field[slot_named(&self->supply, f->fixed[j])][k] += listed_value(row, at);
             else if (self->place[j])
                 small->f[k][self->place[j] - 1] += listed_value(row, at);
         }
@@ -123,7 +123,7 @@ static void write_out(divider *self) {
 }
 
 /* Each next member is the one most tied to those before it, so that bad choices show early. */
-static void order_members(divider *self) {
+static void order_members(part_solver *self) {
     const small_grouping *small = &self->small;
     const uint32_t n = small->features;
     double tie[MOST_BRANCHED] = {0};
@@ -143,24 +143,25 @@ static void order_members(divider *self) {
     }
 }
 
-static void adopt(divider *self) {
+static void adopt(part_solver *self) {
     const small_grouping *small = &self->small;
-    const label_supply *stock = &self->stock;
+    const label_supply *supply = &self->supply;
     for (uint32_t k = 0; k < small->features; k++) {
         const uint32_t slot = small->slot_of[k];
         self->pass->labels[self->members[k]] =
-            slot < small->named                   ? stock->named[slot]
-            : self->pass->f->layers == ANY_LAYERS ? stock->owned[self->members[slot - small->named]]
-                                                  : stock->spare[slot - small->named];
+            slot < small->named ? supply->named[slot]
+            : self->pass->f->layers == ANY_LAYERS
+                ? supply->owned[self->members[slot - small->named]]
+                : supply->spare[slot - small->named];
     }
     self->pass->changed = true;
 }
 
-static bool solve_part(divider *self, const uint32_t *members, uint32_t count, monitor *watch) {
+static bool solve_part(part_solver *self, const uint32_t *members, uint32_t count, monitor *watch) {
     exact_pass *pass = self->pass;
     small_grouping *small = &self->small;
     small->features = count;
-    small->named = self->stock.named_count;
+    small->named = self->supply.named_count;
     small->slots = (uint32_t)size_min(label_bound(pass->f), small->named + count);
     memcpy(self->members, members, count * sizeof *members);
     write_out(self);
@@ -192,10 +193,10 @@ static uint32_t *independent_parts(const interaction *f, bool any_fixed, pool *o
     return root;
 }
 
-static bool solve_parts(divider *self, monitor *watch, pool *scratch, settle_error *error) {
+static bool solve_parts(part_solver *self, monitor *watch, pool *scratch, settle_error *error) {
     exact_pass *pass = self->pass;
     const interaction *f = pass->f;
-    const uint32_t n = f->features, *root = independent_parts(f, self->stock.named_count, scratch);
+    const uint32_t n = f->features, *root = independent_parts(f, self->supply.named_count, scratch);
     uint32_t *size = pool_array(scratch, uint32_t, n);
     buckets parts, by_size;
     self->place = pool_array(scratch, uint8_t, n);
@@ -205,7 +206,7 @@ static bool solve_parts(divider *self, monitor *watch, pool *scratch, settle_err
         size[i] =
             is_fixed(f, i) ? 0 : (uint32_t)size_min(bucket_size(&parts, i), pass->largest + 1);
         if (is_fixed(f, i))
-            self->named_mass[slot_named(&self->stock, f->fixed[i])] += mass_of(f, i);
+            self->named_mass[slot_named(&self->supply, f->fixed[i])] += mass_of(f, i);
     }
     if (!buckets_fill(&by_size, scratch, size, NULL, n, pass->largest + 2))
         return fail_memory(error);
@@ -222,9 +223,9 @@ bool parts_solve(exact_pass *pass, monitor *watch, settle_error *error) {
     if (pass->f->layers == ANY_LAYERS && !parts_separate(pass->f, pass->labels, error))
         return false;
     pool scratch = {0};
-    divider *self = pool_array(&scratch, divider, 1);
-    bool ok = pool_ok(&scratch, error) && take_stock(pass->f, &self->stock, &scratch, error);
-    if (ok && self->stock.named_count <= MOST_NAMED) {
+    part_solver *self = pool_array(&scratch, part_solver, 1);
+    bool ok = pool_ok(&scratch, error) && list_labels(pass->f, &self->supply, &scratch, error);
+    if (ok && self->supply.named_count <= MOST_NAMED) {
         self->pass = pass;
         ok = solve_parts(self, watch, &scratch, error);
     }

@@ -10,7 +10,7 @@ enum {
     CELL_WORK = 60,
     LEG = 4,              /* steps for each feature, after which the sums are made afresh */
     FRUITLESS_LEGS = 200, /* in a row, to end it */
-    LONGEST_REST = 10,    /* steps */
+    LONGEST_TENURE = 10,  /* steps */
 };
 
 typedef struct {
@@ -18,7 +18,7 @@ typedef struct {
     int32_t *labels, *best_labels;
     double *entries; /* f, written out */
     double *support; /* features x layers */
-    uint32_t *rests_until;
+    uint32_t *tabu_until;
     double worth, best;
 } tabu_walk;
 
@@ -67,7 +67,7 @@ static bool step(tabu_walk *self, uint32_t now, uint32_t key) {
     double top = -INFINITY;
     for (size_t k = 0, i = random_below(~key, now, n); k < n; k++, i = i + 1 < n ? i + 1 : 0) {
         const double *support = self->support + i * layers, own = support[self->labels[i]];
-        for (size_t layer = 0; self->rests_until[i] <= now && layer < layers; layer++)
+        for (size_t layer = 0; self->tabu_until[i] <= now && layer < layers; layer++)
             if (support[layer] - own > top && layer != (size_t)self->labels[i]) {
                 top = support[layer] - own;
                 mover = i;
@@ -77,7 +77,7 @@ static bool step(tabu_walk *self, uint32_t now, uint32_t key) {
     if (mover == n)
         return false;
     move(self, mover, to);
-    self->rests_until[mover] = now + 2 + random_below(key, now, LONGEST_REST + n / 8);
+    self->tabu_until[mover] = now + 2 + random_below(key, now, LONGEST_TENURE + n / 8);
     if (self->worth <= self->best + 1e-15 * fabs(self->best))
         return false;
     self->best = self->worth;
@@ -95,12 +95,12 @@ bool tabu_search(const interaction *f, int32_t *labels, uint32_t key, double *wo
                       labels,
                       pool_array(&scratch, double, size_times(n, n)),
                       pool_array(&scratch, double, size_times(n, f->layers)),
-                      .rests_until = pool_array(&scratch, uint32_t, n)};
+                      .tabu_until = pool_array(&scratch, uint32_t, n)};
     const bool ok = pool_ok(&scratch, error);
     if (ok) {
         write_out(f, self.entries);
         for (size_t i = 0; i < n; i++)
-            self.rests_until[i] = is_fixed(f, i) ? UINT32_MAX : 0;
+            self.tabu_until[i] = is_fixed(f, i) ? UINT32_MAX : 0;
         sum_afresh(&self);
         self.best = self.worth;
     }

@@ -23,11 +23,11 @@ typedef struct {
     double excess;    /* the log of the most that raised entries have added to Z */
 } contraction;
 
-static bool sound(const contraction *self) {
+static bool memory_ok(const contraction *self) {
     return pool_ok(&self->host.memory, self->error) && pool_ok(&self->choices.memory, self->error);
 }
 
-static bool going(const contraction *self) {
+static bool may_go_on(const contraction *self) {
     return !progress_halted(&self->progress) && !self->host.memory.refused &&
            !self->choices.memory.refused;
 }
@@ -66,7 +66,7 @@ static const device_tensor *const ON_HOST[2] = {NULL, NULL};
 static bool run_large_steps(contraction *self, size_t first, size_t end) {
     const schedule *steps = &self->plan->steps;
     bool ok = true;
-    for (size_t i = first; ok && i < end && going(self); i++) {
+    for (size_t i = first; ok && i < end && may_go_on(self); i++) {
         const step *next = &steps->steps[i];
         if (next->chooses) {
             ok = choose_at(self, next->node,
@@ -86,7 +86,7 @@ static bool run_large_steps(contraction *self, size_t first, size_t end) {
 static bool go_up(contraction *self) {
     const tree *order = &self->plan->order;
     self->log_scale = 0;
-    for (uint32_t node = 0; node < order->count && going(self); node++) {
+    for (uint32_t node = 0; node < order->count && may_go_on(self); node++) {
         const uint32_t *child = order->nodes[node].child;
         if (tree_is_leaf(order, node))
             self->log_scale += host_load_leaf(&self->host, node, self->held);
@@ -95,7 +95,7 @@ static bool go_up(contraction *self) {
                 host_multiply(&self->host, &(step){node, value_of(node), value_of(child[0]),
                                                    .b = value_of(child[1])});
     }
-    if (!going(self) || isinf(self->log_scale))
+    if (!may_go_on(self) || isinf(self->log_scale))
         return true;
     return (!self->device || device_send(self->device, &self->host, self->error)) &&
            run_large_steps(self, 0, self->plan->steps.upward) &&
@@ -121,7 +121,7 @@ static bool take_root(contraction *self, double *share) {
     if (there)
         host_take(&self->host, root, &view);
     close_view(self, there, &view);
-    if (!sound(self))
+    if (!memory_ok(self))
         return false;
 
     double *logs = self->host.logs[root];
@@ -148,7 +148,7 @@ static bool go_back_for_marginals(contraction *self, double share) {
         self->excess = log_add(self->excess, self->log_scale + device_excess(self->device));
 
     scale_by(self->out->of_leaves, self->host.net->first_entry[order->shape->leaves], 1 - share);
-    for (uint32_t node = order->count; node-- > 0 && going(self);) {
+    for (uint32_t node = order->count; node-- > 0 && may_go_on(self);) {
         const uint32_t *child = order->nodes[node].child;
         if (tree_is_leaf(order, node))
             host_add_marginal(&self->host, node, self->held, share, self->out->of_leaves);
@@ -172,7 +172,8 @@ static bool go_back_for_states(contraction *self, double share) {
             memcpy(choices->states + row * variables, self->held, variables * sizeof *self->held);
         }
     bool ok = choices->count == 0 || run_large_steps(self, steps->upward, steps->count);
-    for (uint32_t node = tree_root(order); ok && !tree_is_leaf(order, node) && going(self); node--)
+    for (uint32_t node = tree_root(order); ok && !tree_is_leaf(order, node) && may_go_on(self);
+         node--)
         if (!steps->large[node] && chooses_at(steps, node))
             ok = choose_at(self, node, ON_HOST);
     return ok;
@@ -183,7 +184,7 @@ static bool run_slice(contraction *self) {
     double share = 0;
     if (!go_up(self))
         return false;
-    if (!going(self) || isinf(self->log_scale))
+    if (!may_go_on(self) || isinf(self->log_scale))
         return true;
     /* Only environments can show that raised entries did no harm. */
     self->out->out_of_range =
@@ -251,11 +252,11 @@ bool contract(const network *net, const contraction_plan *plan, device_tensors *
     out->log_z = -INFINITY;
     out->out_of_range = false;
     tree_layout(&plan->order, tree_root(&plan->order), &out->root);
-    bool ok = host_start(&self.host, net, &plan->steps, &self.progress, error) && sound(&self);
+    bool ok = host_start(&self.host, net, &plan->steps, &self.progress, error) && memory_ok(&self);
     for (bool more = true; ok && more;
-         more = going(&self) && !out->out_of_range && next_slice(&self))
+         more = may_go_on(&self) && !out->out_of_range && next_slice(&self))
         ok = !slice_is_own(all, &plan->order, unshared, self.held) ||
-             (run_slice(&self) && sound(&self));
+             (run_slice(&self) && memory_ok(&self));
     ok = ok && (!all || pool_with_others(&self, all, watch));
     out->out_of_range |= self.excess > out->log_z + log(HARMLESS * least_share(plan, out));
     pool_free(&self.host.memory);

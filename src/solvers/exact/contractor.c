@@ -29,8 +29,8 @@ void contractor_free(contractor *self) {
 }
 
 /* Gives the multiply-adds of the large steps, or 0 if one has an axis too long for a launch. */
-static bool survey_large_steps(const contractor *self, double small_step, double *products,
-                               settle_error *error) {
+static bool count_large_products(const contractor *self, double small_step, double *products,
+                                 settle_error *error) {
     const tree *best = &self->search.best;
     pool scratch = {0};
     bool *large = pool_array(&scratch, bool, best->count), too_long = false;
@@ -70,7 +70,7 @@ static bool first_arithmetic(contractor *self, monitor *watch, arithmetic *kind,
     self->no_device.code = SETTLE_OK;
     if (!self->owner || (self->insists && self->wanted == LOGS))
         return true;
-    if (!survey_large_steps(self, self->insists ? 0 : SMALL_STEP, &products, error))
+    if (!count_large_products(self, self->insists ? 0 : SMALL_STEP, &products, error))
         return false;
     if (products <= (self->insists ? 0 : self->eager ? FEW_PRODUCTS / 64 : FEW_PRODUCTS))
         return true;

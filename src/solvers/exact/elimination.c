@@ -145,7 +145,7 @@ static void rank_stale(moral_graph *graph) {
                                   : fill + (double)at->around / (double)(ONE_BIT + at->around);
         at->stale = false;
         if (!at->gone)
-            heap_set(&graph->queue, variable, -(rank + 1e9 * graph->shape->fates[variable]));
+            heap_set(&graph->queue, variable, -(rank + 1e9 * graph->shape->roles[variable]));
         graph->effort += 4;
     }
 }
@@ -205,7 +205,7 @@ static void rank_for_sweep(moral_graph *graph, uint32_t *sequence) {
         list_breadth_first(graph, sequence);
     for (uint32_t i = 0; i < shape->variables; i++)
         heap_set(&graph->queue, sequence[i],
-                 -(i + (double)shape->variables * shape->fates[sequence[i]]));
+                 -(i + (double)shape->variables * shape->roles[sequence[i]]));
 }
 
 static void eliminate(moral_graph *graph, elimination *order) {
@@ -227,7 +227,7 @@ static void eliminate(moral_graph *graph, elimination *order) {
         if (order->work > graph->terms.most_work || graph->memory.refused ||
             (i % 64 == 0 && !parallel_go_on(graph->terms.workers)))
             return;
-        if (shape->states[variable] > 1 && shape->fates[variable] != KEPT)
+        if (shape->states[variable] > 1 && shape->roles[variable] != KEPT)
             order->variable[order->steps++] = variable;
         join_all(graph, clique, leaving->degree);
         take_out(graph, leaving);

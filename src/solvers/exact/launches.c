@@ -292,7 +292,7 @@ static void plan_choice(planner *self, const step *choice, step_plan *out) {
     release_inputs(self, choice);
 }
 
-static void survey(const schedule *steps, uint32_t *life, uint32_t *sibling) {
+static void find_lives_and_siblings(const schedule *steps, uint32_t *life, uint32_t *sibling) {
     memset(life, 0xFF, steps->order->shape->variables * sizeof *life);
     for (uint32_t i = 0; i < steps->upward; i++) {
         const axis_list eliminated = tree_eliminated(steps->order, steps->steps[i].node);
@@ -321,7 +321,7 @@ bool launches_build(launch_list *out, const schedule *steps, arithmetic kind, ui
     self.sibling = pool_array(&self.scratch, uint32_t, order->count);
     self.stores[WORKING].owner = &self.scratch;
     if (planner_ok(&self, NULL))
-        survey(steps, life, self.sibling);
+        find_lives_and_siblings(steps, life, self.sibling);
     for (size_t i = 0; i < steps->count && planner_ok(&self, NULL); i++) {
         if (steps->steps[i].chooses)
             plan_choice(&self, &steps->steps[i], &out->steps[i]);

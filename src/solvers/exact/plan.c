@@ -83,14 +83,14 @@ static uint32_t best_cut(const contraction_plan *self, plan_cost *of_variable) {
         for (uint32_t i = 0; i < eliminated.count; i++)
             of_variable[eliminated.axis[i]].cost += at->products;
     }
-    const fate cut = self->steps.back == MAXIMISERS ? MAXIMISED : SUMMED;
+    const axis_role cut = self->steps.back == MAXIMISERS ? MAXIMISED : SUMMED;
     uint32_t best = UINT32_MAX;
     for (uint32_t v = 0; v < shape->variables; v++) {
         const double states = shape->states[v],
                      saved = -log1p(-of_variable[v].entries * (1 - 1 / states) / entries),
                      added = log(states - (states - 1) * of_variable[v].cost / order->cost),
                      score = saved / (added + 0.01);
-        if (shape->fates[v] == cut && saved > LEAST_SAVING && score > best_score) {
+        if (shape->roles[v] == cut && saved > LEAST_SAVING && score > best_score) {
             best = v;
             best_score = score;
         }

@@ -39,7 +39,7 @@ static void count_small(schedule *self, uint32_t node) {
 }
 
 /* `pile` is by node: the entries beneath it, down to the values that are kept. */
-static void survey(scheduler *self, double stretch, double *pile) {
+static void find_needs(scheduler *self, double stretch, double *pile) {
     schedule *out = self->out;
     for (uint32_t i = 0; i < out->order->count; i++) {
         const tree_node *node = &self->nodes[i];
@@ -157,7 +157,7 @@ bool schedule_build(schedule *out, const tree *order, way_back back, double smal
     const bool ok = pool_ok(&scratch, error) && pool_ok(&out->memory, error);
     if (ok) {
         tree_mark_large(order, small_step, out->large);
-        survey(&self, stretch, pile);
+        find_needs(&self, stretch, pile);
         compute(&self, tree_root(order));
         out->upward = out->count;
         go_back(&self);

@@ -102,7 +102,7 @@ static void drop_barren(builder *self) {
     while (count > 0) {
         const uint32_t variable = waiting[--count];
         if (degree[variable] == 0 || net->shape.states[variable] == 1 ||
-            net->shape.fates[variable] != SUMMED)
+            net->shape.roles[variable] != SUMMED)
             continue;
         const uint32_t factor = factor_left_to(self, variable);
         double constant = 0;
@@ -213,7 +213,7 @@ bool network_build(network *out, pool *owner, const reduced_graph *reduced, ques
     const size_t variables = reduced->variables, most_leaves = 1 + variables + reduced->factors;
     *out = (network){.shape = {.variables = reduced->variables,
                                .states = pool_array(owner, uint32_t, variables),
-                               .fates = pool_array(owner, uint8_t, variables),
+                               .roles = pool_array(owner, uint8_t, variables),
                                .first_axis = pool_array(owner, uint32_t, most_leaves + 1),
                                .axes = pool_array(owner, uint32_t, variables + reduced->edges)},
                      .reduced = reduced,
@@ -225,9 +225,9 @@ bool network_build(network *out, pool *owner, const reduced_graph *reduced, ques
     self.logs = pool_array(&self.scratch, double, reduced->graph->widest);
     self.dropped = pool_array(&self.scratch, bool, reduced->factors);
     if (pool_ok(owner, NULL) && pool_ok(&self.scratch, NULL)) {
-        memset(out->shape.fates, asked.task == TASK_MAP ? MAXIMISED : SUMMED, variables);
+        memset(out->shape.roles, asked.task == TASK_MAP ? MAXIMISED : SUMMED, variables);
         for (size_t i = 0; i < asked.count; i++)
-            out->shape.fates[asked.variables[i]] = asked.task == TASK_MMAP ? MAXIMISED : KEPT;
+            out->shape.roles[asked.variables[i]] = asked.task == TASK_MMAP ? MAXIMISED : KEPT;
         find_live_states(&self);
         if (asked.task != TASK_MAR && asked.task != TASK_SAMPLE)
             drop_barren(&self);
@@ -272,7 +272,7 @@ bool network_harden(network *net) {
 
 uint64_t network_shape_hash(const network_shape *shape) {
     uint64_t hash = hash_bytes(0, shape->states, shape->variables * sizeof *shape->states);
-    hash = hash_bytes(hash, shape->fates, shape->variables);
+    hash = hash_bytes(hash, shape->roles, shape->variables);
     hash = hash_bytes(hash, shape->first_axis, (shape->leaves + 1) * sizeof *shape->first_axis);
     return hash_bytes(hash, shape->axes, shape->first_axis[shape->leaves] * sizeof *shape->axes);
 }

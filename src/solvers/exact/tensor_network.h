@@ -10,13 +10,13 @@
 #include "solve/solver.h"
 
 /* What becomes of a variable. Sums come before maxima. */
-typedef enum { SUMMED, MAXIMISED, KEPT } fate;
+typedef enum { SUMMED, MAXIMISED, KEPT } axis_role;
 
 /* All that a contraction tree depends on. */
 typedef struct {
     uint32_t variables, leaves;
     uint32_t *states;     /* by variable: how many are left */
-    uint8_t *fates;       /* by variable */
+    uint8_t *roles;       /* by variable */
     uint32_t *first_axis; /* leaves + 1 offsets into axes */
     uint32_t *axes;       /* of each leaf, the fastest first */
 } network_shape;

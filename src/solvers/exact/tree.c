@@ -58,7 +58,7 @@ static uint32_t leaves_with(const tree *self, const tree_node *node, uint32_t ax
 }
 
 static void take_axis(tree *self, tree_node *node, uint32_t axis, uint32_t beneath) {
-    const fate end = self->shape->fates[axis];
+    const axis_role end = self->shape->roles[axis];
     node->products *= self->shape->states[axis];
     if (beneath < self->degree[axis] || end == KEPT)
         add_axis(self, node, axis, beneath);
@@ -174,7 +174,7 @@ static void take_turn(bucket_line *line, uint32_t turn) {
 
 static bool has_summed_axis(const network_shape *shape, uint32_t leaf) {
     for (uint32_t i = 0; i < leaf_rank(shape, leaf); i++)
-        if (shape->fates[leaf_axes(shape, leaf)[i]] == SUMMED)
+        if (shape->roles[leaf_axes(shape, leaf)[i]] == SUMMED)
             return true;
     return false;
 }
@@ -188,7 +188,7 @@ static void place_leaves(bucket_line *line, uint32_t *unary) {
     for (uint32_t leaf = 1; leaf < shape->leaves; leaf++) {
         const uint32_t *axes = leaf_axes(shape, leaf);
         if (leaf_rank(shape, leaf) == 1 && line->out->degree[*axes] == 1 &&
-            shape->fates[*axes] != KEPT) {
+            shape->roles[*axes] != KEPT) {
             constant = tree_join(line->out, constant, leaf);
         } else if (leaf_rank(shape, leaf) == 1) {
             unary[*axes] = unary[*axes] ? tree_join(line->out, unary[*axes], leaf) : leaf;
@@ -196,7 +196,7 @@ static void place_leaves(bucket_line *line, uint32_t *unary) {
             uint32_t node = leaf;
             for (uint32_t i = 0; i < leaf_rank(shape, leaf); i++) {
                 if (!unary[axes[i]] ||
-                    (shape->fates[axes[i]] == MAXIMISED && has_summed_axis(shape, leaf)))
+                    (shape->roles[axes[i]] == MAXIMISED && has_summed_axis(shape, leaf)))
                     continue;
                 node = tree_join(line->out, node, unary[axes[i]]);
                 unary[axes[i]] = 0;

@@ -11,8 +11,8 @@ static const float HOT = 1.4F, WARM = 2.8F, COLD = 15;
 
 /* What a set of axes amounts to, as three sums in one word: log2 of its entries in 32 bits, 16 of
  * them after the point; and in 16 bits each, how many of them are summed, and maximised. */
-typedef uint64_t tally;
-static const tally ONE_SUMMED = (tally)1 << 32, ONE_MAXIMISED = (tally)1 << 48;
+typedef uint64_t axis_sums;
+static const axis_sums ONE_SUMMED = (axis_sums)1 << 32, ONE_MAXIMISED = (axis_sums)1 << 48;
 enum { ONE_BIT = 1 << 16 };
 
 /* A subtree whose tensors never outgrow its leaves is best as it is, and counts as one leaf. */
@@ -20,14 +20,14 @@ typedef struct {
     uint32_t child[2];
     uint32_t source; /* its node in the first tree */
     uint32_t rank;
-    tally own, step; /* of its axes, and of all those of its children */
+    axis_sums own, step; /* of its axes, and of all those of its children */
     uint32_t axes[MAX_ARITY + 1];
 } anneal_node;
 
 typedef struct {
-    anneal_node *anneal_nodes; /* leaves first */
+    anneal_node *nodes; /* leaves first */
     uint32_t leaves, count;
-    tally *weight;               /* by variable */
+    axis_sums *weight;           /* by variable */
     uint32_t *needed, *in_first; /* by variable: the last move for which it was so */
     uint32_t move;
 } annealer;
@@ -36,23 +36,23 @@ typedef struct {
 typedef union {
     float value;
     int32_t bits;
-} rough;
+} float_bits;
 
-static float entries_of(tally axes) {
-    return (rough){.bits = (int32_t)(((uint32_t)axes + 127 * ONE_BIT) << 7)}.value;
+static float entries_of(axis_sums axes) {
+    return (float_bits){.bits = (int32_t)(((uint32_t)axes + 127 * ONE_BIT) << 7)}.value;
 }
 
-static float rough_log2(float value) {
-    return (float)(rough){value}.bits * 0x1p-23F - 127;
+static float fast_log2(float value) {
+    return (float)(float_bits){value}.bits * 0x1p-23F - 127;
 }
 
-static float cost_of(tally inner_step, tally inner, tally outer_step) {
-    return rough_log2(entries_of(inner_step) + ENTRY_COST * entries_of(inner) +
-                      entries_of(outer_step));
+static float cost_of(axis_sums inner_step, axis_sums inner, axis_sums outer_step) {
+    return fast_log2(entries_of(inner_step) + ENTRY_COST * entries_of(inner) +
+                     entries_of(outer_step));
 }
 
 /* No step may be vast, nor take a maximum while there is an axis to sum. */
-static bool allowed(tally step, tally result) {
+static bool allowed(axis_sums step, axis_sums result) {
     const bool maximises = step - result >= ONE_MAXIMISED, sums = (uint16_t)(step / ONE_SUMMED);
     return (uint32_t)step < ONE_BIT * (uint32_t)log2(LARGEST_STEP) && !(maximises && sums);
 }
@@ -66,7 +66,7 @@ static void mark(uint32_t *marks, const anneal_node *node, uint32_t move) {
 static void combine(annealer *self, const anneal_node *a, const anneal_node *c, uint32_t *axes,
                     anneal_node *out) {
     const uint32_t move = self->move;
-    tally own = 0, step = a->own;
+    axis_sums own = 0, step = a->own;
     uint32_t rank = 0;
     for (uint32_t i = 0; i < a->rank; i++) {
         const uint32_t axis = axes[rank] = a->axes[i], kept = self->needed[axis] == move;
@@ -91,22 +91,21 @@ static void try_move(annealer *self, anneal_node *outer, uint32_t random, float 
                    leaving = random >> 1 & 1;
     if (outer->child[side] < self->leaves)
         return;
-    anneal_node *inner = &self->anneal_nodes[outer->child[side]], changed;
+    anneal_node *inner = &self->nodes[outer->child[side]], changed;
     uint32_t axes[2 * MAX_ARITY + 1];
     const uint32_t b = inner->child[leaving], c = outer->child[!side];
     self->move++;
     mark(self->needed, outer, self->move);
-    mark(self->needed, &self->anneal_nodes[b], self->move);
-    combine(self, &self->anneal_nodes[inner->child[!leaving]], &self->anneal_nodes[c], axes,
-            &changed);
+    mark(self->needed, &self->nodes[b], self->move);
+    combine(self, &self->nodes[inner->child[!leaving]], &self->nodes[c], axes, &changed);
 
     /* The two steps eliminate the same axes between them as before. */
-    const tally step = outer->step + (inner->step - inner->own) - (changed.step - changed.own);
+    const axis_sums step = outer->step + (inner->step - inner->own) - (changed.step - changed.own);
     if (!allowed(changed.step, changed.own) || !allowed(step, outer->own))
         return;
     const float rise =
         cost_of(changed.step, changed.own, step) - cost_of(inner->step, inner->own, outer->step);
-    if (beta * rise > 24 - rough_log2((float)(random >> 8)))
+    if (beta * rise > 24 - fast_log2((float)(random >> 8)))
         return;
     inner->rank = changed.rank;
     inner->own = changed.own;
@@ -125,12 +124,12 @@ static void cool_down(annealer *self, annealing terms) {
         const float beta = first * powf(COLD / first, (float)sweep / (float)sweeps);
         const uint32_t key = random_key(terms.key, (uint32_t)sweep);
         for (uint32_t i = self->leaves; i < self->count; i++)
-            try_move(self, &self->anneal_nodes[i], random_bits(key, i), beta);
+            try_move(self, &self->nodes[i], random_bits(key, i), beta);
     }
 }
 
-static tally tally_of(const annealer *self, const uint32_t *axes, size_t count) {
-    tally sum = 0;
+static axis_sums sums_of(const annealer *self, const uint32_t *axes, size_t count) {
+    axis_sums sum = 0;
     for (size_t i = 0; i < count; i++)
         sum += self->weight[axes[i]];
     return sum;
@@ -149,32 +148,31 @@ static uint32_t find_loose(const tree *from, bool *loose) {
     return count;
 }
 
-static uint32_t tie(annealer *self, const tree *from, uint32_t node, uint32_t index) {
-    anneal_node *out = &self->anneal_nodes[index];
+static uint32_t copy_node(annealer *self, const tree *from, uint32_t node, uint32_t index) {
+    anneal_node *out = &self->nodes[index];
     out->source = node;
     out->rank = from->nodes[node].rank;
     memcpy(out->axes, tree_axes(from, node), out->rank * sizeof *out->axes);
-    out->own = tally_of(self, out->axes, out->rank);
+    out->own = sums_of(self, out->axes, out->rank);
     return index;
 }
 
-static void tie_all(annealer *self, const tree *from, const bool *loose, uint32_t *anneal_node_of) {
+static void copy_tree(annealer *self, const tree *from, const bool *loose, uint32_t *index_of) {
     const network_shape *shape = from->shape;
     for (uint32_t v = 0; v < shape->variables; v++)
-        self->weight[v] = (tally)lround(ONE_BIT * log2(shape->states[v])) +
-                          (shape->fates[v] == SUMMED ? ONE_SUMMED : 0) +
-                          (shape->fates[v] == MAXIMISED ? ONE_MAXIMISED : 0);
+        self->weight[v] = (axis_sums)lround(ONE_BIT * log2(shape->states[v])) +
+                          (shape->roles[v] == SUMMED ? ONE_SUMMED : 0) +
+                          (shape->roles[v] == MAXIMISED ? ONE_MAXIMISED : 0);
     for (uint32_t node = 0, leaves = 0, count = self->leaves; node < from->count; node++) {
         if (!loose[node])
             continue;
-        anneal_node *step =
-            &self->anneal_nodes[anneal_node_of[node] = tie(self, from, node, count++)];
+        anneal_node *step = &self->nodes[index_of[node] = copy_node(self, from, node, count++)];
         const axis_list eliminated = tree_eliminated(from, node);
-        step->step = step->own + tally_of(self, eliminated.axis, eliminated.count);
+        step->step = step->own + sums_of(self, eliminated.axis, eliminated.count);
         for (size_t side = 0; side < 2; side++) {
             const uint32_t child = from->nodes[node].child[side];
             step->child[side] =
-                loose[child] ? anneal_node_of[child] : tie(self, from, child, leaves++);
+                loose[child] ? index_of[child] : copy_node(self, from, child, leaves++);
         }
     }
 }
@@ -194,12 +192,12 @@ static void rebuild(const annealer *self, const tree *from, const bool *loose, u
         order[listed++] = self->count - 1;
     for (uint32_t i = 0; i < listed; i++)
         for (size_t side = 0; side < 2; side++)
-            if (self->anneal_nodes[order[i]].child[side] >= self->leaves)
-                order[listed++] = self->anneal_nodes[order[i]].child[side];
+            if (self->nodes[order[i]].child[side] >= self->leaves)
+                order[listed++] = self->nodes[order[i]].child[side];
     while (listed-- > 0) {
-        const anneal_node *step = &self->anneal_nodes[order[listed]];
-        renamed[step->source] = tree_join(out, renamed[self->anneal_nodes[step->child[0]].source],
-                                          renamed[self->anneal_nodes[step->child[1]].source]);
+        const anneal_node *step = &self->nodes[order[listed]];
+        renamed[step->source] = tree_join(out, renamed[self->nodes[step->child[0]].source],
+                                          renamed[self->nodes[step->child[1]].source]);
     }
 }
 
@@ -208,17 +206,17 @@ bool tree_anneal(tree *out, const tree *from, annealing terms, settle_error *err
     pool scratch = {0};
     bool *loose = pool_array(&scratch, bool, from->count);
     const uint32_t steps = loose ? find_loose(from, loose) : 0;
-    annealer self = {.anneal_nodes = pool_array(&scratch, anneal_node, 2 * (size_t)steps + 1),
+    annealer self = {.nodes = pool_array(&scratch, anneal_node, 2 * (size_t)steps + 1),
                      .leaves = steps + 1,
                      .count = 2 * steps + 1,
-                     .weight = pool_array(&scratch, tally, variables),
+                     .weight = pool_array(&scratch, axis_sums, variables),
                      .needed = pool_array(&scratch, uint32_t, variables),
                      .in_first = pool_array(&scratch, uint32_t, variables)};
     uint32_t *by_node = pool_array(&scratch, uint32_t, from->count),
              *order = pool_array(&scratch, uint32_t, self.count);
     const bool ok = tree_begin(out, from->shape, from->sliced, error) && pool_ok(&scratch, error);
     if (ok) {
-        tie_all(&self, from, loose, by_node);
+        copy_tree(&self, from, loose, by_node);
         cool_down(&self, terms);
         rebuild(&self, from, loose, by_node, order, out);
     }

@@ -38,9 +38,9 @@ typedef struct {
     uint32_t round;
     double moves;
     chain chains[MOST_CHAINS];
-} search;
+} search_state;
 
-static bool start_from(const search *self, elimination_terms rule, chain *out) {
+static bool start_from(const search_state *self, elimination_terms rule, chain *out) {
     pool scratch = {0};
     elimination order;
     const double bar =
@@ -58,7 +58,7 @@ static bool start_from(const search *self, elimination_terms rule, chain *out) {
 /* Round 0 tries least fill alone, and round 1 the other rules. From then on, every other chain
  * anneals the best tree, and the rest start afresh: annealing seldom mends a bad start. */
 static void run_chain(void *context, size_t index, task_group *workers) {
-    search *self = context;
+    search_state *self = context;
     chain *own = &self->chains[index];
     const uint32_t key = random_key(self->terms.seed, self->round * MOST_CHAINS + (uint32_t)index);
     const bool fresh = self->round < 2 || index % 2 || !self->best->count;
@@ -75,7 +75,7 @@ static void run_chain(void *context, size_t index, task_group *workers) {
     tree_free(&start);
 }
 
-static bool run_round(search *self, size_t chains, double sweeps, settle_error *error) {
+static bool run_round(search_state *self, size_t chains, double sweeps, settle_error *error) {
     bool ok = true;
     self->moves = sweeps * self->shape->leaves;
     parallel_run(chains, run_chain, self, self->terms.watch);
@@ -93,12 +93,12 @@ static bool run_round(search *self, size_t chains, double sweeps, settle_error *
     return ok;
 }
 
-static double solve_cost(const search *self) {
+static double solve_cost(const search_state *self) {
     return self->best->count ? self->terms.passes * self->best->cost : INFINITY;
 }
 
 /* Whether a round that costs this much is worth it. `gain` is the last two rounds', as a ratio. */
-static bool worth(const search *self, double round_cost, double gain) {
+static bool is_worth_it(const search_state *self, double round_cost, double gain) {
     const search_terms *terms = &self->terms;
     const double cost = solve_cost(self), spent = self->spent + round_cost,
                  unavoidable = terms->passes * STEP_COST * self->shape->leaves;
@@ -115,20 +115,20 @@ static bool worth(const search *self, double round_cost, double gain) {
 bool tree_search(search_result *out, const network_shape *shape, search_terms terms,
                  settle_error *error) {
     tree *best = &out->best;
-    search self = {shape, terms, best, .least = INFINITY};
+    search_state self = {shape, terms, best, .least = INFINITY};
     *best = (tree){0};
     bool too_wide = false;
     bool ok = network_is_too_wide(shape, terms.most_cost, &too_wide, error) &&
               (too_wide || run_round(&self, 1, 0, error));
     if (ok && !too_wide &&
-        (best->count ? worth(&self, 3 * self.spent, INFINITY) : terms.persistent))
+        (best->count ? is_worth_it(&self, 3 * self.spent, INFINITY) : terms.persistent))
         ok = run_round(&self, 3, 0, error);
 
     double costs[2] = {INFINITY, INFINITY}; /* before each of the last two rounds */
     size_t chains = 2, sweeps = FIRST_SWEEPS;
     while (ok && best->count && shape->leaves <= MOST_LEAVES &&
-           worth(&self, (double)(chains * sweeps) * shape->leaves * MOVE_COST,
-                 costs[0] / best->cost)) {
+           is_worth_it(&self, (double)(chains * sweeps) * shape->leaves * MOVE_COST,
+                       costs[0] / best->cost)) {
         costs[0] = costs[1];
         costs[1] = best->cost;
         ok = run_round(&self, chains, (double)sweeps, error);

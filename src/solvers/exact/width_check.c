@@ -5,7 +5,8 @@
 
 #include <math.h>
 
-/* The most patches in each look; about a third as many come out. A graph that lies flat needs more.
+/* The most patches in each check; about a third as many come out. A graph that lies flat needs
+ * more.
  */
 static const uint32_t PATCHES[] = {1024, 16384};
 
@@ -14,7 +15,7 @@ static const uint32_t PATCHES[] = {1024, 16384};
 static const double MARGIN = 0x1p12;
 
 /* Whether a site has all of its states, and is coupled to the next in each direction. */
-static bool is_tangled(const grid_model *grid, size_t row, size_t col) {
+static bool is_coupled(const grid_model *grid, size_t row, size_t col) {
     const size_t site = row * grid->cols + col;
     for (size_t k = 0; !grid->ising && k < grid->states; k++)
         if (isinf(grid->unary[site * grid->states + k]))
@@ -30,7 +31,7 @@ static bool has_wide_square(const grid_model *grid, double most_cost) {
         return false;
     const size_t top = (grid->rows - side) / 2, left = (grid->cols - side) / 2;
     for (size_t i = 0; i < side * side; i++)
-        if (!is_tangled(grid, top + i / side, left + i % side))
+        if (!is_coupled(grid, top + i / side, left + i % side))
             return false;
     return true;
 }
@@ -97,14 +98,14 @@ static void join_patches(const network_shape *shape, uint32_t least, patch *patc
     }
 }
 
-static bool look(const network_shape *shape, uint32_t most_patches, double most_cost,
-                 bool *too_wide, settle_error *error) {
+static bool check_patches(const network_shape *shape, uint32_t most_patches, double most_cost,
+                          bool *too_wide, settle_error *error) {
     const uint32_t least = (uint32_t)divide_up(shape->variables, most_patches);
     pool scratch = {0};
     patch *patches = pool_array(&scratch, patch, shape->variables);
     uint32_t *number = pool_array(&scratch, uint32_t, shape->variables);
     network_shape merged = {.states = pool_array(&scratch, uint32_t, most_patches),
-                            .fates = pool_array(&scratch, uint8_t, most_patches),
+                            .roles = pool_array(&scratch, uint8_t, most_patches),
                             .first_axis = pool_array(&scratch, uint32_t, (size_t)shape->leaves + 1),
                             .axes =
                                 pool_array(&scratch, uint32_t, shape->first_axis[shape->leaves])};
@@ -128,7 +129,7 @@ bool network_is_too_wide(const network_shape *shape, double most_cost, bool *too
     *too_wide = false;
     for (size_t i = 0; i < COUNT_OF(PATCHES) && !*too_wide && shape->variables > 2 * PATCHES[i];
          i++)
-        if (!look(shape, PATCHES[i], most_cost, too_wide, error))
+        if (!check_patches(shape, PATCHES[i], most_cost, too_wide, error))
             return false;
     return true;
 }

@@ -12,8 +12,8 @@ static const double OPERATIONS_OF_EFFORT = 1e10, CHEAP_CASE = 0x1p24;
 enum { CASES_JUDGED = 4 };
 
 /* The limits of the learning are not those of one solve. */
-static bool engage(inquiry *out, const settle_model *model, const solver_context *context,
-                   const char *kind, bool may_decline, pool *owner, settle_error *error) {
+static bool start_inquiry(inquiry *out, const settle_model *model, const solver_context *context,
+                          const char *kind, bool may_decline, pool *owner, settle_error *error) {
     static const char *const withheld[] = {"tolerance", "max_iterations", "max_seconds"};
     const solver_class *class = solver_find(context->shared->table, MODEL_GRAPH, kind);
     settle_options *given = options_own(owner, options_copy(context->options, error), error);
@@ -77,12 +77,12 @@ bool inference_choose(inquiry *out, const settle_model *model, const settle_case
                       settle_error *error) {
     const char *named = option_text(context->options, "inference");
     bool affordable = false;
-    if (!named && !(engage(out, model, context, "exact", true, owner, error) &&
+    if (!named && !(start_inquiry(out, model, context, "exact", true, owner, error) &&
                     can_afford(out, cases, needs_z, effort_of(context, 1), &affordable, error)))
         return false;
-    return engage(out, model, context,
-                  named        ? named
-                  : affordable ? "exact"
-                               : "bp",
-                  false, owner, error);
+    return start_inquiry(out, model, context,
+                         named        ? named
+                         : affordable ? "exact"
+                                      : "bp",
+                         false, owner, error);
 }

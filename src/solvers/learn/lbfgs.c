@@ -30,7 +30,7 @@ static double dot(const lbfgs *self, const double *a, const double *b) {
     return sum;
 }
 
-static void steer(const lbfgs *self, double weight, const double *by) {
+static void add_to_direction(const lbfgs *self, double weight, const double *by) {
     for (size_t i = 0; i < self->size; i++)
         self->direction[i] += weight * by[i];
 }
@@ -42,15 +42,16 @@ static void find_direction(const lbfgs *self) {
     memcpy(self->direction, self->slopes, self->size * sizeof *self->slopes);
     for (size_t k = 0; k < self->remembered; k++) {
         weights[k] = dot(self, past[k].move, self->direction) / past[k].product;
-        steer(self, -weights[k], past[k].fall);
+        add_to_direction(self, -weights[k], past[k].fall);
     }
     const double scale = self->remembered ? past->product / dot(self, past->fall, past->fall)
                                           : 1 / sqrt(dot(self, self->slopes, self->slopes));
     for (size_t i = 0; i < self->size; i++)
         self->direction[i] *= scale;
     for (size_t k = self->remembered; k-- > 0;)
-        steer(self, weights[k] - dot(self, past[k].fall, self->direction) / past[k].product,
-              past[k].move);
+        add_to_direction(self,
+                         weights[k] - dot(self, past[k].fall, self->direction) / past[k].product,
+                         past[k].move);
 }
 
 /* A step over which the function curves upward would spoil the next directions. */

@@ -13,15 +13,15 @@ typedef struct {
     uint32_t *column; /* + 1; 0 if it has none */
     uint32_t *degree;
     bool *is_seen; /* in some case */
-} sightings;
+} observations;
 
-static bool is_seen_in(const sightings *self, uint32_t variable, size_t row) {
+static bool is_seen_in(const observations *self, uint32_t variable, size_t row) {
     const uint32_t column = self->column[variable];
     return self->graph->observed[variable] >= 0 || self->graph->cardinality[variable] == 1 ||
            (column && self->cases->states[row * self->cases->width + column - 1] >= 0);
 }
 
-static void survey(const sightings *self) {
+static void find_observed(const observations *self) {
     const factor_graph *graph = self->graph;
     for (uint32_t i = 0; i < self->cases->width; i++)
         self->column[self->cases->columns[i]] = i + 1;
@@ -32,7 +32,7 @@ static void survey(const sightings *self) {
         self->degree[graph->scope[slot]]++;
 }
 
-static bool is_ever_complete(const sightings *self, uint32_t factor) {
+static bool is_ever_complete(const observations *self, uint32_t factor) {
     const uint32_t *scope = graph_scope(self->graph, factor),
                    arity = graph_arity(self->graph, factor);
     for (size_t row = 0; row < self->cases->count; row++) {
@@ -47,7 +47,7 @@ static bool is_ever_complete(const sightings *self, uint32_t factor) {
 
 /* Potentials multiply up over a variable's factors, and too much noise would pin it to one state.
  */
-static double spread_of(const sightings *self, uint32_t factor, bool is_network) {
+static double spread_of(const observations *self, uint32_t factor, bool is_network) {
     double degree = 1;
     for (uint32_t slot = 0; !is_network && slot < graph_arity(self->graph, factor); slot++)
         degree = fmax(degree, self->degree[graph_scope(self->graph, factor)[slot]]);
@@ -59,14 +59,15 @@ bool perturbation_plan(perturbation *out, fit *state, settle_error *error) {
     const bool is_network = state->free.is_network;
     pool scratch = {0};
     pruning idle = {0}; /* in a network, the tables that no case depends on */
-    const sightings seen = {graph, &state->cases, pool_array(&scratch, uint32_t, graph->variables),
-                            pool_array(&scratch, uint32_t, graph->variables),
-                            pool_array(&scratch, bool, graph->variables)};
+    const observations seen = {graph, &state->cases,
+                               pool_array(&scratch, uint32_t, graph->variables),
+                               pool_array(&scratch, uint32_t, graph->variables),
+                               pool_array(&scratch, bool, graph->variables)};
     *out = (perturbation){pool_array(&state->memory, double, graph->tables),
                           pool_array(&state->memory, double, graph_entry_count(graph)), false};
     bool ok = pool_ok(&scratch, error) && pool_ok(&state->memory, error);
     if (ok)
-        survey(&seen);
+        find_observed(&seen);
     ok = ok && (!is_network || pruning_update(&idle, graph, seen.is_seen, &(bool){false}, error));
     for (uint32_t factor = 0; ok && factor < graph->factors; factor++) {
         const uint32_t table = graph->table_of[factor];

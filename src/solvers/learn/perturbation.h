@@ -1,5 +1,5 @@
 /* Where two states of a hidden variable are alike in every table, the cases favour neither, and no
- * step of EM or of the gradient parts them. So a fit that has come to rest is shaken, and climbs
+ * step of EM or of the gradient parts them. So a fit that has come to rest is perturbed, and climbs
  * again: from a saddle it then gets higher, and from a top it comes back. */
 #ifndef SETTLE_SOLVERS_LEARN_PERTURBATION_H
 #define SETTLE_SOLVERS_LEARN_PERTURBATION_H

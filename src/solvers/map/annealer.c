@@ -3,7 +3,7 @@
 #include "base/numbers.h"
 #include "solvers/map/crossover.h"
 
-enum { CHAINS = 16, SURVEY_SWEEPS = 2, ROUNDS = 128 };
+enum { CHAINS = 16, PILOT_SWEEPS = 2, ROUNDS = 128 };
 
 /* Of queuing a round, of the longest one, and of those between two looks at the clock. */
 static const double LAUNCHING = 0x1p20, LONGEST_ROUND = 0x1p28, BATCH = 0x1p31;
@@ -14,7 +14,7 @@ bool annealing_fits(const map_search *search, double work) {
     const reduced_graph *reduced = &search->reduced;
     const double least_sweep = 100.0 * (double)reduced->first_value[reduced->edges];
     return reduced->graph->widest <= MOST_CHAIN_STATES &&
-           least_sweep * SURVEY_STEPS * (SURVEY_SWEEPS + 1) < work;
+           least_sweep * PILOT_STEPS * (PILOT_SWEEPS + 1) < work;
 }
 
 static double queue_round(annealer *self, map_search *search, uint32_t sweeps, double log_beta) {
@@ -25,17 +25,17 @@ static double queue_round(annealer *self, map_search *search, uint32_t sweeps, d
 }
 
 /* A step is as hard as the root of its change in beta times its change in the mean energy. */
-static bool survey(annealer *self, map_search *search, settle_error *error) {
+static bool run_pilot(annealer *self, map_search *search, settle_error *error) {
     const reduced_graph *reduced = &search->reduced;
     const double coldest = log(64 * reduced_gap_scale(reduced)),
                  hottest = fmin(
                      -log(16 * fmax(reduced->widest_range, reduced->has_zeros * self->penalty)),
                      coldest - 8);
     double highest = -INFINITY;
-    for (size_t i = 0; i < SURVEY_STEPS; i++) {
-        self->log_beta[i] = hottest + (coldest - hottest) * (double)i / (SURVEY_STEPS - 1);
+    for (size_t i = 0; i < PILOT_STEPS; i++) {
+        self->log_beta[i] = hottest + (coldest - hottest) * (double)i / (PILOT_STEPS - 1);
         if (monitor_work_on(search->watch) || i == 0)
-            queue_round(self, search, SURVEY_SWEEPS, self->log_beta[i]);
+            queue_round(self, search, PILOT_SWEEPS, self->log_beta[i]);
         if (self->chains.waiting && !chains_read_energies(&self->chains, self->energies, error))
             return false;
         double mean = 0;
@@ -61,14 +61,14 @@ static bool start(annealer *self, map_search *search, settle_error *error) {
                              (chain_terms){0, self->penalty, search->reduced.unary}, error) &&
            chains_plan(&self->chains, &self->model, CHAINS, 1, error) &&
            chains_start(&self->chains, search->seed | (uint64_t)search->iterations << 32, error) &&
-           survey(self, search, error);
+           run_pilot(self, search, error);
 }
 
 /* At a share of the whole way. */
 static double log_beta_at(const annealer *self, double share) {
-    const double wanted = share * self->length[SURVEY_STEPS - 1];
+    const double wanted = share * self->length[PILOT_STEPS - 1];
     size_t i = 1;
-    while (i + 1 < SURVEY_STEPS && self->length[i] < wanted)
+    while (i + 1 < PILOT_STEPS && self->length[i] < wanted)
         i++;
     return self->log_beta[i] - (self->log_beta[i] - self->log_beta[i - 1]) *
                                    (self->length[i] - wanted) /
@@ -101,7 +101,7 @@ static bool cool(annealer *self, map_search *search, double work, settle_error *
         if (!chains_read_energies(&self->chains, self->energies, error))
             return false;
     }
-    queue_round(self, search, SURVEY_SWEEPS, self->log_beta[SURVEY_STEPS - 1] + 8); /* a quench */
+    queue_round(self, search, PILOT_SWEEPS, self->log_beta[PILOT_STEPS - 1] + 8); /* a quench */
     return chains_read_energies(&self->chains, self->energies, error) &&
            chains_read_states(&self->chains, CHAINS, self->states, error);
 }

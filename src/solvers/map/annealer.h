@@ -9,7 +9,7 @@
 #include "solvers/map/search.h"
 #include "solvers/sampling/chains.h"
 
-enum { SURVEY_STEPS = 64 };
+enum { PILOT_STEPS = 64 };
 
 /* It starts as {0}, lasts as long as the plan, and must not move. */
 typedef struct {
@@ -18,9 +18,9 @@ typedef struct {
     chain_set chains;
     double penalty; /* 0 at the start of a solve */
     float *energies;
-    int32_t *states;               /* of all chains */
-    double log_beta[SURVEY_STEPS]; /* rising evenly */
-    double length[SURVEY_STEPS];   /* of the way from the first, in units of equal difficulty */
+    int32_t *states;              /* of all chains */
+    double log_beta[PILOT_STEPS]; /* rising evenly */
+    double length[PILOT_STEPS];   /* of the way from the first, in units of equal difficulty */
 } annealer;
 
 /* Whether `work` would be enough for a run of any use. The search must be on a reduced graph. */

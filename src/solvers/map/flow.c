@@ -74,7 +74,7 @@ static void orphan(range *self, uint32_t node) {
 
 /* Flow runs away from the roots of one tree, and toward those of the other. This is the arc that it
  * would take between a node and a child at the head of `down`. */
-static flow_arc *carrier(const range *self, uint32_t tree, uint32_t down) {
+static flow_arc *arc_of_flow(const range *self, uint32_t tree, uint32_t down) {
     return &self->arcs[tree == STAYS ? down : self->arcs[down].twin];
 }
 
@@ -85,7 +85,7 @@ static uint32_t grow(range *self, uint32_t node) {
         const flow_arc link = self->arcs[arc];
         flow_node *other = &self->nodes[link.head];
         self->steps++;
-        if (!is_inside(self, link.head) || carrier(self, own.tree, arc)->capacity <= 0)
+        if (!is_inside(self, link.head) || arc_of_flow(self, own.tree, arc)->capacity <= 0)
             continue;
         if (other->tree != FREE && other->tree != own.tree)
             return own.tree == STAYS ? arc : link.twin;
@@ -162,7 +162,7 @@ static void release(range *self, uint32_t node) {
         const flow_arc link = self->arcs[arc];
         if (!is_inside(self, link.head) || self->nodes[link.head].tree != tree)
             continue;
-        if (carrier(self, tree, link.twin)->capacity > 0)
+        if (arc_of_flow(self, tree, link.twin)->capacity > 0)
             activate(self, link.head);
         if (self->nodes[link.head].parent == link.twin)
             orphan(self, link.head);
@@ -226,7 +226,7 @@ static void push_next_door(range *self, uint32_t node) {
     }
 }
 
-static void plant(range *self) {
+static void start_trees(range *self) {
     const uint32_t end = self->low + self->count;
     for (uint32_t node = self->low; node < end; node++)
         push_next_door(self, node);
@@ -270,7 +270,7 @@ static void solve_range(void *context, size_t task, task_group *workers) {
                   (uint32_t)size_max(all->clocks[first], all->clocks[second]) + 1,
                   0};
     if (all->joined == 1)
-        plant(&self);
+        start_trees(&self);
     else
         for (uint32_t node = seam - (uint32_t)size_min(net->reach, seam - low);
              node < size_min((size_t)seam + net->reach, end); node++)

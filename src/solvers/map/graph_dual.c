@@ -26,7 +26,7 @@ struct graph_dual {
     double *ceilings, *lowest; /* by state: see graph_bound(); and the lowest of this solve */
 };
 
-static graph_dual *make(map_search *search, settle_error *error) {
+static graph_dual *graph_dual_new(map_search *search, settle_error *error) {
     pool *memory = search->context->memory;
     const reduced_graph *reduced = &search->reduced;
     graph_dual *self = pool_array(memory, graph_dual, 1);
@@ -132,7 +132,7 @@ bool graph_dual_run(graph_dual **made, map_search *search, double limit, settle_
     const reduced_graph *reduced = &search->reduced;
     if (search_is_proved(search))
         return true;
-    graph_dual *self = *made = *made ? *made : make(search, error);
+    graph_dual *self = *made = *made ? *made : graph_dual_new(search, error);
     if (!self)
         return false;
     self->bound = INFINITY;

@@ -37,18 +37,18 @@ typedef struct {
     double chains, log_sum, log_squares, share_sum;
     double *weighted, *plain, *plain_squares; /* by state; plain sums go by shares alone */
     double *of_entries;
-} survey;
+} basin_run;
 
 static size_t measuring_steps(size_t steps) {
     return steps / 4;
 }
 
-static double beta_at(const survey *self, size_t step) {
+static double beta_at(const basin_run *self, size_t step) {
     return (double)step / (double)self->steps;
 }
 
 /* Leaves the chains at beta 1 with their log weights, unless it is halted. */
-static bool anneal(survey *self, settle_error *error) {
+static bool anneal(basin_run *self, settle_error *error) {
     chain_set *chains = self->all->chains;
     const chain_model *model = &self->model;
     const size_t between_looks = (size_t)fmin(MOST_ROUNDS, ceil(0x1p29 / model->sweep_cost));
@@ -68,7 +68,7 @@ static bool anneal(survey *self, settle_error *error) {
     return true;
 }
 
-static double share_of(const survey *self, const int32_t *assignment) {
+static double share_of(const basin_run *self, const int32_t *assignment) {
     const mode_list *found = self->all->found;
     const reduced_graph *reduced = found->reduced;
     double logs[MOST_MODES] = {0};
@@ -85,7 +85,7 @@ static double share_of(const survey *self, const int32_t *assignment) {
 }
 
 /* The chains go on at beta 1, where each keeps its weight. */
-static bool measure(survey *self, settle_error *error) {
+static bool measure(basin_run *self, settle_error *error) {
     chain_set *chains = self->all->chains;
     const size_t steps = size_min(measuring_steps(self->steps), MOST_ROUNDS);
     for (size_t step = 0; step < steps; step++)
@@ -103,7 +103,7 @@ static bool measure(survey *self, settle_error *error) {
 }
 
 /* Turns `logs` into weights over exp(top), with the shares. */
-static void take_weights(survey *self) {
+static void take_weights(basin_run *self) {
     const reduced_graph *reduced = self->model.reduced;
     const size_t chains = self->all->chains->count;
     for (size_t i = 0; i < chains; i++) {
@@ -135,7 +135,7 @@ static void take_weights(survey *self) {
     }
 }
 
-static void take_chances(survey *self) {
+static void take_chances(basin_run *self) {
     const chain_model *model = &self->model;
     const reduced_graph *reduced = model->reduced;
     const size_t chains = self->all->chains->count;
@@ -155,7 +155,7 @@ static void take_chances(survey *self) {
 }
 
 /* Each sample is replaced with the chance that this batch has among all so far. */
-static void take_samples(const survey *self) {
+static void take_samples(const basin_run *self) {
     weighing *all = self->all;
     const size_t chains = all->chains->count, variables = self->model.reduced->variables;
     double total = 0;
@@ -175,7 +175,7 @@ static void take_samples(const survey *self) {
     }
 }
 
-static bool run_batch(survey *self, settle_error *error) {
+static bool run_batch(basin_run *self, settle_error *error) {
     weighing *all = self->all;
     chain_set *chains = all->chains;
     const uint64_t seed = all->seed ^ (uint64_t)scramble(++all->batches) << 32;
@@ -195,7 +195,7 @@ static bool run_batch(survey *self, settle_error *error) {
 }
 
 /* Where few chains carry the weight, those that were never drawn may carry more. */
-static void conclude(const survey *self, basin *out) {
+static void conclude(const basin_run *self, basin *out) {
     const chain_model *model = &self->model;
     const double n = self->chains, total = fmax(self->total, 1e-300),
                  shares = fmax(self->share_sum, 1e-300), mean = self->log_sum / shares;
@@ -220,7 +220,7 @@ static void conclude(const survey *self, basin *out) {
 }
 
 /* Chooses the chains of a batch, their steps and the batches, and makes room for them. */
-static bool plan_survey(survey *self, double work, settle_error *error) {
+static bool plan_run(basin_run *self, double work, settle_error *error) {
     const reduced_graph *reduced = self->model.reduced;
     const basin *before = &self->all->basins[self->index];
     const double wanted = before->chains > 0
@@ -252,14 +252,14 @@ static bool plan_survey(survey *self, double work, settle_error *error) {
 static bool weigh(weighing *self, size_t index, double work, settle_error *error) {
     const mode_list *found = self->found;
     const reduced_graph *reduced = found->reduced;
-    survey own = {self, index, .top = -INFINITY};
+    basin_run own = {self, index, .top = -INFINITY};
     double *lean = pool_array(&own.memory, double, reduced->states);
     for (uint32_t state = 0; lean && state < reduced->states; state++)
         lean[state] = log(found->modes[index].chances[state]);
     bool ok = pool_ok(&own.memory, error) &&
               chain_model_build(&own.model, &own.memory, reduced,
                                 (chain_terms){START_DEPTH, found->penalty, lean}, error) &&
-              plan_survey(&own, work, error);
+              plan_run(&own, work, error);
     for (size_t batch = 0; ok && batch < own.batches && !self->watch->halted; batch++)
         ok = run_batch(&own, error);
     if (ok && !self->watch->halted)
@@ -294,7 +294,7 @@ bool weighing_round(weighing *self, double work, settle_error *error) {
     return true;
 }
 
-static void sign(weighing *self, size_t index, uint32_t variable, double *logs) {
+static void set_signature(weighing *self, size_t index, uint32_t variable, double *logs) {
     const reduced_graph *reduced = self->found->reduced;
     const size_t first = reduced->first_state[variable], states = reduced->cardinality[variable];
     const double *chances = self->found->modes[index].chances + first,
@@ -322,6 +322,6 @@ bool weighing_start(weighing *self, settle_error *error) {
         return false;
     for (size_t m = 0; m < count; m++)
         for (uint32_t v = 0; v < reduced->variables; v++)
-            sign(self, m, v, logs);
+            set_signature(self, m, v, logs);
     return true;
 }

@@ -17,7 +17,7 @@ static void add_member(block *self, uint32_t variable) {
     self->place[variable] = (uint16_t)self->count;
 }
 
-static void spread(block *self, uint32_t size, bool sparse, uint32_t key) {
+static void grow_breadth_first(block *self, uint32_t size, bool sparse, uint32_t key) {
     const landscape *land = self->land;
     for (uint32_t next = 0; next < self->count; next++) {
         const uint32_t variable = self->members[next], degree = land_degree(land, variable),
@@ -35,7 +35,7 @@ static void spread(block *self, uint32_t size, bool sparse, uint32_t key) {
     }
 }
 
-static void wind(block *self, uint32_t size, uint32_t key) {
+static void grow_by_walk(block *self, uint32_t size, uint32_t key) {
     const uint32_t steps = 16 * size;
     for (uint32_t step = 0, here = self->members[0];
          step < steps && self->count < size && land_degree(self->land, here) > 0; step++) {
@@ -54,9 +54,9 @@ void block_grow(block *self, uint32_t start, uint32_t size, block_style style, u
         self->place[self->members[--self->count]] = 0;
     add_member(self, start);
     if (style == BLOCK_WINDING)
-        wind(self, size, key);
+        grow_by_walk(self, size, key);
     else
-        spread(self, size, style == BLOCK_SPARSE, key);
+        grow_breadth_first(self, size, style == BLOCK_SPARSE, key);
 }
 
 /* Each factor belongs to the first of its variables that is in the block. */

@@ -21,14 +21,14 @@ typedef struct {
     monitor *watch;
     correction *out;
     settle_error *error;
-} solver;
+} region_solver;
 
-static const uint32_t *leaves_of(const solver *self, const region *part) {
+static const uint32_t *leaves_of(const region_solver *self, const region *part) {
     return self->parts->leaves + part->first;
 }
 
 /* Gives the engine a network of this shape, with lanes. */
-static bool lay_out(solver *self, const region *first, uint32_t lanes, const tree *pattern) {
+static bool lay_out(region_solver *self, const region *first, uint32_t lanes, const tree *pattern) {
     const network *whole = self->parts->net;
     network *net = &self->engine->net;
     pool *memory = &self->engine->memory;
@@ -49,7 +49,7 @@ static bool lay_out(solver *self, const region *first, uint32_t lanes, const tre
            contractor_follow(self->engine, pattern, TASK_MAR, self->watch, self->error);
 }
 
-static void load_lane(solver *self, const region *part, size_t lane, size_t lanes) {
+static void load_lane(region_solver *self, const region *part, size_t lane, size_t lanes) {
     const size_t *first_entry = self->parts->net->first_entry;
     double *to = self->engine->net.logs + 1 + lane;
     for (const uint32_t *leaf = leaves_of(self, part); leaf < leaves_of(self, part) + part->leaves;
@@ -60,7 +60,7 @@ static void load_lane(solver *self, const region *part, size_t lane, size_t lane
 
 /* A region's log Z is what its loops add to Bethe's. Its core gets a part of that, by its tables.
  */
-static void take_lane(solver *self, const region *part, const findings *found, size_t lane,
+static void take_lane(region_solver *self, const region *part, const findings *found, size_t lane,
                       size_t lanes) {
     const network *whole = self->parts->net;
     const double *from = found->of_leaves + 1 + lane, share = found->of_root[lane];
@@ -81,7 +81,8 @@ static void take_lane(solver *self, const region *part, const findings *found, s
 }
 
 /* Lanes past `count` repeat the last region. Sets `faint` for those that must be solved alone. */
-static bool run_batch(solver *self, const region *first, size_t count, size_t lanes, bool *faint) {
+static bool run_batch(region_solver *self, const region *first, size_t count, size_t lanes,
+                      bool *faint) {
     const network *net = &self->engine->net;
     pool scratch = {0};
     findings found = {.of_leaves =
@@ -103,7 +104,7 @@ static bool run_batch(solver *self, const region *first, size_t count, size_t la
     return ok;
 }
 
-static bool run_batches(solver *self, const region *first, size_t count, size_t lanes,
+static bool run_batches(region_solver *self, const region *first, size_t count, size_t lanes,
                         const tree *pattern, bool *faint) {
     bool ok = lay_out(self, first, (uint32_t)lanes, pattern);
     for (size_t done = 0;
@@ -119,7 +120,7 @@ static size_t lanes_for(size_t count, double largest) {
 }
 
 /* A tree for many regions is worth a longer search, though a small one soon has no more to gain. */
-static bool solve_alike(solver *self, const region *first, size_t count, bool *faint) {
+static bool solve_alike(region_solver *self, const region *first, size_t count, bool *faint) {
     const search_terms terms = {3 * sqrt((double)count), LARGEST_STEP, true,
                                 self->engine->seed,      self->watch,  false};
     search_result found = {0};
@@ -146,7 +147,7 @@ static int by_shape(const void *a, const void *b) {
 bool regions_solve(cover *parts, const fixed_point *point, contractor *engine, monitor *watch,
                    correction *out, settle_error *error) {
     const network *net = parts->net;
-    solver self = {parts, point, engine, watch, out, error};
+    region_solver self = {parts, point, engine, watch, out, error};
     bool *faint = pool_array(&parts->memory, bool, parts->count),
          ok = pool_ok(&parts->memory, error);
     memcpy(out->of_leaves, point->beliefs, net->first_entry[net->shape.leaves] * sizeof(double));

@@ -24,9 +24,9 @@ void cover_add(cover *self, uint32_t *leaves, size_t count) {
     self->leaf_count += count;
 }
 
-static uint32_t add_variable(network_shape *local, uint32_t states, fate end) {
+static uint32_t add_variable(network_shape *local, uint32_t states, axis_role end) {
     local->states[local->variables] = states;
-    local->fates[local->variables] = (uint8_t)end;
+    local->roles[local->variables] = (uint8_t)end;
     return local->variables++;
 }
 
@@ -37,7 +37,7 @@ bool cover_shape(cover *self, const uint32_t *leaves, size_t count, uint32_t lan
     for (size_t i = 0; i < count; i++)
         axes += leaf_rank(whole, leaves[i]);
     if (!pool_grow(&self->memory, local->states, count + 1) ||
-        !pool_grow(&self->memory, local->fates, count + 1) ||
+        !pool_grow(&self->memory, local->roles, count + 1) ||
         !pool_grow(&self->memory, local->first_axis, count + 2) ||
         !pool_grow(&self->memory, local->axes, axes))
         return false;
