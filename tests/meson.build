@@ -14,6 +14,7 @@ foreach name : [
 endforeach
 
 foreach name, folder : {
+  'calls': 'api',
   'factors': 'api',
   'faults': 'api',
   'questions': 'api',

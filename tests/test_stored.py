@@ -11,6 +11,34 @@ SECOND = "stored/41baf9a"
 
 
 @pytest.mark.parametrize(
+    "name", sorted({path.stem for path in RELEASE.glob("configs/*.json")} - {"schema"})
+)
+def test_a_config(user, name):
+    brief = ["solver.max_iterations=2", "repeat=1"]
+    brief += ["problem.rows=50"] if name == "bp_paper" else []
+    runs = user.run(f"configs/{name}.json", *(word for each in brief for word in ("--set", each)))
+    assert runs and {run["status"] for run in runs} <= {"converged", "iteration_limit"}
+
+
+def keys_of(schema, path=""):
+    """The dotted names of all properties in a JSON schema."""
+    if isinstance(schema, list):
+        return set().union(*(keys_of(item, path) for item in schema))
+    if not isinstance(schema, dict):
+        return set()
+    named = schema.get("properties", {})
+    return keys_of([schema[key] for key in schema if key != "properties"], path).union(
+        *({path + name} | keys_of(named[name], f"{path}{name}.") for name in named)
+    )
+
+
+def test_no_key_has_gone(cli):
+    before = keys_of(json.loads((RELEASE / "configs/schema.json").read_text()))
+    assert len(before) > 100
+    assert before <= keys_of(json.loads(cli("keys", "--format", "schema").stdout))
+
+
+@pytest.mark.parametrize(
     "out, stored, total",
     [("stored/sweep", 2, 4), ("stored/kinds", 10, 10), (f"{SECOND}/kinds", 26, 26)],
 )

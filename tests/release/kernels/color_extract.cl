@@ -1,6 +1,0 @@
-/* ColorExtract (Hou et al. 2020): an unconverged message is updated only if it has the largest
- * residual of its own factor's partition. */
-
-INLINE maskv selected(offer message, bp_step step, const STATE state) {
-    return message.unconverged & message.is_largest & message.leads_factor;
-}
