@@ -1,7 +1,6 @@
-"""Exact inference beside NumPy's einsum, another build of settle, and the machine's limits."""
+"""Exact inference beside NumPy's einsum and the machine's limits."""
 
 import json
-import os
 from collections.abc import Iterator
 from pathlib import Path
 from string import ascii_letters
@@ -49,15 +48,10 @@ def einsum_log_z(nodes: list[dict[str, Any]], leaves: list[Any]) -> float:
     return log_z
 
 
-def run_of(command: Path | str, path: Path, scratch: Path, *flags: str) -> dict[str, Any]:
-    output_of(command, "infer", path, "--evidence", f"{path}.evid", "--out", scratch, *flags)
+def run_of(path: Path, scratch: Path, *flags: str) -> dict[str, Any]:
+    output_of(SETTLE, "infer", path, "--evidence", f"{path}.evid", "--out", scratch, *flags)
     run: dict[str, Any] = json.loads((scratch / "result.json").read_text())["runs"][0]
     return run
-
-
-def solve_seconds(command: Path | str, path: Path, scratch: Path, count: int) -> list[float]:
-    runs = (run_of(command, path, scratch, "--solver", "exact") for _ in range(count))
-    return [run["seconds"]["solve"] for run in runs]
 
 
 def against_einsum(name: str, ours: list[float], plan: dict[str, Any]) -> Row:
@@ -96,16 +90,12 @@ def against_limits(name: str, plan: dict[str, Any], products_a_second: float) ->
 
 
 def contraction(scratch: Path) -> Iterator[Row]:
-    """SETTLE_RELEASE may name another build's command, to be timed on the first two models."""
     square = np.ones((2048, 2048), np.float32)
     sgemm = len(square) ** 3 / float(np.median(timed(lambda: square @ square)))
     for name in MODELS:
         path = public(f"{name}.uai")
         plan = json.loads(output_of(ROOT / "build/bench/settle-bench-steps", path, f"{path}.evid"))
-        ours = solve_seconds(SETTLE, path, scratch, 5)
-        if "SETTLE_RELEASE" in os.environ and name in MODELS[:2]:
-            theirs = solve_seconds(os.environ["SETTLE_RELEASE"], path, scratch, 3)
-            yield versus(f"{path.stem} / the release", ours, theirs)
+        ours = [run_of(path, scratch, "--solver", "exact")["seconds"]["solve"] for _ in range(5)]
         yield against_einsum(path.stem, ours, plan)
         yield against_limits(path.stem, plan, sgemm)
 
@@ -116,7 +106,7 @@ def public_models(scratch: Path) -> Iterator[Row]:
     for path in sorted(paths, key=lambda each: each.name):
         if path.stem == "relational_3":  # its answers are for other evidence
             continue
-        run = run_of(SETTLE, path, scratch, "--set", f"problem.truth={path}.MAR")
+        run = run_of(path, scratch, "--set", f"problem.truth={path}.MAR")
         yield {
             "name": f"{path.stem}, {run['arithmetic']}",
             "log2_work": np.log2(run["operations"]),

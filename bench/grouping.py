@@ -1,6 +1,5 @@
-"""Communities, cuts and QUBOs, beside leidenalg, dwave-samplers and the first release."""
+"""Communities, cuts and QUBOs, beside leidenalg and dwave-samplers."""
 
-import json
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -8,9 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import numpy.typing as npt
 import settle
-from measure import SETTLE, Row, output_of, public, release_command, timed, versus
+from measure import Row, public, versus
 
 SEEDS = range(5)
 EFFORT = 0.1
@@ -127,30 +125,3 @@ def qubos(_scratch: Path) -> Iterator[Row]:
         rng = np.random.default_rng(size)
         q = np.triu(rng.integers(-100, 101, (size, size)) * (rng.random((size, size)) < density))
         yield annealing_row(f"QUBO {size}, density {density} / the same", dimod.BQM(q, "BINARY"))
-
-
-def planted_edges(nodes: int, count: int) -> npt.NDArray[np.float32]:
-    """Five groups, with a tenth of the signs flipped."""
-    rng = np.random.default_rng(1)
-    first = np.arange(count) % nodes
-    second = (first + rng.integers(1, nodes, count)) % nodes
-    agree = (first % 5 == second % 5) != (rng.random(count) < 0.1)
-    return np.column_stack([first, second, np.where(agree, 1, -1)]).astype(np.float32)
-
-
-def million_nodes(scratch: Path) -> Iterator[Row]:
-    """Whole commands, with the defaults."""
-    np.save(scratch / "edges.npy", planted_edges(10**6, 10**7))
-    problem = {"kind": "matrix", "file": "edges.npy", "format": "edges", "layers": 5}
-    config = scratch / "c.json"
-    config.write_text(json.dumps({"version": 1, "problem": problem}))
-
-    def run(command: Path, name: str) -> tuple[list[float], float]:
-        outs = [scratch / f"{name}{count}" for count in range(4)]
-        unused = iter(outs)
-        seconds = timed(lambda: output_of(command, "run", config, "--out", next(unused)), 3)
-        runs = json.loads((outs[0] / "result.json").read_text())["runs"]
-        return seconds, runs[0]["objective"]
-
-    (ours, q), (theirs, peer_q) = run(SETTLE, "ours"), run(release_command(), "theirs")
-    yield versus("a million nodes / the release", ours, theirs, q=q, peer_q=peer_q)

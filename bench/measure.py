@@ -46,8 +46,9 @@ def fastest(ways: Mapping[str, Callable[[], object]], count: int = 5) -> tuple[s
     return min(times.items(), key=lambda item: float(np.median(item[1])))
 
 
-def kernel_rows(*words: str, build: Path = ROOT / "build") -> Iterator[Row]:
-    return map(json.loads, output_of(build / "bench/settle-bench", "--json", *words).splitlines())
+def kernel_rows(*words: str) -> Iterator[Row]:
+    printed = output_of(ROOT / "build/bench/settle-bench", "--json", *words)
+    return map(json.loads, printed.splitlines())
 
 
 def kernel_times(name: str) -> list[float]:
@@ -55,11 +56,13 @@ def kernel_times(name: str) -> list[float]:
     return [row[key] / 1e3 for key in ("low", "low", "ms", "high", "high")]
 
 
+def quartiles(seconds: Sequence[float], prefix: str = "") -> Row:
+    found = 1e3 * np.percentile(seconds, [50, 25, 75])
+    return dict(zip((prefix + key for key in ("ms", "low", "high")), found, strict=True))
+
+
 def versus(name: str, ours: Sequence[float], theirs: Sequence[float], **more: Any) -> Row:
-    row: Row = {"name": name}
-    for prefix, samples in (("", ours), ("peer_", theirs)):
-        quartiles = 1e3 * np.percentile(samples, [50, 25, 75])
-        row.update(zip((prefix + key for key in ("ms", "low", "high")), quartiles, strict=True))
+    row = {"name": name, **quartiles(ours), **quartiles(theirs, "peer_")}
     return {**row, "times_faster": row["peer_ms"] / row["ms"], **more}
 
 
@@ -70,10 +73,3 @@ def public(path: str) -> Path:
     if found.suffix and not found.exists():  # a folder that is absent only lists nothing
         raise MissingError(f"there is no {found}")
     return found
-
-
-def release_command() -> Path:
-    """That of the first release, in its build tree."""
-    if "SETTLE_RELEASE" not in os.environ:
-        raise MissingError("SETTLE_RELEASE is not set")
-    return Path(os.environ["SETTLE_RELEASE"])

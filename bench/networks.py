@@ -1,7 +1,6 @@
 """Bayesian networks beside pyAgrum, wide factors beside PGMax, and learning."""
 
 import gzip
-import json
 import re
 import resource
 import subprocess
@@ -14,7 +13,7 @@ from typing import Any
 
 import numpy as np
 import settle
-from measure import ROOT, SETTLE, Row, output_of, public, release_command, timed, versus
+from measure import ROOT, SETTLE, Row, public, quartiles, solve_times, timed, versus
 
 ENGINES = ["LazyPropagation", "ShaferShenoyInference", "VariableElimination"]
 MISSING = 0.3
@@ -145,38 +144,12 @@ def link(scratch: Path) -> Iterator[Row]:
         yield versus(f"link, {label} / {engine}", settle_infer(path, targets)[0], [seconds])
 
 
-RELEASE_FROM_FACTORS = """
-import sys, time, numpy, settle
-pairs, tables = (numpy.load(name) for name in sys.argv[1:])
-began = time.perf_counter()
-settle.Model.from_factors([2] * (int(pairs.max()) + 1), zip(pairs, tables))
-print(time.perf_counter() - began)
-"""
-
-
-def building(scratch: Path) -> Iterator[Row]:
-    build, first = release_command().parent, np.arange(10**6) // 2
+def building(_scratch: Path) -> Iterator[Row]:
+    first = np.arange(10**6) // 2
     pairs = np.c_[first, first + 1 + np.arange(10**6) % 2 * 999]
     tables, states = np.random.default_rng(1).random((10**6, 2, 2)), np.full(pairs.max() + 1, 2)
-    ours = timed(lambda: settle.Model.from_factors(states).add_factors(pairs, tables))
-    files = scratch / "pairs.npy", scratch / "tables.npy"
-    np.save(files[0], pairs)
-    np.save(files[1], tables)
-    places = f"PYTHONPATH={build.parent}/python", f"SETTLE_LIBRARY={build}/libsettle.so"
-    theirs = float(output_of("env", *places, sys.executable, "-c", RELEASE_FROM_FACTORS, *files))
-    yield versus("a million pair factors / the release", ours, [theirs])
-
-
-def bp_seconds(command: Path, scratch: Path, count: int) -> tuple[list[float], list[float]]:
-    """Of the solve, and of the whole command."""
-    words = command, "infer", scratch / "m.uai", "--evidence", scratch / "m.evid", "--solver", "bp"
-    solves = []
-    for _ in range(count):
-        output_of(*words, "--out", scratch)
-        solves.append(
-            json.loads((scratch / "result.json").read_text())["runs"][0]["seconds"]["solve"]
-        )
-    return solves, timed(lambda: output_of(*words), count)
+    seconds = timed(lambda: settle.Model.from_factors(states).add_factors(pairs, tables))
+    yield {"name": "a million pair factors", **quartiles(seconds)}
 
 
 def bp_samples(scratch: Path) -> Iterator[Row]:
@@ -190,9 +163,8 @@ def bp_samples(scratch: Path) -> Iterator[Row]:
             pairs = [f"{v} {case[v]}" for v in leaves if rng.random() > MISSING]
             lines.append(" ".join([str(len(pairs)), *pairs]))
         (scratch / "m.evid").write_text("\n".join(lines))
-        ours, theirs = bp_seconds(SETTLE, scratch, 5), bp_seconds(release_command(), scratch, 1)
-        yield versus(f"{name}, solve / the release", ours[0], theirs[0])
-        yield versus(f"{name}, command / the release", ours[1], theirs[1])
+        model = settle.Model("model", file=scratch / "m.uai", evidence=scratch / "m.evid")
+        yield {"name": f"{name}, 10,000 samples", **quartiles(solve_times(model, kind="bp"))}
 
 
 def pgmax_or(on: Any, iterations: int) -> Any:

@@ -1,8 +1,8 @@
 """Kernels beside the streaming bandwidth, and whole jobs beside their peers, all with every core.
 
 The peers are in bench/requirements.txt, and Debian's libitpp-dev and toulbar2. Jobs on public data
-need SETTLE_TEST_DATA, and those beside the first release need SETTLE_RELEASE.
-A section whose peer or data is missing is skipped, and says so. Any other trouble is a failure.
+need SETTLE_TEST_DATA. A section whose peer or data is missing is skipped, and says so. Any other
+trouble is a failure.
 """
 
 import json
@@ -24,8 +24,8 @@ from assignments import expansion, graph_cuts, toulbar2, unseen_models, volumes
 from codes import dvb_s2, fixed_point_loss, nr_speed, polar
 from contraction import contraction, public_models
 from estimates import honesty, large_grids, spin_updates
-from grouping import communities, max_cut, million_nodes, qubos, signed_communities
-from limits import first_run, graph_setup, grid_kernels, hubs, min_sum_solves
+from grouping import communities, max_cut, qubos, signed_communities
+from limits import first_run, graph_setup, hubs, min_sum_solves
 from measure import (
     ROOT,
     SETTLE,
@@ -261,7 +261,6 @@ def start_up(_scratch: Path) -> Iterator[Row]:
 SECTIONS = [
     kernels,
     scaling,
-    grid_kernels,
     min_sum_solves,
     graph_setup,
     first_run,
@@ -281,7 +280,6 @@ SECTIONS = [
     signed_communities,
     max_cut,
     qubos,
-    million_nodes,
     itpp,
     dvb_s2,
     nr_speed,
