@@ -104,16 +104,16 @@ static bool repeats_table(const reduced_graph *reduced, uint32_t factor) {
 }
 
 double reduced_gap_scale(const reduced_graph *reduced) {
-    gap_census unaries = {0}, tables = {0};
+    gap_total unaries = {0}, tables = {0};
     double gap = 0;
     for (uint32_t v = 0; v < reduced->variables; v++)
-        census_add(&unaries,
-                   top_gap(reduced->unary + reduced->first_state[v], reduced->cardinality[v]));
+        gap_total_add(&unaries,
+                      top_gap(reduced->unary + reduced->first_state[v], reduced->cardinality[v]));
     for (uint32_t factor = 0; factor < reduced->factors; factor++) {
         if (!repeats_table(reduced, factor))
             gap = reduced->beta * top_gap(graph_table(reduced->graph, reduced->original[factor]),
                                           reduced_entries(reduced, factor));
-        census_add(&tables, gap);
+        gap_total_add(&tables, gap);
     }
     return scale_for(unaries, tables);
 }

@@ -17,18 +17,18 @@ double top_gap(const double *logs, size_t count) {
     return isfinite(next) ? top - next : 0;
 }
 
-void census_add(gap_census *census, double gap) {
+void gap_total_add(gap_total *total, double gap) {
     if (gap == 0)
         return;
-    census->exponents += ilogb(gap);
-    census->count++;
+    total->exponents += ilogb(gap);
+    total->count++;
 }
 
-static double typical_exponent(gap_census census) {
-    return census.count ? floor(census.exponents / (double)census.count + 0.5) : INFINITY;
+static double typical_exponent(gap_total total) {
+    return total.count ? floor(total.exponents / (double)total.count + 0.5) : INFINITY;
 }
 
-double scale_for(gap_census unaries, gap_census tables) {
+double scale_for(gap_total unaries, gap_total tables) {
     const double exponent = fmin(typical_exponent(unaries), typical_exponent(tables));
     return isinf(exponent) ? 1 : exp2(-fmax(fmin(exponent, FURTHEST_EXPONENT), -FURTHEST_EXPONENT));
 }

@@ -10,13 +10,13 @@
 typedef struct {
     double exponents; /* of two, summed */
     size_t count;
-} gap_census;
+} gap_total;
 
 /* 0 if all finite entries are the same, but for rounding. */
 double top_gap(const double *logs, size_t count);
 /* Passes over a gap of 0. */
-void census_add(gap_census *census, double gap);
+void gap_total_add(gap_total *total, double gap);
 /* The finer of the two decides. */
-double scale_for(gap_census unaries, gap_census tables);
+double scale_for(gap_total unaries, gap_total tables);
 
 #endif

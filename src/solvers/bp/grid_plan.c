@@ -228,25 +228,25 @@ static double smoothness_gap(const grid_model *grid) {
     return top_gap(bests, 2 * (size_t)grid->states);
 }
 
-static gap_census of_all_ranks(gap_census own, ranks *all) {
+static gap_total of_all_ranks(gap_total own, ranks *all) {
     double sums[] = {own.exponents, (double)own.count};
     ranks_combine(all, sums, 2, 0);
-    return (gap_census){sums[0], (size_t)sums[1]};
+    return (gap_total){sums[0], (size_t)sums[1]};
 }
 
 double grid_scale(const settle_model *model) {
     const grid_model *grid = &model->grid;
     const double gap = model->beta * smoothness_gap(grid);
-    gap_census unaries = {0}, edges = {0};
+    gap_total unaries = {0}, edges = {0};
     double logs[MAX_GRID_STATES];
     for (size_t site = 0; site < grid_own_sites(grid); site++) {
         for (uint32_t k = 0; k < grid->states; k++)
             logs[k] = -site_cost(grid, site, k);
-        census_add(&unaries, model->beta * top_gap(logs, grid->states));
+        gap_total_add(&unaries, model->beta * top_gap(logs, grid->states));
     }
     for (edge_run run = {0}; grid_next_own_run(grid, &run);)
         for (size_t i = run.edge; i < run.edge + run.count; i++)
-            census_add(&edges, gap * fabsf(grid->edges[i]));
+            gap_total_add(&edges, gap * fabsf(grid->edges[i]));
     return scale_for(of_all_ranks(unaries, grid->part.ranks),
                      of_all_ranks(edges, grid->part.ranks));
 }

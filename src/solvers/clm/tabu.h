@@ -1,6 +1,7 @@
 /* Tabu search on the host, in double precision: it takes the best move even if that loses, and a
- * feature that has moved must then rest. So it passes from one way of meeting heavy constraints to
- * the next by the light weights, which a device's floats and temperatures do not see. */
+ * feature that has moved is then tabu for a while. So it passes from one way of meeting heavy
+ * constraints to the next by the light weights, which a device's floats and temperatures do not
+ * see. */
 #ifndef SETTLE_SOLVERS_CLM_TABU_H
 #define SETTLE_SOLVERS_CLM_TABU_H
 

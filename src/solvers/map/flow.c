@@ -75,7 +75,7 @@ static void orphan(range *self, uint32_t node) {
 /* Flow runs away from the roots of one tree, and toward those of the other. This is the arc that it
  * would take between a node and a child at the head of `down`. */
 static flow_arc *arc_of_flow(const range *self, uint32_t tree, uint32_t down) {
-    return &self->arcs[tree == STAYS ? down : self->arcs[down].twin];
+    return &self->arcs[tree == STAYS ? down : self->arcs[down].reverse];
 }
 
 /* Adopts the free neighbours. Returns an arc from the first tree to the second, or NONE. */
@@ -88,13 +88,13 @@ static uint32_t grow(range *self, uint32_t node) {
         if (!is_inside(self, link.head) || arc_of_flow(self, own.tree, arc)->capacity <= 0)
             continue;
         if (other->tree != FREE && other->tree != own.tree)
-            return own.tree == STAYS ? arc : link.twin;
+            return own.tree == STAYS ? arc : link.reverse;
         if (other->tree == FREE)
             activate(self, link.head);
         else if (other->stamp > own.stamp || other->depth <= own.depth + 1)
             continue; /* it is no nearer its root this way */
         other->tree = own.tree;
-        other->parent = link.twin;
+        other->parent = link.reverse;
         other->stamp = own.stamp;
         other->depth = own.depth + 1;
     }
@@ -104,7 +104,7 @@ static uint32_t grow(range *self, uint32_t node) {
 static double narrowest(range *self, uint32_t node, double flow) {
     const uint32_t tree = self->nodes[node].tree;
     for (uint32_t up; (up = self->nodes[node].parent) != ROOT; node = self->arcs[up].head) {
-        const double room = self->arcs[tree == STAYS ? self->arcs[up].twin : up].capacity;
+        const double room = self->arcs[tree == STAYS ? self->arcs[up].reverse : up].capacity;
         flow = room < flow ? room : flow;
         self->steps += 2;
     }
@@ -113,21 +113,21 @@ static double narrowest(range *self, uint32_t node, double flow) {
 }
 
 static bool saturates(range *self, uint32_t arc, double flow) {
-    self->arcs[self->arcs[arc].twin].capacity += flow;
+    self->arcs[self->arcs[arc].reverse].capacity += flow;
     return (self->arcs[arc].capacity -= flow) <= 0;
 }
 
 static void push_to_root(range *self, uint32_t node, double flow) {
     const uint32_t tree = self->nodes[node].tree;
     for (uint32_t up; (up = self->nodes[node].parent) != ROOT; node = self->arcs[up].head)
-        if (saturates(self, tree == STAYS ? self->arcs[up].twin : up, flow))
+        if (saturates(self, tree == STAYS ? self->arcs[up].reverse : up, flow))
             orphan(self, node);
     if ((self->nodes[node].cost += tree == STAYS ? -flow : flow) == 0)
         orphan(self, node);
 }
 
 static void augment(range *self, uint32_t bridge) {
-    const uint32_t to = self->arcs[bridge].head, from = self->arcs[self->arcs[bridge].twin].head;
+    const uint32_t to = self->arcs[bridge].head, from = self->arcs[self->arcs[bridge].reverse].head;
     const double flow = narrowest(self, to, narrowest(self, from, self->arcs[bridge].capacity));
     saturates(self, bridge, flow);
     push_to_root(self, from, flow);
@@ -162,9 +162,9 @@ static void release(range *self, uint32_t node) {
         const flow_arc link = self->arcs[arc];
         if (!is_inside(self, link.head) || self->nodes[link.head].tree != tree)
             continue;
-        if (arc_of_flow(self, tree, link.twin)->capacity > 0)
+        if (arc_of_flow(self, tree, link.reverse)->capacity > 0)
             activate(self, link.head);
-        if (self->nodes[link.head].parent == link.twin)
+        if (self->nodes[link.head].parent == link.reverse)
             orphan(self, link.head);
     }
 }
@@ -176,7 +176,7 @@ static void adopt(range *self, uint32_t node) {
         const flow_arc link = self->arcs[arc];
         self->steps++;
         if (!is_inside(self, link.head) || self->nodes[link.head].tree != own->tree ||
-            self->arcs[own->tree == STAYS ? link.twin : arc].capacity <= 0)
+            self->arcs[own->tree == STAYS ? link.reverse : arc].capacity <= 0)
             continue;
         const uint32_t depth = depth_of(self, link.head);
         parent = depth < nearest ? arc : parent;

@@ -12,7 +12,7 @@
 
 typedef struct {
     double capacity; /* that is left */
-    uint32_t head, twin;
+    uint32_t head, reverse;
 } flow_arc;
 
 typedef struct {

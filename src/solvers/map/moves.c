@@ -72,7 +72,7 @@ static double add_factor(mover *self, uint32_t factor, double shift) {
     self->net.nodes[self->ends[2 * (size_t)factor]].cost += own;
     self->net.nodes[self->ends[2 * (size_t)factor + 1]].cost += costs.both - costs.neither - own;
     out->capacity = own - least;
-    self->net.arcs[out->twin].capacity = most - own;
+    self->net.arcs[out->reverse].capacity = most - own;
     return raised;
 }
 

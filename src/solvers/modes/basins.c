@@ -253,12 +253,12 @@ static bool weigh(weighing *self, size_t index, double work, settle_error *error
     const mode_list *found = self->found;
     const reduced_graph *reduced = found->reduced;
     basin_run own = {self, index, .top = -INFINITY};
-    double *lean = pool_array(&own.memory, double, reduced->states);
-    for (uint32_t state = 0; lean && state < reduced->states; state++)
-        lean[state] = log(found->modes[index].chances[state]);
+    double *bias = pool_array(&own.memory, double, reduced->states);
+    for (uint32_t state = 0; bias && state < reduced->states; state++)
+        bias[state] = log(found->modes[index].chances[state]);
     bool ok = pool_ok(&own.memory, error) &&
               chain_model_build(&own.model, &own.memory, reduced,
-                                (chain_terms){START_DEPTH, found->penalty, lean}, error) &&
+                                (chain_terms){START_DEPTH, found->penalty, bias}, error) &&
               plan_run(&own, work, error);
     for (size_t batch = 0; ok && batch < own.batches && !self->watch->halted; batch++)
         ok = run_batch(&own, error);

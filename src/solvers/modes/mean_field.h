@@ -8,7 +8,7 @@
 
 enum { RANDOM_STARTS = 6 };
 
-/* Starts from no lean at all, from each state's corner, from the marginals or else the labels of
+/* Starts from no bias at all, from each state's corner, from the marginals or else the labels of
  * each hint, and at random; and then from mixtures of the modes' blocks. It finds none if the
  * budget is too small for that. */
 bool modes_find(mode_list *self, const settle_result *const *hints, size_t hint_count,

@@ -80,9 +80,9 @@ static bool weigh_rival(refinement *self, cover *parts, settle_error *error) {
         return true;
     self->rival_part = 0;
     for (uint32_t v = 0; v < net->shape.variables; v++) {
-        self->rivalry[v] =
+        self->rival_change[v] =
             weight * variable_distance(net, v, self->latest.of_leaves, self->spare.of_leaves);
-        self->rival_part += self->rivalry[v] / net->shape.variables;
+        self->rival_part += self->rival_change[v] / net->shape.variables;
     }
     return true;
 }
@@ -111,9 +111,9 @@ static void adopt(refinement *self) {
 static bool solve_cover(refinement *self, cover *parts, bool with_rival, settle_error *error) {
     if (!regions_solve(parts, &self->points->best, self->engine, self->watch, &self->spare, error))
         return false;
-    self->cramped =
+    self->lacked_memory =
         !self->watch->halted && self->spare.solved < parts->count && !isinf(self->spare.log_z);
-    if (self->watch->halted || self->cramped)
+    if (self->watch->halted || self->lacked_memory)
         return true;
     adopt(self);
     self->regions = parts->count;
@@ -167,7 +167,7 @@ bool refine(refinement *self, settle_error *error) {
                                 .log_z = best->log_z};
     self->spare.of_leaves = pool_array(&self->memory, double, entries);
     self->errors = pool_array(&self->memory, double, variables);
-    self->rivalry = pool_array(&self->memory, double, variables);
+    self->rival_change = pool_array(&self->memory, double, variables);
     self->whole = best->exact;
     self->error = 1;
     bool ok = pool_ok(&self->memory, error) && (is_done(self) || net->shape.leaves > MOST_WHOLE ||
@@ -176,13 +176,13 @@ bool refine(refinement *self, settle_error *error) {
     region_size sizes[MOST_SIZES];
     const size_t count =
         windows_suit(net->reduced->grid) ? plan_windows(self, sizes) : plan_growth(self, sizes);
-    for (size_t i = 0; ok && i < count && !is_done(self) && !(i > 0 && self->cramped); i++)
+    for (size_t i = 0; ok && i < count && !is_done(self) && !(i > 0 && self->lacked_memory); i++)
         ok = solve_size(self, sizes[i], i + 1 < count || count == 1, error);
 
     /* With nothing to judge by, a variable could be in any state. */
     for (uint32_t v = 0; ok && v < variables; v++)
         self->errors[v] = self->sizes > 0 || self->whole
-                              ? fmin(self->errors[v] + self->rivalry[v], 1)
+                              ? fmin(self->errors[v] + self->rival_change[v], 1)
                               : 1 - 1.0 / net->shape.states[v];
     return ok;
 }

@@ -20,14 +20,14 @@ typedef struct {
     double *errors; /* by variable */
     double error;   /* their mean */
 
-    uint32_t sizes;    /* that have been solved */
-    size_t regions;    /* of the last size */
-    double change;     /* the mean that it made */
-    double decay;      /* that, over the change before */
-    double *rivalry;   /* by variable: what the rival fixed point would change */
-    double rival_part; /* its mean */
-    bool cramped;      /* the last size did not fit in memory */
-    bool whole;        /* one region was the whole model */
+    uint32_t sizes;       /* that have been solved */
+    size_t regions;       /* of the last size */
+    double change;        /* the mean that it made */
+    double decay;         /* that, over the change before */
+    double *rival_change; /* by variable: what the rival fixed point would change */
+    double rival_part;    /* its mean */
+    bool lacked_memory;   /* the last size did not fit in memory */
+    bool whole;           /* one region was the whole model */
 } refinement;
 
 /* It has marginals and errors even if it is halted, unless log Z is -inf. */

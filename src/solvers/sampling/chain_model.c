@@ -44,8 +44,8 @@ double chain_penalty(const reduced_graph *reduced) {
     return 20 + 3 * reduced->widest_range;
 }
 
-/* A table with zeros has no mean, and its variables keep the lean of their unaries. */
-static void add_mean_logs(const reduced_graph *reduced, uint32_t factor, double *lean) {
+/* A table with zeros has no mean, and its variables keep the bias of their unaries. */
+static void add_mean_logs(const reduced_graph *reduced, uint32_t factor, double *bias) {
     const double *table = reduced_table(reduced, factor);
     const size_t size = reduced_entries(reduced, factor);
     bool has_zeros = false;
@@ -54,7 +54,7 @@ static void add_mean_logs(const reduced_graph *reduced, uint32_t factor, double 
     for (size_t slot = reduced_arity(reduced, factor), stride = 1; !has_zeros && slot-- > 0;) {
         const uint32_t variable = reduced_scope(reduced, factor)[slot];
         const size_t states = reduced->cardinality[variable];
-        double *own = lean + reduced->first_state[variable];
+        double *own = bias + reduced->first_state[variable];
         for (size_t i = 0; i < size;)
             for (size_t k = 0; k < states; k++)
                 for (const size_t end = i + stride; i < end; i++)
@@ -63,28 +63,29 @@ static void add_mean_logs(const reduced_graph *reduced, uint32_t factor, double 
     }
 }
 
-static const double *neutral_lean(const reduced_graph *reduced, pool *owner) {
-    double *lean = pool_copy(owner, reduced->unary, reduced->states, sizeof *lean);
-    for (uint32_t factor = 0; lean && factor < reduced->factors; factor++)
-        add_mean_logs(reduced, factor, lean);
-    return lean;
+static const double *neutral_bias(const reduced_graph *reduced, pool *owner) {
+    double *bias = pool_copy(owner, reduced->unary, reduced->states, sizeof *bias);
+    for (uint32_t factor = 0; bias && factor < reduced->factors; factor++)
+        add_mean_logs(reduced, factor, bias);
+    return bias;
 }
 
 /* Fills in a variable's logs at beta 0, and what each gains by beta 1. */
-static void split_unary(chain_model *self, uint32_t variable, double *mild, double *tempered) {
+static void split_unary(chain_model *self, uint32_t variable, double *untempered,
+                        double *tempered) {
     const reduced_graph *reduced = self->reduced;
     const double *unary = reduced->unary + reduced->first_state[variable],
-                 *lean = self->terms.lean + reduced->first_state[variable];
+                 *bias = self->terms.bias + reduced->first_state[variable];
     const uint32_t states = reduced->cardinality[variable];
-    const size_t likeliest = largest_of(lean, states);
+    const size_t likeliest = largest_of(bias, states);
     double least = 0;
     for (uint32_t k = 0; k < states; k++) {
-        const double below = lean[k] - lean[likeliest];
-        mild[k] = isinf(unary[k]) ? -CERTAIN : fmax(below, -self->terms.mild);
-        tempered[k] = isinf(unary[k]) ? 0 : unary[k] - unary[likeliest] - mild[k];
-        least = isinf(below) ? least : fmin(least, below - mild[k]);
+        const double below = bias[k] - bias[likeliest];
+        untempered[k] = isinf(unary[k]) ? -CERTAIN : fmax(below, -self->terms.depth);
+        tempered[k] = isinf(unary[k]) ? 0 : unary[k] - unary[likeliest] - untempered[k];
+        least = isinf(below) ? least : fmin(least, below - untempered[k]);
     }
-    self->log_z_unaries += unary[likeliest] + log_sum_exp(mild, states);
+    self->log_z_unaries += unary[likeliest] + log_sum_exp(untempered, states);
     self->mean_range -= least / reduced->variables;
 }
 
@@ -93,7 +94,7 @@ static double top_of(const reduced_graph *reduced, uint32_t factor) {
     return table[largest_of(table, reduced_entries(reduced, factor))];
 }
 
-static void add_spin(chain_model *self, uint32_t variable, const double *mild,
+static void add_spin(chain_model *self, uint32_t variable, const double *untempered,
                      const double *tempered) {
     const reduced_graph *reduced = self->reduced;
     const uint32_t place = self->place[variable];
@@ -114,7 +115,7 @@ static void add_spin(chain_model *self, uint32_t variable, const double *mild,
         self->mean_range += fabs(weight) / 2 / reduced->edges;
     }
     self->tables[place] = (float)tilt;
-    self->unary[place] = (float)(mild[1] - mild[0]);
+    self->unary[place] = (float)(untempered[1] - untempered[0]);
     self->sweep_cost += 550 + 55.0 * bucket_size(&reduced->incident, variable);
 }
 
@@ -134,13 +135,13 @@ static void add_link(chain_model *self, uint32_t edge, uint32_t link) {
                 (gibbs_other){self->place[reduced->variable_of[other]], stride};
 }
 
-static void add_variable(chain_model *self, uint32_t variable, const double *mild,
+static void add_variable(chain_model *self, uint32_t variable, const double *untempered,
                          const double *tempered) {
     const reduced_graph *reduced = self->reduced;
     const uint32_t place = self->place[variable], states = reduced->cardinality[variable],
                    degree = bucket_size(&reduced->incident, variable);
     for (size_t k = 0; k < states; k++) {
-        self->unary[2 * (self->first_state[place] + k)] = (float)mild[k];
+        self->unary[2 * (self->first_state[place] + k)] = (float)untempered[k];
         self->unary[2 * (self->first_state[place] + k) + 1] = (float)tempered[k];
     }
     for (uint32_t i = 0; i < degree; i++)
@@ -197,7 +198,7 @@ bool chain_model_build(chain_model *out, pool *owner, const reduced_graph *reduc
     double *fixed = pool_array(owner, double, graph->widest);
     out->tables = pool_array(owner, float, out->table_size);
     bool *done = pool_array(owner, bool, graph->tables);
-    out->terms.lean = terms.lean ? terms.lean : neutral_lean(reduced, owner);
+    out->terms.bias = terms.bias ? terms.bias : neutral_bias(reduced, owner);
     if (!pool_ok(owner, error) || !order_by_colour(out, owner, error))
         return false;
     for (uint32_t v = 0; v < variables; v++) {

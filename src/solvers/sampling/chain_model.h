@@ -10,13 +10,13 @@
 
 enum { MOST_CHAIN_STATES = INT16_MAX }; /* of a variable */
 
-/* All in logs. At beta 0 the variables are independent, each with its lean. */
+/* All in logs. At beta 0 the variables are independent, each with its bias. */
 typedef struct {
-    double mild;    /* the most by which a state may then fall short of its variable's likeliest */
+    double depth;   /* the most by which a state may then fall short of its variable's likeliest */
     double penalty; /* that stands for a zero */
     /* By state. If NULL, the unaries plus the mean logs of the factors, which is the same however
      * the model shares its weight between the two. In bits, the unaries alone lean hard to 0. */
-    const double *lean;
+    const double *bias;
 } chain_terms;
 
 typedef struct {

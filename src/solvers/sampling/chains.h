@@ -1,5 +1,5 @@
 /* Markov chains on the device, at one temperature or at several. A round is a few sweeps, a reading
- * of every chain's energy, and an offer of trades between neighbouring temperatures. */
+ * of every chain's energy, and an offer of swaps between neighbouring temperatures. */
 #ifndef SETTLE_SOLVERS_SAMPLING_CHAINS_H
 #define SETTLE_SOLVERS_SAMPLING_CHAINS_H
 

@@ -26,7 +26,7 @@ double temperatures_log_ratio(const energy_moments *series, size_t count) {
     return sum;
 }
 
-/* The chance that a trade between two near betas is refused (Syed, Bouchard-Cote, Deligiannidis and
+/* The chance that a swap between two near betas is refused (Syed, Bouchard-Cote, Deligiannidis and
  * Doucet, 2022), if energies are normal. A leap in the mean shows a variance that neither end has.
  */
 static double barrier_after(const energy_moments *cold) {
