@@ -60,7 +60,7 @@ install_subdir('include/settle', install_dir: get_option('includedir'))
 install_subdir('kernels.cl.d', install_dir: get_option('datadir') / 'settle')
 install_subdir('configs', install_dir: get_option('datadir') / 'settle')
 install_man('docs/settle.1')
-import('pkgconfig').generate(name: 'settle', description: 'Belief propagation and the competitive layer model on OpenCL', libraries: ['-L${libdir}', '-lsettle'])
+import('pkgconfig').generate(name: 'settle', description: 'Inference in graphical models, decoding of error-correcting codes, and grouping, on any OpenCL device', libraries: ['-L${libdir}', '-lsettle'])
 
 if not get_option('bench').disabled()
   subdir('bench')

@@ -1,5 +1,6 @@
-/* settle: belief propagation and the competitive layer model, on any OpenCL device.
- * The library never prints and never exits. Separate handles may be used on separate threads. */
+/* settle: inference in graphical models, decoding of error-correcting codes, and grouping, on any
+ * OpenCL device. The library never prints and never exits. Separate handles may be used on
+ * separate threads. */
 #ifndef SETTLE_SETTLE_H
 #define SETTLE_SETTLE_H
 

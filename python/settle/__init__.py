@@ -1,4 +1,4 @@
-"""Belief propagation and the competitive layer model, on any OpenCL device.
+"""Inference in graphical models, decoding of error-correcting codes, and grouping, on OpenCL.
 
 Further keywords are the solver's keys, as in a config, and `device`. A nested key is a dict:
 `drop={"floor": 0.1}`. A solve that ends short of convergence warns; `Solver` gives the status.
