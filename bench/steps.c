@@ -68,7 +68,7 @@ static settle_device *the_device(void *device, settle_error *error) {
 }
 
 static bool measure(settle_device *device, const settle_model *model, settle_error *error) {
-    const question asked = {.task = TASK_MAR};
+    const exact_task asked = {.task = TASK_MAR};
     pool memory = {0};
     solver_shared shared = {.devices = {the_device, device}};
     instance owner;

@@ -42,6 +42,28 @@ typedef struct {
     double *cells; /* rows x width */
 } settle_table;
 
+typedef enum {
+    SETTLE_FIELD_NUMBER,
+    SETTLE_FIELD_COUNT, /* a whole number */
+    SETTLE_FIELD_FLAG,  /* a number that is 0 or 1 */
+    SETTLE_FIELD_TEXT,
+    SETTLE_FIELD_ARRAY,
+    SETTLE_FIELD_TABLE
+} settle_field_type;
+
+/* Something that a result may hold. Owned by the library, which may add members at the end. */
+typedef struct {
+    const char *name; /* dots nest it in result.json */
+    settle_field_type type;
+    const char *help;
+    const char *title; /* of its column in the report; NULL if it has none */
+    const char *axis;  /* its label in plots, if the title is too short for that */
+    bool is_headline;  /* the command's table of runs shows it */
+} settle_field;
+
+/* Lists them all; NULL past the last. An array may have the name of a number or of a table. */
+SETTLE_API const settle_field *settle_field_at(size_t index);
+
 typedef struct settle_result settle_result;
 
 SETTLE_API const char *settle_status_name(settle_status status);

@@ -37,22 +37,22 @@ static void add_arrays(const bulk *self, settle_result *result) {
     const case_run *run = &self->run;
     const case_batch *batch = &run->batch;
     const settle_array arrays[] = {
-        run->labels ? (settle_array){"labels",
+        run->labels ? (settle_array){ARRAY_LABELS,
                                      SETTLE_INT32,
                                      2,
                                      {run->cases, batch->asked_count},
                                      self->labels.data}
-                    : (settle_array){"posteriors",
+                    : (settle_array){ARRAY_POSTERIORS,
                                      SETTLE_FLOAT32,
                                      2,
                                      {run->cases, batch->cells},
                                      self->posteriors.data},
-        {run->labels ? "case_log10_score" : "case_log10_z",
+        {run->labels ? ARRAY_CASE_LOG10_SCORE : ARRAY_CASE_LOG10_Z,
          SETTLE_FLOAT64,
          1,
          {run->cases},
          (void *)text_string(&self->logs)},
-        {"asked", SETTLE_INT32, 1, {batch->asked_count}, (void *)batch->asked}};
+        {ARRAY_ASKED, SETTLE_INT32, 1, {batch->asked_count}, (void *)batch->asked}};
     for (size_t i = 0; i < COUNT_OF(arrays); i++)
         result_copy_array(result, &arrays[i]);
 }
@@ -107,15 +107,16 @@ static bool add_all_cases(likelihood *found, const settle_model *source, pool *s
 static void add_gradients(const likelihood *found, bool has_cases, settle_result *result) {
     const settle_model *model = found->data.question->model;
     const size_t entries = graph_entry_count(&model->graph);
-    double *of_z = result_add(result, "log_z_gradient", SETTLE_FLOAT64, entries),
-           *of_cases = has_cases ? result_add(result, "gradient", SETTLE_FLOAT64, entries) : NULL;
+    double *of_z = result_add(result, ARRAY_LOG_Z_GRADIENT, SETTLE_FLOAT64, entries),
+           *of_cases =
+               has_cases ? result_add(result, ARRAY_GRADIENT, SETTLE_FLOAT64, entries) : NULL;
     for (size_t i = 0; of_z && i < entries; i++)
         of_z[i] = model->beta * found->chances[i];
     for (size_t i = 0; of_cases && i < entries; i++)
         of_cases[i] = likelihood_slope(found, i);
-    result_set(result, "log_z", found->model.log_z_sum);
+    result_set(result, FIELD_NATURAL_LOG_Z, found->model.log_z_sum);
     if (has_cases)
-        result_set(result, "log_likelihood",
+        result_set(result, FIELD_LOG_LIKELIHOOD,
                    found->data.impossible ? -INFINITY : likelihood_log(found));
 }
 

@@ -1,13 +1,31 @@
 #include "api/kernels.h"
 
+#include "device/device.h"
 #include "device/replacements.h"
+
+#include <inttypes.h>
+
+void describe_device(const workspace *work, settle_result *result) {
+    const settle_device *device = work ? workspace_device(work) : NULL;
+    pool *memory = &result->memory;
+    text tuning = {.owner = memory};
+    if (device)
+        device_describe_tuning(device, &tuning);
+    result->device.name =
+        device ? pool_format(memory, "%s", settle_device_describe(device)->name) : "host";
+    result->device.driver =
+        device ? pool_format(memory, "%s", settle_device_describe(device)->driver) : "";
+    result->device.tuning = text_string(&tuning);
+    result->device.kernels =
+        device ? pool_format(memory, "%016" PRIx64, workspace_source_hash(work)) : "";
+}
 
 static void list_used(const replacements *all, settle_result *result) {
     text paths = {.owner = &result->memory};
     for (size_t i = 0; i < all->used.count; i++)
         text_add(&paths, "%s%s", i ? ", " : "", all->used.names[i]);
     if (paths.length > 0)
-        result_set_text(result, "replaced_kernels", paths.data);
+        result_set_text(result, FIELD_REPLACED_KERNELS, paths.data);
 }
 
 /* Such a solve may have ended before it came to any kernel. */

@@ -8,4 +8,7 @@
  * known. */
 bool account_for_kernels(const instance *solver, settle_result *result, settle_error *error);
 
+/* `work` is NULL for the host. */
+void describe_device(const workspace *work, settle_result *result);
+
 #endif

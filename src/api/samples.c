@@ -36,38 +36,36 @@ static void worsen(settle_result *all, settle_status status) {
 static void stack_numbers(settle_result *all, const settle_result *part, size_t sample) {
     static const char *const columns[] = {"sample",  "converged",   "iterations",  "unconverged",
                                           "log10_z", "log10_score", "log10_bound", NULL};
-    static const char *const summed[] = {"iterations", "unconverged", "updates", "seconds.compile",
-                                         "seconds.solve"};
+    static const field_id summed[] = {FIELD_ITERATIONS, FIELD_UNCONVERGED, FIELD_UPDATES,
+                                      FIELD_SECONDS_COMPILE, FIELD_SECONDS_SOLVE};
     double row[COUNT_OF(columns)] = {(double)sample, part->status == SETTLE_CONVERGED};
     for (size_t i = 2; columns[i]; i++)
         row[i] = settle_result_number(part, columns[i]);
-    settle_table *table = result_table_named(all, "samples", columns);
-    result_add_row(all, table, row);
+    result_add_row(all, result_table_named(all, TABLE_SAMPLES, columns), row);
     for (size_t i = 0; i < COUNT_OF(summed); i++)
-        if (!isnan(settle_result_number(part, summed[i])))
+        if (!isnan(result_number(part, summed[i])))
             result_set(all, summed[i],
-                       fmax(settle_result_number(all, summed[i]), 0) +
-                           fmax(settle_result_number(part, summed[i]), 0));
+                       fmax(result_number(all, summed[i]), 0) +
+                           fmax(result_number(part, summed[i]), 0));
 }
 
 /* The worst sample's stand for all. */
 static void stack_estimates(settle_result *all, const settle_result *part) {
-    static const char *const names[] = {"error_estimate", "in_doubt", "gap"};
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (!isnan(settle_result_number(part, names[i])))
-            result_set(
-                all, names[i],
-                fmax(settle_result_number(all, names[i]), settle_result_number(part, names[i])));
+    all->answer = all->answer == ANSWER_APPROXIMATE || !part->answer ? all->answer : part->answer;
+    all->error_estimate = fmax(all->error_estimate, part->error_estimate);
+    all->in_doubt |= part->in_doubt;
+    if (!isnan(result_number(part, FIELD_GAP)))
+        result_set(all, FIELD_GAP,
+                   fmax(result_number(all, FIELD_GAP), result_number(part, FIELD_GAP)));
 }
 
 static void stack_texts(sample_stack *stack, const settle_result *part) {
     settle_result *all = stack->all;
-    for (size_t f = 0; f < part->field_count; f++) {
-        const result_field *field = &part->fields[f];
-        const char *earlier = settle_result_text(all, field->name);
-        if (field->text &&
-            !(earlier && (same(earlier, "approximate") || same(earlier, field->text))))
-            result_set_text(all, field->name, field->text);
+    all->solver = part->solver;
+    for (field_id id = 0; id < FIELD_COUNT; id++) {
+        const char *words = part->fields[id].text, *earlier = all->fields[id].text;
+        if (words && !(earlier && same(earlier, words)))
+            result_set_text(all, id, words);
     }
     if (stack->done == 0 && settle_result_text(part, "model.uai"))
         text_add(result_add_file(all, "model.uai"), "%s", settle_result_text(part, "model.uai"));
@@ -165,14 +163,14 @@ static bool start_part(sample_lanes *self, settle_error *error) {
     settle_result *part = self->part = result_new(error);
     if (!part)
         return false;
-    result_set_text(part, "solver", batch->solver);
-    result_set_text(part, "answer", batch->exact ? "exact" : "approximate");
+    part->solver = batch->solver;
+    part->answer = batch->exact ? ANSWER_EXACT : ANSWER_APPROXIMATE;
     if (batch->cells > 0) {
-        result_add(part, "labels", SETTLE_INT32, graph->variables);
+        result_add(part, ARRAY_LABELS, SETTLE_INT32, graph->variables);
         if (self->run.question->wanted & WANT_PACKED)
-            result_add(part, "marginals", SETTLE_FLOAT32, batch->cells);
+            result_add(part, ARRAY_MARGINALS, SETTLE_FLOAT32, batch->cells);
         else
-            result_add(part, "marginals", SETTLE_FLOAT32, graph->variables, graph->widest);
+            result_add(part, ARRAY_MARGINALS, SETTLE_FLOAT32, graph->variables, graph->widest);
     }
     return pool_ok(&part->memory, error);
 }
@@ -182,20 +180,21 @@ static void fill_part(const sample_lanes *self, size_t row) {
     const factor_graph *graph = &self->run.question->model->graph;
     settle_result *part = self->part;
     const float *posterior = batch->posteriors + row * batch->cells;
-    float *marginal = result_data(part, "marginals");
-    int32_t *labels = result_data(part, "labels");
+    float *marginal = result_data(part, ARRAY_MARGINALS);
+    int32_t *labels = result_data(part, ARRAY_LABELS);
     for (uint32_t v = 0; labels && v < graph->variables; v++) {
         labels[v] = 0;
         for (uint32_t k = 0; k < graph->cardinality[v]; k++) {
             marginal[k] = *posterior++;
             labels[v] = marginal[k] > marginal[labels[v]] ? (int32_t)k : labels[v];
         }
-        marginal += marginal_stride(settle_result_array(part, "marginals"), graph->cardinality[v]);
+        marginal +=
+            marginal_stride(settle_result_array(part, ARRAY_MARGINALS), graph->cardinality[v]);
     }
-    result_set(part, "log10_z", batch->log_z[row] / M_LN10);
-    result_set(part, "iterations", batch->iterations[row]);
+    part->log_z = batch->log_z[row];
+    result_set(part, FIELD_ITERATIONS, batch->iterations[row]);
     if (batch->iterations[row] > 0)
-        result_set(part, "unconverged", 0);
+        result_set(part, FIELD_UNCONVERGED, 0);
     while (part->file_count > 0)
         pool_release(&part->memory, part->files[--part->file_count]->content.data);
 }
@@ -220,11 +219,11 @@ bool sample_from_lanes(sample_lanes *self, const evidence *seen, size_t sample,
 
 void sample_lanes_finish(sample_lanes *self, sample_stack *stack) {
     settle_result *all = stack->all;
-    result_set(all, "seconds.compile",
-               fmax(settle_result_number(all, "seconds.compile"), 0) +
+    result_set(all, FIELD_SECONDS_COMPILE,
+               fmax(result_number(all, FIELD_SECONDS_COMPILE), 0) +
                    monitor_compile_seconds(self->watch));
-    result_set(all, "seconds.solve",
-               fmax(settle_result_number(all, "seconds.solve"), 0) + self->seconds);
+    result_set(all, FIELD_SECONDS_SOLVE,
+               fmax(result_number(all, FIELD_SECONDS_SOLVE), 0) + self->seconds);
     if (self->watch->halted)
         worsen(all, self->watch->cause);
     result_free(self->part);

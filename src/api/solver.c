@@ -358,8 +358,7 @@ static bool run_samples(settle_solver *solver, bool warm, monitor *watch, settle
             continue;
         }
         const double left = watch->max_seconds -
-                            fmax(settle_result_number(stack.all, "seconds.solve"), 0) -
-                            lanes.seconds;
+                            fmax(result_number(stack.all, FIELD_SECONDS_SOLVE), 0) - lanes.seconds;
         const bool out_of_time = watch->max_seconds && left <= 0 && stack.done > 0;
         if (stack.all->status == SETTLE_INTERRUPTED || watch->halted || out_of_time)
             break;
@@ -390,8 +389,8 @@ static bool run_in_bulk(settle_solver *solver, monitor *watch, settle_error *err
               ? answer_gradient(&solver->question, &solver->posed, watch, error)
               : answer_cases(&solver->question, &solver->posed, output, watch, error)))
         return false;
-    result_set(result, "seconds.compile", monitor_compile_seconds(watch));
-    result_set(result, "seconds.solve", monitor_seconds(watch));
+    result_set(result, FIELD_SECONDS_COMPILE, monitor_compile_seconds(watch));
+    result_set(result, FIELD_SECONDS_SOLVE, monitor_seconds(watch));
     return pool_ok(&result->memory, error);
 }
 
@@ -425,8 +424,10 @@ static const settle_result *solve(settle_solver *solver, bool warm, settle_error
     do {
         result_free(solver->result);
         solver->result = result_new(error);
-        if (solver->result && dispatch(solver, warm, error) &&
-            (only_encodes || account_for_kernels(&solver->question.solver, solver->result, error)))
+        if (!solver->result || !dispatch(solver, warm, error))
+            continue;
+        describe_device(solver_workspace(solver), solver->result);
+        if (only_encodes || account_for_kernels(&solver->question.solver, solver->result, error))
             return solver->result;
     } while (start_over(solver));
     return NULL;

@@ -150,21 +150,18 @@ static void print_field(FILE *stream, const char *before, const settle_result *r
 }
 
 void print_row(FILE *stream, const settle_event *event, bool with_device) {
-    static const char *const headline[] = {
-        "unconverged", "log10_z",        "log10_score", "gap",
-        "error",       "error_estimate", "bad_pixels",  "psnr_db",
-        "undecoded",   "rate",           "objective",   "groups",
-        "cases",       "log_likelihood", "shots",       "logical_errors"};
     const settle_result *result = event->kept ? event->kept : event->result;
     print_plain(stream, event->directory, 21);
     fprintf(stream, "%-15s %10.0f %9.3f", settle_status_name(event->status),
             settle_result_number(result, "iterations"),
             settle_result_number(result, "seconds.solve"));
     print_field(stream, "  answer ", result, "answer");
-    for (size_t i = 0; i < sizeof headline / sizeof headline[0]; i++) {
-        const double value = settle_result_number(result, headline[i]);
+    const settle_field *field = NULL;
+    for (size_t i = 0; (field = settle_field_at(i)); i++) {
+        const double value = field->is_headline ? settle_result_number(result, field->name) : NAN;
         if (!isnan(value))
-            fprintf(stream, "  %s %.8g", headline[i], value);
+            fprintf(stream, field->type == SETTLE_FIELD_COUNT ? "  %s %.0f" : "  %s %.8g",
+                    field->name, value);
     }
     print_error_rates(stream, settle_result_table_at(result, 0));
     if (with_device)

@@ -65,6 +65,20 @@ static void write_list(bool markdown, text *out) {
     }
 }
 
+static void write_fields(text *out) {
+    static const char *const types[] = {"number", "count", "flag", "text", "array", "table"};
+    text_add(
+        out,
+        "# Results\n\nAll that a result may hold. Each has only what its solver and problem give. "
+        "A number or a text is a member of the run in `result.json`, where dots nest it, and a "
+        "column of `summary.csv`. An array is the file `NAME.npy`, and a table `NAME.csv`. In "
+        "Python all are attributes of the result, and in C they are asked for by name. A flag is 0 "
+        "or 1 in the files.\n\n| Name | Type | Meaning |\n|---|---|---|\n");
+    const settle_field *field = NULL;
+    for (size_t i = 0; (field = settle_field_at(i)); i++)
+        text_add(out, "| `%s` | %s | %s |\n", field->name, types[field->type], field->help);
+}
+
 static cJSON *add_form(pool *memory, cJSON *property, const char *type) {
     cJSON *forms = json_find(property, "anyOf")
                        ? json_find(property, "anyOf")
@@ -168,11 +182,13 @@ char *settle_reference(const char *format, settle_error *error) {
     text out = {.owner = &scratch};
     if (same(format, "schema"))
         write_schema(&scratch, &out);
+    else if (same(format, "results"))
+        write_fields(&out);
     else if (same(format, "text") || same(format, "markdown"))
         write_list(same(format, "markdown"), &out);
     else
         error_set(error, SETTLE_ERROR_INPUT,
-                  "the formats are text, markdown and schema, not \"%.40s\"", format);
+                  "the formats are text, markdown, schema and results, not \"%.40s\"", format);
     char *copy = pool_ok(&scratch, error) && out.data ? strdup(out.data) : NULL;
     if (!copy && out.data)
         error_set(error, SETTLE_ERROR_SYSTEM, "out of memory");

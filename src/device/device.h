@@ -38,6 +38,8 @@ const char *family_name(family kernels);
 settle_options *device_tuning(const settle_device *device);
 /* Applies "grid.width=8,group=1": a bare key sets every family. */
 bool device_force_tuning(settle_device *device, const char *settings, settle_error *error);
+/* In that form. */
+void device_describe_tuning(const settle_device *device, text *out);
 
 /* The directory for compiled programs and profiles, or NULL if there is no place for one. */
 const char *cache_directory(pool *owner);

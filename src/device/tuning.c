@@ -129,3 +129,10 @@ shape device_shape(const settle_device *device, family kernels) {
     const uint32_t width = power_of_two_within(tuned(device, kernels, "width"));
     return (shape){group > 1 || width < 4 ? 1 : width, group, tuned(device, kernels, "groups")};
 }
+
+void device_describe_tuning(const settle_device *device, text *out) {
+    const settle_options *tuning = device_tuning(device);
+    for (size_t i = 0; i < tuning->count; i++)
+        text_add(out, "%s%s=%g", i ? "," : "", tuning->entries[i].key->name,
+                 tuning->entries[i].value.number);
+}

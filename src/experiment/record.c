@@ -46,11 +46,12 @@ cJSON *record_new(job *run, const settle_result *result) {
     if (run->swept)
         json_put(memory, record, "sweep", cJSON_Duplicate(run->swept, true));
     json_put_text(memory, record, "status", settle_status_name(result->status));
-    for (size_t f = 0; f < result->field_count; f++) {
-        const result_field *field = &result->fields[f];
-        json_put_path(memory, record, field->name,
-                      field->text ? cJSON_CreateString(field->text)
-                                  : cJSON_CreateNumber(field->number));
+    for (field_id id = 0; id < FIELD_COUNT; id++) {
+        const field_value field = result_get(result, id);
+        if (field.is_set)
+            json_put_path(memory, record, field_name(id),
+                          field.text ? cJSON_CreateString(field.text)
+                                     : cJSON_CreateNumber(field.number));
     }
     const settle_table *table = NULL;
     for (size_t index = 0; (table = settle_result_table_at(result, index)); index++) {
@@ -98,26 +99,19 @@ bool record_has_ended(const cJSON *record) {
     return status_of(record, &status) && status != SETTLE_INTERRUPTED;
 }
 
-static void add_fields(settle_result *result, const cJSON *object, const char *parent) {
-    for (const cJSON *child = object->child; child; child = child->next) {
-        const char *name =
-            parent ? pool_format(&result->memory, "%s.%s", parent, child->string) : child->string;
-        if (name && cJSON_IsObject(child))
-            add_fields(result, child, name);
-        else if (name && cJSON_IsString(child))
-            result_set_text(result, name, child->valuestring);
-        else if (name && cJSON_IsNumber(child))
-            result_set(result, name, child->valuedouble);
-    }
-}
-
 settle_result *record_result(const cJSON *record, settle_error *error) {
     settle_result *result = result_new(error);
     if (!result)
         return NULL;
     status_of(record, &result->status);
-    result_set_text(result, "settle", FIRST_VERSION);
-    add_fields(result, record, NULL);
+    result_set_text(result, FIELD_VERSION, FIRST_VERSION);
+    for (field_id id = 0; id < FIELD_COUNT; id++) {
+        const cJSON *field = json_find(record, field_name(id));
+        if (cJSON_IsString(field))
+            result_set_text(result, id, field->valuestring);
+        else if (cJSON_IsNumber(field))
+            result_set(result, id, field->valuedouble);
+    }
     if (pool_ok(&result->memory, error))
         return result;
     result_free(result);

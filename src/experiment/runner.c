@@ -15,7 +15,6 @@
 #include "settle/tuning.h"
 #include "tuning/profile.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 
 typedef struct {
@@ -142,31 +141,17 @@ static settle_solver *solver_for(runner *self, const job *run, settle_error *err
                       self->kept.model, run->solver, error);
 }
 
-static void describe_device(const workspace *work, settle_result *result) {
-    const settle_device *device = work ? workspace_device(work) : NULL;
-    text tuning = {.owner = &result->memory};
-    char hash[32] = "";
-    if (work)
-        snprintf(hash, sizeof hash, "%016" PRIx64, workspace_source_hash(work));
-    if (work)
-        tuning_describe(device, &tuning);
-    result_set_text(result, "device.name", work ? settle_device_describe(device)->name : "host");
-    result_set_text(result, "device.driver", work ? settle_device_describe(device)->driver : "");
-    result_set_text(result, "device.tuning", text_string(&tuning));
-    result_set_text(result, "device.kernels", hash);
-}
-
 /* The most that any rank has sent since `before`. */
 static void describe_traffic(ranks *all, rank_traffic before, settle_result *result) {
-    static const char *const names[] = {"ranks.exchanges", "ranks.exchanged_bytes",
-                                        "ranks.agreements", "ranks.agreed_bytes"};
+    static const field_id fields[] = {FIELD_RANKS_EXCHANGES, FIELD_RANKS_EXCHANGED_BYTES,
+                                      FIELD_RANKS_AGREEMENTS, FIELD_RANKS_AGREED_BYTES};
     double sent[] = {
         all->sent.exchanges - before.exchanges, all->sent.exchanged_bytes - before.exchanged_bytes,
         all->sent.agreements - before.agreements, all->sent.agreed_bytes - before.agreed_bytes};
     ranks_combine(all, sent, 0, COUNT_OF(sent));
-    result_set(result, "ranks.count", all->count);
+    result_set(result, FIELD_RANKS_COUNT, all->count);
     for (size_t i = 0; i < COUNT_OF(sent); i++)
-        result_set(result, names[i], sent[i]);
+        result_set(result, fields[i], sent[i]);
 }
 
 static settle_result *solve_job(runner *self, job *run, const checkpoint_terms *checkpoints,
@@ -182,8 +167,7 @@ static settle_result *solve_job(runner *self, job *run, const checkpoint_terms *
         solver && request_extras(solver, run, error) && settle_solve(solver, error)
             ? solver_take_result(solver)
             : NULL;
-    if (result)
-        describe_device(solver_workspace(solver), result);
+
     settle_solver_free(solver);
     if (result && self->obstacle)
         result_warn(result, "one rank solved this alone: %s", self->obstacle);
@@ -195,7 +179,7 @@ static settle_result *solve_job(runner *self, job *run, const checkpoint_terms *
 static bool save_job(runner *self, job *run, settle_result *result, settle_error *error) {
     const char *out = self->experiment->out;
     announce(self, SETTLE_EVENT_SAVING);
-    result_set(result, "seconds.load", self->kept.load_seconds);
+    result_set(result, FIELD_SECONDS_LOAD, self->kept.load_seconds);
     if (!pool_ok(&result->memory, error))
         return false;
     if (!ranks_leads(self->together))

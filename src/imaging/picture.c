@@ -76,7 +76,7 @@ static const void *middle_slice(settle_result *result, const char *name, size_t 
 }
 
 void picture_of_labels(settle_result *result, size_t rows, size_t cols) {
-    const int32_t *labels = middle_slice(result, "labels", rows * cols);
+    const int32_t *labels = middle_slice(result, ARRAY_LABELS, rows * cols);
     rgb *pixels = labels ? picture_new(result, "labels.png", rows, cols) : NULL;
     for (size_t i = 0; pixels && i < rows * cols; i++)
         pixels[i] = label_colour(labels[i]);
@@ -112,17 +112,17 @@ static rgb unconverged_colour(double mean, double largest) {
 }
 
 void picture_of_errors(settle_result *result, size_t rows, size_t cols) {
-    draw_map(result, "errors", "errors.png", rows, cols, error_colour);
+    draw_map(result, ARRAY_ERRORS, "errors.png", rows, cols, error_colour);
 }
 
 void picture_of_unconverged(settle_result *result, size_t rows, size_t cols) {
-    draw_map(result, "unconverged", "unconverged.png", rows, cols, unconverged_colour);
+    draw_map(result, ARRAY_UNCONVERGED, "unconverged.png", rows, cols, unconverged_colour);
 }
 
 /* A line is yellow on one side and dark on the other, so that it shows on any colour. */
 void picture_of_boundaries(settle_result *result, const image *photo) {
     const size_t rows = photo->rows, cols = photo->cols, width = 1 + size_max(rows, cols) / 1000;
-    const int32_t *labels = result_data(result, "labels");
+    const int32_t *labels = result_data(result, ARRAY_LABELS);
     rgb *pixels = picture_new(result, "boundaries.png", rows, cols);
     for (size_t y = 0; pixels && y < rows; y++)
         for (size_t x = 0; x < cols; x++) {

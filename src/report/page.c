@@ -4,33 +4,6 @@
 
 #include <math.h>
 
-const measure measures[MOST_MEASURES] = {
-    {"iterations", "iterations", NULL},
-    {"seconds.solve", "solve, s", "solve time (s)"},
-    {"unconverged", "unconverged", "unconverged messages"},
-    {"log10_z", "log10 Z", NULL},
-    {"log_likelihood", "log-likelihood", NULL},
-    {"cases", "cases", NULL},
-    {"log10_score", "log10 score", NULL},
-    {"log10_bound", "log10 bound", "bound on the log10 score"},
-    {"gap", "gap", "gap to the bound (log10)"},
-    {"error", "error", "error against the truth"},
-    {"error_estimate", "estimated error", "estimated error of the marginals"},
-    {"bad_pixels", "bad pixels", "share of bad pixels"},
-    {"psnr_db", "PSNR, dB", "PSNR (dB)"},
-    {"shots", "shots", NULL},
-    {"logical_errors", "logical errors", NULL},
-    {"logical_error_rate", "logical error rate", "logical error rate per shot"},
-    {"undecoded", "undecoded", NULL},
-    {"objective", "objective Q", NULL},
-    {"groups", "groups", "number of groups"},
-    {"energy", "energy", NULL},
-    {"free_energy", "free energy", NULL},
-    {"magnetization", "magnetization", NULL},
-    {"overlap", "overlap", NULL},
-    {0},
-};
-
 /* The keys and fields whose own words do not say what they are. */
 static const char *const quantities[][2] = {
     {"beta", "inverse temperature \u03b2"},
@@ -65,9 +38,9 @@ bool is_seed(const char *key) {
 
 const char *quantity_of(report *page, const char *name) {
     name = own_name(name);
-    for (const measure *each = measures; each->field; each++)
-        if (same(each->field, name))
-            return each->quantity ? each->quantity : each->title;
+    const field_id id = field_named(name);
+    if (id < FIELD_COUNT && settle_field_at(id)->title)
+        return settle_field_at(id)->axis ? settle_field_at(id)->axis : settle_field_at(id)->title;
     for (size_t i = 0; i < COUNT_OF(quantities); i++)
         if (same(quantities[i][0], name))
             return quantities[i][1];

@@ -5,6 +5,7 @@
 
 #include "base/files.h"
 #include "io/text/json.h"
+#include "solve/fields.h"
 
 /* A group is the runs that differ only by their seeds: the repeats of one run, at one point of a
  * sweep of the other keys. */
@@ -26,15 +27,6 @@ typedef struct {
     text html;
     settle_error *error;
 } report;
-
-typedef struct {
-    const char *field, *title;
-    const char *quantity; /* for an axis, if the title is too short for that */
-} measure;
-
-/* The numbers worth a column or a plot; ends with a NULL field. */
-enum { MOST_MEASURES = 32 };
-extern const measure measures[MOST_MEASURES];
 
 typedef struct {
     double mean, deviation; /* NaN, and 0, if no run of the group has the number */

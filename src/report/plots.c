@@ -94,30 +94,32 @@ static point mean_at(double x, spread value) {
 
 /* Of all the runs' shots together. */
 static point logical_error_rate_at(double x, const run_group *group) {
-    const double shots = group_spread(group, "shots").mean * (double)group->count,
-                 errors = group_spread(group, "logical_errors").mean * (double)group->count;
+    const double shots = group_spread(group, field_name(FIELD_SHOTS)).mean * (double)group->count,
+                 errors = group_spread(group, field_name(FIELD_LOGICAL_ERRORS)).mean *
+                          (double)group->count;
     const interval rate = error_rate_interval(errors, shots);
     return (point){x, errors / shots, rate.low, rate.high, false};
 }
 
-static plot sweep_frame(report *page, const cJSON *axis, const char *field, bool is_rate) {
+static plot sweep_frame(report *page, const cJSON *axis, field_id id, bool is_rate) {
     const char *seeds = seeds_text(page);
     plot figure = {
         NULL,
         is_rate ? interval_caption(page)
         : seeds ? pool_format(&page->memory, "Mean of %s; bars show one standard deviation", seeds)
                 : NULL,
-        quantity_of(page, axis->string), quantity_of(page, field),
-        .y_scale = is_rate                      ? SCALE_LOG
-                   : same(field, "unconverged") ? SCALE_COUNT
-                                                : SCALE_LINEAR};
+        quantity_of(page, axis->string), quantity_of(page, field_name(id)),
+        .y_scale = is_rate                   ? SCALE_LOG
+                   : id == FIELD_UNCONVERGED ? SCALE_COUNT
+                                             : SCALE_LINEAR};
     lay_out_axis(page, axis, &figure);
     return figure;
 }
 
-static bool add_sweep_plot(report *page, const cJSON *axis, const char *field) {
-    const bool is_rate = same(field, "logical_error_rate");
-    plot figure = sweep_frame(page, axis, field, is_rate);
+static bool add_sweep_plot(report *page, const cJSON *axis, field_id id) {
+    const char *field = field_name(id);
+    const bool is_rate = id == FIELD_LOGICAL_ERROR_RATE;
+    plot figure = sweep_frame(page, axis, id, is_rate);
     for (const run_group *group = page->groups; group < page->groups + page->group_count; group++) {
         const spread value = group_spread(group, field);
         if (isnan(value.mean))
@@ -144,8 +146,8 @@ bool report_sweeps(report *page) {
         text_add(&page->html, "<h2>Against ");
         markup_add_text(&page->html, axis->string);
         text_add(&page->html, "</h2>\n");
-        for (const measure *each = measures; each->field; each++)
-            if (!add_sweep_plot(page, axis, each->field))
+        for (field_id id = 0; id < FIELD_COUNT; id++)
+            if (settle_field_at(id)->title && !add_sweep_plot(page, axis, id))
                 return false;
     }
     return true;

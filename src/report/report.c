@@ -77,7 +77,7 @@ static const struct {
              {"settle", "version", true}};
 
 typedef struct {
-    bool facts[COUNT_OF(facts)], measures[COUNT_OF(measures)];
+    bool facts[COUNT_OF(facts)], measures[FIELD_COUNT];
 } columns;
 
 static const char *fact_of(const report *page, const cJSON *record, const char *field) {
@@ -92,8 +92,8 @@ static columns choose_columns(const report *page, const cJSON *runs) {
             shown.facts[f] |=
                 !same(fact_of(page, record, facts[f].field),
                       facts[f].if_mixed ? fact_of(page, runs->child, facts[f].field) : "");
-    for (size_t m = 0; measures[m].field; m++)
-        shown.measures[m] = any_has(runs, measures[m].field);
+    for (field_id id = 0; id < FIELD_COUNT; id++)
+        shown.measures[id] = settle_field_at(id)->title && any_has(runs, field_name(id));
     return shown;
 }
 
@@ -127,10 +127,10 @@ static void add_row(report *page, const run_group *group, const columns *shown) 
     for (size_t f = 0; f < COUNT_OF(facts); f++)
         if (shown->facts[f])
             add_tally(page, group, facts[f].field);
-    for (size_t m = 0; measures[m].field; m++) {
-        if (!shown->measures[m])
+    for (field_id id = 0; id < FIELD_COUNT; id++) {
+        if (!shown->measures[id])
             continue;
-        const spread value = group_spread(group, measures[m].field);
+        const spread value = group_spread(group, field_name(id));
         text_add(out, "<td>");
         if (!isnan(value.mean))
             text_add(out, fabs(value.mean) >= 1e4 ? "%.0f" : "%.4g", value.mean);
@@ -149,9 +149,9 @@ static void add_table(report *page, const cJSON *runs, bool grouped) {
     for (size_t f = 0; f < COUNT_OF(facts); f++)
         if (shown.facts[f])
             add_element(out, "th", facts[f].title);
-    for (size_t m = 0; measures[m].field; m++)
-        if (shown.measures[m])
-            add_element(out, "th", measures[m].title);
+    for (field_id id = 0; id < FIELD_COUNT; id++)
+        if (shown.measures[id])
+            add_element(out, "th", settle_field_at(id)->title);
     text_add(out, "</tr>\n");
     size_t rows = 0;
     for (; grouped && rows < size_min(page->group_count, MOST_ROWS); rows++)

@@ -65,7 +65,7 @@ static void *add_by_variable(const reduced_graph *reduced, settle_result *result
 }
 
 static int32_t *add_labels(const reduced_graph *reduced, settle_result *result) {
-    return add_by_variable(reduced, result, "labels", SETTLE_INT32);
+    return add_by_variable(reduced, result, ARRAY_LABELS, SETTLE_INT32);
 }
 
 /* Visits the graph's factors in order, those that the reduced graph folded away included. Adds the
@@ -100,7 +100,7 @@ static float *add_factor_marginals(const factor_graph *graph, settle_result *res
     size_t entries = 0;
     for (uint32_t factor = 0; factor < graph->factors; factor++)
         entries += graph_entries(graph, factor);
-    return result_add(result, "factor_marginals", SETTLE_FLOAT32, entries);
+    return result_add(result, ARRAY_FACTOR_MARGINALS, SETTLE_FLOAT32, entries);
 }
 
 void answer_factor_marginals(const reduced_graph *reduced, const marginal_set *found,
@@ -114,8 +114,8 @@ bool answer_marginals(const reduced_graph *reduced, const marginal_set *found,
     int32_t *labels = add_labels(reduced, result);
     float *marginals =
         reduced->grid
-            ? answer_by_site(result, reduced->grid, "marginals", SETTLE_FLOAT32, graph->widest)
-            : result_add(result, "marginals", SETTLE_FLOAT32, reduced->states);
+            ? answer_by_site(result, reduced->grid, ARRAY_MARGINALS, SETTLE_FLOAT32, graph->widest)
+            : result_add(result, ARRAY_MARGINALS, SETTLE_FLOAT32, reduced->states);
     float *of_factors = found->of_entries ? add_factor_marginals(graph, result) : NULL;
     if (!pool_ok(&result->memory, error))
         return false;
@@ -129,41 +129,42 @@ bool answer_marginals(const reduced_graph *reduced, const marginal_set *found,
     double log_weight = found->log_weight + graph->log_constant +
                         expectation(found->of_states, graph->unary, reduced->states);
     unfold_factors(reduced, found, &log_weight, of_factors);
-    result_set(result, "log10_z", found->log_z / M_LN10);
-    result_set(result, "mean_log_weight", log_weight);
+    result->log_z = found->log_z;
+    result_set(result, FIELD_MEAN_LOG_WEIGHT, log_weight);
     return true;
 }
 
 void answer_drop_marginals(settle_result *result) {
     size_t kept = 0;
     for (size_t i = 0; i < result->array_count; i++)
-        if (!same(result->arrays[i]->name, "marginals") && !same(result->arrays[i]->name, "labels"))
+        if (!same(result->arrays[i]->name, ARRAY_MARGINALS) &&
+            !same(result->arrays[i]->name, ARRAY_LABELS))
             result->arrays[kept++] = result->arrays[i];
     result->array_count = kept;
 }
 
 bool answer_errors(const reduced_graph *reduced, const double *errors, settle_result *result,
                    settle_error *error) {
-    float *out = add_by_variable(reduced, result, "errors", SETTLE_FLOAT32);
+    float *out = add_by_variable(reduced, result, ARRAY_ERRORS, SETTLE_FLOAT32);
     double sum = 0;
     for (uint32_t v = 0; out && v < reduced->variables; v++) {
         out[v] = (float)errors[v];
         sum += errors[v];
     }
-    result_set(result, "error_estimate", sum / reduced->variables);
-    result_set(result, "in_doubt", 0);
+    result->error_estimate = sum / reduced->variables;
+    result->in_doubt = false;
     return pool_ok(&result->memory, error);
 }
 
 void answer_score(settle_result *result, double score, double bound) {
-    result_set(result, "log10_score", score / M_LN10);
-    result_set(result, "log10_bound", bound / M_LN10);
-    result_set(result, "gap", bound == score ? 0 : bound / M_LN10 - score / M_LN10);
+    result->log_score = score;
+    result->log_bound = bound;
+    result_set(result, FIELD_GAP, bound == score ? 0 : bound / M_LN10 - score / M_LN10);
 }
 
 bool answer_assignment(const reduced_graph *reduced, const int32_t *best, double score,
                        settle_result *result, settle_error *error) {
-    result_set(result, "log10_score", score / reduced->scale / M_LN10);
+    result->log_score = score / reduced->scale;
     if (isinf(score))
         return true;
     int32_t *labels = add_labels(reduced, result);

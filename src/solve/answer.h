@@ -45,8 +45,8 @@ bool answer_errors(const reduced_graph *reduced, const double *errors, settle_re
                    settle_error *error);
 /* Warns that those estimates may be too low, for a reason that is a format. */
 #define answer_doubt(result, ...)                                                                  \
-    (result_set(result, "in_doubt", 1),                                                            \
-     result_warn(result, "the error estimate is in doubt: " __VA_ARGS__))
+    ((result)->in_doubt = true, result_warn(result, "the error estimate is in "                    \
+                                                    "doubt: " __VA_ARGS__))
 
 /* Adds an array in the shape of a grid's own sites, with a last axis of `each` items unless that is
  * 0. */

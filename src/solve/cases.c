@@ -102,12 +102,12 @@ bool case_run_try_lanes(case_run *self, const settle_cases *cases, monitor *watc
 
 static bool add_counts(case_run *self, const settle_result *result, settle_error *error) {
     const factor_graph *graph = &self->question->model->graph;
-    const float *chance = result_data(result, "factor_marginals");
+    const float *chance = result_data(result, ARRAY_FACTOR_MARGINALS);
     if (!chance)
         return fail_input(error,
                           "the solver %s gave no marginals of the factors, which a gradient is "
                           "made of; the solver bp has them for a model of any width",
-                          settle_result_text(result, "solver"));
+                          result->solver);
     for (uint32_t factor = 0; factor < graph->factors; factor++)
         for (size_t i = 0; i < graph_entries(graph, factor); i++)
             self->counts[graph->first_entry[graph->table_of[factor]] + i] += *chance++;
@@ -118,15 +118,13 @@ static bool take_answer(case_run *self, size_t row, const settle_result *result,
                         settle_error *error) {
     const factor_graph *graph = &self->question->model->graph;
     case_batch *batch = &self->batch;
-    const float *marginals = result_data(result, "marginals");
-    const int32_t *labels = result_data(result, "labels");
+    const float *marginals = result_data(result, ARRAY_MARGINALS);
+    const int32_t *labels = result_data(result, ARRAY_LABELS);
     const bool possible = result->status != SETTLE_CONTRADICTION, map = task_of(self) == TASK_MAP;
-    const char *answer = settle_result_text(result, "answer");
+
     batch->answered[row] = true;
-    batch->log_z[row] = possible
-                            ? M_LN10 * settle_result_number(result, map ? "log10_score" : "log10_z")
-                            : -INFINITY;
-    batch->iterations[row] = (uint32_t)fmax(settle_result_number(result, "iterations"), 0);
+    batch->log_z[row] = !possible ? -INFINITY : map ? result->log_score : result->log_z;
+    batch->iterations[row] = (uint32_t)fmax(result_number(result, FIELD_ITERATIONS), 0);
     for (size_t i = 0, cell = row * batch->cells; i < batch->asked_count; i++) {
         const size_t v = batch->asked[i];
         for (uint32_t k = 0; !map && k < graph->cardinality[v]; k++)
@@ -138,14 +136,14 @@ static bool take_answer(case_run *self, size_t row, const settle_result *result,
         self->status = result->status;
         self->unsettled++;
     }
-    const bool approximate = possible && !(answer && same(answer, "exact"));
-    const solver_class *class = solver_find(self->question->solver.context.shared->table,
-                                            MODEL_GRAPH, settle_result_text(result, "solver"));
+    const bool approximate = possible && result->answer != ANSWER_EXACT;
+    const solver_class *class =
+        solver_find(self->question->solver.context.shared->table, MODEL_GRAPH, result->solver);
     if (approximate || !self->approximate)
         self->solver = (class ? class : self->question->solver.class)->name;
     self->approximate |= approximate;
-    self->error_estimate =
-        fmax(self->error_estimate, settle_result_number(result, "error_estimate"));
+    self->error_estimate = fmax(self->error_estimate, result->error_estimate);
+    self->in_doubt |= result->in_doubt;
     return !self->counts || !possible || add_counts(self, result, error);
 }
 
@@ -219,15 +217,15 @@ void case_run_report(const case_run *self, const monitor *watch, settle_result *
     result->status = watch->halted      ? watch->cause
                      : self->impossible ? SETTLE_CONTRADICTION
                                         : self->status;
-    result_set_text(result, "solver",
-                    self->solver ? self->solver : self->question->solver.class->name);
-    result_set_text(result, "answer", self->approximate ? "approximate" : "exact");
-    result_set(result, "cases", (double)self->cases);
-    result_set(result, "cases_in_lanes", (double)self->in_lanes);
-    result_set(result, "impossible", (double)self->impossible);
-    result_set(result, "iterations", self->iterations);
+    result->solver = self->solver ? self->solver : self->question->solver.class->name;
+    result->answer = self->approximate ? ANSWER_APPROXIMATE : ANSWER_EXACT;
+    result_set(result, FIELD_CASES, (double)self->cases);
+    result_set(result, FIELD_CASES_IN_LANES, (double)self->in_lanes);
+    result_set(result, FIELD_IMPOSSIBLE, (double)self->impossible);
+    result_set(result, FIELD_ITERATIONS, self->iterations);
     if (self->error_estimate > 0)
-        result_set(result, "error_estimate", self->error_estimate);
+        result->error_estimate = self->error_estimate;
+    result->in_doubt = self->in_doubt;
     if (self->impossible > 0)
         result_warn(result,
                     "%zu of the %zu cases cannot occur under this model; the first is case %zu, "

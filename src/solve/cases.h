@@ -22,7 +22,7 @@ typedef struct {
     double iterations, error_estimate;
     settle_status status; /* of the last that did not converge */
     const char *solver;
-    bool approximate;
+    bool approximate, in_doubt;
 } case_run;
 
 /* The most cases that a batch should have, for the memory that it takes. */

@@ -176,14 +176,14 @@ static void keep_variables(settle_result *result, const char *name, const uint32
 /* The same for marginals, which if `padded` get rows as long as the widest variable's. */
 static void keep_marginals(const factor_graph *graph, settle_result *result, const uint32_t *chosen,
                            size_t count, bool padded) {
-    float *all = result_data(result, "marginals");
+    float *all = result_data(result, ARRAY_MARGINALS);
     size_t states = 0;
     if (!all)
         return;
     for (size_t i = 0; i < count; i++)
         states += graph->cardinality[chosen ? chosen[i] : i];
-    float *to = padded ? result_add(result, "marginals", SETTLE_FLOAT32, count, graph->widest)
-                       : result_add(result, "marginals", SETTLE_FLOAT32, states);
+    float *to = padded ? result_add(result, ARRAY_MARGINALS, SETTLE_FLOAT32, count, graph->widest)
+                       : result_add(result, ARRAY_MARGINALS, SETTLE_FLOAT32, states);
     for (size_t i = 0; to && i < count; i++) {
         const size_t v = chosen ? chosen[i] : i;
         memcpy(to, all + graph->first_state[v], graph->cardinality[v] * sizeof *to);
@@ -194,22 +194,22 @@ static void keep_marginals(const factor_graph *graph, settle_result *result, con
 }
 
 static void keep_in_all(settle_result *result, const uint32_t *chosen, size_t count) {
-    static const char *const by_variable[] = {"labels", "errors", "samples"};
+    static const char *const by_variable[] = {ARRAY_LABELS, ARRAY_ERRORS, ARRAY_SAMPLES};
     for (size_t i = 0; i < COUNT_OF(by_variable); i++)
         keep_variables(result, by_variable[i], chosen, count);
-    const float *errors = result_data(result, "errors");
+    const float *errors = result_data(result, ARRAY_ERRORS);
     double sum = 0;
     for (size_t i = 0; errors && i < count; i++)
         sum += errors[i];
     if (errors)
-        result_set(result, "error_estimate", sum / (double)size_max(count, 1));
+        result->error_estimate = sum / (double)size_max(count, 1);
 }
 
 /* A variable that was summed out has no state. */
 static void spread_labels(const inquiry *self, settle_result *result) {
     const uint32_t variables = self->view.graph.variables;
-    const int32_t *best = result_data(result, "query_labels");
-    int32_t *labels = best ? result_add(result, "labels", SETTLE_INT32, variables) : NULL;
+    const int32_t *best = result_data(result, ARRAY_QUERY_LABELS);
+    int32_t *labels = best ? result_add(result, ARRAY_LABELS, SETTLE_INT32, variables) : NULL;
     if (labels)
         memset(labels, 0xFF, variables * sizeof *labels);
     for (size_t i = 0; labels && i < self->asked_count; i++)
@@ -222,13 +222,13 @@ bool inquiry_restore(const inquiry *self, settle_result *result, settle_error *e
     if (!self->is_lowered)
         return pool_ok(&result->memory, error);
     const factor_graph *graph = &self->model->graph;
-    const float *of_pieces = result_data(result, "factor_marginals");
+    const float *of_pieces = result_data(result, ARRAY_FACTOR_MARGINALS);
     size_t entries = 0;
     keep_in_all(result, NULL, graph->variables);
     for (uint32_t factor = 0; of_pieces && factor < graph->factors; factor++)
         entries += graph_entries(graph, factor);
     float *of_factors =
-        of_pieces ? result_add(result, "factor_marginals", SETTLE_FLOAT32, entries) : NULL;
+        of_pieces ? result_add(result, ARRAY_FACTOR_MARGINALS, SETTLE_FLOAT32, entries) : NULL;
     if (of_factors)
         lowering_gather_marginals(&self->lowered, of_pieces, of_factors, &result->memory);
     return pool_ok(&result->memory, error);
@@ -243,8 +243,8 @@ bool inquiry_select(const inquiry *self, settle_result *result, settle_error *er
     if (self->asked) {
         keep_in_all(result, self->asked, self->asked_count);
         result_copy_array(
-            result,
-            &(settle_array){"asked", SETTLE_INT32, 1, {self->asked_count}, (void *)self->asked});
+            result, &(settle_array){
+                        ARRAY_ASKED, SETTLE_INT32, 1, {self->asked_count}, (void *)self->asked});
     }
     return pool_ok(&result->memory, error);
 }

@@ -111,12 +111,12 @@ static bool solve_from(instance *self, monitor *watch, double spent, bool warm,
     const double compiled = monitor_compile_seconds(watch);
     monitor_start(watch, spent);
     self->plan_seconds = 0;
-    result_set_text(result, "solver", self->class->name);
+    result->solver = self->class->name;
     if (!self->class->solve(self->state, watch, warm && self->has_solved, error))
         return false;
     self->has_solved = result->status != SETTLE_CONTRADICTION;
-    result_set(result, "seconds.compile", monitor_compile_seconds(watch) - compiled);
-    result_set(result, "seconds.solve", monitor_seconds(watch));
+    result_set(result, FIELD_SECONDS_COMPILE, monitor_compile_seconds(watch) - compiled);
+    result_set(result, FIELD_SECONDS_SOLVE, monitor_seconds(watch));
     return pool_ok(&result->memory, error);
 }
 
@@ -136,7 +136,7 @@ bool instance_solve_within(instance *self, monitor *outer, double share, settle_
         inner = (monitor){.result = result, .max_seconds = now + GRACE_SECONDS};
     if (!solve_from(self, &inner, now, warm, error))
         return false;
-    outer->inner_compile_seconds += settle_result_number(result, "seconds.compile");
+    outer->inner_compile_seconds += result_number(result, FIELD_SECONDS_COMPILE);
     if (inner.checkpoints) /* a resumed solve has taken up the clock of the earlier one */
         outer->origin -= fmax(monitor_seconds(&inner) - monitor_seconds(outer), 0);
     if (monitor_interrupted(&inner))

@@ -96,14 +96,14 @@ void monitor_trace(monitor *watch, const char *const *columns, const double *row
         stride *= 2;
     if (!last && iteration % stride != 0)
         return;
-    settle_table *trace = result_table_named(watch->result, TRACE, columns);
+    settle_table *trace = result_table_named(watch->result, TABLE_TRACE, columns);
     if (trace->rows > 0 && trace->cells[(trace->rows - 1) * trace->width] == row[0])
         trace->rows--;
     result_add_row(watch->result, trace, row);
 }
 
 void monitor_transfer(monitor *watch, const char *const *columns, checkpoint *file) {
-    settle_table *trace = result_table_named(watch->result, TRACE, columns);
+    settle_table *trace = result_table_named(watch->result, TABLE_TRACE, columns);
     double seconds = monitor_seconds(watch);
     uint64_t rows = trace->rows;
     checkpoint_value(file, seconds);

@@ -63,8 +63,11 @@ bool query_read(const solver_context *context, const uint32_t **variables, size_
 }
 
 const char *task_array(inference_task task) {
-    static const char *const arrays[] = {
-        [TASK_MAR] = "marginals",     [TASK_MAP] = "labels",     [TASK_PR] = "",
-        [TASK_MMAP] = "query_labels", [TASK_SAMPLE] = "samples", [TASK_JOINT] = "joint"};
+    static const char *const arrays[] = {[TASK_MAR] = ARRAY_MARGINALS,
+                                         [TASK_MAP] = ARRAY_LABELS,
+                                         [TASK_PR] = "",
+                                         [TASK_MMAP] = ARRAY_QUERY_LABELS,
+                                         [TASK_SAMPLE] = ARRAY_SAMPLES,
+                                         [TASK_JOINT] = ARRAY_JOINT};
     return arrays[task];
 }

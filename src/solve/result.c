@@ -8,7 +8,12 @@ settle_result *result_new(settle_error *error) {
     pool memory = {0};
     settle_result *result = pool_array(&memory, settle_result, 1);
     if (pool_ok(&memory, error))
-        *result = (settle_result){.memory = memory, .warnings = {.owner = &result->memory}};
+        *result = (settle_result){.memory = memory,
+                                  .log_z = NAN,
+                                  .log_score = NAN,
+                                  .log_bound = NAN,
+                                  .error_estimate = NAN,
+                                  .warnings = {.owner = &result->memory}};
     return result;
 }
 
@@ -17,22 +22,63 @@ void result_free(settle_result *result) {
         pool_free(&result->memory);
 }
 
-static void set_field(settle_result *result, result_field field) {
-    size_t i = 0;
-    while (i < result->field_count && !same(result->fields[i].name, field.name))
-        i++;
-    if (!pool_grow(&result->memory, result->fields, i + 1))
-        return;
-    result->fields[i] = field;
-    result->field_count = size_max(result->field_count, i + 1);
+static field_value number_value(double number, bool is_set) {
+    return (field_value){is_set, number == 0 ? 0 : number, NULL}; /* never -0 */
 }
 
-void result_set(settle_result *result, const char *name, double number) {
-    set_field(result, (result_field){name, number == 0 ? 0 : number, NULL}); /* never -0 */
+static field_value text_value(const char *words) {
+    return (field_value){words != NULL, NAN, words};
 }
 
-void result_set_text(settle_result *result, const char *name, const char *words) {
-    set_field(result, (result_field){name, NAN, pool_format(&result->memory, "%s", words)});
+static field_value log10_value(double natural) {
+    return number_value(natural / M_LN10, !isnan(natural));
+}
+
+void result_set(settle_result *result, field_id id, double number) {
+    result->fields[id] = number_value(number, true);
+}
+
+void result_set_text(settle_result *result, field_id id, const char *words) {
+    result->fields[id] = text_value(pool_format(&result->memory, "%s", words));
+}
+
+field_value result_get(const settle_result *result, field_id id) {
+    static const char *const exactness_names[] = {NULL, "approximate", "exact"};
+    const bool is_estimate = !isnan(result->error_estimate);
+    if (result->fields[id].is_set)
+        return result->fields[id];
+    switch (id) {
+    case MEMBER_SOLVER:
+        return text_value(result->solver);
+    case MEMBER_ANSWER:
+        return text_value(exactness_names[result->answer]);
+    case MEMBER_LOG10_Z: /* a sampler that was stopped early says that it has none */
+        return number_value(result->log_z / M_LN10,
+                            !isnan(result->log_z) || result_data(result, ARRAY_ERRORS));
+    case MEMBER_LOG10_SCORE:
+        return log10_value(result->log_score);
+    case MEMBER_LOG10_BOUND:
+        return log10_value(result->log_bound);
+    case MEMBER_ERROR_ESTIMATE:
+        return number_value(result->error_estimate, is_estimate);
+    case MEMBER_IN_DOUBT:
+        return number_value(result->in_doubt, is_estimate || result->in_doubt);
+    case MEMBER_DEVICE_NAME:
+        return text_value(result->device.name);
+    case MEMBER_DEVICE_DRIVER:
+        return text_value(result->device.driver);
+    case MEMBER_DEVICE_TUNING:
+        return text_value(result->device.tuning);
+    case MEMBER_DEVICE_KERNELS:
+        return text_value(result->device.kernels);
+    default:
+        return text_value(NULL);
+    }
+}
+
+double result_number(const settle_result *result, field_id id) {
+    const field_value value = result_get(result, id);
+    return value.is_set ? value.number : NAN;
 }
 
 size_t array_items(const settle_array *array) {
@@ -99,15 +145,33 @@ void result_copy_array(settle_result *result, const settle_array *array) {
 
 void result_absorb(settle_result *result, const settle_result *other) {
     result->status = other->status;
-    for (const result_field *field = other->fields; field < other->fields + other->field_count;
-         field++)
-        if (field->text)
-            result_set_text(result, field->name, field->text);
-        else
-            set_field(result, *field);
+    result->answer = other->answer;
+    result->solver = other->solver;
+    result->log_z = other->log_z;
+    result->log_score = other->log_score;
+    result->log_bound = other->log_bound;
+    result->error_estimate = other->error_estimate;
+    result->in_doubt = other->in_doubt;
+    for (field_id id = 0; id < FIELD_COUNT; id++)
+        if (other->fields[id].text)
+            result_set_text(result, id, other->fields[id].text);
+        else if (other->fields[id].is_set)
+            result->fields[id] = other->fields[id];
     for (size_t i = 0; i < other->array_count; i++)
         result_copy_array(result, other->arrays[i]);
     warning_add_all(&result->warnings, &other->warnings);
+}
+
+void result_rewind(settle_result *result, const settle_result *before) {
+    settle_result earlier = *before;
+    for (size_t i = before->array_count; i < result->array_count; i++)
+        pool_release(&result->memory, result->arrays[i]->data);
+    earlier.memory = result->memory; /* and these lists may have moved as they grew */
+    earlier.arrays = result->arrays;
+    earlier.tables = result->tables;
+    earlier.files = result->files;
+    earlier.warnings.lines = result->warnings.lines;
+    *result = earlier;
 }
 
 settle_table *result_table_named(settle_result *result, const char *name,
@@ -154,10 +218,8 @@ settle_status settle_result_status(const settle_result *result) {
 }
 
 double settle_result_number(const settle_result *result, const char *name) {
-    for (size_t i = 0; i < result->field_count; i++)
-        if (same(result->fields[i].name, name))
-            return result->fields[i].number;
-    return NAN;
+    const field_id id = field_named(name);
+    return id < FIELD_COUNT ? result_number(result, id) : NAN;
 }
 
 const settle_array *settle_result_array(const settle_result *result, const char *name) {
@@ -171,29 +233,30 @@ const char *settle_result_text(const settle_result *result, const char *name) {
     for (size_t i = 0; i < result->file_count; i++)
         if (same(result->files[i]->name, name))
             return text_string(&result->files[i]->content);
-    for (size_t i = 0; i < result->field_count; i++)
-        if (same(result->fields[i].name, name))
-            return result->fields[i].text;
+    const field_id id = field_named(name);
+    return id < FIELD_COUNT ? result_get(result, id).text : NULL;
+}
+
+static const char *name_at(const settle_result *result, size_t index, bool of_text) {
+    for (field_id id = 0; id < FIELD_COUNT; id++) {
+        const field_value value = result_get(result, id);
+        if (value.is_set && (value.text != NULL) == of_text && index-- == 0)
+            return field_name(id);
+    }
     return NULL;
 }
 
 const char *settle_result_number_name(const settle_result *result, size_t index) {
-    for (size_t i = 0; i < result->field_count; i++)
-        if (!result->fields[i].text && index-- == 0)
-            return result->fields[i].name;
-    return NULL;
+    return name_at(result, index, false);
 }
 
 const char *settle_result_text_name(const settle_result *result, size_t index) {
-    for (size_t i = 0; i < result->field_count; i++)
-        if (result->fields[i].text && index-- == 0)
-            return result->fields[i].name;
-    return NULL;
+    return name_at(result, index, true);
 }
 
 const settle_table *settle_result_table_at(const settle_result *result, size_t index) {
     for (size_t i = 0; i < result->table_count; i++)
-        if (!same(result->tables[i]->name, TRACE) && index-- == 0)
+        if (!same(result->tables[i]->name, TABLE_TRACE) && index-- == 0)
             return result->tables[i];
     return NULL;
 }

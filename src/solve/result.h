@@ -1,18 +1,20 @@
-/* A result as solvers and problems fill it. Names are string literals. A failure to add something
- * shows in `memory`. */
+/* A result as solvers and problems fill it. What solvers ask of each other has a member, and the
+ * rest goes by the names of fields.h. A failure to add something shows in `memory`. */
 #ifndef SETTLE_SOLVE_RESULT_H
 #define SETTLE_SOLVE_RESULT_H
 
 #include "base/ranks.h"
 #include "base/text.h"
 #include "base/warnings.h"
-#include "settle/result.h"
+#include "solve/fields.h"
+
+typedef enum { ANSWER_NONE, ANSWER_APPROXIMATE, ANSWER_EXACT } exactness;
 
 typedef struct {
-    const char *name; /* dots nest it in result.json */
+    bool is_set;
     double number;
-    const char *text; /* if set, the field is this and not the number */
-} result_field;
+    const char *text; /* of a field of that type */
+} field_value;
 
 /* A file that is neither an array nor a table. */
 typedef struct {
@@ -35,8 +37,18 @@ struct settle_result {
     pool memory;
     unsigned wanted;
     settle_status status;
-    size_t field_count, array_count, table_count, file_count;
-    result_field *fields;
+
+    exactness answer;
+    const char *solver;                 /* a name that outlasts the result */
+    double log_z, log_score, log_bound; /* natural logs; NaN for none */
+    double error_estimate;              /* NaN for none */
+    bool in_doubt;                      /* that may be too low */
+    struct {
+        const char *name, *driver, *tuning, *kernels;
+    } device;
+    field_value fields[FIELD_COUNT]; /* with the members too, if it is read from a record */
+
+    size_t array_count, table_count, file_count;
     /* Arrays, tables and files stay where they are when others are added. */
     settle_array **arrays; /* those of bytes, rows x cols x 3, are pictures */
     settle_table **tables; /* written as <name>.csv */
@@ -50,8 +62,16 @@ struct settle_result {
 settle_result *result_new(settle_error *error);
 void result_free(settle_result *result);
 
-void result_set(settle_result *result, const char *name, double number);
-void result_set_text(settle_result *result, const char *name, const char *words);
+void result_set(settle_result *result, field_id id, double number);
+void result_set_text(settle_result *result, field_id id, const char *words);
+/* A field or a member, as users see it. */
+field_value result_get(const settle_result *result, field_id id);
+/* NaN if it is not set. */
+double result_number(const settle_result *result, field_id id);
+/* It has an estimate of its error, which is not in doubt. */
+static inline bool result_is_trusted(const settle_result *result) {
+    return result->error_estimate >= 0 && !result->in_doubt;
+}
 #define result_warn(result, ...) warning_add(&(result)->warnings, __VA_ARGS__)
 
 /* Adds or replaces an array, zeroed, and returns its data. */
@@ -73,11 +93,10 @@ bool result_join(settle_result *result, settle_error *error);
 
 /* The array may be NULL. */
 void result_copy_array(settle_result *result, const settle_array *array);
-/* Copies the status, fields, arrays and warnings of another. */
+/* Takes all that another has, but its tables and files. */
 void result_absorb(settle_result *result, const settle_result *other);
-
-/* The one table that is too long for result.json. */
-#define TRACE "trace"
+/* Forgets all that has been set or added since `before` was copied from it. */
+void result_rewind(settle_result *result, const settle_result *before);
 
 /* Finds or adds a table. */
 settle_table *result_table_named(settle_result *result, const char *name,

@@ -96,10 +96,3 @@ settle_device *device_open_with(const char *spec, size_t turn, const char *path,
 settle_device *settle_device_open(const char *spec, settle_error *error) {
     return device_open_with(spec, 0, NULL, error);
 }
-
-void tuning_describe(const settle_device *device, text *out) {
-    const settle_options *tuning = device_tuning(device);
-    for (size_t i = 0; i < tuning->count; i++)
-        text_add(out, "%s%s=%g", i ? "," : "", tuning->entries[i].key->name,
-                 tuning->entries[i].value.number);
-}

@@ -14,7 +14,4 @@ const char *profile_path(const settle_device *device, pool *owner);
 bool profile_may_replace(const char *path, settle_error *error);
 bool profile_save(const settle_device *device, const char *path, settle_error *error);
 
-/* In the form that SETTLE_TUNING takes. */
-void tuning_describe(const settle_device *device, text *out);
-
 #endif

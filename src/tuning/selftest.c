@@ -38,21 +38,22 @@ static bool against_host(const char *kind, const char *settings, const settle_mo
                          const settle_result *result, double *gap, settle_error *error) {
     settle_solver *solver = solver_with(NULL, model, kind, settings, error);
     const settle_result *expected = solver ? settle_solve(solver, error) : NULL;
-    const char *array = model->has_cases ? "posteriors" : "marginals";
+    const char *array = model->has_cases ? ARRAY_POSTERIORS : ARRAY_MARGINALS;
     const settle_array *theirs = expected ? settle_result_array(expected, array) : NULL;
     const float *ours = result_data(result, array);
-    const char *figure = model->has_cases ? "cases" : theirs ? "log10_z" : "log10_score";
+    const field_id figure = model->has_cases ? FIELD_CASES
+                            : theirs         ? MEMBER_LOG10_Z
+                                             : MEMBER_LOG10_SCORE;
     *gap = expected && (!theirs || (ours && result->status == SETTLE_CONVERGED))
-               ? relative_gap(settle_result_number(result, figure),
-                              settle_result_number(expected, figure))
+               ? relative_gap(result_number(result, figure), result_number(expected, figure))
                : INFINITY;
     for (size_t i = 0; theirs && ours && i < array_items(theirs); i++)
         *gap = worse(*gap, fabsf(ours[i] - ((const float *)theirs->data)[i]));
-    const double *logs = ours ? result_data(result, "case_log10_z") : NULL;
+    const double *logs = ours ? result_data(result, ARRAY_CASE_LOG10_Z) : NULL;
     for (size_t i = 0; theirs && logs && i < theirs->shape[0]; i++)
-        *gap =
-            worse(*gap, relative_gap(logs[i],
-                                     ((const double *)result_data(expected, "case_log10_z"))[i]));
+        *gap = worse(
+            *gap,
+            relative_gap(logs[i], ((const double *)result_data(expected, ARRAY_CASE_LOG10_Z))[i]));
     settle_solver_free(solver);
     return expected != NULL;
 }
@@ -75,8 +76,7 @@ static bool against_exact_map(const check *self, const settle_model *model,
 static bool against_proof(const check *self, const settle_model *model, const settle_result *result,
                           double *gap, settle_error *error) {
     const bool ok = against_exact_map(self, model, result, gap, error);
-    *gap = worse(*gap, relative_gap(settle_result_number(result, "log10_bound"),
-                                    settle_result_number(result, "log10_score")));
+    *gap = worse(*gap, relative_gap(result->log_bound, result->log_score));
     return ok;
 }
 
@@ -113,8 +113,8 @@ static bool against_one_iteration(const check *self, const settle_model *model,
             memcpy(seen, posterior, code->bits * sizeof *seen);
     }
     for (uint32_t bit = 0; ok && bit < code->bits; bit++)
-        *gap = worse(
-            *gap, relative_gap(((const float *)result_data(result, "llr"))[bit], posterior[bit]));
+        *gap = worse(*gap, relative_gap(((const float *)result_data(result, ARRAY_LLR))[bit],
+                                        posterior[bit]));
     pool_free(&scratch);
     return ok;
 }
@@ -134,7 +134,7 @@ static bool against_words_sent(const check *self, const settle_model *model,
 static bool against_single_faults(const check *self, const settle_model *model,
                                   const settle_result *result, double *gap, settle_error *error) {
     (void)error;
-    const uint8_t *found = result_data(result, "predictions");
+    const uint8_t *found = result_data(result, ARRAY_PREDICTIONS);
     const size_t faults = model->faults.faults;
     for (size_t i = 0; i < self->model.other * faults; i++)
         *gap += found[i] != (i % faults == i / faults);
@@ -146,8 +146,8 @@ static bool against_certain_faults(const check *self, const settle_model *model,
                                    const settle_result *result, double *gap, settle_error *error) {
     (void)self;
     (void)error;
-    *gap = settle_result_number(result, "logical_errors") +
-           fabs(settle_result_number(result, "shots") - (double)model->faults.shots);
+    *gap = result_number(result, FIELD_LOGICAL_ERRORS) +
+           fabs(result_number(result, FIELD_SHOTS) - (double)model->faults.shots);
     return true;
 }
 
@@ -155,7 +155,7 @@ static bool against_certain_faults(const check *self, const settle_model *model,
 static bool against_planted(const check *self, const settle_model *model,
                             const settle_result *result, double *gap, settle_error *error) {
     const interaction *f = &model->affinity;
-    const int32_t *labels = result_data(result, "labels");
+    const int32_t *labels = result_data(result, ARRAY_LABELS);
     const size_t groups = self->model.states, cols = self->model.other;
     pool scratch = {0};
     float *row = pool_array(&scratch, float, f->features);
@@ -170,7 +170,7 @@ static bool against_planted(const check *self, const settle_model *model,
             planted += together ? row[j] : 0;
         }
     }
-    *gap = worse(relative_gap(settle_result_number(result, "objective"), found),
+    *gap = worse(relative_gap(result_number(result, FIELD_OBJECTIVE), found),
                  (planted - found) / planted);
     const bool ok = pool_ok(&scratch, error);
     pool_free(&scratch);
@@ -182,7 +182,7 @@ static bool against_planted(const check *self, const settle_model *model,
 static bool against_agreement(const check *self, const settle_model *model,
                               const settle_result *result, double *gap, settle_error *error) {
     const bool ok = against_planted(self, model, result, gap, error);
-    *gap = worse(*gap, fabs(settle_result_number(result, "repeats") - 5));
+    *gap = worse(*gap, fabs(result_number(result, FIELD_REPEATS) - 5));
     return ok;
 }
 
@@ -191,7 +191,7 @@ static bool against_bands(const check *self, const settle_model *model, const se
                           double *gap, settle_error *error) {
     (void)model;
     (void)error;
-    const int32_t *labels = result_data(result, "labels");
+    const int32_t *labels = result_data(result, ARRAY_LABELS);
     const size_t cols = self->model.other, pixels = self->model.size * cols;
     for (size_t i = 0; i < pixels; i++)
         *gap += ((size_t)labels[i] != i % cols * self->model.states / cols) / (double)pixels;
@@ -410,7 +410,7 @@ bool settle_selftest(settle_device *device, settle_line_callback say, void *cont
     text_add(&line, "settle %s\ndevice: %s (%s, %s)\nplatform: %s, driver %s, %s\ntuning: ",
              SETTLE_VERSION, info->name, info->vendor, info->type, info->platform, info->driver,
              info->version);
-    tuning_describe(device, &line);
+    device_describe_tuning(device, &line);
     bool going = !say || say(context, text_string(&line));
     for (size_t i = 0; going && i < COUNT_OF(checks); i++) {
         line.length = 0;

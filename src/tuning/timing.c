@@ -69,8 +69,8 @@ bool time_iterations(settle_device *device, const settle_model *model, const cha
         settle_solver_set_callback(solver, on_progress, &watch);
     const settle_result *result = solver ? settle_solve(solver, error) : NULL;
     if (result && watch.count == 0) /* it ended too soon for a sample */
-        watch.samples[watch.count++] = settle_result_number(result, "seconds.solve") /
-                                       settle_result_number(result, "iterations");
+        watch.samples[watch.count++] =
+            result_number(result, FIELD_SECONDS_SOLVE) / result_number(result, FIELD_ITERATIONS);
     if (result)
         *out = timing_of(watch.samples, watch.count);
     settle_solver_free(solver);
@@ -86,7 +86,7 @@ bool time_later_solves(settle_device *device, const settle_model *model, const c
     while (result && count < MOST_SAMPLES && (spent < seconds || count < FEWEST_SAMPLES)) {
         result = settle_solve_again(solver, error);
         if (result)
-            spent += samples[count++] = settle_result_number(result, "seconds.solve");
+            spent += samples[count++] = result_number(result, FIELD_SECONDS_SOLVE);
     }
     if (result)
         *out = timing_of(samples, count);

@@ -174,7 +174,7 @@ bool settle_tune(settle_device *device, const char *path, settle_line_callback s
         ok = tune_family(&self, kernels);
     ok = ok && tune_half(&self) && tune_product(&self) && profile_save(device, path, error);
     text line = {.owner = &scratch};
-    tuning_describe(device, &line);
+    device_describe_tuning(device, &line);
     text_add(&line, "\nsaved in %s", ok ? path : "");
     if (ok && say)
         say(context, text_string(&line));

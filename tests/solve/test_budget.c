@@ -11,7 +11,7 @@ static bool tell_limit(void *state, monitor *watch, bool warm, settle_error *err
     (void)state;
     (void)warm;
     (void)error;
-    result_set(watch->result, "limit", watch->max_seconds);
+    result_set(watch->result, FIELD_DISTANCE, watch->max_seconds);
     monitor_go_on(watch, 1, "nothing", 0);
     return true;
 }
@@ -30,7 +30,7 @@ static double limit_within(monitor *outer, double share) {
     instance_init(&inner, &probe, options, model, &shared);
     assert_true(instance_prepare(&inner, NULL) &&
                 instance_solve_within(&inner, outer, share, result, false, NULL));
-    const double limit = number_of(result, "limit");
+    const double limit = result_number(result, FIELD_DISTANCE);
     instance_forget(&inner);
     result_free(result);
     settle_model_free(model);
@@ -69,15 +69,14 @@ static void a_result_holds_any_number_of_things(void **state) {
     text *first = result_add_file(result, "first");
     for (size_t i = 0; i < 200; i++) {
         const char *name = pool_format(&result->memory, "thing %zu", i);
-        result_set(result, name, (double)i);
+
         assert_non_null(result_add(result, name, SETTLE_INT32, 1));
         result_table_named(result, name, columns);
         result_add_file(result, name);
     }
     text_add(first, "still here");
     assert_string_equal(settle_result_text(result, "first"), "still here");
-    assert_true(number_of(result, "thing 199") == 199 && settle_result_table_at(result, 199) &&
-                settle_result_array_at(result, 199));
+    assert_true(settle_result_table_at(result, 199) && settle_result_array_at(result, 199));
     result_free(result);
 }
 

@@ -139,9 +139,9 @@ static bool load(settle_model *model, pool *scratch, settle_error *error) {
 static bool finish(const settle_model *model, const settle_options *solver, settle_result *result,
                    settle_error *error) {
     (void)solver;
-    result_set(result, "faults", model->faults.faults);
-    result_set(result, "detectors", model->faults.detectors);
-    result_set(result, "observables", model->faults.observables);
+    result_set(result, FIELD_FAULTS, model->faults.faults);
+    result_set(result, FIELD_DETECTORS, model->faults.detectors);
+    result_set(result, FIELD_OBSERVABLES, model->faults.observables);
     if (result->wanted & WANT_MODEL)
         dem_write(&model->faults, result_add_file(result, "model.dem"));
     return pool_ok(&result->memory, error);

@@ -177,7 +177,7 @@ static bool finish(const settle_model *model, const settle_options *solver, sett
                    settle_error *error) {
     (void)solver;
     const scene *own = model->details;
-    const int32_t *labels = result_data(result, "labels");
+    const int32_t *labels = result_data(result, ARRAY_LABELS);
     text *out = result_add_file(result, "labels.csv");
     text_add(out, "x,y,angle,group\n");
     for (size_t i = 0; i < own->list.count; i++)

@@ -221,7 +221,7 @@ static bool fit(const lateral_job *job, learned_interaction *out, settle_error *
         return false;
     out->pair.weights[WEIGHT_COUNT(pairs.inputs) - 1] +=
         (float)log(rows.pairs[true] / rows.pairs[false]);
-    result_set(job->watch->result, "scenes", table->scene_count);
+    result_set(job->watch->result, FIELD_SCENES, table->scene_count);
     return choose_threshold(job, &rows, out, error);
 }
 
@@ -260,12 +260,12 @@ static bool load(settle_model *model, pool *scratch, settle_error *error) {
 static bool part_scenes(const feature_table *table, settle_result *result, settle_error *error) {
     pool scratch = {0};
     dictionary groups = {.owner = &scratch};
-    int32_t *labels = result_data(result, "labels");
+    int32_t *labels = result_data(result, ARRAY_LABELS);
     for (size_t row = 0; row < table->rows; row++) {
         const uint32_t both[] = {table->scenes[row], (uint32_t)labels[row]};
         labels[row] = labels[row] < 0 ? -1 : (int32_t)dictionary_add(&groups, both, sizeof both);
     }
-    result_set(result, "groups", (double)groups.count);
+    result_set(result, FIELD_GROUPS, (double)groups.count);
     const bool ok = pool_ok(&scratch, error);
     pool_free(&scratch);
     return ok;
@@ -275,7 +275,7 @@ static bool finish(const settle_model *model, const settle_options *solver, sett
                    settle_error *error) {
     (void)solver;
     const feature_table *table = &((const features *)model->details)->table;
-    if (!result_data(result, "labels"))
+    if (!result_data(result, ARRAY_LABELS))
         return true; /* it has learned */
     if (!part_scenes(table, result, error))
         return false;

@@ -155,7 +155,7 @@ static bool finish(const settle_model *model, const settle_options *solver, sett
                    settle_error *error) {
     (void)solver;
     const image *photo = model->details;
-    const int32_t *labels = result_data(result, "labels");
+    const int32_t *labels = result_data(result, ARRAY_LABELS);
     if (!(result->wanted & WANT_PICTURES))
         return true;
     picture_of_image(result, "input.png", photo);

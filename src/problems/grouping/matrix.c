@@ -136,11 +136,11 @@ static bool finish(const settle_model *model, const settle_options *solver, sett
                    settle_error *error) {
     (void)solver;
     const graph *own = model->details;
-    const int32_t *labels = result_data(result, "labels");
+    const int32_t *labels = result_data(result, ARRAY_LABELS);
     matrix_input_list(&own->file, "group", result);
     if (wants_modularity(model->options))
-        result_set(result, "modularity",
-                   modularity_of(own->terms, settle_result_number(result, "objective")));
+        result_set(result, FIELD_MODULARITY,
+                   modularity_of(own->terms, result_number(result, FIELD_OBJECTIVE)));
     return pool_ok(&result->memory, error) &&
            (!(result->wanted & WANT_PICTURES) ||
             picture_of_matrix(&model->affinity, labels, result, error));

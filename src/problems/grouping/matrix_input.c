@@ -120,7 +120,7 @@ bool matrix_input_use(settle_model *model, matrix_file *file, matrix_losses *los
 }
 
 void matrix_input_list(const matrix_file *file, const char *heading, settle_result *result) {
-    const int32_t *labels = result_data(result, "labels");
+    const int32_t *labels = result_data(result, ARRAY_LABELS);
     text *out = result_add_file(result, "labels.csv");
     text_add(out, "name,%s\n", heading);
     for (size_t i = 0; i < file->size; i++) {

@@ -109,13 +109,13 @@ static bool finish(const settle_model *model, const settle_options *solver, sett
     const quadratic *own = model->details;
     const size_t n = own->file.size;
     const int32_t *layers =
-        pool_copy(&result->memory, result_data(result, "labels"), n, sizeof *layers);
-    int32_t *x = result_add(result, "labels", SETTLE_INT32, n);
+        pool_copy(&result->memory, result_data(result, ARRAY_LABELS), n, sizeof *layers);
+    int32_t *x = result_add(result, ARRAY_LABELS, SETTLE_INT32, n);
     if (!pool_ok(&result->memory, error))
         return false;
     for (size_t i = 0; i < n; i++)
         x[i] = own->spins ? 2 * layers[i] - 1 : layers[i];
-    result_set(result, "objective", energy_of(own, &model->affinity, x));
+    result_set(result, FIELD_OBJECTIVE, energy_of(own, &model->affinity, x));
     matrix_input_list(&own->file, "value", result);
     return pool_ok(&result->memory, error);
 }

@@ -167,24 +167,23 @@ static void add_error(const factor_graph *graph, const double *truth, const sett
         sum += distance;
         worst = fmax(worst, distance);
     }
-    result_set(result, "error", sum / graph->variables);
-    result_set(result, "max_error", worst);
+    result_set(result, FIELD_ERROR, sum / graph->variables);
+    result_set(result, FIELD_MAX_ERROR, worst);
 }
 
 static bool finish(const settle_model *model, const settle_options *solver, settle_result *result,
                    settle_error *error) {
-    const settle_array *marginals = settle_result_array(result, "marginals");
+    const settle_array *marginals = settle_result_array(result, ARRAY_MARGINALS);
     const inference_task task = option_task(solver);
-    if (model->details && marginals && !result_data(result, "asked"))
+    if (model->details && marginals && !result_data(result, ARRAY_ASKED))
         add_error(&model->graph, model->details, marginals, result);
     if (model->query && !task_has_query(task))
         result_warn(result, "the task \"%s\" has no use for a query, which is for mmap and joint",
                     option_text(solver, "task"));
-    if (task == TASK_PR && !isfinite(settle_result_number(result, "log10_z")) &&
-        result->status == SETTLE_CONVERGED)
+    if (task == TASK_PR && !isfinite(result->log_z) && result->status == SETTLE_CONVERGED)
         result_warn(result, "this solver has no finite estimate of log Z for this model");
     const bool by_name =
-        result_data(result, "asked") || (model->graph.names && model->seen.samples <= 1);
+        result_data(result, ARRAY_ASKED) || (model->graph.names && model->seen.samples <= 1);
     (by_name ? add_named_answer : add_uai_answer)(&model->graph, task, result);
     return pool_ok(&result->memory, error);
 }

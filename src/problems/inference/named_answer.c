@@ -100,7 +100,7 @@ static void write_joint(variable_list list, const settle_array *joint, text *out
 static variable_list list_for(const factor_graph *graph, inference_task task,
                               settle_result *result) {
     const settle_array *listed =
-        settle_result_array(result, task_has_query(task) ? "query" : "asked");
+        settle_result_array(result, task_has_query(task) ? ARRAY_QUERY : ARRAY_ASKED);
     if (!listed)
         return (variable_list){graph, NULL, graph->variables};
     uint32_t *chosen = pool_copy(&result->memory, listed->data, listed->shape[0], sizeof *chosen);
@@ -111,7 +111,7 @@ static variable_list list_for(const factor_graph *graph, inference_task task,
 
 void add_named_answer(const factor_graph *graph, inference_task task, settle_result *result) {
     const settle_array *found = settle_result_array(result, task_array(task));
-    const double log10_z = settle_result_number(result, "log10_z");
+    const double log10_z = result->log_z / M_LN10;
     if (task == TASK_PR ? !isfinite(log10_z) : !found)
         return;
     const variable_list list = list_for(graph, task, result);

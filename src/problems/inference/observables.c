@@ -5,8 +5,8 @@
 #include <math.h>
 
 void add_observables(settle_result *result, size_t sites, size_t states, double beta, bool ising) {
-    const float *marginals = result_data(result, "marginals");
-    const int32_t *labels = result_data(result, "labels");
+    const float *marginals = result_data(result, ARRAY_MARGINALS);
+    const int32_t *labels = result_data(result, ARRAY_LABELS);
     double *share = labels ? pool_array(&result->memory, double, states + 2) : NULL, squares = 0;
     if (!share)
         return;
@@ -22,17 +22,16 @@ void add_observables(settle_result *result, size_t sites, size_t states, double 
     ranks_combine(result->part.ranks, share, states + 2, 0);
     squares = share[states];
     const double n = share[states + 1], q = (double)states;
-    result_set(result, "magnetization",
+    result_set(result, FIELD_MAGNETIZATION,
                (q * share[ising ? 0 : largest_of(share, states)] / n - 1) / (q - 1));
     if (!marginals) {
-        result_set(result, "energy",
-                   -M_LN10 * settle_result_number(result, "log10_score") / (beta * n));
+        result_set(result, FIELD_ENERGY, -result->log_score / (beta * n));
         return;
     }
-    const double log_z = M_LN10 * settle_result_number(result, "log10_z") / n,
-                 energy = -settle_result_number(result, "mean_log_weight") / n;
-    result_set(result, "overlap", (q * squares / n - 1) / (q - 1));
-    result_set(result, "energy", energy);
-    result_set(result, "entropy", log_z + beta * energy);
-    result_set(result, "free_energy", -log_z / beta);
+    const double log_z = result->log_z / n,
+                 energy = -result_number(result, FIELD_MEAN_LOG_WEIGHT) / n;
+    result_set(result, FIELD_OVERLAP, (q * squares / n - 1) / (q - 1));
+    result_set(result, FIELD_ENERGY, energy);
+    result_set(result, FIELD_ENTROPY, log_z + beta * energy);
+    result_set(result, FIELD_FREE_ENERGY, -log_z / beta);
 }

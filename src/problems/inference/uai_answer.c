@@ -48,8 +48,8 @@ static void write_joint(const settle_array *query, const int32_t *shape, const s
 
 void add_uai_answer(const factor_graph *graph, inference_task task, settle_result *result) {
     const settle_array *found = settle_result_array(result, task_array(task)),
-                       *query = settle_result_array(result, "query");
-    const double log10_z = settle_result_number(result, "log10_z");
+                       *query = settle_result_array(result, ARRAY_QUERY);
+    const double log10_z = result->log_z / M_LN10;
     if (task == TASK_PR ? !isfinite(log10_z) : !found)
         return;
     text *out = result_add_file(result, "answer.txt");
@@ -70,7 +70,7 @@ void add_uai_answer(const factor_graph *graph, inference_task task, settle_resul
         write_assignments("SAMPLE", found->data, found->shape[0], graph->variables, out);
         break;
     case TASK_JOINT:
-        write_joint(query, result_data(result, "joint_shape"), found, out);
+        write_joint(query, result_data(result, ARRAY_JOINT_SHAPE), found, out);
         break;
     }
     text_add(out, "\n");

@@ -201,8 +201,8 @@ static void measure_error(const image *clean, const image *truth, settle_result 
         peak = fmax(peak, fabsf(truth->values[i / repeats]));
     }
     const double rms = sqrt(squares / (double)count);
-    result_set(result, "error", rms);
-    result_set(result, "psnr_db", 20 * log10(peak / rms));
+    result_set(result, FIELD_ERROR, rms);
+    result_set(result, FIELD_PSNR_DB, 20 * log10(peak / rms));
 }
 
 static bool finish(const settle_model *model, const settle_options *solver, settle_result *result,
@@ -213,9 +213,9 @@ static bool finish(const settle_model *model, const settle_options *solver, sett
     image clean = own->noisy;
     const size_t shape[] = {clean.rows, clean.cols, clean.channels},
                  count = grid_sites(&model->grid);
-    clean.values =
-        labels ? result_array(result, "denoised", SETTLE_FLOAT32, 2 + (clean.channels > 1), shape)
-               : NULL;
+    clean.values = labels ? result_array(result, ARRAY_DENOISED, SETTLE_FLOAT32,
+                                         2 + (clean.channels > 1), shape)
+                          : NULL;
     if (!clean.values)
         return pool_ok(&result->memory, error);
     const double step = 1 / (model->grid.states - 1.0);

@@ -416,7 +416,7 @@ static bool load(settle_model *model, pool *scratch, settle_error *error) {
 
 /* From states back to the user's labels. */
 static void name_states(const label_set *names, settle_result *result) {
-    static const char *const of_states[] = {"labels", "samples", "query_labels"};
+    static const char *const of_states[] = {ARRAY_LABELS, ARRAY_SAMPLES, ARRAY_QUERY_LABELS};
     for (size_t i = 0; names->count && i < COUNT_OF(of_states); i++) {
         const settle_array *array = settle_result_array(result, of_states[i]);
         int32_t *states = array ? array->data : NULL;
@@ -441,7 +441,7 @@ static bool finish(const settle_model *model, const settle_options *solver, sett
     }
     known = ranks_sum(model->grid.part.ranks, known);
     if (known > 0)
-        result_set(result, "error", ranks_sum(model->grid.part.ranks, wrong) / known);
+        result_set(result, FIELD_ERROR, ranks_sum(model->grid.part.ranks, wrong) / known);
     return pool_ok(&result->memory, error);
 }
 

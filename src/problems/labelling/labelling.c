@@ -164,9 +164,9 @@ bool load_smoothness(settle_model *model, const guide *by, smoothness usual, poo
 }
 
 const int32_t *finish_labelling(const settle_model *model, settle_result *result) {
-    const int32_t *labels = result_data(result, "labels");
+    const int32_t *labels = result_data(result, ARRAY_LABELS);
     if (labels)
-        result_set(result, "energy", grid_energy(&model->grid, labels));
+        result_set(result, FIELD_ENERGY, grid_energy(&model->grid, labels));
     if (result->wanted & WANT_PICTURES) {
         picture_of_unconverged(result, grid_outline(&model->grid).rows, model->grid.cols);
         picture_of_errors(result, grid_outline(&model->grid).rows, model->grid.cols);

@@ -152,7 +152,7 @@ static bool finish(const settle_model *model, const settle_options *solver, sett
         bad += usable && fabsf((float)labels[i] - own->truth[i]) > 1;
     }
     if (known > 0)
-        result_set(result, "bad_pixels", bad / known);
+        result_set(result, FIELD_BAD_PIXELS, bad / known);
     if (labels && result->wanted & WANT_PICTURES) {
         picture_of_image(result, "input.png", &own->left);
         rgb *pixels = picture_new(result, "labels.png", grid->rows, grid->cols);

@@ -193,11 +193,11 @@ static bool finish(const settle_model *model, const settle_options *solver, sett
                    settle_error *error) {
     (void)solver;
     const photograph *own = model->details;
-    if (!result_data(result, "labels"))
+    if (!result_data(result, ARRAY_LABELS))
         return true; /* it has learned */
     if (!photo_regions(&own->photo, &own->small, own->scribbles.labels, result, error))
         return false;
-    if (settle_result_number(result, "groups") == 1 && model->affinity.layers != 1)
+    if (result_number(result, FIELD_GROUPS) == 1 && model->affinity.layers != 1)
         result_warn(result, "there is only one region; for more, lower problem.coarseness");
     if (result->wanted & WANT_PICTURES) {
         picture_of_image(result, "input.png", &own->shown);

@@ -373,7 +373,7 @@ bool photo_fit(const lateral_job *job, photo_list photos, learned_interaction *o
         size_min(size_max((size_t)(2 * self.pieces), USUAL_SUPERPIXELS), MOST_SUPERPIXELS);
     const size_t scenes =
         (size_t)ceil(MOST_SCENES * pow(USUAL_SUPERPIXELS / (double)out->superpixels, 2));
-    result_set(job->watch->result, "scenes", (double)photos.count);
+    result_set(job->watch->result, FIELD_SCENES, (double)photos.count);
     return go_through(&self, study_pairs, SIZE_MAX, error) &&
            fit(&self, &self.pairs, 0.5, &out->pair, error) &&
            go_through(&self, keep_scene, scenes, error) &&

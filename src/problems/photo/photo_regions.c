@@ -64,9 +64,10 @@ bool photo_regions(const image *photo, const image *small, const int32_t *marks,
     const double crumb = 8.0 * (double)pixels / (double)fewer;
     pool scratch = {0};
     const int32_t *groups =
-        pool_copy(&scratch, result_data(result, "labels"), fewer, sizeof *groups);
-    const label_image map = {photo->rows, photo->cols,
-                             result_add(result, "labels", SETTLE_INT32, photo->rows, photo->cols)};
+        pool_copy(&scratch, result_data(result, ARRAY_LABELS), fewer, sizeof *groups);
+    const label_image map = {
+        photo->rows, photo->cols,
+        result_add(result, ARRAY_LABELS, SETTLE_INT32, photo->rows, photo->cols)};
     uint32_t count = 0;
     bool ok = pool_ok(&scratch, error) && pool_ok(&result->memory, error);
     if (ok && fewer < pixels)
@@ -78,7 +79,7 @@ bool photo_regions(const image *photo, const image *small, const int32_t *marks,
     ok = ok && (fewer == pixels || sweep_crumbs(map, marks, crumb, &scratch, error)) &&
          labels_split(map, &count, error) &&
          (!marks || unite_strokes(map, marks, &count, result, &scratch, error));
-    result_set(result, "groups", count);
+    result_set(result, FIELD_GROUPS, count);
     pool_free(&scratch);
     return ok;
 }

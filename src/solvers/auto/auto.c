@@ -176,7 +176,7 @@ static bool cost(void *state, const solver_context *context, double *operations,
 /* Only the usual solver passes messages. */
 static bool add_messages(chooser *self, monitor *watch, settle_error *error) {
     settle_result *result = watch->result;
-    if (watch->halted || !(result->wanted & WANT_MESSAGES) || result_data(result, "messages") ||
+    if (watch->halted || !(result->wanted & WANT_MESSAGES) || result_data(result, ARRAY_MESSAGES) ||
         !(self->usual.class->tasks & BIT(option_task(self->context->options))))
         return true;
     settle_result *passed = result_new(error);
@@ -185,7 +185,7 @@ static bool add_messages(chooser *self, monitor *watch, settle_error *error) {
     passed->wanted = WANT_MESSAGES;
     const bool ok = instance_prepare(&self->usual, error) &&
                     instance_solve_within(&self->usual, watch, 1, passed, false, error);
-    result_copy_array(result, settle_result_array(passed, "messages"));
+    result_copy_array(result, settle_result_array(passed, ARRAY_MESSAGES));
     if (ok && passed->status != SETTLE_CONVERGED)
         result_warn(result, "the messages are those of %s, which ended with the status %s",
                     self->usual.class->help, settle_status_name(passed->status));
@@ -223,7 +223,7 @@ static bool suits_two_passes(const chooser *self, const settle_result *result) {
 static bool pass_twice(chooser *self, monitor *watch, settle_error *error) {
     const bool ok = instance_prepare(&self->usual, error) &&
                     instance_solve_within(&self->usual, watch, 1, watch->result, false, error);
-    result_set_text(watch->result, "reason", "the model has no loops");
+    result_set_text(watch->result, FIELD_REASON, "the model has no loops");
     return ok;
 }
 
@@ -233,7 +233,7 @@ static bool try_exactly(chooser *self, monitor *watch, bool warm, bool *done, se
     if (self->portfolio.class && settle_model_size(self->context->model) >= MANY_VARIABLES) {
         if (!search_for_best(self, watch, true, error))
             return false;
-        if ((*done = settle_result_text(result, "answer") != NULL))
+        if ((*done = result->answer != ANSWER_NONE))
             return true;
     }
     if (!instance_prepare(&self->exact, error) ||
@@ -243,7 +243,7 @@ static bool try_exactly(chooser *self, monitor *watch, bool warm, bool *done, se
     *done =
         result->status == SETTLE_CONVERGED || result->status == SETTLE_CONTRADICTION || !has_others;
     if (*done)
-        result_set_text(result, "reason", "the model is narrow enough to solve exactly");
+        result_set_text(result, FIELD_REASON, "the model is narrow enough to solve exactly");
     return true;
 }
 

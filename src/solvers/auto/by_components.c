@@ -22,9 +22,9 @@ typedef struct {
 
 static void add_variables(sum_of_parts *self, const model_parts *parts, uint32_t part,
                           const settle_result *result) {
-    const float *marginals = result_data(result, "marginals"),
-                *errors = result_data(result, "errors");
-    const bool exact = same(settle_result_text(result, "answer"), "exact");
+    const float *marginals = result_data(result, ARRAY_MARGINALS),
+                *errors = result_data(result, ARRAY_ERRORS);
+    const bool exact = result->answer == ANSWER_EXACT;
     if (!exact && !errors)
         answer_doubt(self->all, "a part was stopped before it had one");
     const uint32_t *members = parts->members.item + parts->members.start[part];
@@ -42,7 +42,7 @@ static void add_variables(sum_of_parts *self, const model_parts *parts, uint32_t
 static void add_factors(sum_of_parts *self, const model_parts *parts, uint32_t part,
                         const settle_result *result) {
     const reduced_graph *reduced = self->reduced;
-    const float *chance = result_data(result, "factor_marginals");
+    const float *chance = result_data(result, ARRAY_FACTOR_MARGINALS);
     self->of_entries = chance ? self->of_entries : NULL;
     for (uint32_t at = parts->factors.start[part];
          self->of_entries && at < parts->factors.start[part + 1]; at++) {
@@ -60,17 +60,17 @@ static void add_factors(sum_of_parts *self, const model_parts *parts, uint32_t p
 }
 
 static void add_figures(sum_of_parts *self, const settle_result *result, double share) {
-    const bool exact = same(settle_result_text(result, "answer"), "exact");
-    self->log_z += M_LN10 * settle_result_number(result, "log10_z");
-    self->log_weight += settle_result_number(result, "mean_log_weight");
+    const bool exact = result->answer == ANSWER_EXACT;
+    self->log_z += result->log_z;
+    self->log_weight += result_number(result, FIELD_MEAN_LOG_WEIGHT);
     self->exact_count += exact;
-    self->in_doubt |= !exact && settle_result_number(result, "in_doubt") != 0;
+    self->in_doubt |= !exact && !result_is_trusted(result);
     warning_add_all(&self->all->warnings, &result->warnings);
     if (result->status != SETTLE_CONVERGED)
         self->all->status = result->status;
     if (!exact && share > self->largest_share) {
         self->largest_share = share;
-        result_set_text(self->all, "solver", settle_result_text(result, "solver"));
+        self->all->solver = result->solver;
     }
 }
 
@@ -105,23 +105,23 @@ static bool answer(sum_of_parts *sum, uint32_t count, inference_task task, settl
     const bool exact = sum->exact_count == count, possible = all->status != SETTLE_CONTRADICTION;
     const marginal_set found = {
         .log_z = sum->log_z, .of_states = sum->marginals, .of_entries = sum->of_entries};
-    result_set_text(all, "answer", exact || !possible ? "exact" : "approximate");
+    all->answer = exact || !possible ? ANSWER_EXACT : ANSWER_APPROXIMATE;
     result_set_text(
-        all, "reason",
+        all, FIELD_REASON,
         pool_format(&all->memory,
                     "the model falls into %u parts, and %u of them could be solved exactly", count,
                     sum->exact_count));
-    result_set(all, "iterations", 0);
-    result_set(all, "log10_z", sum->log_z / M_LN10);
+    result_set(all, FIELD_ITERATIONS, 0);
+    all->log_z = sum->log_z;
     if (!possible)
         return true;
     if ((!exact && !answer_errors(reduced, sum->errors, all, error)) ||
         (task == TASK_MAR && !answer_marginals(reduced, &found, all, error)))
         return false;
     if (!exact)
-        result_set(all, "in_doubt", sum->in_doubt);
+        all->in_doubt = sum->in_doubt;
     if (task == TASK_MAR)
-        result_set(all, "mean_log_weight", sum->log_weight / reduced->beta);
+        result_set(all, FIELD_MEAN_LOG_WEIGHT, sum->log_weight / reduced->beta);
     return true;
 }
 

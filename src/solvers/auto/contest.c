@@ -45,18 +45,17 @@ static bool enter(entry *out, instance *solver, double effort, double time, moni
     if (!instance_prepare(solver, error) ||
         !instance_solve_within(solver, watch, time, out->result, false, error))
         return false;
-    out->error = fmin(settle_result_number(out->result, "error_estimate"), INFINITY);
-    out->in_doubt = settle_result_number(out->result, "in_doubt") != 0;
+    out->error = fmin(out->result->error_estimate, INFINITY);
+    out->in_doubt = !result_is_trusted(out->result);
     return true;
 }
 
 static bool is_proof(const entry *self) {
-    return self->result->status == SETTLE_CONTRADICTION ||
-           same(settle_result_text(self->result, "answer"), "exact");
+    return self->result->status == SETTLE_CONTRADICTION || self->result->answer == ANSWER_EXACT;
 }
 
 static double log_z_of(const entry *self) {
-    return M_LN10 * settle_result_number(self->result, "log10_z");
+    return self->result->log_z;
 }
 
 /* Whether a trial on a grid had too little effort to tell anything, and the `rest` would be enough.
@@ -64,7 +63,7 @@ static double log_z_of(const entry *self) {
 static bool is_starved(const entry *self, double rest) {
     const solver_context *context = &self->solver->context;
     return context->model->kind == MODEL_GRID &&
-           settle_result_number(self->result, "effort_needed") <=
+           result_number(self->result, FIELD_EFFORT_NEEDED) <=
                rest * option_number(context->options, "effort");
 }
 
@@ -83,7 +82,8 @@ static bool beats(const entry *later, const entry *first, double rest) {
 static double compare(const settle_result *own, const entry *other, float *errors) {
     const settle_model *model = other->solver->context.model;
     const size_t variables = settle_model_size(model);
-    const float *a = result_data(own, "marginals"), *b = result_data(other->result, "marginals");
+    const float *a = result_data(own, ARRAY_MARGINALS),
+                *b = result_data(other->result, ARRAY_MARGINALS);
     double sum = 0;
     for (size_t v = 0; a && b && v < variables; v++) {
         float distance = 0;
@@ -108,13 +108,13 @@ static bool conflict(const entry *a, const entry *b) {
 }
 
 static void admit_conflict(settle_result *result, const entry *other) {
-    const settle_array *errors = settle_result_array(result, "errors");
-    float *each = result_data(result, "errors");
+    const settle_array *errors = settle_result_array(result, ARRAY_ERRORS);
+    float *each = result_data(result, ARRAY_ERRORS);
     double sum = 0;
     compare(result, other, each);
     for (size_t v = 0; v < array_items(errors); v++)
         sum += each[v];
-    result_set(result, "error_estimate", sum / (double)array_items(errors));
+    result->error_estimate = sum / (double)array_items(errors);
     answer_doubt(result, "a short trial of \"%s\" gave other marginals",
                  other->solver->class->name);
 }
@@ -131,7 +131,7 @@ static void cross_examine(const contest_state *all, entry *witness) {
     witness->is_refuted = log_z < all->floor - SLACK - SLACK_EACH * variables;
     if (modes && witness->solver != modes->solver && !modes->in_doubt && disagree(witness, modes)) {
         const double noise = 3 * modes_findings(modes->solver).log_z_error + SLACK;
-        if (!witness->in_doubt && settle_result_number(witness->result, "temperatures") > 1 &&
+        if (!witness->in_doubt && result_number(witness->result, FIELD_TEMPERATURES) > 1 &&
             log_z > log_z_of(modes) + noise)
             modes->in_doubt = true;
         else
@@ -160,7 +160,7 @@ static bool try_modes(contest_state *all, settle_error *error) {
     if (!enter(&all->scout, &field->scout, SCOUTING * all->share, TRIAL, all->watch, error))
         return false;
     instance_forget(&field->scout);
-    all->floor = fmax(M_LN10 * settle_result_number(all->scout.result, "log10_score"), -INFINITY);
+    all->floor = fmax(all->scout.result->log_score, -INFINITY);
     if (all->watch->halted || all->scout.result->status == SETTLE_CONTRADICTION)
         return true;
     for (size_t i = 0; i <= all->tried; i++)
@@ -228,7 +228,7 @@ static void mend_log_z(const contest_state *all, const entry *winner, settle_res
         !(fabs(log_z - log_z_of(modes)) <= 3 * modes_findings(modes->solver).log_z_error))
         log_z = log_z_of(modes);
     if (log_z != log_z_of(winner) || log_z < all->floor)
-        result_set(result, "log10_z", (log_z < all->floor ? all->floor : log_z) / M_LN10);
+        result->log_z = log_z < all->floor ? all->floor : log_z;
 }
 
 static void warn_of_doubts(const contest_state *all, const entry *winner, settle_result *result) {
@@ -271,15 +271,15 @@ static void announce(const contest_state *all, const entry *winner) {
                  trial->is_refuted ? " (refuted)"
                  : trial->in_doubt ? " (in doubt)"
                                    : "");
-    result_set_text(result, "reason", text_string(&reason));
+    result_set_text(result, FIELD_REASON, text_string(&reason));
 }
 
 static void announce_contradiction(settle_result *result) {
     result->status = SETTLE_CONTRADICTION;
-    result_set(result, "iterations", 0);
-    result_set(result, "log10_z", -INFINITY);
-    result_set_text(result, "answer", "exact");
-    result_set_text(result, "reason", "a search has shown that no assignment is allowed");
+    result_set(result, FIELD_ITERATIONS, 0);
+    result->log_z = -INFINITY;
+    result->answer = ANSWER_EXACT;
+    result_set_text(result, FIELD_REASON, "a search has shown that no assignment is allowed");
 }
 
 static bool hold(contest_state *all, settle_error *error) {

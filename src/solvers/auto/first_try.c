@@ -89,39 +89,29 @@ static bool add_errors(const settle_model *model, settle_result *result, audit *
     pool scratch = {0};
     link_graph net;
     float *errors = model->kind == MODEL_GRID
-                        ? answer_by_site(result, &model->grid, "errors", SETTLE_FLOAT32, 0)
-                        : result_add(result, "errors", SETTLE_FLOAT32, model->graph.variables);
+                        ? answer_by_site(result, &model->grid, ARRAY_ERRORS, SETTLE_FLOAT32, 0)
+                        : result_add(result, ARRAY_ERRORS, SETTLE_FLOAT32, model->graph.variables);
     const bool ok = pool_ok(&result->memory, error) &&
                     link_graph_build(&net, &scratch, model, error) &&
-                    audit_beliefs(&net, result_data(result, "marginals"), errors, found, error);
+                    audit_beliefs(&net, result_data(result, ARRAY_MARGINALS), errors, found, error);
     if (ok) {
         double sums[] = {found->mean * net.variables, net.variables};
         ranks_combine(model_slab(model).ranks, sums, 2, 0);
-        result_set(result, "error_estimate", found->mean = sums[0] / sums[1]);
-        result_set(result, "in_doubt", 0);
+        result->error_estimate = found->mean = sums[0] / sums[1];
     }
     pool_free(&scratch);
     return ok;
 }
 
-/* Forgets what has been added to a result since it was as `before`. */
-static void take_back(settle_result *result, const settle_result *before) {
-    while (result->array_count > before->array_count)
-        pool_release(&result->memory, result->arrays[--result->array_count]->data);
-    result->field_count = before->field_count;
-    result->table_count = before->table_count;
-    result->warnings.count = before->warnings.count;
-}
-
 static void explain(const first_try *self, bool good, const monitor *watch) {
     settle_result *result = watch->result;
     result_set_text(
-        result, "reason",
+        result, FIELD_REASON,
         good ? "an exact answer was out of reach, and BP's is close enough"
         : self->is_last
             ? "the grid is too large for any solver but BP, unless solver.effort is raised"
             : "an exact answer was out of reach");
-    if (result_data(result, "errors") && result->status != SETTLE_CONVERGED)
+    if (result_data(result, ARRAY_ERRORS) && result->status != SETTLE_CONVERGED)
         answer_doubt(result, "BP has not converged");
     if (option_task(self->context->options) == TASK_PR)
         answer_drop_marginals(result);
@@ -138,9 +128,8 @@ bool first_try_run(first_try *self, monitor *watch, bool warm, bool *stands, set
         return false;
     if (!ranks_leads(context->ranks) && !model_slab(context->model).ranks)
         return true;
-    const bool proved = result->status == SETTLE_CONTRADICTION ||
-                        same(settle_result_text(result, "answer"), "exact"),
-               audited = !proved && !watch->halted && result_data(result, "marginals") &&
+    const bool proved = result->status == SETTLE_CONTRADICTION || result->answer == ANSWER_EXACT,
+               audited = !proved && !watch->halted && result_data(result, ARRAY_MARGINALS) &&
                          (self->is_last || result->status == SETTLE_CONVERGED);
     if (audited && !add_errors(context->model, result, &found, error))
         return false;
@@ -149,12 +138,11 @@ bool first_try_run(first_try *self, monitor *watch, bool warm, bool *stands, set
     if (watch->halted)
         result->status = watch->cause;
     if (good && !self->is_last) /* a vast grid's must not depend on how ranks share it */
-        result_set(result, "log10_z",
-                   settle_result_number(result, "log10_z") + found.log_z_gain / M_LN10);
+        result->log_z += found.log_z_gain;
     if (*stands && !proved)
         explain(self, good, watch);
     if (!*stands) {
-        take_back(result, &before);
+        result_rewind(result, &before);
         instance_forget(&self->usual);
     }
     return true;

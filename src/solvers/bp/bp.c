@@ -106,19 +106,19 @@ static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
     const attempt best = all.best;
     const bool exact = solver->goal == FIXED_POINT_COMPUTED && !watch->halted;
     result->status = monitor_interrupted(watch) ? SETTLE_INTERRUPTED : best.status;
-    result_set(result, "iterations", (double)best.earlier_iterations);
-    result_set(result, "unconverged", feasible ? attempt_unconverged(&best) : NAN);
-    result_set(result, "max_residual", feasible ? best.found.messages.largest : NAN);
+    result_set(result, FIELD_ITERATIONS, (double)best.earlier_iterations);
+    result_set(result, FIELD_UNCONVERGED, feasible ? attempt_unconverged(&best) : NAN);
+    result_set(result, FIELD_MAX_RESIDUAL, feasible ? best.found.messages.largest : NAN);
     if (!seeks_map(solver))
-        result_set(result, "distance", best.distance);
-    result_set(result, "updates", (double)best.updates);
+        result_set(result, FIELD_DISTANCE, best.distance);
+    result_set(result, FIELD_UPDATES, (double)best.updates);
     if (solver->settings.schedule->form != FORM_SWEEP) {
-        result_set(result, "closer_look.iterations", (double)best.closer.iterations);
-        result_set(result, "closer_look.updates", (double)best.closer.updates);
-        result_set(result, "seconds.closer_look", best.closer.seconds);
+        result_set(result, FIELD_CLOSER_LOOK_ITERATIONS, (double)best.closer.iterations);
+        result_set(result, FIELD_CLOSER_LOOK_UPDATES, (double)best.closer.updates);
+        result_set(result, FIELD_SECONDS_CLOSER_LOOK, best.closer.seconds);
     }
-    result_set(result, seeks_map(solver) ? "log10_score" : "log10_z", -INFINITY);
-    result_set_text(result, "answer", exact ? "exact" : "approximate");
+    *(seeks_map(solver) ? &result->log_score : &result->log_z) = -INFINITY;
+    result->answer = exact ? ANSWER_EXACT : ANSWER_APPROXIMATE;
     if (!feasible)
         return true;
     warn_of_doubts(solver, &best, all.frustrated, result);

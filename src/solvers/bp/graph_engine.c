@@ -291,7 +291,7 @@ static bool map_failures(graph_engine *self, settle_error *error) {
     settle_result *result = self->base.watch->result;
     if (self->base.model->kind != MODEL_GRID || result->status == SETTLE_CONVERGED)
         return true;
-    float *by_site = answer_by_site(result, grid, "unconverged", SETTLE_FLOAT32, 0);
+    float *by_site = answer_by_site(result, grid, ARRAY_UNCONVERGED, SETTLE_FLOAT32, 0);
     const bool large = engine_maps_residuals(&self->base);
     if (!pool_ok(&result->memory, error) ||
         !buffer_read(self->base.work, large ? self->residuals : self->failures, self->staging,

@@ -115,11 +115,11 @@ static bool answer_on_device(grid_engine *self, settle_result *result, settle_er
     if (!total_terms(self, totals, error))
         return false;
     const double left_out = self->base.model->beta * (self->least_cost + self->least_edge_cost);
-    result_set(result, "log10_z", (totals[0] - left_out) / M_LN10);
+    result->log_z = totals[0] - left_out;
 
     const buffer out = grid->ising ? self->terms : self->scratch;
-    float *marginals = answer_by_site(result, grid, "marginals", SETTLE_FLOAT32, states);
-    int32_t *labels = answer_by_site(result, grid, "labels", SETTLE_INT32, 0);
+    float *marginals = answer_by_site(result, grid, ARRAY_MARGINALS, SETTLE_FLOAT32, states);
+    int32_t *labels = answer_by_site(result, grid, ARRAY_LABELS, SETTLE_INT32, 0);
     read_out(self, out, true);
     if (!pool_ok(&result->memory, error) ||
         !buffer_read(self->base.work, out, marginals, sites * states * sizeof *marginals, error))
@@ -135,17 +135,17 @@ static bool answer_on_device(grid_engine *self, settle_result *result, settle_er
         labels[site] = (int32_t)best;
     }
     if (grid->smooth.kind == SMOOTH_POTTS)
-        result_set(result, "mean_log_weight", ranks_sum(self->base.ranks, log_weight));
+        result_set(result, FIELD_MEAN_LOG_WEIGHT, ranks_sum(self->base.ranks, log_weight));
     return true;
 }
 
 static bool answer_labels(const grid_engine *self, settle_result *result, settle_error *error) {
     const settle_model *model = self->base.model;
-    int32_t *labels = answer_by_site(result, &model->grid, "labels", SETTLE_INT32, 0);
+    int32_t *labels = answer_by_site(result, &model->grid, ARRAY_LABELS, SETTLE_INT32, 0);
     if (!pool_ok(&result->memory, error))
         return false;
     memcpy(labels, self->best, grid_own_sites(&model->grid) * sizeof *labels);
-    result_set(result, "log10_score", -model->beta * grid_energy(&model->grid, labels) / M_LN10);
+    result->log_score = -model->beta * grid_energy(&model->grid, labels);
     return true;
 }
 
@@ -241,7 +241,7 @@ static bool map_failures(const grid_engine *self, settle_result *result, settle_
     const grid_model *grid = &self->base.model->grid;
     pool scratch = {0};
     float *counts = pool_array(&scratch, float, 2 * grid_sites(grid)),
-          *by_site = answer_by_site(result, grid, "unconverged", SETTLE_FLOAT32, 0);
+          *by_site = answer_by_site(result, grid, ARRAY_UNCONVERGED, SETTLE_FLOAT32, 0);
     const bool ok =
         pool_ok(&scratch, error) && pool_ok(&result->memory, error) &&
         buffer_read(self->base.work, self->failures, counts, self->failures.bytes, error);

@@ -54,7 +54,7 @@ static void add_messages(readout *self, settle_result *result) {
     const reduced_graph *reduced = &self->reduced;
     double *weights = self->host.row;
     float *row =
-        result_add(result, "messages", SETTLE_FLOAT32, reduced->edges, reduced->graph->widest);
+        result_add(result, ARRAY_MESSAGES, SETTLE_FLOAT32, reduced->edges, reduced->graph->widest);
     for (uint32_t edge = 0; row && edge < reduced->edges; edge++, row += reduced->graph->widest) {
         const uint32_t variable = reduced->variable_of[edge],
                        states = reduced->cardinality[variable];

@@ -110,7 +110,7 @@ bool starts_run(starts *self, settle_error *error) {
         !checkpoint_load(watch->checkpoints, used->ranks, transfer, self, error))
         return false;
     if (iterations_so_far(self) > 0)
-        result_set(watch->result, "resumed_at", (double)iterations_so_far(self));
+        result_set(watch->result, FIELD_RESUMED_AT, (double)iterations_so_far(self));
     do {
         if (!self->under_way)
             begin(self);

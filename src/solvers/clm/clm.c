@@ -158,9 +158,9 @@ static bool outgrown(const void *state) {
 
 /* The labels of a learned f's pixels, in place of those of its features. */
 static void paint(const lateral_model *derived, settle_result *result) {
-    const int32_t *by_feature = pool_copy(&result->memory, result_data(result, "labels"),
+    const int32_t *by_feature = pool_copy(&result->memory, result_data(result, ARRAY_LABELS),
                                           derived->f.features, sizeof *by_feature);
-    int32_t *labels = result_add(result, "labels", SETTLE_INT32, derived->rows, derived->cols);
+    int32_t *labels = result_add(result, ARRAY_LABELS, SETTLE_INT32, derived->rows, derived->cols);
     for (size_t i = 0; by_feature && labels && i < derived->rows * derived->cols; i++)
         labels[i] = by_feature[derived->feature_of[i]];
 }
@@ -222,9 +222,10 @@ static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
         return false;
     const interaction answered = layers_answered(self->posed), *f = &answered;
     settle_result *result = watch->result;
-    int32_t *labels = f->kind == INTERACTION_IMAGE
-                          ? result_add(result, "labels", SETTLE_INT32, f->image.rows, f->image.cols)
-                          : result_add(result, "labels", SETTLE_INT32, f->features);
+    int32_t *labels =
+        f->kind == INTERACTION_IMAGE
+            ? result_add(result, ARRAY_LABELS, SETTLE_INT32, f->image.rows, f->image.cols)
+            : result_add(result, ARRAY_LABELS, SETTLE_INT32, f->features);
     pool scratch = {0};
     grouping found = {.labels = pool_array(&scratch, int32_t, f->features)};
     uint32_t groups = 0;
@@ -239,13 +240,13 @@ static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
         return false;
     if (self->derived && self->derived->feature_of)
         paint(self->derived, result);
-    result_set(result, "iterations", found.iterations);
-    result_set(result, "products", self->products);
-    result_set(result, "objective", found.objective);
-    result_set(result, "energy", found.energy);
-    result_set(result, "inhibition", found.inhibition);
-    result_set(result, "groups", groups);
-    result_set_text(result, "operator", operator_name(self));
+    result_set(result, FIELD_ITERATIONS, found.iterations);
+    result_set(result, FIELD_PRODUCTS, self->products);
+    result_set(result, FIELD_OBJECTIVE, found.objective);
+    result_set(result, FIELD_ENERGY, found.energy);
+    result_set(result, FIELD_INHIBITION, found.inhibition);
+    result_set(result, FIELD_GROUPS, groups);
+    result_set_text(result, FIELD_OPERATOR, operator_name(self));
     if (!f->groups_are_given && !self->derived)
         advise_on_groups(f, self->context->model->options, groups, result);
     return true;

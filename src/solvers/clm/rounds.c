@@ -370,9 +370,9 @@ bool rounds_run(clm *solver, monitor *watch, grouping *out, settle_error *error)
     if (watch->halted)
         watch->result->status = watch->cause;
     if (any || solver->budget > 0)
-        result_set(watch->result, "repeats", self.repeats);
+        result_set(watch->result, FIELD_REPEATS, self.repeats);
     if (solver->searched && !solver->derived)
-        result_set_text(watch->result, "answer", self.proved ? "exact" : "approximate");
+        watch->result->answer = self.proved ? ANSWER_EXACT : ANSWER_APPROXIMATE;
     pool_free(&scratch);
     return ok;
 }

@@ -134,9 +134,9 @@ bool decode_given(receiver *input, monitor *watch, settle_error *error) {
     const code_model *code = target->code;
     settle_result *result = watch->result;
     const size_t frames = code->frames, width = target->job.answer_bits;
-    float *llr = result_add(result, "llr", SETTLE_FLOAT32, frames, width);
-    int32_t *labels = result_add(result, "labels", SETTLE_INT32, frames, width),
-            *decoded = result_add(result, "decoded", SETTLE_INT32, frames);
+    float *llr = result_add(result, ARRAY_LLR, SETTLE_FLOAT32, frames, width);
+    int32_t *labels = result_add(result, ARRAY_LABELS, SETTLE_INT32, frames, width),
+            *decoded = result_add(result, ARRAY_DECODED, SETTLE_INT32, frames);
     tally sums = {input, watch, .done = 0};
     receiver_make_room(input, size_min(frames, target->most_frames));
     if (!pool_ok(&result->memory, error) || !workspace_allocate(target->work, error))
@@ -153,11 +153,11 @@ bool decode_given(receiver *input, monitor *watch, settle_error *error) {
     result->status = watch->halted                     ? watch->cause
                      : sums.codewords < (double)frames ? SETTLE_ITERATION_LIMIT
                                                        : SETTLE_CONVERGED;
-    result_set(result, "iterations", sums.iterations);
-    result_set(result, "frames", (double)frames);
-    result_set(result, "undecoded", (double)frames - sums.codewords);
+    result_set(result, FIELD_ITERATIONS, sums.iterations);
+    result_set(result, FIELD_FRAMES, (double)frames);
+    result_set(result, FIELD_UNDECODED, (double)frames - sums.codewords);
     if (sums.rescaled > 0)
-        result_set(result, "rescaled", sums.rescaled);
+        result_set(result, FIELD_RESCALED, sums.rescaled);
     return true;
 }
 
@@ -183,9 +183,9 @@ bool encode_given(const encoder *source, const code_model *code, settle_result *
         return fail_input(error, "the bits to encode are frames x %zu, and must be frames x %u",
                           code->message_bits, source->k);
     uint32_t *room = pool_array(&result->memory, uint32_t, (size_t)source->k + source->slices);
-    int32_t *codewords =
-                result_add(result, "codewords", SETTLE_INT32, code->frames, code_sent_count(code)),
-            *places = result_add(result, "information", SETTLE_INT32, source->k);
+    int32_t *codewords = result_add(result, ARRAY_CODEWORDS, SETTLE_INT32, code->frames,
+                                    code_sent_count(code)),
+            *places = result_add(result, ARRAY_INFORMATION, SETTLE_INT32, source->k);
     if (!pool_ok(&result->memory, error))
         return false;
     for (size_t i = 0; i < source->k; i++)
@@ -193,8 +193,8 @@ bool encode_given(const encoder *source, const code_model *code, settle_result *
     for (size_t first = 0; first < code->frames; first += SLICE)
         encode_slice(source, code, first, room, codewords);
     result->status = SETTLE_CONVERGED;
-    result_set(result, "iterations", 0);
-    result_set(result, "frames", (double)code->frames);
-    result_set(result, "rate", (double)source->k / code_sent_count(code));
+    result_set(result, FIELD_ITERATIONS, 0);
+    result_set(result, FIELD_FRAMES, (double)code->frames);
+    result_set(result, FIELD_RATE, (double)source->k / code_sent_count(code));
     return true;
 }

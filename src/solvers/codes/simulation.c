@@ -193,7 +193,7 @@ static void add_point(settle_result *result, bool gaussian, double point,
                           fmax(mean - spread, 0) / bits,
                           mean > 0 ? (mean + spread) / bits : error_rate_interval(0, n).high,
                           sum[ITERATIONS] / n};
-    settle_table *points = result_table_named(result, "points", columns[gaussian]);
+    settle_table *points = result_table_named(result, TABLE_POINTS, columns[gaussian]);
     result_add_row(result, points, row);
 }
 
@@ -214,7 +214,7 @@ bool simulation_run(simulation *self, monitor *watch, settle_error *error) {
         iterations += sum[ITERATIONS];
     }
     watch->result->status = watch->halted ? watch->cause : SETTLE_CONVERGED;
-    result_set(watch->result, "iterations", iterations);
-    result_set(watch->result, "rate", rate);
+    result_set(watch->result, FIELD_ITERATIONS, iterations);
+    result_set(watch->result, FIELD_RATE, rate);
     return true;
 }

@@ -157,16 +157,16 @@ static void report(const syndrome_solver *self, const shot_run *run, monitor *wa
     result->status = watch->halted                                      ? watch->cause
                      : run->sum[UNDECODED] > 0 && !run->source.is_drawn ? SETTLE_ITERATION_LIMIT
                                                                         : SETTLE_CONVERGED;
-    result_set(result, "iterations", run->sum[ITERATIONS]);
-    result_set(result, "shots", run->sum[SHOTS]);
-    result_set(result, "undecoded", run->sum[UNDECODED]);
-    result_set(result, "osd_shots", run->sum[BY_OSD]);
+    result_set(result, FIELD_ITERATIONS, run->sum[ITERATIONS]);
+    result_set(result, FIELD_SHOTS, run->sum[SHOTS]);
+    result_set(result, FIELD_UNDECODED, run->sum[UNDECODED]);
+    result_set(result, FIELD_OSD_SHOTS, run->sum[BY_OSD]);
     if (run->source.has_flips && shots > 0) {
         const interval rate = error_rate_interval(run->sum[ERRORS], run->sum[SHOTS]);
-        result_set(result, "logical_errors", run->sum[ERRORS]);
-        result_set(result, "logical_error_rate", run->sum[ERRORS] / run->sum[SHOTS]);
-        result_set(result, "logical_error_rate_low", rate.low);
-        result_set(result, "logical_error_rate_high", rate.high);
+        result_set(result, FIELD_LOGICAL_ERRORS, run->sum[ERRORS]);
+        result_set(result, FIELD_LOGICAL_ERROR_RATE, run->sum[ERRORS] / run->sum[SHOTS]);
+        result_set(result, FIELD_LOGICAL_ERROR_RATE_LOW, rate.low);
+        result_set(result, FIELD_LOGICAL_ERROR_RATE_HIGH, rate.high);
     }
     if (run->sum[UNDECODED] > 0 && self->wants_osd && !can_use_osd(self))
         result_warn(result, "some shots are undecoded, since OSD takes at most %d detectors",
@@ -177,10 +177,10 @@ static void report(const syndrome_solver *self, const shot_run *run, monitor *wa
             "no faults of this model explain some of the shots, which are marked as undecoded");
     if (run->source.is_drawn)
         return;
-    add_array(result, "predictions", &run->predictions, 2, shots, model->observables);
-    add_array(result, "decoded", &run->decoded, 1, shots, 0);
+    add_array(result, ARRAY_PREDICTIONS, &run->predictions, 2, shots, model->observables);
+    add_array(result, ARRAY_DECODED, &run->decoded, 1, shots, 0);
     if (result->wanted & WANT_CORRECTIONS)
-        add_array(result, "corrections", &run->corrections, 2, shots, model->faults);
+        add_array(result, ARRAY_CORRECTIONS, &run->corrections, 2, shots, model->faults);
 }
 
 static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {

@@ -146,7 +146,7 @@ static bool find_tree(contractor *self, monitor *watch, settle_error *error) {
     return true;
 }
 
-bool contractor_prepare(contractor *self, const reduced_graph *reduced, question asked, bool warm,
+bool contractor_prepare(contractor *self, const reduced_graph *reduced, exact_task asked, bool warm,
                         monitor *watch, settle_error *error) {
     pool_free(&self->memory);
     self->asked = asked;
@@ -172,7 +172,7 @@ bool contractor_follow(contractor *self, const tree *pattern, inference_task tas
                        settle_error *error) {
     arithmetic kind = LOGS;
     forget_tree(self);
-    self->asked = (question){.task = task};
+    self->asked = (exact_task){.task = task};
     self->keeps_penalties = true;
     return tree_follow(&self->search.best, &self->net.shape, pattern, NULL, error) &&
            first_arithmetic(self, watch, &kind, error) && take_plan(self, kind, true, watch, error);

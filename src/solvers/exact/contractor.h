@@ -28,7 +28,7 @@ typedef struct {
 
     pool memory;
     network net;
-    question asked;
+    exact_task asked;
     bool hardened, keeps_penalties; /* see network_harden() */
     bool searched;
     uint64_t shape_hash;
@@ -42,7 +42,7 @@ typedef struct {
 
 /* The reduced graph must have taken up its evidence, and be feasible. With `warm`, it does not go
  * back to floats where they have failed. `watch` may be NULL, here and below. */
-bool contractor_prepare(contractor *self, const reduced_graph *reduced, question asked, bool warm,
+bool contractor_prepare(contractor *self, const reduced_graph *reduced, exact_task asked, bool warm,
                         monitor *watch, settle_error *error);
 /* The same for a network that the caller has put in `net`, along the steps of a tree for one with
  * the same leaves. Its logs may then change from run to run. */

@@ -29,14 +29,14 @@ static const key exact_keys[] = {
 typedef struct {
     const solver_context *context;
     reduced_graph reduced; /* built when first needed */
-    question asked;
+    exact_task asked;
     inference_task posed;     /* to the contractor: the task asked, or one that answers it too */
     contractor engine, whole; /* the second, for factor marginals, where tables were narrowed */
     evaluator *lanes;
 } exact;
 
-static question posed(const exact *self) {
-    question out = self->asked;
+static exact_task posed(const exact *self) {
+    exact_task out = self->asked;
     out.task = self->posed;
     return out;
 }
@@ -127,12 +127,12 @@ static void describe_plan(const exact *self, settle_result *result) {
         width = (uint32_t)size_max(width, engine->search.best.nodes[node].rank);
     key_choice(options_find(self->context->options, "arithmetic")->key,
                plan->steps.count > 0 ? plan->kind : LOGS, word);
-    result_set(result, "width", width);
-    result_set(result, "operations", plan->products);
-    result_set(result, "table_bytes", plan->bytes);
-    result_set(result, "trees_tried", (double)engine->search.tried);
-    result_set(result, "slices", plan->order.slices);
-    result_set_text(result, "arithmetic", word);
+    result_set(result, FIELD_WIDTH, width);
+    result_set(result, FIELD_OPERATIONS, plan->products);
+    result_set(result, FIELD_TABLE_BYTES, plan->bytes);
+    result_set(result, FIELD_TREES_TRIED, (double)engine->search.tried);
+    result_set(result, FIELD_SLICES, plan->order.slices);
+    result_set_text(result, FIELD_ARITHMETIC, word);
 }
 
 static void warn_of_host(const contractor *engine, settle_result *result) {
@@ -155,7 +155,7 @@ static bool contract_and_answer(exact *self, monitor *watch, settle_error *error
     if (ok && !watch->halted && found.out_of_range) {
         result->status = SETTLE_NONE_FOUND;
     } else if (ok && !watch->halted) {
-        result_set(result, "seconds.search", searched);
+        result_set(result, FIELD_SECONDS_SEARCH, searched);
         describe_plan(self, result);
         warn_of_host(&self->engine, result);
         result->status = isinf(found.log_z) ? SETTLE_CONTRADICTION : SETTLE_CONVERGED;
@@ -167,7 +167,7 @@ static bool contract_and_answer(exact *self, monitor *watch, settle_error *error
 
 /* This is a contraction of its own, so that saving them cannot change the answer. */
 static bool add_factor_marginals(exact *self, monitor *watch, settle_error *error) {
-    const question asked = {.task = TASK_MAR, .whole_scopes = true};
+    const exact_task asked = {.task = TASK_MAR, .whole_scopes = true};
     pool scratch = {0};
     findings found = {.out_of_range = true};
     bool ok = contractor_prepare(&self->whole, &self->reduced, asked, false, watch, error) &&
@@ -199,14 +199,14 @@ static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
         result->status = watch->cause;
     if (result->status == SETTLE_NONE_FOUND)
         return self->context->may_decline || refuse(self, error);
-    result_set(result, "iterations", 0);
+    result_set(result, FIELD_ITERATIONS, 0);
     if (!watch->halted)
-        result_set_text(result, "answer", "exact");
+        result->answer = ANSWER_EXACT;
     if (result->status != SETTLE_CONVERGED)
-        result_set(result, scores ? "log10_score" : "log10_z", -INFINITY);
+        *(scores ? &result->log_score : &result->log_z) = -INFINITY;
     if (self->asked.task == TASK_MAP && !watch->halted) {
-        result_set(result, "log10_bound", settle_result_number(result, "log10_score"));
-        result_set(result, "gap", 0);
+        result->log_bound = result->log_score;
+        result_set(result, FIELD_GAP, 0);
     }
     return result->status != SETTLE_CONVERGED || !(result->wanted & WANT_FACTOR_MARGINALS) ||
            !self->engine.net.narrowed || add_factor_marginals(self, watch, error);

@@ -6,8 +6,8 @@
 
 #include <math.h>
 
-bool findings_start(findings *out, pool *owner, const network *net, question asked, size_t samples,
-                    settle_error *error) {
+bool findings_start(findings *out, pool *owner, const network *net, exact_task asked,
+                    size_t samples, settle_error *error) {
     size_t cells = 1;
     *out = (findings){0};
     if (asked.task == TASK_MAR) {
@@ -57,26 +57,27 @@ bool findings_answer_factors(const findings *found, const network *net, settle_r
 
 static void add_samples(const findings *found, const network *net, settle_result *result) {
     const size_t variables = net->shape.variables;
-    int32_t *samples = result_add(result, "samples", SETTLE_INT32, found->assignments, variables);
+    int32_t *samples =
+        result_add(result, ARRAY_SAMPLES, SETTLE_INT32, found->assignments, variables);
     if (samples)
         memcpy(samples, found->states, found->assignments * variables * sizeof *samples);
 }
 
-static void add_query(const reduced_graph *reduced, question asked, settle_result *result) {
+static void add_query(const reduced_graph *reduced, exact_task asked, settle_result *result) {
     const uint32_t *labels = reduced->graph->labels;
-    int32_t *query = result_add(result, "query", SETTLE_INT32, asked.count);
+    int32_t *query = result_add(result, ARRAY_QUERY, SETTLE_INT32, asked.count);
     for (size_t i = 0; query && i < asked.count; i++)
         query[i] = (int32_t)(labels ? labels[asked.variables[i]] : asked.variables[i]);
 }
 
 /* From the states that were chosen, or else from the query's joint marginal. */
-static void add_best_states(const findings *found, const network *net, question asked,
+static void add_best_states(const findings *found, const network *net, exact_task asked,
                             settle_result *result) {
     const uint32_t *counts = net->shape.states;
     const size_t best =
         found->of_root ? largest_of(found->of_root, (size_t)axes_entries(&found->root.axes, counts))
                        : 0;
-    int32_t *states = result_add(result, "query_labels", SETTLE_INT32, asked.count);
+    int32_t *states = result_add(result, ARRAY_QUERY_LABELS, SETTLE_INT32, asked.count);
     for (size_t i = 0; states && i < asked.count; i++) {
         const uint32_t variable = asked.variables[i],
                        stride = layout_stride(&found->root, variable);
@@ -84,22 +85,21 @@ static void add_best_states(const findings *found, const network *net, question 
                                                    stride ? best / stride % counts[variable] : 0)
                                    : found->states[variable];
     }
-    result_set(result, "log10_score",
-               (found->log_z + (found->of_root ? log(found->of_root[best]) : 0)) / M_LN10);
+    result->log_score = found->log_z + (found->of_root ? log(found->of_root[best]) : 0);
 }
 
 /* As in a factor's table, the last variable varies fastest. */
-static void add_joint(const findings *found, const network *net, question asked,
+static void add_joint(const findings *found, const network *net, exact_task asked,
                       settle_result *result) {
     const uint32_t *cardinality = net->reduced->cardinality, *states = net->shape.states;
-    int32_t *shape = result_add(result, "joint_shape", SETTLE_INT32, asked.count);
+    int32_t *shape = result_add(result, ARRAY_JOINT_SHAPE, SETTLE_INT32, asked.count);
     size_t cells = 1, live_cells = 1;
     for (size_t i = 0; shape && i < asked.count; i++) {
         shape[i] = (int32_t)cardinality[asked.variables[i]];
         cells *= cardinality[asked.variables[i]];
         live_cells *= states[asked.variables[i]];
     }
-    float *joint = result_add(result, "joint", SETTLE_FLOAT32, cells);
+    float *joint = result_add(result, ARRAY_JOINT, SETTLE_FLOAT32, cells);
     for (size_t cell = 0; shape && joint && cell < live_cells; cell++) {
         size_t from = 0, to = 0, rest = cell;
         for (size_t i = 0; i < asked.count; i++) {
@@ -113,7 +113,7 @@ static void add_joint(const findings *found, const network *net, question asked,
     }
 }
 
-bool findings_answer(findings *found, const network *net, question asked, settle_result *result,
+bool findings_answer(findings *found, const network *net, exact_task asked, settle_result *result,
                      settle_error *error) {
     const reduced_graph *reduced = net->reduced;
     findings_restore_states(found, net);
@@ -125,7 +125,7 @@ bool findings_answer(findings *found, const network *net, question asked, settle
     if (asked.task == TASK_MMAP)
         add_best_states(found, net, asked, result);
     else
-        result_set(result, "log10_z", found->log_z / M_LN10);
+        result->log_z = found->log_z;
     if (asked.task == TASK_SAMPLE)
         add_samples(found, net, result);
     if (task_has_query(asked.task))

@@ -208,7 +208,7 @@ static bool add_leaves(builder *self, bool whole_scopes) {
     return ok;
 }
 
-bool network_build(network *out, pool *owner, const reduced_graph *reduced, question asked,
+bool network_build(network *out, pool *owner, const reduced_graph *reduced, exact_task asked,
                    settle_error *error) {
     const size_t variables = reduced->variables, most_leaves = 1 + variables + reduced->factors;
     *out = (network){.shape = {.variables = reduced->variables,

@@ -26,7 +26,7 @@ typedef struct {
     const uint32_t *variables; /* those asked about, for TASK_MMAP and TASK_JOINT */
     size_t count;
     bool whole_scopes; /* no table may lose a variable, as factor marginals need */
-} question;
+} exact_task;
 
 typedef struct {
     network_shape shape;
@@ -41,7 +41,7 @@ typedef struct {
 } network;
 
 /* The reduced graph must have taken up its evidence, and be feasible. */
-bool network_build(network *out, pool *owner, const reduced_graph *reduced, question asked,
+bool network_build(network *out, pool *owner, const reduced_graph *reduced, exact_task asked,
                    settle_error *error);
 uint64_t network_shape_hash(const network_shape *shape);
 

@@ -41,9 +41,9 @@ static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
     const bool ok = context->model->lateral->fit(&job, &learned, error);
     if (ok && learned.pair.weights) {
         learned_write(&learned, result_add_file(result, "learned.json"));
-        result_set(result, "threshold", learned.threshold);
+        result_set(result, FIELD_THRESHOLD, learned.threshold);
     }
-    result_set(result, "iterations", (double)watch->reported.iteration);
+    result_set(result, FIELD_ITERATIONS, (double)watch->reported.iteration);
     if (watch->halted)
         result->status = watch->cause;
     watch->inner_compile_seconds += *workspace_compile_seconds(work);

@@ -160,6 +160,6 @@ bool threshold_fit(const lateral_job *job, const scene *scenes, size_t count, do
     if (job->watch->halted)
         result_warn(job->watch->result, "it stopped before it chose a threshold, so that is 0.5");
     else
-        result_set(job->watch->result, "agreement", self.agreement[best]);
+        result_set(job->watch->result, FIELD_AGREEMENT, self.agreement[best]);
     return !self.failed || fail_memory(error);
 }

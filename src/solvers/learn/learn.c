@@ -265,15 +265,15 @@ static bool answer(learner *self, const settle_options *options, settle_error *e
     settle_result *result = state->watch->result;
     go_back_to_best(self);
     result->status = state->watch->halted ? state->watch->cause : result->status;
-    result_set(result, "iterations", self->iterations);
-    result_set(result, "cases", (double)state->cases.count);
-    result_set(result, "log_likelihood", self->log_likelihood);
-    result_set_text(result, "method", self->by_em ? "em" : "gradient");
-    result_set_text(result, "inference", state->question.solver.class->name);
-    result_set_text(result, "answer", self->approximate ? "approximate" : "exact");
+    result_set(result, FIELD_ITERATIONS, self->iterations);
+    result_set(result, FIELD_CASES, (double)state->cases.count);
+    result_set(result, FIELD_LOG_LIKELIHOOD, self->log_likelihood);
+    result_set_text(result, FIELD_METHOD, self->by_em ? "em" : "gradient");
+    result_set_text(result, FIELD_INFERENCE, state->question.solver.class->name);
+    result->answer = self->approximate ? ANSWER_APPROXIMATE : ANSWER_EXACT;
     result_copy_array(
         result,
-        &(settle_array){"tables", SETTLE_FLOAT64, 1, {graph_entry_count(graph)}, self->tables});
+        &(settle_array){ARRAY_TABLES, SETTLE_FLOAT64, 1, {graph_entry_count(graph)}, self->tables});
     return write_model(options, graph, result, error);
 }
 

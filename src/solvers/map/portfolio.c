@@ -45,13 +45,12 @@ static bool propagate(portfolio *self, settle_error *error) {
     settle_result *found = result_new(error);
     const bool ok = found && instance_prepare(&self->usual, error) &&
                     instance_solve_within(&self->usual, search->watch, 0.25, found, false, error);
-    const int32_t *labels = ok ? result_data(found, "labels") : NULL;
+    const int32_t *labels = ok ? result_data(found, ARRAY_LABELS) : NULL;
     if (labels) {
         memcpy(search->trial, labels, search->land.variables * sizeof *labels);
         search_offer(search, self->usual.class->name);
     }
-    if (ok && (found->status == SETTLE_CONTRADICTION ||
-               (labels && same(settle_result_text(found, "answer"), "exact"))))
+    if (ok && (found->status == SETTLE_CONTRADICTION || (labels && found->answer == ANSWER_EXACT)))
         search_prove(search, search->score, self->usual.class->name);
     search_step(search, 1, PROPAGATION * search->budget, INFINITY);
     result_free(found);
@@ -201,11 +200,10 @@ static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
     if (!search_all_ways(self, error))
         return false;
     context->shared->working = context->owner;
-    result_set_text(watch->result, "solver",
-                    search->finder             ? search->finder
-                    : search_is_proved(search) ? "exact"
-                                               : "dual");
-    result_set_text(watch->result, "reason",
+    watch->result->solver = search->finder             ? search->finder
+                            : search_is_proved(search) ? "exact"
+                                                       : "dual";
+    result_set_text(watch->result, FIELD_REASON,
                     search_is_proved(search) ? "the bound has met the score"
                                              : "a proof was out of reach");
     return search_end(search, error);

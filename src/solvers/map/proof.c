@@ -50,7 +50,7 @@ bool prover_try(prover *self, map_search *search, const graph_dual *dual, settle
     engine->owner = context->owner;
     if (!cut_if_exact(search, error) ||
         (!search_is_proved(search) &&
-         !contractor_prepare(engine, reduced, (question){.task = TASK_MAP}, false, search->watch,
+         !contractor_prepare(engine, reduced, (exact_task){.task = TASK_MAP}, false, search->watch,
                              error)))
         return false;
     if (!search_is_proved(search) && contractor_fits(engine) &&

@@ -85,7 +85,8 @@ bool search_is_close(const map_search *self, double gap) {
 
 /* Neither column ever turns back. */
 static void trace(map_search *self, double score, double bound, bool last) {
-    const settle_table *so_far = result_table_named(self->watch->result, TRACE, trace_columns);
+    const settle_table *so_far =
+        result_table_named(self->watch->result, TABLE_TRACE, trace_columns);
     double row[] = {self->iterations, monitor_seconds(self->watch), score / M_LN10, bound / M_LN10};
     if (so_far->rows > 0 && !last) {
         const double *before = so_far->cells + (so_far->rows - 1) * so_far->width;
@@ -129,14 +130,14 @@ bool search_end(map_search *self, settle_error *error) {
     const double bound = proved ? self->score : self->bound + search_rounding(self);
     trace(self, self->score, bound, true);
     result->status = status_of(self);
-    result_set(result, "iterations", self->iterations);
-    result_set_text(result, "answer", proved ? "exact" : "approximate");
+    result_set(result, FIELD_ITERATIONS, self->iterations);
+    result->answer = proved ? ANSWER_EXACT : ANSWER_APPROXIMATE;
     answer_score(result, self->score, bound);
     if (isinf(self->score))
         return true;
     int32_t *labels = model->kind == MODEL_GRID
-                          ? answer_by_site(result, &model->grid, "labels", SETTLE_INT32, 0)
-                          : result_add(result, "labels", SETTLE_INT32, self->land.variables);
+                          ? answer_by_site(result, &model->grid, ARRAY_LABELS, SETTLE_INT32, 0)
+                          : result_add(result, ARRAY_LABELS, SETTLE_INT32, self->land.variables);
     if (labels)
         memcpy(labels, self->labels, self->land.variables * sizeof *labels);
     return pool_ok(&result->memory, error);

@@ -227,8 +227,8 @@ static void try_corners(descent *self, uint32_t corners, double *flat) {
 
 static void try_hint(descent *self, const settle_result *hint) {
     const reduced_graph *reduced = self->reduced;
-    const float *marginals = result_data(hint, "marginals");
-    const int32_t *labels = result_data(hint, "labels");
+    const float *marginals = result_data(hint, ARRAY_MARGINALS);
+    const int32_t *labels = result_data(hint, ARRAY_LABELS);
     if (!labels)
         return;
     for (uint32_t v = 0; v < reduced->variables; v++) {

@@ -116,13 +116,14 @@ static bool answer(modes *self, const weighing *run, const mixture *mixed, settl
         return false;
     warn_of_doubts(self, run, mixed, result);
     result->status = run->watch->halted ? run->watch->cause : SETTLE_CONVERGED;
-    result_set(result, "modes", (double)self->found.count);
-    result_set_text(result, "answer", "approximate");
+    result_set(result, FIELD_MODES, (double)self->found.count);
+    result->answer = ANSWER_APPROXIMATE;
     if (run->sample_count > 0)
-        result_copy_array(
-            result,
-            &(settle_array){
-                "samples", SETTLE_INT32, 2, {run->sample_count, reduced->variables}, run->samples});
+        result_copy_array(result, &(settle_array){ARRAY_SAMPLES,
+                                                  SETTLE_INT32,
+                                                  2,
+                                                  {run->sample_count, reduced->variables},
+                                                  run->samples});
     return answer_marginals(reduced, &mixed->set, result, error);
 }
 
@@ -142,7 +143,7 @@ static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
         .entries = watch->result->wanted & WANT_FACTOR_MARGINALS ? entry_count(&self->reduced) : 0};
     mixture mixed = {.errors = pool_array(&run.memory, double, self->reduced.variables)};
     watch->result->status = SETTLE_NONE_FOUND;
-    result_set(watch->result, "iterations", 0);
+    result_set(watch->result, FIELD_ITERATIONS, 0);
     bool ok = marginal_set_init(&mixed.set, &run.memory, &self->reduced, watch->result, error) &&
               weighing_start(&run, error) && weighing_round(&run, FIRST_ROUND * budget, error);
     if (ok && !watch->halted && isfinite(weighing_log_z(&run))) {

@@ -126,7 +126,7 @@ bool block_solve(block *self, const int32_t *labels, double most_cost, settle_er
     bool ok = cut_out(self, labels, &part, &scratch, error) &&
               reduced_build(&reduced, &scratch, &part, 1, false, error) &&
               reduction_observe(&reduced, &feasible, error) &&
-              (!feasible || contractor_prepare(&engine, &reduced, (question){.task = TASK_MAP},
+              (!feasible || contractor_prepare(&engine, &reduced, (exact_task){.task = TASK_MAP},
                                                false, NULL, error));
     self->spent +=
         (double)STEP_COST * (self->count + engine.net.shape.leaves) + engine.search.spent;

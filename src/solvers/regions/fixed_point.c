@@ -88,13 +88,12 @@ static bool rewrite(fixed_point *out, pool *owner, const network *net, const set
                     settle_error *error) {
     const size_t entries = net->first_entry[net->shape.leaves];
     double *row = pool_array(owner, double, net->reduced->graph->widest);
-    *out = (fixed_point){pool_copy(owner, net->logs, entries, sizeof *net->logs),
-                         pool_array(owner, double, entries),
-                         .converged = run->status == SETTLE_CONVERGED,
-                         .exact = same(settle_result_text(run, "answer"), "exact")};
+    *out = (fixed_point){
+        pool_copy(owner, net->logs, entries, sizeof *net->logs), pool_array(owner, double, entries),
+        .converged = run->status == SETTLE_CONVERGED, .exact = run->answer == ANSWER_EXACT};
     if (!pool_ok(owner, error))
         return false;
-    out->exact &= move_messages(net, settle_result_array(run, "messages"), row, out->logs);
+    out->exact &= move_messages(net, settle_result_array(run, ARRAY_MESSAGES), row, out->logs);
     normalise(net, out);
     pool_release(owner, row);
     return true;
@@ -177,7 +176,7 @@ bool fixed_points_find(fixed_points *out, pool *owner, const solver_context *con
         ok = ok && (out->contradiction || rewrite(&found, owner, net, run, error));
         if (ok && !out->contradiction)
             rank_among(out, found, net, owner);
-        sweeps += ok ? settle_result_number(run, "iterations") : 0;
+        sweeps += ok ? result_number(run, FIELD_ITERATIONS) : 0;
         more = ok && (index == 0 || sweeps < effort_sweeps(context->model, SWEEPS)) &&
                !out->contradiction && !out->best.exact && run->status != SETTLE_TIME_LIMIT &&
                monitor_work_on(watch);

@@ -63,15 +63,15 @@ static bool answer(regions *self, const refinement *done, pool *scratch, settle_
         return false;
     found.log_z = done->latest.log_z;
     result->status = SETTLE_CONVERGED;
-    result_set(result, "log10_z", found.log_z / M_LN10);
-    result_set(result, "regions", (double)done->regions);
-    result_set(result, "width", done->latest.width);
-    result_set_text(result, "answer", done->whole ? "exact" : "approximate");
+    result->log_z = found.log_z;
+    result_set(result, FIELD_REGIONS, (double)done->regions);
+    result_set(result, FIELD_WIDTH, done->latest.width);
+    result->answer = done->whole ? ANSWER_EXACT : ANSWER_APPROXIMATE;
     if (!answer_errors(reduced, done->errors, result, error))
         return false;
     warn_of_doubts(done, result);
     if (!done->whole && done->budget < refinement_least_budget(done))
-        result_set(result, "effort_needed",
+        result_set(result, FIELD_EFFORT_NEEDED,
                    effort_of(self->context, 1) * refinement_least_budget(done) / done->budget);
     return (option_task(self->context->options) == TASK_PR && !self->context->is_rival) ||
            answer_marginals(reduced, &found, result, error);
@@ -80,7 +80,7 @@ static bool answer(regions *self, const refinement *done, pool *scratch, settle_
 static bool correct(regions *self, pool *scratch, monitor *watch, settle_error *error) {
     const settle_options *options = self->context->options;
     network net;
-    if (!network_build(&net, scratch, &self->reduced, (question){TASK_MAR, .whole_scopes = true},
+    if (!network_build(&net, scratch, &self->reduced, (exact_task){TASK_MAR, .whole_scopes = true},
                        error) ||
         !find_points(self, &net, watch, error))
         return false;
@@ -107,9 +107,9 @@ static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
     pool scratch = {0};
     bool feasible = false;
     result->status = SETTLE_CONTRADICTION;
-    result_set(result, "iterations", 0);
-    result_set(result, "log10_z", -INFINITY);
-    result_set_text(result, "answer", "exact");
+    result_set(result, FIELD_ITERATIONS, 0);
+    result->log_z = -INFINITY;
+    result->answer = ANSWER_EXACT;
     const bool ok = reduction_observe(&self->reduced, &feasible, error) &&
                     (!feasible || correct(self, &scratch, watch, error));
     if (watch->halted && result->status == SETTLE_CONVERGED)

@@ -64,7 +64,8 @@ static bool add_samples(gibbs *self, sampler *run, settle_result *result, settle
     if (kept < count)
         result_warn(result, "%zu of the %zu samples broke a constraint, and are left out",
                     count - kept, count);
-    int32_t *samples = kept ? result_add(result, "samples", SETTLE_INT32, kept, variables) : NULL;
+    int32_t *samples =
+        kept ? result_add(result, ARRAY_SAMPLES, SETTLE_INT32, kept, variables) : NULL;
     if (samples)
         memcpy(samples, rows, kept * variables * sizeof *rows);
     if (!kept && result->status == SETTLE_CONVERGED)
@@ -114,8 +115,8 @@ static bool answer(gibbs *self, sampler *run, settle_result *result, settle_erro
     found.log_z = model->log_z_unaries + model->energy_offset + run->log_ratio;
     found.of_states = run->marginals;
     found.log_weight = (energy + model->energy_offset - in_unaries) / self->reduced.beta;
-    result_set(result, "log10_z", found.log_z / M_LN10);
-    result_set(result, "temperatures", self->chains.job.levels);
+    result->log_z = found.log_z;
+    result_set(result, FIELD_TEMPERATURES, self->chains.job.levels);
     return (task != TASK_MAR && !self->context->is_rival) ||
            answer_marginals(&self->reduced, &found, result, error);
 }
@@ -126,9 +127,9 @@ static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
     const settle_options *options = self->context->options;
     settle_result *result = watch->result;
     result->status = self->feasible ? SETTLE_CONVERGED : SETTLE_CONTRADICTION;
-    result_set_text(result, "answer", "approximate");
-    result_set(result, "iterations", 0);
-    result_set(result, "log10_z", -INFINITY);
+    result->answer = ANSWER_APPROXIMATE;
+    result_set(result, FIELD_ITERATIONS, 0);
+    result->log_z = -INFINITY;
     if (!self->feasible)
         return true;
 
@@ -142,8 +143,8 @@ static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
         result->status = watch->cause;
     else if (self->chains.rounds >= watch->max_iterations)
         result->status = SETTLE_ITERATION_LIMIT;
-    result_set(result, "iterations", fmin(self->chains.rounds, watch->max_iterations));
-    result_set(result, "updates", run.updates);
+    result_set(result, FIELD_ITERATIONS, fmin(self->chains.rounds, watch->max_iterations));
+    result_set(result, FIELD_UPDATES, run.updates);
     pool_free(&run.memory);
     return ok;
 }

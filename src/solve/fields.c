@@ -1,0 +1,33 @@
+#include "solve/fields.h"
+
+#include "base/numbers.h"
+#include "base/text.h"
+
+#define FIELD(...)
+#define MEMBER(...)
+#define ARRAY(id, name, help) const char ARRAY_##id[] = name;
+#define TABLE(id, name, help) const char TABLE_##id[] = name;
+#include "solve/fields.def"
+
+static const settle_field fields[] = {
+#define FIELD(id, label, kind, ...) {.name = (label), .type = SETTLE_FIELD_##kind, __VA_ARGS__},
+#define MEMBER FIELD
+#define ARRAY(id, label, help) FIELD(id, label, ARRAY, help)
+#define TABLE(id, label, help) FIELD(id, label, TABLE, help)
+#include "solve/fields.def"
+};
+
+const settle_field *settle_field_at(size_t index) {
+    return index < COUNT_OF(fields) ? &fields[index] : NULL;
+}
+
+const char *field_name(field_id id) {
+    return fields[id].name;
+}
+
+field_id field_named(const char *name) {
+    field_id id = 0;
+    while (id < FIELD_COUNT && !same(fields[id].name, name))
+        id++;
+    return id;
+}
