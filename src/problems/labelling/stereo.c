@@ -34,13 +34,10 @@ typedef struct {
     float *truth;
 } details;
 
-static bool match(grid_model *grid, const image *left, const image *right, bool reversed,
-                  pool *scratch, settle_error *error) {
+static void set_costs(grid_model *grid, const stereo_pair *pair) {
     enum { STEPS = 1024 };
-    const uint32_t *left_census = census_of(left, scratch, error),
-                   *right_census = census_of(right, scratch, error);
-    if (!left_census || !right_census)
-        return false;
+    const image *left = &pair->left, *right = &pair->right;
+    const bool reversed = pair->reversed;
     const size_t channels = left->channels;
     float of_census[CENSUS_BITS + 1], of_colour[STEPS + 2];
     for (size_t bits = 0; bits < COUNT_OF(of_census); bits++)
@@ -57,13 +54,13 @@ static bool match(grid_model *grid, const image *left, const image *right, bool 
             for (size_t c = 0; c < channels; c++)
                 gap +=
                     fabsf(left->values[pixel * channels + c] - right->values[other * channels + c]);
-            cost[d] = of_colour[size_min((size_t)(gap * STEPS / (float)channels), STEPS)] +
-                      of_census[census_distance(left_census[pixel], right_census[other])];
+            cost[d] =
+                of_colour[size_min((size_t)(gap * STEPS / (float)channels), STEPS)] +
+                of_census[census_distance(pair->left_census[pixel], pair->right_census[other])];
         }
         for (size_t d = visible; d < grid->states; d++)
             cost[d] = UNSEEN_COST;
     }
-    return true;
 }
 
 static bool read_truth(settle_model *model, details *own, pool *scratch, settle_error *error) {
@@ -126,16 +123,16 @@ static bool load(settle_model *model, pool *scratch, settle_error *error) {
     if (left.channels != right.channels && (!image_to_grey(&left, &left, scratch, error) ||
                                             !image_to_grey(&right, &right, scratch, error)))
         return false;
-    bool reversed;
-    if (!pair_align(&left, &right, disparities, &reversed, scratch, error))
+    stereo_pair pair = {.left = left, .right = right};
+    if (!pair_align(&pair, disparities, scratch, error))
         return false;
-    if (reversed)
+    if (pair.reversed)
         warning_add(&model->warnings,
                     "problem.left seems to be from the right camera, so its pixel x was matched "
                     "with x + d of the other; exchange the two for the left camera's disparities");
     const guide edges = guide_of_image(&model->grid, &left);
-    return match(&model->grid, &left, &right, reversed, scratch, error) &&
-           load_smoothness(model, &edges, USUAL, scratch, error) &&
+    set_costs(&model->grid, &pair);
+    return load_smoothness(model, &edges, USUAL, scratch, error) &&
            (!input_given(model, "truth") || read_truth(model, own, scratch, error));
 }
 

@@ -9,7 +9,7 @@
 
 enum { CENSUS_REACH = 2, PATCH_REACH = 3, PATCHES = 2048, KNOTS = 16, LEAST_MATCHES = 4 * KNOTS };
 
-uint32_t *census_of(const image *from, pool *scratch, settle_error *error) {
+static uint32_t *census_of(const image *from, pool *scratch, settle_error *error) {
     image grey;
     uint32_t *census = pool_array(scratch, uint32_t, from->rows * from->cols);
     if (!image_to_grey(from, &grey, scratch, error) || !pool_ok(scratch, error))
@@ -29,19 +29,15 @@ uint32_t *census_of(const image *from, pool *scratch, settle_error *error) {
 }
 
 typedef struct {
-    const uint32_t *left, *right;
-    size_t rows, cols, disparities;
-} censuses;
-
-typedef struct {
     size_t count, left[PATCHES], right[PATCHES]; /* pixels that show the same thing */
 } matches;
 
-static uint32_t patch_distance(censuses of, size_t row, size_t left, size_t right) {
+static uint32_t patch_distance(const stereo_pair *pair, size_t row, size_t left, size_t right) {
+    const size_t cols = pair->left.cols;
     uint32_t sum = 0;
     for (size_t r = row - PATCH_REACH; r <= row + PATCH_REACH; r++) {
-        const uint32_t *a = of.left + r * of.cols + left - PATCH_REACH,
-                       *b = of.right + r * of.cols + right - PATCH_REACH;
+        const uint32_t *a = pair->left_census + r * cols + left - PATCH_REACH,
+                       *b = pair->right_census + r * cols + right - PATCH_REACH;
         for (size_t i = 0; i <= 2 * (size_t)PATCH_REACH; i++)
             sum += census_distance(a[i], b[i]);
     }
@@ -49,13 +45,14 @@ static uint32_t patch_distance(censuses of, size_t row, size_t left, size_t righ
 }
 
 /* Looks both ways, and is false unless one column is clearly better than all but its neighbours. */
-static bool match_patch(censuses of, size_t row, size_t col, size_t *found) {
-    const size_t first = col - size_min(of.disparities - 1, col - PATCH_REACH),
-                 count = size_min(col + of.disparities, of.cols - PATCH_REACH) - first;
+static bool match_patch(const stereo_pair *pair, size_t disparities, size_t row, size_t col,
+                        size_t *found) {
+    const size_t first = col - size_min(disparities - 1, col - PATCH_REACH),
+                 count = size_min(col + disparities, pair->left.cols - PATCH_REACH) - first;
     uint32_t distances[2 * MAX_GRID_STATES];
     size_t best = 0;
     for (size_t i = 0; i < count; i++) {
-        distances[i] = patch_distance(of, row, col, first + i);
+        distances[i] = patch_distance(pair, row, col, first + i);
         best = distances[i] < distances[best] ? i : best;
     }
     *found = first + best;
@@ -65,15 +62,17 @@ static bool match_patch(censuses of, size_t row, size_t col, size_t *found) {
     return true;
 }
 
-static void find_matches(censuses of, matches *out) {
-    const size_t stride = divide_up(of.rows * of.cols, PATCHES);
-    for (size_t at = 0, found; at < of.rows * of.cols; at += stride + (of.cols % stride == 0)) {
-        const size_t row = at / of.cols, col = at % of.cols;
-        if (size_min(row, of.rows - 1 - row) < PATCH_REACH ||
-            size_min(col, of.cols - 1 - col) < PATCH_REACH || !match_patch(of, row, col, &found))
+static void find_matches(const stereo_pair *pair, size_t disparities, matches *out) {
+    const size_t rows = pair->left.rows, cols = pair->left.cols,
+                 stride = divide_up(rows * cols, PATCHES);
+    for (size_t at = 0, found; at < rows * cols; at += stride + (cols % stride == 0)) {
+        const size_t row = at / cols, col = at % cols;
+        if (size_min(row, rows - 1 - row) < PATCH_REACH ||
+            size_min(col, cols - 1 - col) < PATCH_REACH ||
+            !match_patch(pair, disparities, row, col, &found))
             continue;
         out->left[out->count] = at;
-        out->right[out->count++] = row * of.cols + found;
+        out->right[out->count++] = row * cols + found;
     }
 }
 
@@ -112,15 +111,14 @@ static void match_tones(const image *left, image *right, size_t channel, const m
     }
 }
 
-bool pair_align(const image *left, image *right, size_t disparities, bool *reversed, pool *scratch,
-                settle_error *error) {
+bool pair_align(stereo_pair *pair, size_t disparities, pool *scratch, settle_error *error) {
     matches *found = pool_array(scratch, matches, 1);
-    const censuses of = {census_of(left, scratch, error), census_of(right, scratch, error),
-                         left->rows, left->cols, disparities};
-    *reversed = false;
-    if (!of.left || !of.right)
+    pair->left_census = census_of(&pair->left, scratch, error);
+    pair->right_census = census_of(&pair->right, scratch, error);
+    pair->reversed = false;
+    if (!pair->left_census || !pair->right_census)
         return false;
-    find_matches(of, found);
+    find_matches(pair, disparities, found);
     if (found->count < LEAST_MATCHES)
         return true;
     size_t leftward = 0, rightward = 0;
@@ -128,8 +126,9 @@ bool pair_align(const image *left, image *right, size_t disparities, bool *rever
         leftward += found->right[i] < found->left[i];
         rightward += found->right[i] > found->left[i];
     }
-    *reversed = rightward > 4 * leftward + LEAST_MATCHES / 2;
-    for (size_t channel = 0; channel < right->channels; channel++)
-        match_tones(left, right, channel, found);
-    return true;
+    pair->reversed = rightward > 4 * leftward + LEAST_MATCHES / 2;
+    for (size_t channel = 0; channel < pair->right.channels; channel++)
+        match_tones(&pair->left, &pair->right, channel, found);
+    pair->right_census = census_of(&pair->right, scratch, error);
+    return pair->right_census != NULL;
 }

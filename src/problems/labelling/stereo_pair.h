@@ -6,8 +6,12 @@
 
 enum { CENSUS_BITS = 24 };
 
-/* For each pixel, a bit for each other of its 5 x 5 square: whether that is darker. */
-uint32_t *census_of(const image *from, pool *scratch, settle_error *error);
+typedef struct {
+    image left, right;
+    /* For each pixel, a bit for each other of its 5 x 5 square: whether that is darker. */
+    const uint32_t *left_census, *right_census;
+    bool reversed; /* things lie further right in `right`, and not further left */
+} stereo_pair;
 
 static inline uint32_t census_distance(uint32_t a, uint32_t b) {
     uint32_t bits = a ^ b;
@@ -16,9 +20,8 @@ static inline uint32_t census_distance(uint32_t a, uint32_t b) {
     return ((bits + (bits >> 4)) & 0x0F0F0F0FU) * 0x01010101U >> 24;
 }
 
-/* Gives `right` the tones of `left`, whatever the cameras' gains, offsets and curves. The pair is
- * `reversed` if things lie further right in `right`, and not further left. */
-bool pair_align(const image *left, image *right, size_t disparities, bool *reversed, pool *scratch,
-                settle_error *error);
+/* Gives the right picture the tones of the left, whatever the cameras' gains, offsets and curves,
+ * and fills in the rest of the pair. */
+bool pair_align(stereo_pair *pair, size_t disparities, pool *scratch, settle_error *error);
 
 #endif
