@@ -99,17 +99,21 @@ void factor_support(const reduced_graph *reduced, uint32_t factor, const bool *a
     }
 }
 
+bool factor_entry_agrees(const reduced_graph *reduced, uint32_t factor, const uint32_t *states,
+                         const int32_t *held) {
+    const uint32_t *scope = reduced_scope(reduced, factor);
+    for (uint32_t slot = 0; slot < reduced_arity(reduced, factor); slot++)
+        if (held[scope[slot]] >= 0 && states[slot] != (uint32_t)held[scope[slot]])
+            return false;
+    return true;
+}
+
 void factor_hold(const reduced_graph *reduced, uint32_t factor, const int32_t *held, double *out) {
-    const uint32_t arity = reduced_arity(reduced, factor), *scope = reduced_scope(reduced, factor);
     uint32_t states[MAX_ARITY] = {0};
     for (size_t i = 0; i < reduced_entries(reduced, factor);
-         i++, reduced_next_entry(reduced, factor, states)) {
-        bool agrees = true;
-        for (uint32_t slot = 0; slot < arity && agrees; slot++)
-            agrees = held[scope[slot]] < 0 || states[slot] == (uint32_t)held[scope[slot]];
-        if (agrees)
+         i++, reduced_next_entry(reduced, factor, states))
+        if (factor_entry_agrees(reduced, factor, states, held))
             *out++ = reduced_table(reduced, factor)[i];
-    }
 }
 
 double factor_entry(const reduced_graph *reduced, size_t factor, const uint32_t *states) {

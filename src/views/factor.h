@@ -30,6 +30,9 @@ void factor_support(const reduced_graph *reduced, uint32_t factor, const bool *a
 
 /* Copies the entries that agree with `held`, which is by variable: a state, or -1 for any. */
 void factor_hold(const reduced_graph *reduced, uint32_t factor, const int32_t *held, double *out);
+/* Whether the entry of these states, by slot, is one of those. */
+bool factor_entry_agrees(const reduced_graph *reduced, uint32_t factor, const uint32_t *states,
+                         const int32_t *held);
 
 /* `states` is by slot. */
 double factor_entry(const reduced_graph *reduced, size_t factor, const uint32_t *states);

@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "solve/answer.h"
 #include "views/components.h"
+#include "views/factor.h"
 #include "views/reduction.h"
 
 #include <math.h>
@@ -46,14 +47,11 @@ static void add_factors(sum_of_parts *self, const model_parts *parts, uint32_t p
     self->of_entries = chance ? self->of_entries : NULL;
     for (uint32_t at = parts->factors.start[part];
          self->of_entries && at < parts->factors.start[part + 1]; at++) {
-        const uint32_t factor = parts->factors.item[at], *scope = reduced_scope(reduced, factor);
+        const uint32_t factor = parts->factors.item[at];
         uint32_t states[MAX_ARITY] = {0};
         for (size_t i = self->first_entry[factor]; i < self->first_entry[factor + 1]; i++) {
-            bool agrees = true;
-            for (uint32_t slot = 0; slot < reduced_arity(reduced, factor); slot++)
-                agrees &= parts->fixed[scope[slot]] < 0 ||
-                          parts->fixed[scope[slot]] == (int32_t)states[slot];
-            self->of_entries[i] = agrees ? *chance++ : 0;
+            self->of_entries[i] =
+                factor_entry_agrees(reduced, factor, states, parts->fixed) ? *chance++ : 0;
             reduced_next_entry(reduced, factor, states);
         }
     }
