@@ -38,8 +38,8 @@ static point frame_rate(double x, error_totals sum) {
 }
 
 static point bit_rate(double x, error_totals sum) {
-    if (sum.lost == 0)
-        return (point){x, 0, 0, error_rate_interval(0, sum.frames).high, false};
+    if (sum.frame_errors == 0) /* then only the rate of frames bounds that of bits */
+        return frame_rate(x, sum);
     return (point){x, sum.lost / sum.frames, (sum.lost - sum.below) / sum.frames,
                    (sum.lost + sum.above) / sum.frames, false};
 }

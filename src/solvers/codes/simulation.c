@@ -174,8 +174,7 @@ static bool run_point(simulation *self, double sum[static TOTALS], monitor *watc
 }
 
 /* 95% intervals: Wilson's for frames, and the normal one over frames for bits, which err
- * in bursts. */
-/* If no bit was wrong, all that is known is that a frame loses at most all of them. */
+ * in bursts. If none was wrong, only the frames' interval bounds their rate. */
 static void add_point(settle_result *result, bool gaussian, double point,
                       const double sum[static TOTALS], double bits) {
     static const char *const columns[][11] = {{"probability", MEASURES, NULL},
@@ -191,7 +190,7 @@ static void add_point(settle_result *result, bool gaussian, double point,
                           fer.high,
                           mean / bits,
                           fmax(mean - spread, 0) / bits,
-                          mean > 0 ? (mean + spread) / bits : error_rate_interval(0, n).high,
+                          mean > 0 ? (mean + spread) / bits : fer.high,
                           sum[ITERATIONS] / n};
     settle_table *points = result_table_named(result, TABLE_POINTS, columns[gaussian]);
     result_add_row(result, points, row);
