@@ -37,7 +37,7 @@ typedef struct {
     settle_error *error;
 } tuner;
 
-static bool tell(const tuner *self, const char *what, double seconds) {
+static bool report_time(const tuner *self, const char *what, double seconds) {
     char line[160];
     snprintf(line, sizeof line, "%-56s %10.4g ms", what, 1e3 * seconds);
     return !self->say || self->say(self->context, line) ||
@@ -79,7 +79,7 @@ static bool try_shape(const tuner *self, family kernels, const settle_model *mod
     }
     snprintf(what, sizeof what, "%-7s width, group, groups = %s", family_name(kernels),
              shape_name(form).text);
-    return tell(self, what, took.median);
+    return report_time(self, what, took.median);
 }
 
 static bool tune_family(const tuner *self, family kernels) {
@@ -123,7 +123,7 @@ static bool tune_product(const tuner *self) {
                                  self->error);
             snprintf(settings, sizeof settings, "product of %u columns by %s", 4 * restarts[i],
                      blas ? "CLBlast" : "our kernel");
-            ok = ok && tell(self, settings, took[blas].median);
+            ok = ok && report_time(self, settings, took[blas].median);
         }
         winning = ok && took[1].median < CLEAR_GAIN * took[0].median;
         from = winning ? 4 * restarts[i] : from;
@@ -152,8 +152,8 @@ static bool tune_half(const tuner *self) {
         ok = set_half(self, half) &&
              time_iterations(self->device, model, workloads[FAMILY_CLM].solver, TRIAL_SECONDS,
                              &took[half], self->error) &&
-             tell(self, half ? "product from half of f" : "product from all of f",
-                  took[half].median);
+             report_time(self, half ? "product from half of f" : "product from all of f",
+                         took[half].median);
     settle_model_free(model);
     return ok && set_half(self, took[1].median < CLEAR_GAIN * took[0].median);
 }

@@ -80,8 +80,8 @@ static bool find_levels(const image *from, exposure *out, settle_error *error) {
 }
 
 /* Stains differ in brightness and in noise, so each has its own, unless the user counts levels. */
-static bool survey_channel(const settle_options *options, details *own, size_t index, image *plane,
-                           settle_error *error) {
+static bool measure_channel(const settle_options *options, details *own, size_t index, image *plane,
+                            settle_error *error) {
     channel *of = &own->channels[index];
     const size_t pixels = plane->rows * plane->cols;
     for (size_t i = 0; i < pixels; i++)
@@ -93,7 +93,7 @@ static bool survey_channel(const settle_options *options, details *own, size_t i
     for (size_t i = 0; i < pixels; i++)
         plane->values[i] = (float)on_levels(of, plane->values[i]);
     pixel_noise *noise = own->noise + index * pixels;
-    if (!noise_survey(plane, noise, error))
+    if (!noise_estimate(plane, noise, error))
         return false;
     const double stated =
         option_is(options, "noise", "auto") ? 0 : option_number(options, "noise") * of->levels.gain;
@@ -165,7 +165,7 @@ static bool load(settle_model *model, pool *scratch, settle_error *error) {
     own->channels = pool_array(&model->memory, channel, noisy->channels);
     own->noise = pool_array(&model->memory, pixel_noise, grid_sites(&model->grid));
     for (size_t c = 0; c < noisy->channels; c++) {
-        if (!pool_ok(&model->memory, error) || !survey_channel(options, own, c, &plane, error))
+        if (!pool_ok(&model->memory, error) || !measure_channel(options, own, c, &plane, error))
             return false;
         set_costs(&model->grid, own, c);
     }

@@ -170,7 +170,7 @@ static void find_impulses(const image *grey, noise_curve curve, pixel_noise *out
 }
 
 /* Impulses would pass for noise, and noise for impulses, so it looks for those twice. */
-bool noise_survey(const image *grey, pixel_noise *out, settle_error *error) {
+bool noise_estimate(const image *grey, pixel_noise *out, settle_error *error) {
     const size_t most = divide_up(grey->rows, BLOCK) * divide_up(grey->cols, BLOCK);
     pool scratch = {0};
     block_list found = {pool_array(&scratch, block, most), 0, pool_array(&scratch, double, most)};

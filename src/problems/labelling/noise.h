@@ -9,6 +9,6 @@ typedef struct {
     bool is_impulse; /* a hot or dead pixel, or a grain of salt or pepper */
 } pixel_noise;
 
-bool noise_survey(const image *grey, pixel_noise *out, settle_error *error);
+bool noise_estimate(const image *grey, pixel_noise *out, settle_error *error);
 
 #endif

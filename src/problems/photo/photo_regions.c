@@ -8,9 +8,9 @@ typedef struct {
     bool marked;
 } piece;
 
-/* Enlarging leaves crumbs along the boundaries. Each joins the piece before its first pixel. */
-static bool sweep_crumbs(label_image map, const int32_t *marks, double least, pool *scratch,
-                         settle_error *error) {
+/* Enlarging leaves fragments along the boundaries. Each joins the piece before its first pixel. */
+static bool merge_fragments(label_image map, const int32_t *marks, double least, pool *scratch,
+                            settle_error *error) {
     const size_t pixels = map.rows * map.cols;
     int32_t *groups = pool_copy(scratch, map.labels, pixels, sizeof *groups);
     uint32_t count = 0;
@@ -76,7 +76,7 @@ bool photo_regions(const image *photo, const image *small, const int32_t *marks,
         memcpy(map.labels, groups, pixels * sizeof *groups);
     for (size_t i = 0; ok && marks && i < pixels; i++)
         map.labels[i] = marks[i] < 0 ? map.labels[i] : marks[i];
-    ok = ok && (fewer == pixels || sweep_crumbs(map, marks, crumb, &scratch, error)) &&
+    ok = ok && (fewer == pixels || merge_fragments(map, marks, crumb, &scratch, error)) &&
          labels_split(map, &count, error) &&
          (!marks || unite_strokes(map, marks, &count, result, &scratch, error));
     result_set(result, FIELD_GROUPS, count);

@@ -108,10 +108,10 @@ typedef struct {
     uint32_t seed;
     double agreement[TRIALS];
     atomic_bool failed;
-} trials;
+} threshold_trials;
 
 static void try_threshold(void *context, size_t trial, task_group *workers) {
-    trials *self = context;
+    threshold_trials *self = context;
     for (const scene *own = self->scenes;
          own < self->scenes + self->count && parallel_go_on(workers); own++) {
         pool scratch = {0};
@@ -151,7 +151,7 @@ static double merit(const double *agreement, size_t trial) {
 
 bool threshold_fit(const lateral_job *job, const scene *scenes, size_t count, double *threshold,
                    settle_error *error) {
-    trials self = {scenes, count, .seed = job->seed};
+    threshold_trials self = {scenes, count, .seed = job->seed};
     parallel_run(TRIALS, try_threshold, &self, job->watch);
     size_t best = 0;
     for (size_t trial = 1; trial < TRIALS; trial++)

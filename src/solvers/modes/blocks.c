@@ -60,12 +60,12 @@ size_t block_version(const block_set *self, const mode_list *found, size_t block
     return first_alike(found, self->member[block], index);
 }
 
-void block_graft(const block_set *self, const mode_list *found, size_t block, size_t donor,
-                 double *chances) {
+void block_copy(const block_set *self, const mode_list *found, size_t block, size_t source,
+                double *chances) {
     const reduced_graph *reduced = found->reduced;
     for (uint32_t v = 0; v < reduced->variables; v++)
         if (self->pattern[v] == self->pattern[self->member[block]])
             memcpy(chances + reduced->first_state[v],
-                   found->modes[donor].chances + reduced->first_state[v],
+                   found->modes[source].chances + reduced->first_state[v],
                    reduced->cardinality[v] * sizeof *chances);
 }

@@ -18,8 +18,8 @@ typedef struct {
 void blocks_find(block_set *out, const mode_list *found);
 /* The first mode in which a block is as it is in mode `index`. */
 size_t block_version(const block_set *self, const mode_list *found, size_t block, size_t index);
-/* Gives a block's variables, in `chances`, those that they have in the donor. */
-void block_graft(const block_set *self, const mode_list *found, size_t block, size_t donor,
-                 double *chances);
+/* Gives a block's variables, in `chances`, those that they have in the mode `source`. */
+void block_copy(const block_set *self, const mode_list *found, size_t block, size_t source,
+                double *chances);
 
 #endif

@@ -34,17 +34,17 @@ typedef struct {
     uint32_t *order; /* of the variables, breadth first */
     uint32_t *in_scope;
     int32_t *labels;
-} descent;
+} mean_field;
 
-static double *chances_of(const descent *self, uint32_t variable) {
+static double *chances_of(const mean_field *self, uint32_t variable) {
     return self->chances + self->reduced->first_state[variable];
 }
 
-static double softened(const descent *self, double entry) {
+static double softened(const mean_field *self, double entry) {
     return entry == -INFINITY ? -self->list->penalty : entry;
 }
 
-static void add_pair(const descent *self, uint32_t edge, uint32_t other) {
+static void add_pair(const mean_field *self, uint32_t edge, uint32_t other) {
     const reduced_graph *reduced = self->reduced;
     const double *table = reduced_table(reduced, reduced->factor_of[edge]),
                  *chances = chances_of(self, reduced->variable_of[other]);
@@ -57,7 +57,7 @@ static void add_pair(const descent *self, uint32_t edge, uint32_t other) {
 }
 
 /* Adds the mean log of an edge's factor, given each state of its variable. */
-static void add_factor(const descent *self, uint32_t edge) {
+static void add_factor(const mean_field *self, uint32_t edge) {
     const reduced_graph *reduced = self->reduced;
     const uint32_t factor = reduced->factor_of[edge], first = reduced->first_edge[factor],
                    arity = reduced_arity(reduced, factor), *scope = reduced_scope(reduced, factor);
@@ -75,7 +75,7 @@ static void add_factor(const descent *self, uint32_t edge) {
     }
 }
 
-static void gather_logs(const descent *self, uint32_t variable) {
+static void gather_logs(const mean_field *self, uint32_t variable) {
     const reduced_graph *reduced = self->reduced;
     memcpy(self->logs, reduced->unary + reduced->first_state[variable],
            reduced->cardinality[variable] * sizeof *self->logs);
@@ -85,7 +85,7 @@ static void gather_logs(const descent *self, uint32_t variable) {
 }
 
 /* Returns the largest change. */
-static double sweep(descent *self) {
+static double sweep(mean_field *self) {
     double change = 0;
     self->spare--;
     for (const uint32_t *v = self->order; v < self->order + self->reduced->variables; v++) {
@@ -101,7 +101,7 @@ static double sweep(descent *self) {
     return change;
 }
 
-static mode measure(descent *self) {
+static mode measure(mean_field *self) {
     const reduced_graph *reduced = self->reduced;
     mode out = {.log_z = reduced->constant};
     for (uint32_t v = 0; v < reduced->variables; v++) {
@@ -135,14 +135,14 @@ static bool is_same(const reduced_graph *reduced, const double *a, const double 
 }
 
 /* The mode at which the chances stand, or NULL. */
-static mode *recognise(const descent *self) {
+static mode *recognise(const mean_field *self) {
     for (mode *known = self->list->modes; known < self->list->modes + self->list->count; known++)
         if (is_same(self->reduced, known->chances, self->chances))
             return known;
     return NULL;
 }
 
-static void keep(const descent *self, mode found) {
+static void keep(const mean_field *self, mode found) {
     mode_list *list = self->list;
     mode *place = recognise(self);
     if (place) {
@@ -164,7 +164,7 @@ static void keep(const descent *self, mode found) {
 }
 
 /* From the chances as they stand. */
-static void descend(descent *self, bool by_chance) {
+static void descend(mean_field *self, bool by_chance) {
     mode_list *list = self->list;
     if (list->memory->refused || !monitor_work_on(self->watch))
         return;
@@ -180,20 +180,20 @@ static void descend(descent *self, bool by_chance) {
 }
 
 /* Makes a variable certain of a state, or if it has no such state, of none. */
-static void put(const descent *self, uint32_t variable, size_t state) {
+static void put(const mean_field *self, uint32_t variable, size_t state) {
     const uint32_t states = self->reduced->cardinality[variable];
     for (uint32_t k = 0; k < states; k++)
         chances_of(self, variable)[k] = state < states ? k == state : 1.0 / states;
 }
 
-static void put_all(const descent *self, size_t state) {
+static void put_all(const mean_field *self, size_t state) {
     for (uint32_t v = 0; v < self->reduced->variables; v++)
         put(self, v, state);
 }
 
 /* The corner of a model whose variables name their states differently: the first takes a state, and
  * each of the others in turn the one that gains most by those before it. `flat` is by state. */
-static void grow_corner(const descent *self, uint32_t state, const double *flat) {
+static void grow_corner(const mean_field *self, uint32_t state, const double *flat) {
     const reduced_graph *reduced = self->reduced;
     put_all(self, SIZE_MAX);
     put(self, self->order[0], state);
@@ -205,7 +205,7 @@ static void grow_corner(const descent *self, uint32_t state, const double *flat)
     }
 }
 
-static void try_corners(descent *self, uint32_t corners, double *flat) {
+static void try_corners(mean_field *self, uint32_t corners, double *flat) {
     const reduced_graph *reduced = self->reduced;
     put_all(self, SIZE_MAX);
     for (uint32_t v = 0; v < reduced->variables; v++) {
@@ -225,7 +225,7 @@ static void try_corners(descent *self, uint32_t corners, double *flat) {
     }
 }
 
-static void try_hint(descent *self, const settle_result *hint) {
+static void try_hint(mean_field *self, const settle_result *hint) {
     const reduced_graph *reduced = self->reduced;
     const float *marginals = result_data(hint, ARRAY_MARGINALS);
     const int32_t *labels = result_data(hint, ARRAY_LABELS);
@@ -239,14 +239,14 @@ static void try_hint(descent *self, const settle_result *hint) {
     descend(self, true);
 }
 
-static void try_at_random(descent *self, uint32_t start) {
+static void try_at_random(mean_field *self, uint32_t start) {
     const uint32_t stream = random_key(self->list->seed, start);
     for (uint32_t v = 0; v < self->reduced->variables; v++)
         put(self, v, random_below(stream, v, self->reduced->cardinality[v]));
     descend(self, true);
 }
 
-static bool may_go_on(const descent *self) {
+static bool may_go_on(const mean_field *self) {
     return self->spare > 0 && !self->list->overflows && !self->list->memory->refused &&
            !self->watch->halted;
 }
@@ -263,16 +263,16 @@ static size_t next_parent(const mode_list *list, const bool *done) {
     return next < list->count && list->modes[next].log_z > top - SLIGHT ? next : list->count;
 }
 
-/* Starts from a mode with one block changed, to each version that the first `donors` have. */
-static void vary(descent *self, const block_set *blocks, size_t parent, size_t donors) {
+/* Starts from a mode with one block changed, to each version that the first `sources` have. */
+static void vary(mean_field *self, const block_set *blocks, size_t parent, size_t sources) {
     const mode_list *list = self->list;
     for (size_t block = 0; block < blocks->count; block++)
-        for (size_t donor = 0; donor < donors && may_go_on(self); donor++) {
-            if (block_version(blocks, list, block, donor) != donor)
+        for (size_t source = 0; source < sources && may_go_on(self); source++) {
+            if (block_version(blocks, list, block, source) != source)
                 continue;
             memcpy(self->chances, list->modes[parent].chances,
                    self->reduced->states * sizeof *self->chances);
-            block_graft(blocks, list, block, donor, self->chances);
+            block_copy(blocks, list, block, source, self->chances);
             if (!recognise(self))
                 descend(self, true);
         }
@@ -280,7 +280,7 @@ static void vary(descent *self, const block_set *blocks, size_t parent, size_t d
 
 /* Varies every mode that matters, old or new. Random starts may not yet have told two blocks apart,
  * so the list is whole only when further ones find nothing new. No mode is then owed to luck. */
-static void combine_blocks(descent *self, block_set *blocks) {
+static void combine_blocks(mean_field *self, block_set *blocks) {
     mode_list *list = self->list;
     const size_t at_first = list->count;
     self->room = MOST_MODES;
@@ -291,10 +291,10 @@ static void combine_blocks(descent *self, block_set *blocks) {
             list->has_blocks = false;
             return;
         }
-        for (size_t donors = list->count, parent;
+        for (size_t sources = list->count, parent;
              may_go_on(self) && (parent = next_parent(list, done)) < list->count;
              done[parent] = true)
-            vary(self, blocks, parent, donors);
+            vary(self, blocks, parent, sources);
         list->has_blocks = list->count > 2 * at_first;
         for (uint32_t start = 0; start < CHECKING_STARTS && may_go_on(self); start++)
             try_at_random(self, RANDOM_STARTS + check * CHECKING_STARTS + start);
@@ -327,17 +327,17 @@ bool modes_find(mode_list *self, const settle_result *const *hints, size_t hint_
     if (sweeps < FEWEST_SWEEPS)
         return true;
     pool scratch = {0};
-    descent work = {self,
-                    reduced,
-                    watch,
-                    (uint32_t)sweeps,
-                    self->budget / sweep_cost(reduced),
-                    FIRST_MODES,
-                    pool_array(&scratch, double, reduced->states),
-                    pool_array(&scratch, double, reduced->graph->widest),
-                    pool_array(&scratch, uint32_t, reduced->variables),
-                    pool_array(&scratch, uint32_t, reduced->widest_scope),
-                    pool_array(&scratch, int32_t, reduced->variables)};
+    mean_field work = {self,
+                       reduced,
+                       watch,
+                       (uint32_t)sweeps,
+                       self->budget / sweep_cost(reduced),
+                       FIRST_MODES,
+                       pool_array(&scratch, double, reduced->states),
+                       pool_array(&scratch, double, reduced->graph->widest),
+                       pool_array(&scratch, uint32_t, reduced->variables),
+                       pool_array(&scratch, uint32_t, reduced->widest_scope),
+                       pool_array(&scratch, int32_t, reduced->variables)};
     double *flat = pool_array(&scratch, double, reduced->states);
     block_set blocks = {.pattern = pool_array(&scratch, uint64_t, reduced->variables)};
     const bool ok =

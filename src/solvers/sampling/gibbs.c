@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-/* In logs. The part of a variable's lean beyond this is tempered, so that no state is out of a hot
+/* In logs. The part of a variable's bias beyond this is tempered, so that no state is out of a hot
  * chain's reach. */
 static const double MILD = 4;
 
@@ -96,7 +96,7 @@ static bool warn_of_doubts(gibbs *self, sampler *run, settle_result *result, set
 
 static bool answer(gibbs *self, sampler *run, settle_result *result, settle_error *error) {
     const chain_model *model = &self->model;
-    const spell *spells = run->spells;
+    const epoch *epochs = run->epochs;
     const inference_task task = option_task(self->context->options);
     marginal_set found;
     if (!marginal_set_init(&found, &run->memory, &self->reduced, result, error) ||
@@ -107,8 +107,8 @@ static bool answer(gibbs *self, sampler *run, settle_result *result, settle_erro
         !sampler_heat(run, error))
         return false;
     const double energy =
-        (spells[0].sweeps * spells[0].energy + spells[1].sweeps * spells[1].energy) /
-        (spells[0].sweeps + spells[1].sweeps);
+        (epochs[0].sweeps * epochs[0].energy + epochs[1].sweeps * epochs[1].energy) /
+        (epochs[0].sweeps + epochs[1].sweeps);
     double in_unaries = 0;
     for (uint32_t state = 0; state < self->reduced.states; state++)
         in_unaries += run->marginals[state] * model->tempered[state];

@@ -11,7 +11,7 @@ enum {
     CROSSINGS = 64,       /* rounds for each level, that tempering needs in all */
     FEWEST_STEPS = 8,     /* of annealing, */
     MOST_STEPS = 1 << 12, /* which takes up to a tenth of the budget */
-    FIRST_SPELL = 32,     /* rounds, roughly */
+    FIRST_EPOCH = 32,     /* rounds, roughly */
 };
 
 /* Of queuing a round, and of a batch of rounds between two looks at the clock. */
@@ -89,7 +89,7 @@ static bool anneal(sampler *self, bool heating, double *log_ratio, settle_error 
 
 /* Noise in the means of so many steps would pass for a barrier, so only a few of them are kept. */
 static size_t thin_out(energy_moments *series, size_t steps) {
-    const size_t kept = size_min(steps, FIRST_SPELL);
+    const size_t kept = size_min(steps, FIRST_EPOCH);
     for (size_t i = 0; i < kept; i++)
         series[i] = series[i * (steps - 1) / (kept - 1)];
     return kept;
@@ -119,7 +119,7 @@ static bool warm_up(sampler *self, settle_error *error) {
 }
 
 /* Runs at least one round. Sums are taken often enough for floats to hold them. */
-static bool run_rounds(sampler *self, size_t rounds, spell *into, settle_error *error) {
+static bool run_rounds(sampler *self, size_t rounds, epoch *into, settle_error *error) {
     const size_t chains = self->chains->count, levels = self->chains->job.levels;
     size_t unsummed = 0;
     for (bool going = true; going;) {
@@ -143,27 +143,27 @@ static bool run_rounds(sampler *self, size_t rounds, spell *into, settle_error *
     return true;
 }
 
-/* The later spell becomes the earlier, and the one before is dropped as burn-in. */
-static bool run_spell(sampler *self, size_t rounds, settle_error *error) {
+/* The later epoch becomes the earlier, and the one before is dropped as burn-in. */
+static bool run_epoch(sampler *self, size_t rounds, settle_error *error) {
     const chain_set *chains = self->chains;
     const uint32_t levels = chains->job.levels;
-    float *sums = self->spells[0].sums;
-    self->spells[0] = self->spells[1];
-    self->spells[1] = (spell){.sums = memset(sums, 0, chains->sums.bytes)};
-    if (!run_rounds(self, rounds, &self->spells[1], error))
+    float *sums = self->epochs[0].sums;
+    self->epochs[0] = self->epochs[1];
+    self->epochs[1] = (epoch){.sums = memset(sums, 0, chains->sums.bytes)};
+    if (!run_rounds(self, rounds, &self->epochs[1], error))
         return false;
-    self->spells[1].energy = self->levels[0].mean;
+    self->epochs[1].energy = self->levels[0].mean;
     self->found =
-        tally_spells(chains->model, chains->count, self->spells, self->marginals, self->errors);
-    if (levels > 1 && self->spells[1].sweeps >= self->spells[0].sweeps)
+        tally_epochs(chains->model, chains->count, self->epochs, self->marginals, self->errors);
+    if (levels > 1 && self->epochs[1].sweeps >= self->epochs[0].sweeps)
         self->log_ratio = temperatures_log_ratio(self->levels, levels);
     set_levels(self, self->levels, levels, levels);
     return true;
 }
 
 static bool good_enough(const sampler *self) {
-    const verdict found = self->found;
-    return self->spells[0].sweeps >= SWEEPS * CROSSINGS / 4.0 * self->chains->job.levels &&
+    const diagnosis found = self->found;
+    return self->epochs[0].sweeps >= SWEEPS * CROSSINGS / 4.0 * self->chains->job.levels &&
            found.error <= self->tolerance && !found.stuck && !found.drifts;
 }
 
@@ -174,8 +174,8 @@ bool sampler_run(sampler *self, settle_error *error) {
     self->energies = pool_alloc(memory, chains->energies.bytes, 1);
     self->levels = pool_array(memory, energy_moments, chains->most_levels);
     self->betas = pool_array(memory, double, chains->most_levels);
-    self->spells[0].sums = pool_alloc(memory, chains->sums.bytes, 1);
-    self->spells[1].sums = pool_alloc(memory, chains->sums.bytes, 1);
+    self->epochs[0].sums = pool_alloc(memory, chains->sums.bytes, 1);
+    self->epochs[1].sums = pool_alloc(memory, chains->sums.bytes, 1);
     self->marginals = pool_array(memory, double, reduced->states);
     self->errors = pool_array(memory, double, reduced->variables);
     self->log_ratio = NAN;
@@ -184,15 +184,15 @@ bool sampler_run(sampler *self, settle_error *error) {
         return false;
 
     const double rounds = rounds_left(self) - (chains->job.levels == 1 ? (double)self->steps : 0);
-    const int spells = (int)fmax(3, log2(fmax(rounds, 1) / FIRST_SPELL));
-    for (int left = spells; left > 0; left--) {
+    const int epochs = (int)fmax(3, log2(fmax(rounds, 1) / FIRST_EPOCH));
+    for (int left = epochs; left > 0; left--) {
         const bool stopped = self->watch->halted || out_of_iterations(self);
-        if (left < spells && (stopped || good_enough(self)))
+        if (left < epochs && (stopped || good_enough(self)))
             break;
-        if (!run_spell(self, stopped ? 1 : (size_t)fmax(ldexp(rounds, -left), 1), error))
+        if (!run_epoch(self, stopped ? 1 : (size_t)fmax(ldexp(rounds, -left), 1), error))
             return false;
     }
-    self->cut_short = self->spells[0].sweeps == 0;
+    self->cut_short = self->epochs[0].sweeps == 0;
     return true;
 }
 

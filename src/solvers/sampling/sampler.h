@@ -1,6 +1,6 @@
-/* A run of the chains: annealing from beta 0, and then spells that double in length until the error
+/* A run of the chains: annealing from beta 0, and then epochs that double in length until the error
  * is small enough or the budget is spent. Annealing shows how many temperatures tempering would
- * need, and the spells use them if the budget lets states travel through them all many times. */
+ * need, and the epochs use them if the budget lets states travel through them all many times. */
 #ifndef SETTLE_SOLVERS_SAMPLING_SAMPLER_H
 #define SETTLE_SOLVERS_SAMPLING_SAMPLER_H
 
@@ -23,12 +23,12 @@ typedef struct {
     energy_moments *series, *levels; /* by step of annealing, and by level */
     size_t steps;
     double *betas;
-    spell spells[2];
+    epoch epochs[2];
 
     double *marginals, *errors; /* by state, and by variable */
-    verdict found;
+    diagnosis found;
     double log_ratio; /* see temperatures.h */
-    bool cut_short;   /* before a spell could be compared with another */
+    bool cut_short;   /* before an epoch could be compared with another */
 } sampler;
 
 /* The most temperatures that a budget could put to use. */

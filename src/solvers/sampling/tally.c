@@ -7,9 +7,9 @@ typedef struct {
     double mean[2], variance[2], covariance;
 } spread;
 
-static spread spread_of(const spell spells[2], size_t chance, size_t chains) {
-    const float *sums[] = {spells[0].sums + chance * chains, spells[1].sums + chance * chains};
-    const double scale[] = {1 / fmax(spells[0].sweeps, 1), 1 / fmax(spells[1].sweeps, 1)};
+static spread spread_of(const epoch epochs[2], size_t chance, size_t chains) {
+    const float *sums[] = {epochs[0].sums + chance * chains, epochs[1].sums + chance * chains};
+    const double scale[] = {1 / fmax(epochs[0].sweeps, 1), 1 / fmax(epochs[1].sweeps, 1)};
     const double n = (double)chains;
     spread out = {0};
     for (size_t i = 0; i < chains; i++) {
@@ -26,15 +26,15 @@ static spread spread_of(const spell spells[2], size_t chance, size_t chains) {
     return out;
 }
 
-/* Sums over the chances, from which the verdict comes. */
+/* Sums over the chances, from which the diagnosis comes. */
 typedef struct {
     double noise, lasting, drift;
-} doubts;
+} error_parts;
 
 /* The mean size of a normal error is 0.8 of its deviation. Between-chain differences that last from
- * one spell to the next need not average out, so they count whole, as does a drift. Either counts
+ * one epoch to the next need not average out, so they count whole, as does a drift. Either counts
  * only past what noise alone would often give. */
-static double error_of(spread chance, double later, size_t chains, doubts *all) {
+static double error_of(spread chance, double later, size_t chains, error_parts *all) {
     const double n = (double)chains, earlier = 1 - later,
                  variance = earlier * earlier * chance.variance[0] +
                             later * later * chance.variance[1] +
@@ -51,12 +51,12 @@ static double error_of(spread chance, double later, size_t chains, doubts *all) 
     return noise + lasting + drift;
 }
 
-verdict tally_spells(const chain_model *model, size_t chains, const spell spells[2],
-                     double *marginals, double *errors) {
+diagnosis tally_epochs(const chain_model *model, size_t chains, const epoch epochs[2],
+                       double *marginals, double *errors) {
     const reduced_graph *reduced = model->reduced;
-    const double later = spells[1].sweeps / (spells[0].sweeps + spells[1].sweeps);
-    doubts all = {0};
-    verdict out = {0};
+    const double later = epochs[1].sweeps / (epochs[0].sweeps + epochs[1].sweeps);
+    error_parts all = {0};
+    diagnosis out = {0};
     for (uint32_t v = 0; v < reduced->variables; v++) {
         const uint32_t place = model->place[v], states = reduced->cardinality[v];
         const double *unary = reduced->unary + reduced->first_state[v];
@@ -64,7 +64,7 @@ verdict tally_spells(const chain_model *model, size_t chains, const spell spells
         errors[v] = 0;
         for (uint32_t k = model->spins; k < states; k++) {
             const spread chance =
-                spread_of(spells, model->spins ? place : model->first_state[place] + k, chains);
+                spread_of(epochs, model->spins ? place : model->first_state[place] + k, chains);
             own[k] = isinf(unary[k]) ? 0 : (1 - later) * chance.mean[0] + later * chance.mean[1];
             errors[v] += error_of(chance, later, chains, &all) / (model->spins ? 1 : 2);
             total += own[k];
