@@ -112,10 +112,8 @@ def faults_of(source: Path) -> list[str]:
         source.parent,
     )
     found["Intel: spills"] = len(re.findall("spill", intel))
-    files = " ".join(re.findall(r'#line 1 ".*/(.*)"', source.read_text())[-2:])
-    return [
-        f"{source.name} ({files}): {what}: {amount}" for what, amount in found.items() if amount
-    ]
+    top = re.findall(r'#line 1 ".*/(.*)"', source.read_text())[0]
+    return [f"{source.name} ({top}): {what}: {amount}" for what, amount in found.items() if amount]
 
 
 def main() -> int:

@@ -1,5 +1,13 @@
-/* What all BP engines count, and what they tell a schedule about a message. */
-/* Interface 2 */
+/* What all BP engines count, and what they tell a schedule about a message. A message's candidate
+ * is its plain update from the present messages, and as probabilities
+ *
+ *     residual = max over states k of |candidate(k) - message(k)|
+ *
+ * It is unconverged above step.tolerance. The counts stay on the device, in one bp_state. */
+/* Interface 6 */
+#include "bp_shared.h"
+#include "common.cl"
+#include "random.cl"
 
 #define STATE global bp_state *
 
@@ -80,7 +88,6 @@ typedef struct {
     intv target;           /* variable */
     intv ring;             /* the target's distance from the root of its region, or -1 */
 } message_view;
-typedef message_view offer; /* its earlier name, which users' schedules may have */
 
 INLINE floatv schedule_random(intv number, bp_step step) {
     return random_uniform(~step.key, as_uintv(number));

@@ -1,6 +1,5 @@
 /* The structures that the host and the BP kernels share. Both compile this file, so a change here
  * does need a rebuild. */
-/* Interface 5 */
 #ifndef SETTLE_BP_SHARED_H
 #define SETTLE_BP_SHARED_H
 

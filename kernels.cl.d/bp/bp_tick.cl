@@ -1,5 +1,8 @@
-/* Ends an iteration: records its tally, and halts the queue when a full check is due. */
-/* Interface 2 */
+/* Ends an iteration: moves its tally from state->now to the ring state->history, sets the next
+ * share for random drop, and halts the queue when a full check is due. One work-item runs it. */
+/* Interface 6 */
+#include "bp_common.cl"
+#include "random_drop.cl"
 
 KERNEL bp_tick(STATE state, bp_drop drop, uint sweeping, uint messages) {
     if (get_global_id(0) != 0 || state->halted)

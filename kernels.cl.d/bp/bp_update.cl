@@ -6,7 +6,9 @@
  *     (c w + 1) / (c + w)
  *
  * with no exp or log. The host sends grids whose ratios could overflow to the general engine. */
-/* Interface 4 */
+/* Interface 6 */
+#include "grid_layout.cl"
+#include "inertia.cl"
 
 enum { VALUES = 1, UNARY = 0, EDGES, MODEL_PLANES = EDGES + DIRECTIONS };
 
@@ -120,15 +122,15 @@ INLINE floatv signature_of(global const float *beliefs, place here) {
 }
 
 /* Puts anchors where the beliefs are. */
-INLINE void cast_anchor(global const float *beliefs, global float *anchors, place here,
-                        maskv which) {
+INLINE void set_anchor(global const float *beliefs, global float *anchors, place here,
+                       maskv which) {
     set_own(anchors, 1, 0, here, which ? own(beliefs, 1, 0, here) : own(anchors, 1, 0, here));
 }
 
 /* The visit of inertia.cl, in the lanes where a message has `changed` or the belief still lags
  * behind the messages; those lanes are returned. `stride` is how far the signature moves. */
 INLINE maskv move_belief(grid g, global float *beliefs, global float *anchors, place here,
-                         scratch_row work, maskv changed, drag held, float threshold,
+                         scratch_row work, maskv changed, inertia_terms held, float threshold,
                          floatv *stride) {
     const floatv plain = plain_belief(g, here), old = own(beliefs, 1, 0, here),
                  gap = log_ratio(old, plain);

@@ -1,4 +1,6 @@
-/* Puts each lane of a message to the user's select_message(). */
+/* Puts each lane of a message to the user's select_message(). custom_message.cl includes this file
+ * after the user's. */
+#include "bp_common.cl"
 
 INLINE maskv selected(message_view message, bp_step step, const STATE state) {
     intv chosen;

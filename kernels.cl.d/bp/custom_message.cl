@@ -1,7 +1,9 @@
-/* What a user's schedule is told about one message. The user's file comes next, and defines
+/* What a user's schedule is told about one message. The user's file defines
  *
  *     bool select_message(message_info message, global const float *parameters);
  */
+/* Interface 6 */
+#include "bp_common.cl"
 
 typedef struct {
     float residual;
@@ -17,3 +19,7 @@ typedef struct {
     uint unconverged_now, unconverged_before; /* over the model */
     float max_residual;                       /* over the model */
 } message_info;
+
+#include CUSTOM_FILE /* the key custom.file */
+
+#include "custom.cl"

@@ -4,30 +4,10 @@
  *     belief = unary + incoming messages,     cavity of an edge = belief - that edge's message
  *
  * Both are logs, shifted so that the largest is 0; but a BINARY cavity is its log odds, and lies at
- * its edge's slot. Edges are listed by variable. Each has the offset of its message (whose states
- * lie LANES apart), its slot, and its peers: the slots of the other messages of its factor. A
- * work-item takes a variable, and a work-group takes a hub. */
-/* Interface 4 */
-
-#if BINARY
-#define STATES_OF(v) 2
-#else
-#define STATES_OF(v) (v).states
-#endif
-
-#define EDGE_ARGUMENTS                                                                             \
-    global const graph_variable *variables, global const uint *edge_values,                        \
-        global const uint *edge_slots, global const uint *first_peer, global const uint *peers,    \
-        global const uint *targets, uint first, uint count
-
-#define FOR_EACH_VARIABLE(index, halted)                                                           \
-    const span share_ = share_of((halted) ? 0 : count);                                            \
-    for (uint index = first + share_.first; index < first + share_.end; index += STRIDE)
-
-/* In a BINARY model each edge has one peer. */
-INLINE uint peers_from(global const uint *first_peer, uint edge) {
-    return BINARY ? edge : first_peer[edge];
-}
+ * its edge's slot. A work-item takes a variable, and a work-group takes a hub. */
+/* Interface 6 */
+#include "graph_edges.cl"
+#include "inertia.cl"
 
 #define BELIEF_ARGUMENTS                                                                           \
     global const float *unaries, global const float *messages, global float *beliefs,              \
@@ -249,8 +229,8 @@ KERNEL graph_believe(EDGE_ARGUMENTS, BELIEF_ARGUMENTS) {
 
 /* A hub's messages have no threshold, and rounding may keep them from ever resting. So it counts as
  * moving only while its belief is away from its anchor. */
-INLINE bool has_left(global const float *belief, global const float *anchor, uint states,
-                     float threshold) {
+INLINE bool is_off_anchor(global const float *belief, global const float *anchor, uint states,
+                          float threshold) {
     bool left = false;
     for (uint k = 0; k < states; k++)
         left |= sure_change(anchor[k], belief[k]) > threshold;
@@ -264,14 +244,15 @@ KERNEL graph_believe_hubs(EDGE_ARGUMENTS, BELIEF_ARGUMENTS) {
         const graph_variable v = variables[index];
         global float *belief = beliefs + v.first_state;
         add_up_hub(v, edge_values, unaries + v.first_state, messages, belief, room);
-        const bool strays = get_local_id(0) == 0 && mode == BELIEVE_VISIT &&
-                            has_left(belief, anchors + v.first_state, v.states, step.threshold);
+        const bool off_anchor =
+            get_local_id(0) == 0 && mode == BELIEVE_VISIT &&
+            is_off_anchor(belief, anchors + v.first_state, v.states, step.threshold);
         const bool moved = get_local_id(0) == 0 && mode != BELIEVE_ALONE &&
                            is_due(variable_stamps[index], step, mode) &&
                            move_belief(v, belief, anchors + v.first_state,
                                        histories + (size_t)index * HISTORY_PLANES,
                                        variable_stamps + index, step, mode);
-        if (moved && strays)
+        if (moved && off_anchor)
             atomic_inc(&state->now.moving);
         barrier(CLK_GLOBAL_MEM_FENCE);
         if (group_count(moved, room))

@@ -1,5 +1,11 @@
-/* The kernels that take the general engine's messages through the update of graph_update.cl. */
-/* Interface 4 */
+/* The kernels that take the general engine's messages through the update of graph_update.cl, and
+ * commit old^d candidate^(1 - d) for the damping d. Candidates lie as messages do, and residuals by
+ * slot. A bundle's stamp is the last pass in which one of its cavities changed, and a variable's
+ * the last in which one of its messages did. */
+/* Interface 6 */
+#include "bp_tick.cl"
+#include "graph_update.cl"
+#include "random_drop.cl"
 
 #define BUNDLE_ARGUMENTS                                                                           \
     global const graph_bundle *bundles, global const uint *links, global const float *tables,      \

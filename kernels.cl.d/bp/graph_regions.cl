@@ -3,6 +3,8 @@
  * Splash (Gonzalez et al. 2009) takes as roots a share of all variables, found from a histogram
  * with eight bins an octave, and a variable joins the nearest root. In ColorWave (Hou et al. 2020)
  * every unconverged variable starts as a root, and the strongest within reach takes it over. */
+/* Interface 6 */
+#include "graph_select.cl"
 
 INLINE uint bin_of(float residual) {
     return min(as_uint(residual) >> 20, (uint)BP_BINS - 1);

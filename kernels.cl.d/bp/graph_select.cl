@@ -1,7 +1,13 @@
 /* Schedules that choose messages by their residuals, on the general engine. After graph_measure,
  * one launch finds each variable's largest residual, and the next commits what selected() and
- * random drop let through. */
-/* Interface 2 */
+ * random drop let through. `residuals` and `numbers` are by slot, and `largest` by variable. */
+/* Interface 6 */
+#include "bp_common.cl"
+#include "random_drop.cl"
+
+#include SCHEDULE_FILE /* the schedule's selected(), as in partition_extract.cl */
+
+#include "graph_edges.cl"
 
 KERNEL graph_largest(EDGE_ARGUMENTS, STATE state, bp_step step, global const uint *variable_stamps,
                      global const float *residuals, global float *largest) {

@@ -15,6 +15,8 @@
  * Only COMPACT models have the other two kinds of table, both of logs. A POTTS table is its entries
  * for states that differ and that agree. A table of ROWS has, for each of `outer` rows, its entry,
  * the target's state, and where the sources' states lie among their cavities. */
+/* Interface 6 */
+#include "bp_common.cl"
 
 /* One binary update is a long chain of steps, each waiting for the last. So a CPU lists several
  * bundles, and takes them through a part of it at a time. */

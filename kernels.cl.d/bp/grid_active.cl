@@ -3,6 +3,8 @@
  *
  * Visiting a strip that could have slept changes nothing. So while most messages move, the stamps
  * are neither read nor written. */
+/* Interface 6 */
+#include "grid_common.cl"
 
 INLINE site_number stamp_of(site_number site, uint iteration) {
     return site / BP_STRIP * 2 + (iteration & 1);

@@ -1,5 +1,8 @@
-/* The kernels that a grid needs under any schedule. */
-/* Interface 4 */
+/* The kernels that a grid needs under any schedule: they pack the model's arrays into the strips of
+ * grid_layout.cl, start the messages, check them, and read the answer out in the model's order. */
+/* Interface 6 */
+#include "bp_tick.cl"
+#include "grid_common.cl"
 
 KERNEL grid_pack(grid_layout layout, global float *model, global const float *unaries,
                  global const float *edges) {

@@ -1,5 +1,14 @@
-/* What all kernels on a grid share, written over its engine's file. */
-/* Interface 3 */
+/* What all kernels on a grid do with a candidate, for two states or for K: measure it, and commit
+ *
+ *     message = old^d candidate^(1 - d),     with the damping d
+ *
+ * Messages lie as grid_layout.cl says. This and the files over it see them only through the
+ * functions of the update, and a candidate only as a scratch_row of VALUES vectors. */
+/* Interface 6 */
+#include "bp_common.cl"
+#include "random_drop.cl"
+
+#include UPDATE_FILE /* bp_update.cl for two states, or state_update.cl for K */
 
 #define GRID_ARGUMENTS                                                                             \
     grid_layout layout, global const float *model, global const float *table, global float *messages

@@ -1,4 +1,7 @@
-/* Logs of the messages, a row for each, by number. */
+/* Logs of a grid's messages, as [message number][state]. */
+/* Interface 6 */
+#include "grid_common.cl"
+
 KERNEL grid_export(GRID_ARGUMENTS, global float *out) {
     const span rows = all_rows(layout);
     FOR_EACH_PLACE(here, layout, rows, 0, 1) {

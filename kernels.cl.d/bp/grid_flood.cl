@@ -1,6 +1,7 @@
 /* Flooding on a grid: every candidate from the old messages, into a second buffer. On a binary
  * grid that moves 44 bytes a site, if the new messages of a large grid go PAST_CACHE. */
-/* Interface 3 */
+/* Interface 6 */
+#include "grid_common.cl"
 
 INLINE void send_on(grid g, global float *next, place here, uint side, scratch_row candidate,
                     tally *seen, const STATE state, bp_step step) {

@@ -12,7 +12,9 @@
  *
  * The engine's file defines VALUES, the floats in a message. A site holds the messages into it, as
  * planes [side][value]. */
-/* Interface 5 */
+/* Interface 6 */
+#include "bp_common.cl"
+#include "grid_sides.cl"
 
 typedef struct {
     grid_layout layout;

@@ -1,9 +1,16 @@
 /* Schedules that choose messages by their residuals, on a grid. One launch measures, and the next
- * commits those that selected() and random drop let through, in place.
+ * commits those that selected() and random drop let through, in place. Between the two, candidates
+ * wait in planes like those of the messages.
  *
  * A strip sleeps while it has no unconverged message and no neighbour changes. What it measured
  * last is then still true, so the active set changes no result. */
-/* Interface 4 */
+/* Interface 6 */
+#include "bp_common.cl"
+#include "random_drop.cl"
+
+#include SCHEDULE_FILE /* the schedule's selected(), as in partition_extract.cl */
+
+#include "grid_active.cl"
 
 #define SELECT_ARGUMENTS global float *candidates, global float *largest
 

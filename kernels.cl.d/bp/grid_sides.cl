@@ -1,6 +1,9 @@
 /* A site's SIDES neighbours: 4 or 8 in an image, and 6 in a volume. Sides come in the order of the
  * model's directions (see src/model/grid.h): side 2 d looks back along direction d, and side
  * 2 d + 1 looks forward. A site holds its forward edges. */
+/* Interface 6 */
+#include "bp_shared.h"
+#include "common.cl"
 
 enum { VOLUME = SIDES == 6, DIRECTIONS = SIDES / 2 };
 

@@ -3,7 +3,9 @@
  *
  * A change below step.threshold is not made. A site that makes none wakes nobody, so the work
  * follows what still moves, and visiting a site that could have slept changes nothing. */
-/* Interface 5 */
+/* Interface 6 */
+#include "grid_active.cl"
+#include "inertia.cl"
 
 /* Only `auto` has the last three. A visit reads a site's history; its window is for the ends of
  * windows. An anchor that follows at once is the belief itself, and is not stored. */
@@ -11,7 +13,7 @@
     global float *beliefs, global float *anchors, global float *histories, global float *windows
 
 enum { SITE_LEVEL, SITE_PATH, SITE_PLANES };
-enum { WINDOW_SIGNATURE, WINDOW_RESTLESS, WINDOW_PLANES };
+enum { WINDOW_SIGNATURE, WINDOW_OSCILLATES, WINDOW_PLANES };
 
 /* A CPU passes over a sleeping line at one look, by the stamp of the line's margin. */
 INLINE uint margin_of(grid_layout layout, uint line, uint colour) {
@@ -76,7 +78,8 @@ INLINE maskv believe(grid g, place here, scratch_row work, maskv changed, bp_ste
     const floatv level = step.adaptive ? own(histories, SITE_PLANES, SITE_LEVEL, here) : 0,
                  excess = larger(0.5f * to_floatv(degree_of(g.layout, here)) - 1, 0),
                  inertia = inertia_at(level, step) * excess;
-    const drag held = {inertia / (1 + inertia), anchor_rate_at(level), level > FULL_INERTIA_LEVEL};
+    const inertia_terms held = {inertia / (1 + inertia), anchor_rate_at(level),
+                                level > FULL_INERTIA_LEVEL};
     floatv stride;
     const maskv moved =
         move_belief(g, beliefs, anchors, here, work, changed, held, step.threshold, &stride);
@@ -102,15 +105,15 @@ INLINE bool visit(grid g, global float *messages, place first, scratch_row work,
                            histories, windows);
         seen->moving += moved[i] & 1;
     }
-    bool stirred = false;
+    bool woke = false;
     for (uint i = 0; stamping && i < LISTED && i < count; i++) {
         if (!some(moved[i]))
             continue;
         wake(stamps, first.site + list[i], step.iteration + 1);
         wake_neighbours(g.layout, stamps, place_on(first, list[i]), moved[i], step);
-        stirred = true;
+        woke = true;
     }
-    return stirred;
+    return woke;
 }
 
 KERNEL grid_visit(GRID_ARGUMENTS, STATE state, bp_step given, global uint *stamps,
@@ -131,41 +134,41 @@ KERNEL grid_visit(GRID_ARGUMENTS, STATE state, bp_step given, global uint *stamp
             (GROUP == 1 && !layout.lines.on_border &&
              !is_awake(stamps, margin_of(layout, line, colour), step)))
             continue;
-        bool stirred = false;
+        bool woke = false;
         FOR_EACH_RUN(first, LISTED, layout, now.job, colour, colour) {
-            stirred |= visit(g, messages, first, work, &seen, state, step, stamping, stamps,
-                             beliefs, anchors, histories, windows);
+            woke |= visit(g, messages, first, work, &seen, state, step, stamping, stamps, beliefs,
+                          anchors, histories, windows);
         }
-        if (GROUP == 1 && stirred)
+        if (GROUP == 1 && woke)
             wake_lines(layout, stamps, place_at(layout, line, colour, 0), step);
     }
     tally_submit(seen, &state->now, room);
 }
 
-INLINE void find_restless(place here, STATE state, bp_step step, SWEEP_ARGUMENTS) {
+INLINE void find_oscillating(place here, STATE state, bp_step step, SWEEP_ARGUMENTS) {
     const floatv signature = signature_of(beliefs, here);
     const maskv found = end_window(signature, own(windows, WINDOW_PLANES, WINDOW_SIGNATURE, here),
                                    own(histories, SITE_PLANES, SITE_PATH, here), step, state);
-    set_own(windows, WINDOW_PLANES, WINDOW_RESTLESS, here, found ? (floatv)1 : (floatv)0);
+    set_own(windows, WINDOW_PLANES, WINDOW_OSCILLATES, here, found ? (floatv)1 : (floatv)0);
     set_own(windows, WINDOW_PLANES, WINDOW_SIGNATURE, here, signature);
     set_own(histories, SITE_PLANES, SITE_PATH, here, 0);
 }
 
 INLINE void raise_level(grid_layout layout, place here, STATE state, SWEEP_ARGUMENTS) {
-    floatv raise = own(windows, WINDOW_PLANES, WINDOW_RESTLESS, here);
+    floatv raise = own(windows, WINDOW_PLANES, WINDOW_OSCILLATES, here);
 #pragma unroll
     for (uint side = 0; side < SIDES; side++)
-        raise =
-            has_neighbour(layout, here, side)
-                ? larger(raise, beside(layout, windows, WINDOW_PLANES, WINDOW_RESTLESS, here, side))
-                : raise;
+        raise = has_neighbour(layout, here, side)
+                    ? larger(raise,
+                             beside(layout, windows, WINDOW_PLANES, WINDOW_OSCILLATES, here, side))
+                    : raise;
     if (!some(raise > 0))
         return;
     const floatv before = own(histories, SITE_PLANES, SITE_LEVEL, here),
                  level = smaller(before + raise, TOP_LEVEL);
     set_own(histories, SITE_PLANES, SITE_LEVEL, here, level);
     if (some(level > FULL_INERTIA_LEVEL))
-        cast_anchor(beliefs, anchors, here, before <= FULL_INERTIA_LEVEL);
+        set_anchor(beliefs, anchors, here, before <= FULL_INERTIA_LEVEL);
     if (some(level >= FRUSTRATED_LEVEL))
         state->frustrated = 1;
 }
@@ -195,7 +198,7 @@ KERNEL grid_window(GRID_ARGUMENTS, STATE state, bp_step step, global const uint 
         if (stage == WINDOW_BEGIN)
             begin_history(g, here, work, step, beliefs, anchors, histories, windows);
         else if (stage == WINDOW_FIND)
-            find_restless(here, state, step, beliefs, anchors, histories, windows);
+            find_oscillating(here, state, step, beliefs, anchors, histories, windows);
         else
             raise_level(layout, here, state, beliefs, anchors, histories, windows);
     }

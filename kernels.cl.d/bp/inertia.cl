@@ -4,7 +4,8 @@
  *
  * for the belief B and its anchor A. The fixed points are BP's for any a and rho. The first levels
  * raise a; the rest slow the anchor. */
-/* Interface 2 */
+/* Interface 6 */
+#include "bp_common.cl"
 
 enum { FULL_INERTIA_LEVEL = 3, FRUSTRATED_LEVEL = 8, TOP_LEVEL = 12 };
 
@@ -13,7 +14,7 @@ typedef struct {
     floatv pull;    /* a / (1 + a) */
     floatv rate;    /* rho */
     maskv anchored; /* that is below 1; if not, the anchor is the last belief */
-} drag;
+} inertia_terms;
 
 /* x, of which a is a multiple: 0, 1/4, 1/2, 1. */
 INLINE floatv inertia_at(floatv level, bp_step step) {

@@ -1,6 +1,7 @@
 /* Random drop (Sun, Hou and Wang): of the messages that a schedule has chosen, only a share is
  * updated. The share stays at 1 for `after` iterations, and then falls by `rate` in each, down to
  * `floor`. */
+#include "bp_common.cl"
 
 INLINE maskv survives_drop(intv number, bp_step step, const STATE state) {
     if (state->share >= 1)

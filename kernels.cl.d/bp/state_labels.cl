@@ -1,5 +1,6 @@
 /* What only a K-state grid needs: a start from a coarser grid, and labels from min-sum messages. */
-/* Interface 3 */
+/* Interface 6 */
+#include "grid_basics.cl"
 
 /* Each site takes the messages of the block that it belongs to, which has sides of 2. */
 KERNEL grid_refine(GRID_ARGUMENTS, grid_layout coarse, global const float *coarse_messages) {

@@ -14,7 +14,8 @@
  * The three of O(K) are Felzenszwalb and Huttenlocher's. Lanes are sites, so every pass over the
  * states is a vector loop. Scratch has SCRATCH_ROWS rows of K: private on a CPU, local on a GPU.
  */
-/* Interface 4 */
+/* Interface 6 */
+#include "grid_sides.cl"
 
 #if GROUP == 1
 #define SCRATCH_SPACE private
@@ -46,17 +47,17 @@ INLINE float gap_cost(uint gap) {
 typedef struct {
     floatv weight;
     floatv top, last; /* the largest so far, and the last that was stored */
-} intake;
+} cavity_scan;
 
-INLINE intake intake_for(floatv weight) {
-    return (intake){weight, DEAD_STATE, -INFINITY};
+INLINE cavity_scan scan_begin(floatv weight) {
+    return (cavity_scan){weight, DEAD_STATE, -INFINITY};
 }
 
 /* BY_SLOPE makes its pass up here, since each step must wait for the last as it does for memory. */
-INLINE void take_in(intake *in, scratch_row row, uint k, floatv cavity) {
-    in->top = larger(in->top, cavity);
-    in->last = METHOD == BY_SLOPE ? larger(cavity, in->last - in->weight) : cavity;
-    VALUE(row, k) = in->last;
+INLINE void scan_state(cavity_scan *scan, scratch_row row, uint k, floatv cavity) {
+    scan->top = larger(scan->top, cavity);
+    scan->last = METHOD == BY_SLOPE ? larger(cavity, scan->last - scan->weight) : cavity;
+    VALUE(row, k) = scan->last;
 }
 
 /* The pass down takes two states a step, which halves the wait. */
@@ -154,11 +155,11 @@ INLINE floatv shift_to_zero(scratch_row row) {
     return top;
 }
 
-/* Turns the cavity that `row` has taken in into the message, whose largest is 0. Returns what was
+/* Turns the scanned cavity in `row` into the message, whose largest is 0. Returns what was
  * taken off for that. The source is the edge's first site, or its second. */
 INLINE floatv pass_through(grid_layout layout, global const float *table, scratch_row row,
-                           intake in, bool source_first) {
-    const floatv top = in.top, weight = in.weight, lowest = -weight * layout.truncate;
+                           cavity_scan scan, bool source_first) {
+    const floatv top = scan.top, weight = scan.weight, lowest = -weight * layout.truncate;
     if (METHOD == BY_SWAP) {
         const floatv first = VALUE(row, 0) - top, second = VALUE(row, 1) - top,
                      cost = weight * layout.truncate;

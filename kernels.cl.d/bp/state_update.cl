@@ -1,7 +1,10 @@
 /* The message update on a K-state grid: the same functions as bp_update.cl has for two states.
  * Messages, unaries and beliefs are K logs each, and a message's largest is 0.
  * Under min-sum these serve an Ising grid too, whose fields are then read as two costs. */
-/* Interface 4 */
+/* Interface 6 */
+#include "grid_layout.cl"
+#include "inertia.cl"
+#include "state_messages.cl"
 
 enum { VALUES = STATES, UNARY = 0, EDGES = STATES, MODEL_PLANES = EDGES + DIRECTIONS };
 #define EACH_SIDE
@@ -63,10 +66,10 @@ INLINE void fetch_next(global const float *array, uint planes, uint plane, site_
 }
 
 /* From the source's messages, or from its stored belief. */
-INLINE intake take_cavity(grid g, global const float *beliefs, bool stored, place here, uint side,
-                          neighbours source, scratch_row row) {
+INLINE cavity_scan take_cavity(grid g, global const float *beliefs, bool stored, place here,
+                               uint side, neighbours source, scratch_row row) {
     const uint planes = SIDES * STATES, back = facing(side) * STATES;
-    intake in = intake_for(edge_beside(g, MODEL_PLANES, here, side));
+    cavity_scan scan = scan_begin(edge_beside(g, MODEL_PLANES, here, side));
     EACH_STATE(k) {
         prefetch_line(own_address((global float *)g.messages, planes, side * STATES + k, here),
                       AT_ONCE);
@@ -74,12 +77,12 @@ INLINE intake take_cavity(grid g, global const float *beliefs, bool stored, plac
             fetch_next(beliefs, STATES, k, here.site + source.far);
             fetch_next(g.messages, planes, back + k, here.site + source.far);
         }
-        take_in(&in, row, k,
-                stored ? theirs(source, beliefs, STATES, k) -
-                             theirs(source, g.messages, planes, back + k)
-                       : cavity_of(g, source, side, k));
+        scan_state(&scan, row, k,
+                   stored ? theirs(source, beliefs, STATES, k) -
+                                theirs(source, g.messages, planes, back + k)
+                          : cavity_of(g, source, side, k));
     }
-    return in;
+    return scan;
 }
 
 /* Returns what was taken off the candidate's logs. A CPU has a simpler copy of the loop for
@@ -87,11 +90,11 @@ INLINE intake take_cavity(grid g, global const float *beliefs, bool stored, plac
 INLINE floatv send(grid g, global const float *beliefs, bool stored, place here, uint side,
                    scratch_row candidate) {
     const neighbours source = neighbours_of(g.layout, here, side);
-    const intake in = WIDTH > 1 && !source.apart
-                          ? take_cavity(g, beliefs, stored, here, side,
-                                        (neighbours){source.site, source.far}, candidate)
-                          : take_cavity(g, beliefs, stored, here, side, source, candidate);
-    return pass_through(g.layout, g.table, candidate, in, !is_forward(side));
+    const cavity_scan scan = WIDTH > 1 && !source.apart
+                                 ? take_cavity(g, beliefs, stored, here, side,
+                                               (neighbours){source.site, source.far}, candidate)
+                                 : take_cavity(g, beliefs, stored, here, side, source, candidate);
+    return pass_through(g.layout, g.table, candidate, scan, !is_forward(side));
 }
 
 INLINE floatv propose(grid g, place here, uint side, scratch_row candidate) {
@@ -235,15 +238,15 @@ INLINE floatv signature_of(global const float *beliefs, place here) {
     return signature;
 }
 
-INLINE void cast_anchor(global const float *beliefs, global float *anchors, place here,
-                        maskv which) {
+INLINE void set_anchor(global const float *beliefs, global float *anchors, place here,
+                       maskv which) {
     EACH_STATE(k)
     set_own(anchors, STATES, k, here,
             which ? own(beliefs, STATES, k, here) : own(anchors, STATES, k, here));
 }
 
 INLINE maskv move_belief(grid g, global float *beliefs, global float *anchors, place here,
-                         scratch_row belief, maskv changed, drag held, float threshold,
+                         scratch_row belief, maskv changed, inertia_terms held, float threshold,
                          floatv *stride) {
     const bool slow = some(held.anchored), lags = some(held.pull > 0);
     maskv moved = changed;

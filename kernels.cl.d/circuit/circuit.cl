@@ -10,7 +10,9 @@
  *   answers  block, cell or figure
  *   slots    group, slot, mantissa or exponent
  *   counts   group, entry */
-/* Interface 1 */
+/* Interface 6 */
+#include "circuit_shared.h"
+#include "exact_numbers.cl"
 
 #define LANES (WIDTH * GROUP / TEAM)
 #define MEMBER ((uint)get_local_id(0) / (GROUP / TEAM))

@@ -6,6 +6,10 @@
  * t starts again from 0 after a step with (Y - Z_next).(Z_next - Z) > 0. Z_next is written over
  * Z_old, and Y over F_old. Steps take turns between two sets of `sums`, in which each part leaves
  * its share of that product, and the restart's t. The first restart's Z.F goes to `agreement`. */
+/* Interface 6 */
+#include "clm_common.cl"
+#include "clm_labels.cl"
+#include "clm_pin.cl"
 
 enum { OVERSHOOT, AGE };
 
@@ -69,8 +73,8 @@ KERNEL anneal_update(clm_layout layout, anneal_step step, global const float *z,
                 store(next, z_old + at);
             }
         }
-        hand_back(sums, job, OVERSHOOT, group_sum(lanes_sum(overshoots), room));
-        hand_back(sums, job, AGE, age);
+        write_sum(sums, job, OVERSHOOT, group_sum(lanes_sum(overshoots), room));
+        write_sum(sums, job, AGE, age);
         const float total = group_sum(lanes_sum(agreements), room);
         if (get_local_id(0) == 0 && job < layout.parts)
             agreement[step.index % CLM_BATCH * layout.parts + job] = total;

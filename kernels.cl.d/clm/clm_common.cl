@@ -1,4 +1,10 @@
-/* What the CLM's dynamics share. A job is one part of the features of one restart. */
+/* What the CLM's dynamics share. Z and F = f Z are [restart][layer][feature], with `pitch` floats
+ * in a row. A job is one part of the features of one restart, and leaves its sums in
+ * [job][CLM_SUMS]. */
+/* Interface 6 */
+#include "clm_shared.h"
+#include "common.cl"
+#include "random.cl"
 
 #define FOR_EACH_JOB(job, layout)                                                                  \
     for (uint job = get_group_id(0); job < (layout).restarts * (layout).parts;                     \
@@ -28,7 +34,7 @@ INLINE floatv support(clm_layout layout, global const float *product, size_t at,
     return is_ground(layout, layer) ? layout.ground * z : load(product + at);
 }
 
-INLINE void hand_back(global float *sums, uint job, uint which, float value) {
+INLINE void write_sum(global float *sums, uint job, uint which, float value) {
     if (get_local_id(0) == 0)
         sums[job * CLM_SUMS + which] = value;
 }

@@ -1,5 +1,11 @@
-/* From activities to labels, and their polish. `labels` has four rows for each restart: the labels
- * accepted, the layer that each of those features would gain most in, and the same two on trial. */
+/* From activities to labels, and their polish, which raises
+ *
+ *     Q = the sum of f_ij over pairs i < j with the same label
+ *
+ * `labels` is [restart][LABEL_ROWS][feature]. Its rows are the labels accepted, the layer proposed
+ * for each feature, in which it would gain most, and the same two on trial. */
+/* Interface 6 */
+#include "clm_common.cl"
 
 INLINE global int *label_at(clm_layout layout, global int *labels, uint job, uint row,
                             uint feature) {
@@ -31,15 +37,16 @@ KERNEL clm_harden(clm_layout layout, global float *z, global int *labels) {
     }
 }
 
-/* Given F for the trial: twice its Q, and each feature's wish. The ground is worth m / 2, which is
- * what a feature there takes off the energy. `least_gain` is the size of rounding errors. */
+/* Given F for the trial: twice its Q, and each feature's best layer. The ground is worth m / 2,
+ * which is what a feature there takes off the energy. `least_gain` is the size of rounding errors.
+ */
 KERNEL clm_assess(clm_layout layout, global const float *product, global int *labels,
                   global float *sums, float least_gain) {
     local uint room[GROUP];
     FOR_EACH_JOB(job, layout) {
         const span own = features_of(layout, job);
         floatv objective = 0, lost = 0;
-        intv grounded = 0, wishing = 0;
+        intv grounded = 0, gaining = 0;
         for (uint i = own.first; i < own.end; i += STRIDE) {
             const intv trial = load(label_at(layout, labels, job, TRIAL, i));
             floatv top = -INFINITY, held = 0;
@@ -54,21 +61,22 @@ KERNEL clm_assess(clm_layout layout, global const float *product, global int *la
             const maskv gains = exists(layout, i) & (top > held + least_gain);
             const maskv in_ground =
                 exists(layout, i) & (trial == (layout.ground > 0 ? (int)layout.layers - 1 : -1));
-            store(gains ? best : trial, label_at(layout, labels, job, TRIAL_WISH, i));
+            store(gains ? best : trial, label_at(layout, labels, job, TRIAL_PROPOSED, i));
             const floatv term = (exists(layout, i) && !in_ground ? held : (floatv)0) - lost,
                          next = objective + term;
             lost = (next - objective) - term; /* Kahan's compensation */
             objective = next;
             grounded += in_ground & 1;
-            wishing += gains & 1;
+            gaining += gains & 1;
         }
-        hand_back(sums, job, OBJECTIVE, group_sum(lanes_sum(objective), room));
-        hand_back(sums, job, GROUNDED, (float)group_count(lanes_count(grounded), room));
-        hand_back(sums, job, WISHING, (float)group_count(lanes_count(wishing), room));
+        write_sum(sums, job, OBJECTIVE, group_sum(lanes_sum(objective), room));
+        write_sum(sums, job, GROUNDED, (float)group_count(lanes_count(grounded), room));
+        write_sum(sums, job, GAINING, (float)group_count(lanes_count(gaining), room));
     }
 }
 
-/* Accepts the last trial or forgets it, and grants a random share of the wishes as the next. */
+/* Accepts the last trial or forgets it, and takes a random share of the proposed moves as the next.
+ */
 KERNEL clm_move(clm_layout layout, global float *z, global int *labels,
                 global const polish_order *orders, uint key) {
     FOR_EACH_JOB(job, layout) {
@@ -77,12 +85,12 @@ KERNEL clm_move(clm_layout layout, global float *z, global int *labels,
         for (uint i = own.first; i < own.end; i += STRIDE) {
             const intv label =
                 load(label_at(layout, labels, job, order.accept ? TRIAL : ACCEPTED, i));
-            const intv wish =
-                load(label_at(layout, labels, job, order.accept ? TRIAL_WISH : WISH, i));
+            const intv proposed =
+                load(label_at(layout, labels, job, order.accept ? TRIAL_PROPOSED : PROPOSED, i));
             store(label, label_at(layout, labels, job, ACCEPTED, i));
-            store(wish, label_at(layout, labels, job, WISH, i));
+            store(proposed, label_at(layout, labels, job, PROPOSED, i));
             put_on_trial(layout, labels, z, job, i,
-                         noise_at(layout, key, job, 0, i) < order.share ? wish : label);
+                         noise_at(layout, key, job, 0, i) < order.share ? proposed : label);
         }
     }
 }

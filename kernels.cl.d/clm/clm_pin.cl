@@ -1,6 +1,7 @@
 /* Holds each fixed feature in its layer: after a product, all its activity is put there, and every
  * other layer gets a support that no step can overcome. `pins` has pairs of feature and layer. */
-/* Interface 1 */
+/* Interface 6 */
+#include "clm_common.cl"
 
 KERNEL clm_pin(clm_layout layout, uint count, global const uint *pins, global float *z,
                global float *product) {

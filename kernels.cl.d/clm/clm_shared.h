@@ -9,11 +9,11 @@
 enum {
     CLM_PANEL = 16,  /* features that a dense matrix stores side by side */
     CLM_BATCH = 256, /* the most steps between two reads of the state */
-    CLM_SUMS = 4,    /* numbers that each part of a launch hands back */
+    CLM_SUMS = 4,    /* numbers that each part of a launch writes */
 };
 
-enum { ACCEPTED, WISH, TRIAL, TRIAL_WISH, LABEL_ROWS }; /* see clm_labels.cl */
-enum { OBJECTIVE, GROUNDED, WISHING };                  /* the sums of clm_assess */
+enum { ACCEPTED, PROPOSED, TRIAL, TRIAL_PROPOSED, LABEL_ROWS }; /* see clm_labels.cl */
+enum { OBJECTIVE, GROUNDED, GAINING };                          /* the sums of clm_assess */
 
 typedef struct {
     unsigned features, pitch;

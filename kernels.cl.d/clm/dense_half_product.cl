@@ -4,7 +4,8 @@
  * and uses each both ways round. That adds to all of F, so every work-group keeps an F of its own
  * in `shares`, beside a copy of Z, and dense_add_shares brings them together. Each also has one of
  * the `tiles`, to turn over in. */
-/* Interface 3 */
+/* Interface 6 */
+#include "dense_product.cl"
 
 typedef struct {
     slice z[COLUMNS], product[COLUMNS];

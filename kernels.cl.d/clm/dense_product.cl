@@ -8,7 +8,9 @@
  *
  * On a CPU a work-item keeps a panel's sums in registers. On a GPU four work-items span a panel,
  * the rest of the group takes other rows, and their sums meet in local memory. */
-/* Interface 3 */
+/* Interface 6 */
+#include "clm_shared.h"
+#include "common.cl"
 
 #if GROUP >= 4
 typedef float4 slice;

@@ -8,6 +8,9 @@
  * the plain sum, which follows them. image_splat takes the moments of chunks of like pixels,
  * image_collect and two image_mix launches spread them between colours, and image_slice reads them
  * back at each pixel. Moments are stored [chunk or colour][column][MOMENTS]. */
+/* Interface 6 */
+#include "clm_shared.h"
+#include "common.cl"
 
 enum { EIGHTS = RANK / 8, PLAIN = RANK * EIGHTS, MOMENTS = PLAIN + 1 }; /* counted in float8 */
 enum { TILE = GROUP > 1 ? 1 : 8, TILES = PLAIN / TILE };                /* sums of one work-item */

@@ -4,7 +4,9 @@
  *
  * Z is first packed to [block][feature][PANEL_BLOCK] bytes, in 255ths. Work-groups have one item.
  */
-/* Interface 1 */
+/* Interface 6 */
+#include "common.cl"
+#include "panel_shared.h"
 
 #define FOR_EACH_JOB(job, count)                                                                   \
     for (uint job = get_group_id(0); job < (count); job += get_num_groups(0))

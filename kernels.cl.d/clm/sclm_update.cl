@@ -4,6 +4,11 @@
  *
  * It also sums the energy of Z, at the starting J, less the constant J n / 2 that would swamp a
  * float:  E + J n / 2 = (J / 2) sum (row sum - 1)^2 - (1 / 2) sum Z F. */
+/* Interface 6 */
+#include "clm_common.cl"
+#include "clm_labels.cl"
+#include "clm_pin.cl"
+#include "lt_threshold.cl"
 
 enum { ENERGY, CHANGE, ZEROS };
 
@@ -30,9 +35,9 @@ KERNEL sclm_update(clm_layout layout, sclm_stage stage, global const sclm_state 
                 store(next, z + at);
             }
         }
-        hand_back(sums, job, ENERGY, group_sum(lanes_sum(energy), room));
-        hand_back(sums, job, CHANGE, group_max(lanes_max(change), room));
-        hand_back(sums, job, ZEROS, (float)group_count(lanes_count(zeros), room));
+        write_sum(sums, job, ENERGY, group_sum(lanes_sum(energy), room));
+        write_sum(sums, job, CHANGE, group_max(lanes_max(change), room));
+        write_sum(sums, job, ZEROS, (float)group_count(lanes_count(zeros), room));
     }
 }
 

@@ -5,7 +5,8 @@
  * A row's neighbours are anywhere in memory, so Z is first turned to [block][feature][BLOCK], and
  * one fetch then brings all of a neighbour's columns. TEAM work-items share a row, one column each;
  * on a CPU one takes them all as a vector. */
-/* Interface 4 */
+/* Interface 6 */
+#include "common.cl"
 
 #if GROUP >= BLOCK
 typedef float columns;

@@ -5,7 +5,10 @@
  * features are in order of colour; no two of a colour are neighbours, so the group's teams share
  * them. `marks` is [pack][feature][lane], and layer a has the mark 2a - 1: with two layers, a
  * spin. */
-/* Interface 1 */
+/* Interface 6 */
+#include "common.cl"
+#include "random.cl"
+#include "walk_shared.h"
 
 enum { TEAM = GROUP < 32 ? GROUP : 32, TEAMS = GROUP / TEAM };
 
@@ -62,8 +65,8 @@ INLINE floatv gain_of_move(row own, global const floatv *marks, floatv from, flo
 }
 
 /* The mark of a neighbour that attracts, since few of many layers are worth trying; else any. */
-INLINE floatv offer(walk_layout layout, row own, global const floatv *marks, floatv now, uintv bits,
-                    uint sweep) {
+INLINE floatv propose_layer(walk_layout layout, row own, global const floatv *marks, floatv now,
+                            uintv bits, uint sweep) {
     const floatv other = 2 * to_floatv(as_intv((bits & 0xfff) * (layout.layers - 1) >> 12)) - 1;
     const floatv any = other >= now ? other + 2 : other;
     const uint at = sweep % (own.count + 1);
@@ -109,8 +112,9 @@ KERNEL walk_sweeps(walk_layout layout, walk_leg leg, global const uint *first_of
                     const row links = row_of(first_entry, neighbour, value, i);
                     const uintv bits = scramble(keys + i * 0x9e3779b9u);
                     const floatv now = own[(size_t)i * TEAM];
-                    const floatv next =
-                        layout.layers == 2 ? -now : offer(layout, links, own, now, bits, sweep + i);
+                    const floatv next = layout.layers == 2 ? -now
+                                                           : propose_layer(layout, links, own, now,
+                                                                           bits, sweep + i);
                     const floatv gain = layout.layers == 2 ? gain_of_flip(links, own, now)
                                                            : gain_of_move(links, own, now, next);
                     const maskv moves = gain > temperature * rough_log_uniform(bits);

@@ -6,7 +6,10 @@
  * The words come in slices of 32 frames, [slice][plane][symbol], and the LLRs go out as
  * [frame][plane][symbol]. A vector runs along the symbols, and is paired with one in the other half
  * of the frame, so that no draw depends on the shape. */
-/* Interface 2 */
+/* Interface 6 */
+#include "codes_shared.h"
+#include "common.cl"
+#include "random.cl"
 
 /* Two normal numbers, by Box and Muller. The angle covers half a circle, and a spare bit the rest.
  */

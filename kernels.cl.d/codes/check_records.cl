@@ -5,7 +5,8 @@
  *     for each FLAG_BITS edges, a word of their signs, and one that says which have the larger size
  *
  * The first edge has a word's top bit. The records of all checks lie one after another. */
-/* Interface 1 */
+/* Interface 6 */
+#include "min_sum.cl"
 
 #define FLAG_BITS (SOFT_WIDTH == 1 ? 32 : SOFT_BITS)
 #define RECORD_ROWS(degree) (2 + 2 * (((degree) + FLAG_BITS - 1) / FLAG_BITS))

@@ -3,7 +3,8 @@
  * alone.
  *
  * A call of Philox serves one fault in each quarter of the thresholds, which are padded with 0. */
-/* Interface 1 */
+/* Interface 6 */
+#include "philox.cl"
 
 INLINE void add_faults(maskv happened, uint first, global const uint *first_target,
                        global const uint *target, global uint *shot) {

@@ -4,7 +4,9 @@
  * An LLR x carries about min(|x| / WHOLE_BIT, 1) bits. With a share r of the heard bits to be
  * learned, the gain is that at which they carry r + r (1 - r) / 2 each. Erasures, known bits and
  * outliers hardly move it. All sums are of integers, so it does not depend on the shape. */
-/* Interface 1 */
+/* Interface 6 */
+#include "codes_shared.h"
+#include "common.cl"
 
 #define WHOLE_BIT 4.5f
 #define FAINTEST 1e-30f /* a smaller size is not heard */

@@ -1,6 +1,8 @@
 /* What the decoders share. Those of codes take the same arguments. All run `turns` iterations in a
  * launch. A work-group's memory is [row][work-item], in vectors. */
-/* Interface 2 */
+/* Interface 6 */
+#include "codes_shared.h"
+#include "soft.cl"
 
 #define ROW(array, index) (array)[(size_t)(index)*GROUP]
 #define CELL(array, index, lane) ((global soft *)&ROW(array, index))[lane]
@@ -29,12 +31,6 @@
 
 INLINE global storedv *own_memory(global storedv *memory, decode_job job) {
     return memory + get_group_id(0) * GROUP * job.rows + get_local_id(0);
-}
-
-INLINE void wait_for_group(void) {
-#if GROUP > 1
-    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-#endif
 }
 
 /* Returns whether there was one. */

@@ -1,7 +1,15 @@
-/* Decodes any parity-check code. Each lane has a frame of its own, and takes the next when its
- * syndrome is zero. LAYERED order puts each check's messages into the posteriors at once; a flood
- * gathers them for the next iteration. */
-/* Interface 3 */
+/* Decodes any parity-check code. On each edge of a check,
+ *
+ *     q = posterior - old message,     posterior = q + the rule's message from the other q
+ *
+ * LAYERED order puts each check's messages into the posteriors at once; a flood gathers them for
+ * the next iteration. Each lane has a frame of its own, and takes the next when its syndrome is
+ * zero. Its rows of memory are the posteriors, for a flood the channel's LLRs and the next
+ * posteriors, a message for each edge, the rule's room, and the ceiling. */
+/* Interface 6 */
+#include "frames.cl"
+
+#include CHECK_FILE /* sum_product.cl or min_sum.cl */
 
 /* The bits that go in or out for one lane after another, while they are in the cache. */
 #define CHUNK 64

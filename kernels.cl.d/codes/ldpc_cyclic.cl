@@ -9,7 +9,10 @@
  *
  * Vectors cannot wrap round, so on a CPU a column goes on periodically for twice its size. The
  * lanes past the end of a row then repeat its first checks, and write what belongs there. */
-/* Interface 2 */
+/* Interface 6 */
+#include "frames.cl"
+
+#include CHECK_FILE /* sum_product.cl or min_sum.cl */
 
 #define SOFT_STRIDE (SOFT_WIDTH * GROUP)
 #define OWN_CHECK ((uint)get_local_id(0) * SOFT_WIDTH)

@@ -7,7 +7,8 @@
  * or, if the host defines THREE_LEAST as 1, sum-product's size from the check's three least |q|.
  *
  * `room` has four rows for each edge, and the decoder keeps the q in the first `widest`. */
-/* Interface 2 */
+/* Interface 6 */
+#include "frames.cl"
 
 enum { SMALL_CHECK = 5 }; /* edges */
 

@@ -6,8 +6,10 @@
  * of every place's number, so a lane tries one after another on the same graph. With a CRC it takes
  * the first word that passes; otherwise the one that is nearest to what was received.
  *
+ * Both kinds of message are [level][place], from u to x.
  * first_bit has the free places and then their CRC remainders; bit_of, each decoder's places. */
-/* Interface 2 */
+/* Interface 6 */
+#include "frames.cl"
 
 typedef struct {
     global floatv *left, *right; /* by level, from u to x; then by place */

@@ -1,6 +1,11 @@
-/* Between the channel and the decoder: from the LLRs that were sent to soft values by bit, and from
- * a decoder's answers to counts of errors. Vectors run along a frame. */
-/* Interface 2 */
+/* Between the channel and the decoder: from the LLRs that were sent to soft values,
+ *
+ *     soft value of a bit = gain x the sum of the LLRs of its copies
+ *
+ * as [frame][bit]; and from a decoder's answers to counts of errors. Vectors run along a frame. */
+/* Interface 6 */
+#include "frame_gain.cl"
+#include "soft.cl"
 
 #if SOFT_BITS == 32
 #define from_floats(x, fewest) smaller(larger(x, -CERTAIN), CERTAIN)

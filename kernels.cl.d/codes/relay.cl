@@ -1,6 +1,8 @@
 /* The relay of relay_legs.cl for a CPU. Each lane has a shot of its own, and takes the next when it
- * is done. */
-/* Interface 2 */
+ * is done. Its rows of memory hold a posterior and a bias for each fault, a sign for each detector,
+ * the rule's room, and the records of check_records.cl. */
+/* Interface 6 */
+#include "relay_legs.cl"
 
 typedef struct {
     global storedv *posterior, *bias, *fired, *room;

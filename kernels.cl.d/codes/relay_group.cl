@@ -7,7 +7,8 @@
  *
  * A work-group's memory has the posteriors, the biases, and a message for each edge. Its trial is a
  * row like a shot's: what the faults that it takes to be present would flip. */
-/* Interface 1 */
+/* Interface 6 */
+#include "relay_legs.cl"
 
 #define TEAMS (GROUP / TEAM)
 

@@ -9,7 +9,9 @@
  * This file has those rules. relay.cl follows them with a shot in each lane, and relay_group.cl
  * with one in each work-group. An answer is a row of bits: the observables, and if it is long
  * enough, the faults. */
-/* Interface 1 */
+/* Interface 6 */
+#include "check_records.cl"
+#include "random.cl"
 
 #define LARGEST_SIZE (256 * RELAY_UNIT)
 

@@ -6,7 +6,8 @@
  * In 8 bits a message is at most half of the range: with more, taking it off a posterior that has
  * saturated leaves too little; with less, it cannot overrule a wrong bit. 16 bits have room to
  * spare, and keep to a third. */
-/* Interface 2 */
+/* Interface 6 */
+#include "common.cl"
 
 #if SOFT_BITS == 32
 typedef float soft;

@@ -4,7 +4,8 @@
  *
  * The e are combined as fractions, forward and then back, so there is no tanh to saturate and one
  * division an edge. */
-/* Interface 1 */
+/* Interface 6 */
+#include "frames.cl"
 
 #define DEEP 60.0f /* above this size, the e are too small to be combined */
 

@@ -1,4 +1,5 @@
-/* What every program starts with. The host defines the shape:
+/* What every program builds on: vectors, shares of work, and reductions. The host defines the
+ * shape:
  *
  *   WIDTH  the floats in a vector: 1, 4, 8 or 16
  *   GROUP  the work-items in a work-group
@@ -6,7 +7,7 @@
  * A CPU takes wide vectors and groups of one: a work-item is a vector loop. A GPU takes scalars and
  * large groups: neighbouring work-items take neighbouring elements. A loop over share_of() serves
  * both. */
-/* Interface 3 */
+/* Interface 6 */
 
 #define INLINE static inline __attribute__((always_inline))
 #define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
@@ -171,6 +172,12 @@ INLINE span group_share(uint count, uint grain) {
 INLINE span share_of(uint count) {
     const span whole = group_share(count, STRIDE);
     return (span){whole.first + OWN_START, whole.end};
+}
+
+INLINE void wait_for_group(void) {
+#if GROUP > 1
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+#endif
 }
 
 /* Reductions over a work-group, through `room`, of GROUP words. All its items must call them, and

@@ -1,4 +1,6 @@
 /* Counter-based random numbers, bit for bit those of src/base/random.h. */
+/* Interface 6 */
+#include "common.cl"
 
 INLINE uintv scramble(uintv x) {
     x = (x ^ x >> 16) * 0x7feb352du;

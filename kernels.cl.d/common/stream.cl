@@ -1,5 +1,6 @@
 /* Copies on all of a device's cores. The faster is the yardstick for kernels bound by memory. */
-/* Interface 3 */
+/* Interface 6 */
+#include "common.cl"
 
 KERNEL stream_copy(global const float *from, global float *to, uint count) {
     const span share = share_of(count);

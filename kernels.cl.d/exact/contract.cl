@@ -5,7 +5,8 @@
  * The lanes are a few axes that lie side by side in memory, padded with zeros to whole vectors. `b`
  * has the same lanes, or none of their axes. An entry of `a` serves all columns, so it is read once
  * for a tile of them. Where the lanes do not suit, a tensor is rearranged first. */
-/* Interface 2 */
+/* Interface 6 */
+#include "exact_numbers.cl"
 
 #define TILE (WIDE ? TILE_COLUMNS / 2 : TILE_COLUMNS)
 
@@ -32,7 +33,7 @@ typedef struct {
 
 /* `tile` and `b_has_lanes` are constants at each call. */
 INLINE void multiply_tile(item at, global const offsets *terms, global const offsets *columns,
-                          exact_job job, uint tile, bool b_has_lanes, ledger *book) {
+                          exact_job job, uint tile, bool b_has_lanes, scale_tracker *tracker) {
     number sum[TILE];
     global const float *column[TILE];
 #pragma unroll
@@ -55,22 +56,22 @@ INLINE void multiply_tile(item at, global const offsets *terms, global const off
 #pragma unroll
     for (uint j = 0; j < TILE; j++)
         if (j < tile)
-            write_lanes(sum[j], at.out + columns[j].out, job.out.plane, book);
+            write_lanes(sum[j], at.out + columns[j].out, job.out.plane, tracker);
 }
 
 INLINE void multiply_row(item at, global const offsets *table, exact_job job, bool b_has_lanes,
-                         ledger *book) {
+                         scale_tracker *tracker) {
     global const offsets *terms = table + job.terms.first, *columns = table + job.columns.first;
     uint j = 0;
     for (; j + TILE <= job.columns.count; j += TILE)
-        multiply_tile(at, terms, columns + j, job, TILE, b_has_lanes, book);
+        multiply_tile(at, terms, columns + j, job, TILE, b_has_lanes, tracker);
     for (; j < job.columns.count; j++)
-        multiply_tile(at, terms, columns + j, job, 1, b_has_lanes, book);
+        multiply_tile(at, terms, columns + j, job, 1, b_has_lanes, tracker);
 }
 
 KERNEL exact_multiply(JOB_ARGUMENTS) {
     local uint room[GROUP];
-    ledger book = ledger_for_product(scales, job);
+    scale_tracker tracker = tracker_for_product(scales, job);
     const span share = share_of(rows * job.lanes);
     offsets next = locate(table, job, first_row, min(share.first, rows * job.lanes - 1));
     for (uint i = share.first; i < share.end; i += STRIDE) {
@@ -78,17 +79,17 @@ KERNEL exact_multiply(JOB_ARGUMENTS) {
         next = locate(table, job, first_row, min(i + STRIDE, share.end - 1));
         const item at = {a + own.a, b + own.b, out + own.out, out + next.out};
         if (job.b_has_lanes)
-            multiply_row(at, table, job, true, &book);
+            multiply_row(at, table, job, true, &tracker);
         else
-            multiply_row(at, table, job, false, &book);
+            multiply_row(at, table, job, false, &tracker);
     }
-    ledger_close(book, scales + job.out.scale, room);
+    tracker_finish(tracker, scales + job.out.scale, room);
 }
 
 /* out[row, lane] = sum over terms of a[row, term, lane], where `a` may lie in any order. */
 KERNEL exact_rearrange(JOB_ARGUMENTS) {
     local uint room[GROUP];
-    ledger book = ledger_for_copy(scales, job);
+    scale_tracker tracker = tracker_for_copy(scales, job);
     global const offsets *terms = table + job.terms.first;
     global const uint *gathered = lane_table + job.gathered.first;
     const span share = share_of(rows * job.lanes);
@@ -99,7 +100,7 @@ KERNEL exact_rearrange(JOB_ARGUMENTS) {
         for (uint k = 0; k < job.terms.count; k++)
             sum = plus(sum, read_scattered(a + at.a + terms[k].a, job.a.plane, gathered + lane));
         write_lanes(only_where(LANE + (int)lane < (int)job.gathered.count, sum), out + at.out,
-                    job.out.plane, &book);
+                    job.out.plane, &tracker);
     }
-    ledger_close(book, scales + job.out.scale, room);
+    tracker_finish(tracker, scales + job.out.scale, room);
 }

@@ -5,7 +5,9 @@
  *
  * A float that would fall below the floor is raised to it, and the tensor's scale says so. Results
  * can then only be too large, by an amount that the host can bound; and only a true 0 is ever 0. */
-/* Interface 2 */
+/* Interface 6 */
+#include "common.cl"
+#include "exact_shared.h"
 
 INLINE floatv power_of_two(intv exponent) {
     return as_floatv(max(exponent + 127, 0) << 23);
@@ -22,8 +24,8 @@ typedef struct {
     intv exponent;
 } number;
 
-/* Wide numbers need no watching. */
-typedef int ledger;
+/* Wide numbers have no scale to track. */
+typedef int scale_tracker;
 
 #define ZERO ((number){(floatv)0, (intv)(2 * ZERO_EXPONENT)})
 
@@ -50,20 +52,20 @@ INLINE number only_where(maskv kept, number x) {
     return (number){kept ? x.mantissa : 0, x.exponent};
 }
 
-INLINE void write_lanes(number x, global float *to, uint plane, ledger *book) {
+INLINE void write_lanes(number x, global float *to, uint plane, scale_tracker *tracker) {
     const intv bits = as_intv(x.mantissa);
     store(bits > 0 ? as_floatv((bits & 0x7fffff) | 0x3f800000) : 0, to);
     store(bits > 0 ? x.exponent + (bits >> 23) - 127 : (intv)ZERO_EXPONENT,
           (global int *)to + plane);
 }
 
-INLINE ledger ledger_for_product(global const tensor_scale *scales, exact_job job) {
+INLINE scale_tracker tracker_for_product(global const tensor_scale *scales, exact_job job) {
     return 0;
 }
-INLINE ledger ledger_for_copy(global const tensor_scale *scales, exact_job job) {
+INLINE scale_tracker tracker_for_copy(global const tensor_scale *scales, exact_job job) {
     return 0;
 }
-INLINE void ledger_close(ledger book, global tensor_scale *scale, local uint *room) {}
+INLINE void tracker_finish(scale_tracker tracker, global tensor_scale *scale, local uint *room) {}
 
 #else
 
@@ -74,7 +76,7 @@ typedef struct {
     floatv top, raised; /* the largest entry, and the most by which one was raised */
     float factor;
     int exponent;
-} ledger;
+} scale_tracker;
 
 #define ZERO ((floatv)0)
 
@@ -98,11 +100,11 @@ INLINE number only_where(maskv kept, number x) {
     return kept ? x : 0;
 }
 
-INLINE void write_lanes(number x, global float *to, uint plane, ledger *book) {
-    const floatv scaled = x * book->factor, least = x > 0 ? power_of_two(FLOOR_BITS) : 0;
-    book->raised = larger(book->raised, least - scaled);
+INLINE void write_lanes(number x, global float *to, uint plane, scale_tracker *tracker) {
+    const floatv scaled = x * tracker->factor, least = x > 0 ? power_of_two(FLOOR_BITS) : 0;
+    tracker->raised = larger(tracker->raised, least - scaled);
     x = larger(scaled, least);
-    book->top = larger(book->top, x);
+    tracker->top = larger(tracker->top, x);
     store(x, to);
 }
 
@@ -112,27 +114,27 @@ INLINE int bits_above(tensor_scale scale) {
 }
 
 /* Scales the largest that the result could be to the ceiling. */
-INLINE ledger ledger_for_product(global const tensor_scale *scales, exact_job job) {
+INLINE scale_tracker tracker_for_product(global const tensor_scale *scales, exact_job job) {
     const tensor_scale a = scales[job.a.scale], b = scales[job.b.scale];
     const int shift = min(CEILING_BITS - bits_above(a) - bits_above(b) - job.headroom, 127);
-    return (ledger){0, 0, as_float((shift + 127) << 23), a.exponent + b.exponent - shift};
+    return (scale_tracker){0, 0, as_float((shift + 127) << 23), a.exponent + b.exponent - shift};
 }
 
-INLINE ledger ledger_for_copy(global const tensor_scale *scales, exact_job job) {
+INLINE scale_tracker tracker_for_copy(global const tensor_scale *scales, exact_job job) {
     const tensor_scale a = scales[job.a.scale];
-    return (ledger){0, (float)a.raised, 1, a.exponent};
+    return (scale_tracker){0, (float)a.raised, 1, a.exponent};
 }
 
 /* All items of the work-group must call this. Positive floats are in the order of their bits. */
-INLINE void ledger_close(ledger book, global tensor_scale *scale, local uint *room) {
-    const float top = group_max(lanes_max(book.top), room);
-    const uint raised = group_count(some(book.raised > 0), room);
+INLINE void tracker_finish(scale_tracker tracker, global tensor_scale *scale, local uint *room) {
+    const float top = group_max(lanes_max(tracker.top), room);
+    const uint raised = group_count(some(tracker.raised > 0), room);
     if (get_local_id(0) == 0) {
         atomic_max(&scale->top, as_uint(top));
         atomic_or(&scale->raised, raised > 0);
     }
     if (get_global_id(0) == 0)
-        scale->exponent = book.exponent;
+        scale->exponent = tracker.exponent;
 }
 
 #endif

@@ -8,7 +8,9 @@
  * holds one message, which always points to the site whose turn is next. What is taken off beliefs
  * and messages to bring their largest to 0 adds up to a bound on every score, and no pass raises
  * it. */
-/* Interface 2 */
+/* Interface 6 */
+#include "grid_tiles.cl"
+#include "state_messages.cl"
 
 enum { EDGES = STATES, MODEL_PLANES = EDGES + DIRECTIONS, MESSAGE_PLANES = DIRECTIONS * STATES };
 
@@ -22,7 +24,7 @@ KERNEL dual_pack(grid_layout layout, tile_layout tiles, uint block, global float
                  global const float *unaries, global const float *edges) {
     FOR_EACH_CORNER(corner, tiles) for (uint index = 0; index < block_cells(tiles); index++) {
         const position at = position_in(tiles, block, index);
-        const spot here = spot_at(tiles, corner.first, at);
+        const tile_cell here = cell_at(tiles, corner.first, at);
         global float *out = PLANES_OF(model, tiles, here, MODEL_PLANES);
         floatv least = INFINITY;
         EACH_STATE(k) {
@@ -42,7 +44,7 @@ KERNEL dual_pack(grid_layout layout, tile_layout tiles, uint block, global float
 
 /* One of a site's edges. Its planes lie with its first site. */
 typedef struct {
-    spot other, holder;
+    tile_cell other, holder;
     bool later;
 } edge;
 
@@ -53,13 +55,13 @@ typedef struct {
     global const float *model, *table;
     global float *messages;
     position at;
-    spot here;
+    tile_cell here;
     uint flags;
 } visit;
 
 INLINE edge edge_on(visit v, uint side) {
-    const spot other = spot_at(v.tiles, v.here.first, step_from(v.at, side)),
-               holder = is_forward(side) ? v.here : other;
+    const tile_cell other = cell_at(v.tiles, v.here.first, step_from(v.at, side)),
+                    holder = is_forward(side) ? v.here : other;
     const bool after = other.block == v.here.block ? is_forward(side) : other.block > v.here.block;
     return (edge){other, holder, after != (bool)(v.flags & PASS_BACKWARD)};
 }
@@ -166,9 +168,9 @@ INLINE floatv pass_on(visit v, corners corner, global float *certificate, scratc
                      has_edge(v.layout, corner, v.at, side), VALUE(row, k));
         if (!link.later)
             continue;
-        intake in = intake_for(weight);
-        EACH_STATE(k) take_in(&in, row, k, VALUE(row, k));
-        bound += pass_through(v.layout, v.table, row, in, is_forward(side));
+        cavity_scan scan = scan_begin(weight);
+        EACH_STATE(k) scan_state(&scan, row, k, VALUE(row, k));
+        bound += pass_through(v.layout, v.table, row, scan, is_forward(side));
         send(v, link, side, row);
     }
     return bound;
@@ -197,7 +199,7 @@ KERNEL dual_pass(grid_layout layout, tile_layout tiles, uint block, global const
             const position at =
                 position_in(tiles, block, flags & PASS_BACKWARD ? cells - 1 - index : index);
             const visit v = {
-                layout, tiles, model, table, messages, at, spot_at(tiles, corner.first, at), flags};
+                layout, tiles, model, table, messages, at, cell_at(tiles, corner.first, at), flags};
             if (flags & PASS_LABELS)
                 score = plus(score, label_site(v, labels, belief, row));
             bound = plus(bound, pass_on(v, corner, certificate, belief, row));
@@ -213,6 +215,6 @@ KERNEL dual_export(grid_layout layout, tile_layout tiles, uint block, global con
     FOR_EACH_CORNER(corner, tiles) for (uint index = 0; index < block_cells(tiles); index++) {
         const position at = position_in(tiles, block, index);
         to_model(out, site_of(layout, corner, at), 1, is_present(layout, corner, at),
-                 read_plane(labels, tiles, spot_at(tiles, corner.first, at), 1, 0));
+                 read_plane(labels, tiles, cell_at(tiles, corner.first, at), 1, 0));
     }
 }

@@ -4,6 +4,9 @@
  * their tiles at once. A tile is two blocks along each axis, and a launch takes one block of each
  * tile, row by row; blocks of one launch never touch, so lanes need not wait for each other.
  * An array with P planes is stored as [strip of LANES tiles][cell][plane][LANES]. */
+/* Interface 6 */
+#include "dual_shared.h"
+#include "grid_sides.cl"
 
 enum { TILE_SLICES = VOLUME ? 2 : 1 }; /* in blocks */
 
@@ -18,7 +21,7 @@ typedef struct {
     uint first, cell, block;
     int hop;
     bool scattered; /* if it is in other tiles, whose lanes may lie in two strips */
-} spot;
+} tile_cell;
 
 /* In its tile. */
 typedef struct {
@@ -51,16 +54,16 @@ INLINE int tiles_over(int place, uint side) {
 
 /* The position may lie one site outside the tile. Past a side of the grid that leads to a tile on
  * the far side, or to none; either way, to an edge of weight 0. */
-INLINE spot spot_at(tile_layout tiles, uint first, position at) {
+INLINE tile_cell cell_at(tile_layout tiles, uint first, position at) {
     const tile_extent size = tiles.block;
     const int deep = VOLUME ? tiles_over(at.slice, 2 * size.slices) : 0,
               down = tiles_over(at.row, 2 * size.rows), right = tiles_over(at.col, 2 * size.cols);
     const uint slice = at.slice - deep * 2 * size.slices, row = at.row - down * 2 * size.rows,
                col = at.col - right * 2 * size.cols;
-    return (spot){first, (slice * 2 * size.rows + row) * 2 * size.cols + col,
-                  4 * (slice >= size.slices) + 2 * (row >= size.rows) + (col >= size.cols),
-                  (deep * (int)tiles.tiles.rows + down) * (int)tiles.tiles.cols + right,
-                  deep || down || right};
+    return (tile_cell){first, (slice * 2 * size.rows + row) * 2 * size.cols + col,
+                       4 * (slice >= size.slices) + 2 * (row >= size.rows) + (col >= size.cols),
+                       (deep * (int)tiles.tiles.rows + down) * (int)tiles.tiles.cols + right,
+                       deep || down || right};
 }
 
 INLINE position step_from(position at, uint side) {
@@ -89,12 +92,12 @@ INLINE size_t offset_of(tile_layout tiles, uint tile, uint cell, uint planes) {
     return ((size_t)(tile / LANES) * tiles.cells + cell) * planes * LANES + tile % LANES;
 }
 
-/* Of a spot that is not scattered; its planes lie LANES apart. */
+/* Of a cell that is not scattered; its planes lie LANES apart. */
 #define PLANES_OF(array, tiles, here, planes)                                                      \
     ((array) + offset_of(tiles, (here).first, (here).cell, planes))
 
 /* Where there is no tile, a lane reads 0 and writes nothing. */
-INLINE floatv read_plane(global const float *array, tile_layout tiles, spot here, uint planes,
+INLINE floatv read_plane(global const float *array, tile_layout tiles, tile_cell here, uint planes,
                          uint plane) {
     if (!here.scattered)
         return load(PLANES_OF(array, tiles, here, planes) + plane * LANES);
@@ -106,7 +109,7 @@ INLINE floatv read_plane(global const float *array, tile_layout tiles, spot here
     return x;
 }
 
-INLINE void scatter_plane(global float *array, tile_layout tiles, spot here, uint planes,
+INLINE void scatter_plane(global float *array, tile_layout tiles, tile_cell here, uint planes,
                           uint plane, floatv x) {
     for (uint i = 0, tile = here.first + here.hop; i < WIDTH; i++, tile++)
         if (tile < tiles.lanes)

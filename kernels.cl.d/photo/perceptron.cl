@@ -1,6 +1,8 @@
 /* The output of a perceptron for each of `count` pairs, whose inputs are stored pair by pair. A
  * lane has one pair. The first layer stays in registers, and the second is used as it is made. */
-/* Interface 1 */
+/* Interface 6 */
+#include "common.cl"
+#include "perceptron_shared.h"
 
 KERNEL perceptron_apply(uint inputs, uint count, global const float *weights, global const float *x,
                         global float *out) {

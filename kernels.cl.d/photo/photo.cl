@@ -1,6 +1,8 @@
 /* The work on a photograph's pixels; photo_shared.h names the planes. A work-group takes whole
  * rows. Beyond its edges, a plane repeats its last pixel. */
-/* Interface 1 */
+/* Interface 6 */
+#include "common.cl"
+#include "photo_shared.h"
 
 #define FOR_EACH_PIXEL(y, x, layout)                                                               \
     for (int y = group_share((layout).rows, 1).first; y < (int)group_share((layout).rows, 1).end;  \

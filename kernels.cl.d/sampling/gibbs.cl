@@ -1,7 +1,11 @@
-/* Gibbs sampling with parallel tempering. Chains are lanes. Each level of temperature has its own
- * block of states, and a chain trades states only with the same chain of the next level, so that
- * chains stay independent of each other. */
-/* Interface 2 */
+/* Gibbs sampling with parallel tempering. Chains are lanes, and states are [level][variable][chain]
+ * for the levels of temperature. Two neighbouring levels trade states with the probability
+ *
+ *     min(1, exp((beta - beta') (energy' - energy)))
+ *
+ * A chain trades only with the same chain of the next level, so that chains stay independent. */
+/* Interface 6 */
+#include "gibbs_model.cl"
 
 INLINE four_words random_words(gibbs_job job, uint time, uint item, uint level, uint chain) {
     return philox((four_words){(uintv)item, as_uintv(LANE + (int)chain), (uintv)level, (uintv)time},

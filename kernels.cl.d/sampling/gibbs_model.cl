@@ -5,7 +5,10 @@
  * With SPINS, all variables have two states and all factors two variables, and the energy is
  * sum tilt x + sum weight x y. Otherwise each chain looks its tables up. Variables are numbered by
  * colour, and a level's states lie as [variable][chain]. */
-/* Interface 2 */
+/* Interface 6 */
+#include "common.cl"
+#include "gibbs_shared.h"
+#include "philox.cl"
 
 #define to_shortv VECTOR(convert_short)
 

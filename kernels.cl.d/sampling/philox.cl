@@ -1,5 +1,6 @@
 /* Philox4x32-10 in each lane; base/random.h computes the same bits. */
-/* Interface 2 */
+/* Interface 6 */
+#include "common.cl"
 
 typedef struct {
     uintv x, y, z, w;

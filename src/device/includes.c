@@ -6,14 +6,16 @@
 #include <limits.h>
 #include <stdlib.h>
 
-enum { MOST_INCLUDES = 256 }; /* in one kernel file, at any depth */
+enum { MOST_INCLUDES = 256 }; /* of users' own files, at any depth */
 
 typedef struct {
+    source_files *files;
+    const file_choice *choices;
     text *out;
-    name_list *included;
+    name_list *joined;
     size_t followed;
     settle_error *error;
-} reading;
+} joiner;
 
 /* A file that is being read, within those that have included it. */
 typedef struct open_file {
@@ -21,7 +23,14 @@ typedef struct open_file {
     const struct open_file *outer;
 } open_file;
 
-static bool paths_have(name_list paths, const char *path) {
+const char *kernel_named(name_list paths, const char *name) {
+    for (size_t i = 0; i < paths.count; i++)
+        if (same(path_name(paths.names[i]), name))
+            return paths.names[i];
+    return NULL;
+}
+
+bool paths_have(name_list paths, const char *path) {
     for (size_t i = 0; i < paths.count; i++)
         if (same(paths.names[i], path))
             return true;
@@ -31,6 +40,26 @@ static bool paths_have(name_list paths, const char *path) {
 void paths_add(name_list *paths, pool *owner, const char *path) {
     if (path && !paths_have(*paths, path))
         name_list_add(paths, owner, pool_format(owner, "%s", path));
+}
+
+const char *source_text(source_files *files, const char *path, settle_error *error) {
+    for (size_t i = 0; i < files->texts.count; i++)
+        if (same(files->read.names[i], path))
+            return files->texts.names[i];
+    text bytes = {.owner = files->owner};
+    if (!file_read(path, &bytes, error))
+        return NULL;
+    const char *start = text_string(&bytes);
+    if (strlen(start) < bytes.length) {
+        error_set(error, SETTLE_ERROR_INPUT, "%s: it has a zero byte; save a kernel file as UTF-8",
+                  path);
+        return NULL;
+    }
+    start += starts_with(start, "\xEF\xBB\xBF") ? 3 : 0;
+    paths_add(&files->read, files->owner, path);
+    if (files->read.count > files->texts.count)
+        name_list_add(&files->texts, files->owner, start);
+    return pool_ok(files->owner, error) ? start : NULL;
 }
 
 /* Past the comment that starts here, if one does. */
@@ -43,22 +72,23 @@ static const char *past_comment(const char *at) {
     return end ? end + 2 : at + strlen(at);
 }
 
-/* The next character of code; 0 at the end. */
-static int next_of_code(const char **at) {
-    const char *before = NULL;
-    do {
-        before = *at;
-        *at = past_comment(*at + strspn(*at, " \t\r\n"));
-        *at += starts_with(*at, "#line ") ? strcspn(*at, "\n") : 0;
-    } while (*at > before);
-    return **at ? *(*at)++ : '\0';
+static const char *next_code(const char *at) {
+    for (const char *before = NULL; at != before;) {
+        before = at;
+        at = past_comment(at + strspn(at, " \t\r\n"));
+    }
+    return at;
 }
 
-bool source_is_same_code(const char *a, const char *b) {
-    for (int own; (own = next_of_code(&a)) == next_of_code(&b);)
-        if (!own)
-            return true;
-    return false;
+bool source_is_same_code(const char *copy, const char *original) {
+    for (;; copy++, original++) {
+        copy = next_code(copy);
+        original = next_code(original);
+        while (starts_with(original, "#include") && *copy != '#')
+            original = next_code(original + strcspn(original, "\n"));
+        if (*copy != *original || !*copy)
+            return *copy == *original;
+    }
 }
 
 /* A line goes on for as long as a comment that opens in it. */
@@ -84,6 +114,16 @@ static const char *directive(const char *line, const char *name) {
     return starts_with(line, name) ? past_blanks(line + strlen(name)) : NULL;
 }
 
+uint64_t source_hash(uint64_t hash, const char *source) {
+    for (const char *end; *source; source = end + (*end == '\n')) {
+        const char *code = past_blanks(source);
+        end = end_of_line(source);
+        if (code < end && !directive(source, "line"))
+            hash = hash_bytes(hash, code, (size_t)(end - code));
+    }
+    return hash;
+}
+
 static void add_quoted(text *out, const char *words) {
     text_add(out, "\"");
     for (const char *at = words; *at; at++)
@@ -107,19 +147,53 @@ static const char *locate(pool *owner, const char *name, const char *includer) {
                : NULL;
 }
 
+/* A user's own file may have a neighbour that happens to be named as one of ours is. */
+static const char *kernel_meant(const joiner *self, const char *name, const char *includer) {
+    const name_list kernels = self->files->kernels;
+    const char *kernel = kernel_named(kernels, name),
+               *nearby = kernel && !paths_have(kernels, includer)
+                             ? locate(self->out->owner, name, includer)
+                             : NULL;
+    for (size_t i = 0; nearby && i < kernels.count; i++)
+        if (same(path_name(kernels.names[i]), name) && paths_meet(kernels.names[i], nearby))
+            return kernel;
+    return nearby ? NULL : kernel;
+}
+
+static const char *file_chosen(const file_choice *choice, const char *operand) {
+    for (; choice && choice->macro; choice++)
+        if (starts_with(operand, choice->macro))
+            return choice->file;
+    return NULL;
+}
+
 static bool is_open(const open_file *file, const char *path) {
     return file && (same(file->path, path) || is_open(file->outer, path));
 }
 
-static bool read_file(reading *self, const open_file *file);
+static bool copy_file(joiner *self, const open_file *file);
 
-static bool include(reading *self, const char *operand, const open_file *from) {
+static bool include_once(joiner *self, const char *file, const open_file *from) {
+    const char *path = strchr(file, '/') ? file : kernel_named(self->files->kernels, file);
+    if (!path)
+        return fail(self->error, SETTLE_ERROR_DEVICE,
+                    "cannot find the kernel file %s; set SETTLE_KERNEL_PATH to the kernels.cl.d "
+                    "directory",
+                    file);
+    return paths_have(*self->joined, path) || copy_file(self, &(open_file){path, from});
+}
+
+static bool include(joiner *self, const char *operand, const open_file *from) {
     pool *owner = self->out->owner;
     const char *name =
                    *operand == '"' || *operand == '<'
                        ? pool_format(owner, "%.*s", (int)strcspn(operand + 1, "\">\n"), operand + 1)
                        : NULL,
-               *path = name ? locate(owner, name, from->path) : NULL;
+               *known = name ? kernel_meant(self, name, from->path)
+                             : file_chosen(self->choices, operand);
+    if (known)
+        return include_once(self, known, from);
+    const char *path = name ? locate(owner, name, from->path) : NULL;
     if (!path) {
         text_add(self->out, name ? "#error there is no file to include by the name "
                                  : "#error an include must name its file in quotes, as in ");
@@ -129,14 +203,17 @@ static bool include(reading *self, const char *operand, const open_file *from) {
     if (++self->followed > MOST_INCLUDES)
         return fail_input(self->error, "%s: a kernel file may have %d includes, at any depth",
                           from->path, MOST_INCLUDES);
-    paths_add(self->included, owner, path);
     /* A file that includes itself has a guard, or could never be compiled. */
-    return is_open(from, path) || read_file(self, &(open_file){path, from});
+    return is_open(from, path) || copy_file(self, &(open_file){path, from});
 }
 
-static bool copy_lines(reading *self, const char *at, const open_file *file) {
+static bool copy_file(joiner *self, const open_file *file) {
+    const char *at = source_text(self->files, file->path, self->error);
     text *out = self->out;
     bool is_guarded = false;
+    paths_add(self->joined, self->files->owner, file->path);
+    if (!at || !pool_ok(self->files->owner, self->error))
+        return false;
     mark_line(out, file->path, 1);
     for (size_t line = 1; *at;) {
         const char *end = end_of_line(at), *operand = directive(at, "include"),
@@ -162,18 +239,8 @@ static bool copy_lines(reading *self, const char *at, const open_file *file) {
     return true;
 }
 
-static bool read_file(reading *self, const open_file *file) {
-    text bytes = {.owner = self->out->owner};
-    if (!file_read(file->path, &bytes, self->error))
-        return false;
-    const char *start = text_string(&bytes);
-    if (strlen(start) < bytes.length)
-        return fail_input(self->error, "%s: it has a zero byte; save a kernel file as UTF-8",
-                          file->path);
-    return copy_lines(self, start + (starts_with(start, "\xEF\xBB\xBF") ? 3 : 0), file);
-}
-
-bool source_read(const char *path, text *out, name_list *included, settle_error *error) {
-    return read_file(&(reading){out, included, .error = error}, &(open_file){.path = path}) &&
+bool source_join(source_files *files, const char *file, const file_choice *choices, text *out,
+                 name_list *joined, settle_error *error) {
+    return include_once(&(joiner){files, choices, out, joined, .error = error}, file, NULL) &&
            pool_ok(out->owner, error);
 }

@@ -61,20 +61,10 @@ static void dump(const text *source, uint64_t hash) {
         file_write(path, source, NULL);
 }
 
-/* Leaves out the #line marks, so that the hash does not depend on where the files are installed. */
-static uint64_t hash_code(uint64_t hash, const char *line) {
-    for (size_t length = 0; *line; line += length + (line[length] == '\n')) {
-        length = strcspn(line, "\n");
-        if (!starts_with(line, "#line"))
-            hash = hash_bytes(hash, line, length);
-    }
-    return hash;
-}
-
 static cl_program obtain(settle_device *device, const text *source, settle_error *error) {
     const settle_device_info *info = &device->entry.info;
     const char *const parts[] = {FLAGS, info->name, info->platform, info->driver, info->version};
-    uint64_t hash = hash_code(0, source->data);
+    uint64_t hash = source_hash(0, source->data);
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         hash = hash_bytes(hash, parts[i], strlen(parts[i]));
     for (size_t i = 0; i < device->program_count; i++)
@@ -98,32 +88,40 @@ static cl_program obtain(settle_device *device, const text *source, settle_error
     return built;
 }
 
-program *program_build(workspace *work, shape form, const char *const *files,
-                       const define *defines) {
+/* A macro that the code never names would only make another variant to compile. */
+static bool specialise(text *out, shape form, const define *defines, const text *code,
+                       settle_error *error) {
+    text_add(out, "#define WIDTH %u\n#define GROUP %u\n", form.width, form.group);
+    for (; defines && defines->name; defines++)
+        if (strstr(text_string(code), defines->name))
+            text_add(out, "#define %s %u\n", defines->name, defines->value);
+    text_append(out, code->data, code->length);
+    return pool_ok(out->owner, error);
+}
+
+program *program_build_with(workspace *work, shape form, const char *file, const define *defines,
+                            const file_choice *choices) {
     if (work->fault.code)
         return NULL;
     const double began = clock_now();
     pool scratch = {0};
-    text source = {.owner = &scratch};
-    text_add(&source, "#define WIDTH %u\n#define GROUP %u\n", form.width, form.group);
-    for (; defines && defines->name; defines++)
-        text_add(&source, "#define %s %u\n", defines->name, defines->value);
-
+    text code = {.owner = &scratch}, source = {.owner = &scratch};
     cl_program built = NULL;
-    const char *misfit = NULL, *const common[] = {"common.cl", "random.cl", NULL};
+    const char *mismatch = NULL;
     if (!work->kernels)
         work->kernels = replacements_find(&work->memory, NULL, &work->fault);
-    if (work->kernels && replacements_join(work->kernels, common, &source, &misfit, &work->fault) &&
-        replacements_join(work->kernels, files, &source, &misfit, &work->fault)) {
-        work->source_hash = hash_code(work->source_hash, source.data);
+    if (work->kernels &&
+        replacements_join(work->kernels, file, choices, &code, &mismatch, &work->fault) &&
+        specialise(&source, form, defines, &code, &work->fault)) {
+        work->source_hash = source_hash(work->source_hash, source.data);
         mutex_lock(&work->device->lock);
         built = obtain(work->device, &source, &work->fault);
         mutex_unlock(&work->device->lock);
     }
-    if (misfit && work->fault.code)
-        error_prefix(&work->fault, "%s. As it is, ", misfit);
-    else if (misfit)
-        error_set(&work->fault, SETTLE_ERROR_INPUT, "%s", misfit);
+    if (mismatch && work->fault.code)
+        error_prefix(&work->fault, "%s. As it is, ", mismatch);
+    else if (mismatch)
+        error_set(&work->fault, SETTLE_ERROR_INPUT, "%s", mismatch);
     pool_free(&scratch);
     work->compile_seconds += clock_now() - began;
     program *out = built ? workspace_alloc(work, 1, sizeof *out) : NULL;

@@ -1,87 +1,49 @@
 #include "device/replacements.h"
 
 #include "base/numbers.h"
-#include "device/includes.h"
 #include "device/source.h"
 
 #include <stdlib.h>
 
-/* A search through the users' directories. */
-typedef struct {
-    replacements *all;
-    pool scratch;
-    name_list ours;
-    name_list taken;  /* the first file found of each name */
-    name_list wanted; /* files that replace nothing, and are included or named by a key */
-} search;
-
-/* A file that has changed so that an older copy would not fit says so in a comment. */
+/* Every file that is not stable says in a comment which release's interface it has. */
 static long interface_of(const char *source) {
     static const char mark[] = "/* Interface ";
     const char *at = strstr(source, mark);
-    return at ? strtol(at + strlen(mark), NULL, 10) : 1;
+    return at ? strtol(at + strlen(mark), NULL, 10) : 0;
 }
 
-static const char *misfit_of(const replacement *one, const char *ours, const char *our_source,
-                             pool *owner) {
-    if (interface_of(our_source) != interface_of(one->source))
+static const char *mismatch_of(const char *path, const char *source, const char *ours,
+                               const char *our_source, pool *owner) {
+    if (interface_of(our_source) && interface_of(our_source) != interface_of(source))
         return pool_format(owner,
                            "%s was written for another version of settle (it lacks the line /* "
                            "Interface %ld */); copy %s and make your changes again",
-                           one->path, interface_of(our_source), ours);
-    if (ends_with_any_case(ours, "_shared.h") && !source_is_same_code(our_source, one->source))
+                           path, interface_of(our_source), ours);
+    if (ends_with_any_case(ours, "_shared.h") && !source_is_same_code(source, our_source))
         return pool_format(owner,
                            "%s differs from %s, whose structures are also compiled into settle "
                            "itself; remove it, or build settle with your changes",
-                           one->path, ours);
+                           path, ours);
     return NULL;
 }
 
-static bool check_renamed(name_list theirs, settle_error *error) {
-    static const char *const renamed[][2] = {{"ladder.cl", "inertia.cl"},
-                                             {"graph_ladder.cl", "graph_inertia.cl"}};
-    for (size_t i = 0; i < COUNT_OF(renamed); i++)
-        if (kernel_named(theirs, renamed[i][0]))
-            return fail_input(
-                error,
-                "%s was written for another version of settle; copy %s, which has taken "
-                "its place, and make your changes again",
-                kernel_named(theirs, renamed[i][0]), renamed[i][1]);
-    return true;
-}
-
-static bool read_edit(search *self, replacement *one, const char *ours, const char *our_source,
-                      settle_error *error) {
-    text source = {.owner = self->all->owner};
-    if (!source_read(one->path, &source, &one->included, error))
-        return false;
-    one->source = source.data;
-    one->misfit = ours ? misfit_of(one, ours, our_source, source.owner) : NULL;
-    one->is_edited = one->misfit || (ours && !source_is_same_code(one->source, our_source));
-    for (size_t i = 0; i < one->included.count; i++)
-        paths_add(&self->wanted, &self->scratch, one->included.names[i]);
-    return true;
-}
-
 /* With none of ours installed, the user's stand in for them, and `ours` is NULL. */
-static bool take(search *self, const char *path, const char *ours, bool by_key,
+static bool take(replacements *all, const char *path, const char *ours, bool by_key,
                  settle_error *error) {
-    replacements *all = self->all;
-    text their_bytes = {.owner = &self->scratch}, our_bytes = {.owner = &self->scratch};
-    const char *folder = ours ? path_directory(&self->scratch, ours) : NULL;
+    pool *owner = all->files.owner;
+    const char *source = source_text(&all->files, path, error),
+               *our_source = source && ours ? source_text(&all->files, ours, error) : source,
+               *folder = ours ? path_directory(owner, ours) : NULL;
+    if (!our_source)
+        return false;
     replacement one = {
-        pool_format(all->owner, "%s", path),
-        pool_format(all->owner, "%s/%s", folder ? path_name(folder) : "", path_name(path)),
-        .by_key = by_key};
-    if (!pool_ok(all->owner, error) || !file_read(path, &their_bytes, error) ||
-        (ours && !file_read(ours, &our_bytes, error)))
-        return false;
-    const bool is_copy = ours && same(text_string(&their_bytes), text_string(&our_bytes));
-    if (!is_copy && !read_edit(self, &one, ours, text_string(&our_bytes), error))
-        return false;
-    if (pool_grow(all->owner, all->each, all->count + 1))
+        path, pool_format(owner, "%s/%s", folder ? path_name(folder) : "", path_name(path)),
+        ours ? mismatch_of(path, source, ours, our_source, owner) : NULL, by_key,
+        .is_copy = ours && same(source, our_source)};
+    one.is_edited = one.mismatch || !source_is_same_code(source, our_source);
+    if (pool_grow(owner, all->each, all->count + 1))
         all->each[all->count++] = one;
-    return pool_ok(all->owner, error);
+    return pool_ok(owner, error);
 }
 
 static const char *nearest_name(name_list paths, const char *name) {
@@ -92,67 +54,111 @@ static const char *nearest_name(name_list paths, const char *name) {
     return nearest;
 }
 
-static bool is_stray(const search *self, const char *name) {
-    return self->ours.count > 0 && !kernel_named(self->ours, name) &&
-           !kernel_named(self->wanted, name);
+/* A user's directory. */
+typedef struct {
+    const char *path;
+    bool by_key;
+    name_list files;
+} directory;
+
+static const char *named_by(const directory *place) {
+    return place->by_key ? "solver.kernels" : "SETTLE_KERNEL_PATH";
 }
 
-/* A directory of nothing else is a mistake, such as a misspelt name. */
-static bool check_strays(search *self, name_list theirs, const char *source, settle_error *error) {
-    size_t strays = 0;
+static bool take_directory(replacements *all, directory *place, name_list ours,
+                           settle_error *error) {
+    source_files *files = &all->files;
+    if (file_kind_of(place->path) != FILE_DIRECTORY)
+        return fail_input(error, "%s: there is no directory %s", named_by(place), place->path);
+    kernels_add(&place->files, files->owner, place->path);
+    if (place->files.count == 0 && place->by_key)
+        return fail_input(error, "%s: %s has no .cl file", named_by(place), place->path);
+    for (size_t i = 0; i < place->files.count; i++) {
+        const char *path = place->files.names[i], *original = kernel_named(ours, path_name(path));
+        paths_add(&all->inputs, files->owner, path);
+        if (!original && ours.count > 0)
+            continue;
+        if (!kernel_named(files->kernels, path_name(path)) &&
+            !take(all, path, original, place->by_key, error))
+            return false;
+        name_list_add(&files->kernels, files->owner, path);
+    }
+    return true;
+}
+
+/* Warns of each file that is neither a kernel nor included. A directory of nothing else is a
+ * mistake, such as a misspelt name. */
+static bool check_names(replacements *all, const directory *place, name_list ours,
+                        name_list included, settle_error *error) {
+    size_t unknown = 0;
     settle_error note = {0};
-    for (size_t i = 0; i < theirs.count; i++) {
-        const char *name = path_name(theirs.names[i]);
-        if (!is_stray(self, name))
+    for (size_t i = 0; i < place->files.count; i++) {
+        const char *path = place->files.names[i], *name = path_name(path);
+        if (kernel_named(all->files.kernels, name) || kernel_named(included, name))
             continue;
         error_set(&note, SETTLE_ERROR_INPUT, "%s: %s replaces no kernel file; the nearest is %s",
-                  source, theirs.names[i], nearest_name(self->ours, name));
-        warning_add(&self->all->warnings, "%s", note.message);
-        strays++;
+                  named_by(place), path, nearest_name(ours, name));
+        warning_add(&all->warnings, "%s", note.message);
+        unknown++;
     }
-    return strays < theirs.count || error_pass_on(error, &note);
+    return unknown < place->files.count || error_pass_on(error, &note);
 }
 
-static bool take_directory(search *self, const char *directory, bool by_key, settle_error *error) {
-    const char *source = by_key ? "solver.kernels" : "SETTLE_KERNEL_PATH";
-    if (file_kind_of(directory) != FILE_DIRECTORY)
-        return fail_input(error, "%s: there is no directory %s", source, directory);
-    const name_list theirs = kernels_in(&self->scratch, directory);
-    if (theirs.count == 0 && by_key)
-        return fail_input(error, "%s: %s has no .cl file", source, directory);
-    if (!check_renamed(theirs, error))
-        return false;
-    for (size_t i = 0; i < theirs.count; i++) {
-        const char *path = theirs.names[i], *ours = kernel_named(self->ours, path_name(path));
-        if ((!ours && self->ours.count > 0) || kernel_named(self->taken, path_name(path)))
-            continue;
-        paths_add(&self->taken, &self->scratch, path);
-        if (!take(self, path, ours, by_key, error))
-            return false;
-    }
-    return check_strays(self, theirs, source, error);
+/* Reads what the edits and the user's schedule include. A fault in the schedule shows later. */
+static bool follow_includes(replacements *all, const char *custom, name_list *included,
+                            settle_error *error) {
+    source_files *files = &all->files;
+    pool scratch = {0};
+    text unused = {.owner = &scratch};
+    bool ok = true;
+    for (size_t i = 0; ok && i < all->count; i++)
+        ok = all->each[i].is_copy ||
+             source_join(files, all->each[i].path, NULL, &unused, included, error);
+    if (custom && file_kind_of(custom) == FILE_PLAIN)
+        source_join(files, custom, NULL, &unused, included, NULL);
+    for (size_t i = 0; i < included->count; i++)
+        if (!paths_have(files->kernels, included->names[i]) &&
+            !(custom && same(included->names[i], custom)))
+            paths_add(&all->inputs, files->owner, included->names[i]);
+    pool_free(&scratch);
+    return ok && pool_ok(files->owner, error);
+}
+
+static bool take_all(replacements *all, directory *places, size_t count, const char *custom,
+                     settle_error *error) {
+    source_files *files = &all->files;
+    name_list ours = {0}, included = {0};
+    kernels_add_shipped(&ours, files->owner);
+    bool ok = pool_ok(files->owner, error);
+    for (size_t i = 0; ok && i < count; i++)
+        ok = take_directory(all, places + i, ours, error);
+    for (size_t i = 0; i < ours.count; i++)
+        name_list_add(&files->kernels, files->owner, ours.names[i]);
+    ok = ok && follow_includes(all, custom, &included, error);
+    for (size_t i = 0; ok && i < count; i++)
+        ok = check_names(all, places + i, ours, included, error);
+    return ok;
+}
+
+static const char *path_key(const settle_options *solver, const char *name) {
+    return solver && options_find(solver, name) ? option_text(solver, name) : NULL;
 }
 
 replacements *replacements_find(pool *owner, const settle_options *solver, settle_error *error) {
-    search self = {.all = pool_array(owner, replacements, 1)};
+    const char *by_key = path_key(solver, "kernels"), *custom = path_key(solver, "custom.file");
+    const name_list others = kernel_path(owner);
+    replacements *all = pool_array(owner, replacements, 1);
+    directory *places = pool_array(owner, directory, 1 + others.count);
+    custom = custom ? path_absolute(owner, NULL, custom) : NULL;
     if (!pool_ok(owner, error))
         return NULL;
-    *self.all = (replacements){owner, .warnings = {.owner = owner}};
-    const char *by_key = solver ? option_text(solver, "kernels") : NULL,
-               *custom = solver ? kernel_of_schedule(solver) : NULL;
-    const name_list others = kernel_path(&self.scratch);
-    if (by_key || others.count > 0) {
-        self.ours = shipped_kernels(&self.scratch);
-        paths_add(&self.wanted, &self.scratch, custom);
-        if (custom)
-            source_read(custom, &(text){.owner = &self.scratch}, &self.wanted, NULL);
-    }
-    bool ok = !by_key || take_directory(&self, by_key, true, error);
-    for (size_t i = 0; ok && i < others.count; i++)
-        ok = take_directory(&self, others.names[i], false, error);
-    ok = ok && pool_ok(&self.scratch, error);
-    pool_free(&self.scratch);
-    return ok ? self.all : NULL;
+    *all = (replacements){{.owner = owner}, .warnings = {.owner = owner}};
+    size_t count = 0;
+    if (by_key)
+        places[count++] = (directory){by_key, .by_key = true};
+    for (size_t i = 0; i < others.count; i++)
+        places[count++] = (directory){.path = others.names[i]};
+    return (count == 0 && !custom) || take_all(all, places, count, custom, error) ? all : NULL;
 }
 
 bool replacement_is_of(const replacement *one, const char *prefixes) {
@@ -206,45 +212,28 @@ bool replacements_are_shared(const replacements *all) {
     return serves;
 }
 
-static void note_use(replacements *all, const char *path, name_list included) {
-    paths_add(&all->used, all->owner, path);
-    for (size_t i = 0; i < included.count; i++)
-        paths_add(&all->used, all->owner, included.names[i]);
-}
-
-static bool join_theirs(replacements *all, const char *name, text *out, const char **misfit) {
+static void note_use(replacements *all, const char *path, const char **mismatch) {
+    bool is_users = !paths_have(all->files.kernels, path);
     for (size_t i = 0; i < all->count; i++) {
         replacement *one = &all->each[i];
-        if (!same(path_name(one->path), name))
+        if (!same(one->path, path))
             continue;
         one->is_used = true;
-        if (!one->source)
-            return false;
-        text_append(out, one->source, strlen(one->source));
-        note_use(all, one->path, one->included);
-        *misfit = *misfit ? *misfit : one->misfit;
-        return true;
+        is_users = !one->is_copy;
+        *mismatch = *mismatch ? *mismatch : one->mismatch;
     }
-    return false;
+    if (is_users)
+        paths_add(&all->used, all->files.owner, path);
 }
 
-bool replacements_join(replacements *all, const char *const *files, text *out, const char **misfit,
-                       settle_error *error) {
-    const name_list ours = shipped_kernels(out->owner);
-    for (; *files; files++) {
-        if (!**files || join_theirs(all, *files, out, misfit))
-            continue;
-        const char *path = strchr(*files, '/') ? *files : kernel_named(ours, *files);
-        name_list included = {0};
-        if (!path)
-            return fail(error, SETTLE_ERROR_DEVICE,
-                        "cannot find the kernel file %s; set SETTLE_KERNEL_PATH to the "
-                        "kernels.cl.d directory",
-                        *files);
-        if (!source_read(path, out, &included, error))
-            return false;
-        if (path == *files)
-            note_use(all, path, included);
-    }
-    return pool_ok(out->owner, error) && pool_ok(all->owner, error);
+bool replacements_join(replacements *all, const char *file, const file_choice *choices, text *out,
+                       const char **mismatch, settle_error *error) {
+    source_files *files = &all->files;
+    name_list joined = {0};
+    if (files->kernels.count == 0) /* not sooner, since a solver on the host needs none */
+        kernels_add_shipped(&files->kernels, files->owner);
+    const bool ok = source_join(files, file, choices, out, &joined, error);
+    for (size_t i = 0; i < joined.count; i++)
+        note_use(all, joined.names[i], mismatch);
+    return ok && pool_ok(files->owner, error);
 }

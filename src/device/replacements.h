@@ -1,28 +1,27 @@
-/* The users' kernel files that one solver takes in place of ours, and which of them it has used.
- * They are read once, so that all its programs see the same text. */
+/* The users' kernel files that one solver takes in place of ours, and which of them it has used. */
 #ifndef SETTLE_DEVICE_REPLACEMENTS_H
 #define SETTLE_DEVICE_REPLACEMENTS_H
 
-#include "base/files.h"
 #include "base/options.h"
 #include "base/warnings.h"
+#include "device/includes.h"
 
 typedef struct {
     const char *path;
     const char *original; /* the file that it replaces, as in "bp/inertia.cl" */
-    const char *source;   /* with all that it includes; NULL for an exact copy of ours */
-    name_list included;
-    const char *misfit; /* why it cannot serve this version of settle, or NULL */
+    const char *mismatch; /* why it cannot serve this version of settle, or NULL */
     bool by_key;    /* it is in solver.kernels; else in SETTLE_KERNEL_PATH, which is for all runs */
+    bool is_copy;   /* of ours, byte for byte */
     bool is_edited; /* in more than comments and spaces */
     bool is_used;
 } replacement;
 
 typedef struct replacements {
-    pool *owner;
+    source_files files;
     replacement *each;
     size_t count;
-    name_list used; /* the paths of all users' files that have gone into a program */
+    name_list inputs; /* the paths of all files in their directories, and of all those include */
+    name_list used;   /* and of the users' files that have gone into a program */
     warning_list warnings;
     bool may_pass_over; /* the caller runs every engine, whichever has been edited */
 } replacements;
@@ -41,10 +40,9 @@ const replacement *replacements_unused(const replacements *all, bool by_key, con
  * are all of other folders. */
 bool replacements_are_shared(const replacements *all);
 
-/* Joins kernel files, which are known by name unless they have a slash. One that was written for
- * another version is joined all the same, so that the compiler can have its say, and `misfit` tells
- * of it. */
-bool replacements_join(replacements *all, const char *const *files, text *out, const char **misfit,
-                       settle_error *error);
+/* As source_join(), noting what is used. A file that was written for another version is joined all
+ * the same, so that the compiler can have its say, and `mismatch` tells of it. */
+bool replacements_join(replacements *all, const char *file, const file_choice *choices, text *out,
+                       const char **mismatch, settle_error *error);
 
 #endif

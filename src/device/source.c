@@ -32,7 +32,7 @@ static bool is_kernel_file(const char *name) {
     return name[0] != '.' && (ends_with_any_case(name, ".cl") || ends_with_any_case(name, ".h"));
 }
 
-static void add_kernels(name_list *paths, pool *owner, const char *directory) {
+static void add_files(name_list *paths, pool *owner, const char *directory) {
     const name_list entries = directory ? directory_list(owner, directory) : (name_list){0};
     for (size_t i = 0; i < entries.count; i++)
         if (is_kernel_file(entries.names[i]))
@@ -45,22 +45,20 @@ static bool holds(pool *scratch, const char *directory, const char *name) {
 }
 
 /* Its own files come first, and then those in folders that are named as ours are. */
-name_list kernels_in(pool *owner, const char *directory) {
-    name_list paths = {0};
-    if (!directory)
-        return paths;
+void kernels_add(name_list *paths, pool *owner, const char *directory) {
+    if (!directory) /* ours are not installed */
+        return;
     const name_list entries = directory_list(owner, directory);
     const char *ours =
         holds(owner, directory, "common/common.cl") ? directory : shipped_directory(owner);
-    add_kernels(&paths, owner, directory);
+    add_files(paths, owner, directory);
     for (size_t i = 0; i < entries.count; i++)
         if (entries.names[i][0] != '.' && holds(owner, ours, entries.names[i]))
-            add_kernels(&paths, owner, pool_format(owner, "%s/%s", directory, entries.names[i]));
-    return paths;
+            add_files(paths, owner, pool_format(owner, "%s/%s", directory, entries.names[i]));
 }
 
-name_list shipped_kernels(pool *owner) {
-    return kernels_in(owner, shipped_directory(owner));
+void kernels_add_shipped(name_list *paths, pool *owner) {
+    kernels_add(paths, owner, shipped_directory(owner));
 }
 
 name_list kernel_path(pool *owner) {
@@ -72,41 +70,4 @@ name_list kernel_path(pool *owner) {
         list += length + (list[length] == ':');
     }
     return directories;
-}
-
-const char *kernel_named(name_list paths, const char *name) {
-    for (size_t i = 0; i < paths.count; i++)
-        if (same(path_name(paths.names[i]), name))
-            return paths.names[i];
-    return NULL;
-}
-
-const char *kernel_of_schedule(const settle_options *solver) {
-    return options_find(solver, "custom.file") ? option_text(solver, "custom.file") : NULL;
-}
-
-/* A file that cannot be read fails the run itself. */
-static void add_includes(name_list *paths, pool *owner, const char *path) {
-    pool scratch = {0};
-    name_list included = {0};
-    if (file_kind_of(path) == FILE_PLAIN)
-        source_read(path, &(text){.owner = &scratch}, &included, NULL);
-    for (size_t i = 0; i < included.count; i++)
-        paths_add(paths, owner, included.names[i]);
-    pool_free(&scratch);
-}
-
-name_list kernel_inputs(pool *owner, const settle_options *solver) {
-    name_list paths = kernels_in(owner, option_text(solver, "kernels"));
-    const name_list directories = kernel_path(owner);
-    for (size_t i = 0; i < directories.count; i++) {
-        const name_list more = kernels_in(owner, directories.names[i]);
-        for (size_t k = 0; k < more.count; k++)
-            paths_add(&paths, owner, more.names[k]);
-    }
-    for (size_t i = 0, count = paths.count; i < count; i++)
-        add_includes(&paths, owner, paths.names[i]);
-    if (kernel_of_schedule(solver))
-        add_includes(&paths, owner, kernel_of_schedule(solver));
-    return paths;
 }

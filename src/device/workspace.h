@@ -74,10 +74,19 @@ typedef struct {
     uint32_t value;
 } define;
 
-/* Joins the defines, common.cl, random.cl and `files`. Both lists end with NULL, and an empty
- * file name is skipped. */
-program *program_build(workspace *work, shape form, const char *const *files,
-                       const define *defines);
+/* What a kernel file gets for `#include MACRO`: a kernel's name, or a path with a slash. */
+typedef struct {
+    const char *macro, *file;
+} file_choice;
+
+/* Builds a file with all that it includes, under the shape and those of the defines that it reads.
+ * A list is NULL, or ends with {0}. kernels.cl.d/README.md has every macro. */
+program *program_build_with(workspace *work, shape form, const char *file, const define *defines,
+                            const file_choice *choices);
+static inline program *program_build(workspace *work, shape form, const char *file,
+                                     const define *defines) {
+    return program_build_with(work, form, file, defines, NULL);
+}
 /* Whether a user has edited the file `plain`, such as "codes/ldpc.cl", and not the one that would
  * otherwise do its work, if any. A solver then keeps to the plain one. */
 bool workspace_insists_on(const workspace *work, const char *plain, const char *faster);

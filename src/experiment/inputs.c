@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 #include "base/numbers.h"
-#include "device/source.h"
+#include "device/replacements.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -49,7 +49,9 @@ static uint64_t state_now(const input_files *files) {
 bool inputs_find(input_files *self, job *run, settle_error *error) {
     input_files found = {.kind = run->kind->name, .indirect = self->indirect};
     found.named = named_files(run, &found.memory);
-    found.kernels = kernel_inputs(&found.memory, run->solver);
+    /* A fault in them fails the run itself. */
+    const replacements *kernels = replacements_find(&found.memory, run->solver, NULL);
+    found.kernels = kernels ? kernels->inputs : (name_list){0};
     if (state_now(&found) == self->state && !found.memory.refused) {
         pool_free(&found.memory);
         return pool_ok(&self->memory, error);

@@ -117,8 +117,7 @@ bool streaming_bandwidth(settle_device *device, double *bytes_a_second, settle_e
     buffer_plan(work, &from, "a copy", COPY_ITEMS, NULL);
     buffer_plan(work, &to, "a copy", COPY_ITEMS, NULL);
     workspace_allocate(work, NULL);
-    program *built = program_build(work, device_shape(device, FAMILY_GRID),
-                                   (const char *const[]){"stream.cl", NULL}, NULL);
+    program *built = program_build(work, device_shape(device, FAMILY_GRID), "stream.cl", NULL);
     const double plain = copy_seconds(work, program_kernel(built, "stream_copy"), from, to),
                  direct = copy_seconds(work, program_kernel(built, "stream_past_cache"), from, to);
     *bytes_a_second = 2.0 * COPY_BYTES / fmin(plain, direct);

@@ -56,15 +56,15 @@ static void a_part_is_filled_written_copied_and_read(void **state) {
 static void a_part_is_a_kernels_argument(void **state) {
     pool memory = {0};
     text source = {.owner = &memory};
+    text_add(&source, "#include \"common.cl\"\n");
     text_add(&source, "KERNEL add(global float *to) { if (get_global_id(0) == 0) to[1] += 10; }");
     assert_true(file_write("./add.cl", &source, NULL));
     for (size_t s = 0; s < COUNT_OF(STARTS); s++) {
         fixture self;
         set_up(&self, *state);
         const buffer part = buffer_part(self.whole, STARTS[s]);
-        kernel *add = program_kernel(program_build(self.work, (shape){1, 1, 1},
-                                                   (const char *const[]){"./add.cl", NULL}, NULL),
-                                     "add");
+        kernel *add =
+            program_kernel(program_build(self.work, (shape){1, 1, 1}, "./add.cl", NULL), "add");
         launch(add, 1, BUF(part));
         launch(add, 1, BUF(part));
         self.expected[STARTS[s] + 1] += 20;

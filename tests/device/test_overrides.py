@@ -27,15 +27,12 @@ def test_other_folders_are_not_searched(cli):
     assert cli.run(CONFIG)[0]["status"] == "converged"
 
 
-@pytest.mark.parametrize(
-    "name, flaw, code",
-    [("grid_sweep.cl", "", 2), ("grid_sweep.cl", "draft x;", 3), ("ladder.cl", "", 2)],
-)
-def test_a_copy_from_another_version_is_refused(cli, name, flaw, code):
+@pytest.mark.parametrize("flaw, code", [("", 2), ("draft x;", 3)])
+def test_a_copy_from_another_version_is_refused(cli, flaw, code):
     source = (OURS / "bp/grid_sweep.cl").read_text().replace("/* Interface ", "/* ")
-    cli.write(f"mine/{name}", source + flaw)
+    cli.write("mine/grid_sweep.cl", source + flaw)
     refusal = cli.refusal("run", cli.write("c.json", CONFIG), code=code)
-    assert f"mine/{name} was written for another version of settle" in refusal
+    assert "mine/grid_sweep.cl was written for another version of settle" in refusal
 
 
 def test_a_shared_header_may_differ_only_in_comments_and_spaces(cli):

@@ -153,8 +153,11 @@ static void csv(const char *path, pool *memory, settle_error *error) {
 
 static void kernel_file(const char *path, pool *memory, settle_error *error) {
     text source = {.owner = memory};
-    if (source_read(path, &source, &(name_list){0}, error) &&
-        !source_is_same_code(text_string(&source), text_string(&source)))
+    source_files files = {.owner = memory};
+    if (!source_join(&files, path, NULL, &source, &(name_list){0}, error))
+        return;
+    source_hash(0, text_string(&source));
+    if (!source_is_same_code(text_string(&source), text_string(&source)))
         abort();
 }
 

@@ -20,8 +20,7 @@ surveyor *surveyor_new(workspace *work, settle_error *error) {
     if (!workspace_ok(work, error))
         return NULL;
     *self = (surveyor){work, .form = device_shape(workspace_device(work), FAMILY_CLM)};
-    program *built = program_build(work, self->form,
-                                   (const char *const[]){"photo_shared.h", "photo.cl", NULL}, NULL);
+    program *built = program_build(work, self->form, "photo.cl", NULL);
     self->lab = program_kernel(built, "photo_lab");
     self->texture = program_kernel(built, "photo_texture");
     self->blur = program_kernel(built, "photo_blur");

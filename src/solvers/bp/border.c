@@ -137,9 +137,7 @@ bool border_plan(border *self, settle_error *error) {
 static void copy_items(const route *way, heading going, const buffer *arrays) {
     border *self = way->owner;
     if (!self->pack) {
-        program *built =
-            program_build(self->work, self->form,
-                          (const char *const[]){"border_shared.h", "border.cl", NULL}, NULL);
+        program *built = program_build(self->work, self->form, "border.cl", NULL);
         self->pack = program_kernel(built, "border_pack");
         self->unpack = program_kernel(built, "border_unpack");
     }

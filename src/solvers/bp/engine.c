@@ -31,31 +31,24 @@ void engine_plan(engine *self, size_t own_floats, size_t whole_floats) {
         buffer_plan(self->work, &self->snapshots[BEST_OF_ALL], "best messages", own_floats, NULL);
 }
 
-program *engine_build(engine *self, program_role role, shape form, const char *const *files,
-                      const define *defines) {
+program *engine_build(engine *self, program_role role, shape form, const char *file,
+                      const char *update, const define *defines) {
     const bp_settings *settings = self->settings;
     const schedule *plan = settings->schedule;
-    const char *all_files[24] = {"bp_shared.h", "bp_common.cl", "random_drop.cl", "inertia.cl"};
-    define all_defines[24] = {{"MAX_PRODUCT", settings->task == TASK_MAP}};
-    const char **next_file = all_files + 4;
-    define *next_define = all_defines + 1;
     const bool own = role == FOR_THIS_SCHEDULE;
-    *next_define++ = (define){"DAMPS", own && settings->damping > 0};
-    *next_define++ = (define){"DROPS", own && bp_drops(settings)};
-    if (role == FOR_ANY_SCHEDULE) {
-        *next_file++ = "bp_tick.cl";
-    } else if (own) {
-        *next_file++ = settings->custom_file ? "custom_message.cl" : "";
-        *next_file++ = settings->custom_file ? settings->custom_file : "";
-        *next_file++ = plan->predicate ? plan->predicate : "";
-        *next_define++ = (define){"SKIPS_CONVERGED", plan->skips_converged};
-        *next_define++ = (define){"LARGEST_ONLY", plan->largest_only};
-    }
-    while (*files)
-        *next_file++ = *files++;
-    while (defines->name)
-        *next_define++ = *defines++;
-    program *built = program_build(self->work, form, all_files, all_defines);
+    const file_choice choices[] = {
+        {"UPDATE_FILE", update},
+        {"SCHEDULE_FILE", settings->custom_file ? "custom_message.cl" : plan->predicate},
+        {"CUSTOM_FILE", settings->custom_file},
+        {0}};
+    define all[24] = {{"MAX_PRODUCT", settings->task == TASK_MAP},
+                      {"DAMPS", own && settings->damping > 0},
+                      {"DROPS", own && bp_drops(settings)},
+                      {"SKIPS_CONVERGED", plan->skips_converged},
+                      {"LARGEST_ONLY", plan->largest_only}};
+    for (define *next = all + 5; defines->name;)
+        *next++ = *defines++;
+    program *built = program_build_with(self->work, form, file, all, choices);
     if (role == FOR_ANY_SCHEDULE)
         self->tick = program_kernel(built, "bp_tick");
     return built;

@@ -96,12 +96,13 @@ void engine_init(engine *self, const engine_class *class, const solver_context *
 #define RUNNING(self) BUF((self)->base.device_state), STRUCT((self)->base.step)
 /* The floats of its messages, and of those of all ranks. */
 void engine_plan(engine *self, size_t own_floats, size_t whole_floats);
-/* An engine has two programs, so that a change of schedule compiles only the second again. What
- * few runs need has a program of its own. */
+/* An engine has several programs, so that a change of schedule compiles only some again. What few
+ * runs need has a program of its own. */
 typedef enum { FOR_ANY_SCHEDULE, FOR_THIS_SCHEDULE, FOR_ONE_JOB } program_role;
-/* Builds an engine's files, after the common ones; for this schedule, after its predicate too. */
-program *engine_build(engine *self, program_role role, shape form, const char *const *files,
-                      const define *defines);
+/* Builds an engine's file under the macros of its settings, and its own. `update` is a grid's
+ * UPDATE_FILE. */
+program *engine_build(engine *self, program_role role, shape form, const char *file,
+                      const char *update, const define *defines);
 /* Clears the findings, and gives the step for a check's launches. */
 bp_step engine_begin_check(engine *self);
 bool engine_end_check(engine *self, bp_findings *found, settle_error *error);

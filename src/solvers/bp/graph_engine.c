@@ -128,11 +128,11 @@ static void update_colour(engine *base) {
 
 static void raise_levels(engine *base) {
     graph_engine *self = (graph_engine *)base;
-    launch_on_variables(self, self->find_restless, all_variables(self),
-                        ARGUMENTS(RUNNING(self), BUF(self->histories), BUF(self->restless)));
-    route_travel(self->variable_route, &self->restless);
+    launch_on_variables(self, self->find_oscillating, all_variables(self),
+                        ARGUMENTS(RUNNING(self), BUF(self->histories), BUF(self->oscillating)));
+    route_travel(self->variable_route, &self->oscillating);
     launch_on_variables(self, self->raise_levels, all_variables(self),
-                        ARGUMENTS(RUNNING(self), BUF(self->histories), BUF(self->restless)));
+                        ARGUMENTS(RUNNING(self), BUF(self->histories), BUF(self->oscillating)));
 }
 
 static void measure(engine *base) {
@@ -219,32 +219,34 @@ static void build(graph_engine *self) {
                               {"RINGS", form == FORM_RINGS},
                               {0}};
     program *messages =
-        engine_build(base, FOR_ANY_SCHEDULE, self->form,
-                     (const char *const[]){"graph_update.cl", "graph_messages.cl", NULL}, defines);
+        engine_build(base, FOR_ANY_SCHEDULE, self->form, "graph_messages.cl", NULL, defines);
     self->start = program_kernel(messages, "graph_start");
     self->update = program_kernel(messages, selective ? "graph_measure" : "graph_update");
     self->check = program_kernel(messages, "graph_check");
 
-    const char *const files[] = {"graph_beliefs.cl",
-                                 selective ? "graph_select.cl" : "graph_inertia.cl",
-                                 form == FORM_RINGS ? "graph_regions.cl" : "", NULL};
-    program *beliefs = engine_build(
-        base, FOR_THIS_SCHEDULE, (shape){1, self->form.group, self->form.groups}, files, defines);
+    const shape scalar = {1, self->form.group, self->form.groups};
+    program *beliefs =
+        engine_build(base, FOR_ONE_JOB, scalar, selective ? "graph_beliefs.cl" : "graph_inertia.cl",
+                     NULL, defines);
     self->believe = program_kernel(beliefs, "graph_believe");
     self->believe_hubs = program_kernel(beliefs, "graph_believe_hubs");
     self->compare = program_kernel(beliefs, "graph_compare");
-    if (selective) {
-        self->find_largest = program_kernel(beliefs, "graph_largest");
-        self->choose = program_kernel(beliefs, "graph_choose");
-    } else {
-        self->find_restless = program_kernel(beliefs, "graph_find_restless");
+    if (!selective) {
+        self->find_oscillating = program_kernel(beliefs, "graph_find_oscillating");
         self->raise_levels = program_kernel(beliefs, "graph_raise_levels");
+        return;
     }
+
+    program *selection =
+        engine_build(base, FOR_THIS_SCHEDULE, scalar,
+                     form == FORM_RINGS ? "graph_regions.cl" : "graph_select.cl", NULL, defines);
+    self->find_largest = program_kernel(selection, "graph_largest");
+    self->choose = program_kernel(selection, "graph_choose");
     if (form == FORM_RINGS) {
-        self->histogram = program_kernel(beliefs, "graph_histogram");
-        self->threshold = program_kernel(beliefs, "graph_threshold");
-        self->seed = program_kernel(beliefs, "graph_seed");
-        self->grow = program_kernel(beliefs, "graph_grow");
+        self->histogram = program_kernel(selection, "graph_histogram");
+        self->threshold = program_kernel(selection, "graph_threshold");
+        self->seed = program_kernel(selection, "graph_seed");
+        self->grow = program_kernel(selection, "graph_grow");
     }
 }
 
@@ -392,7 +394,7 @@ static void plan_buffers(graph_engine *self) {
     buffer_plan(work, &self->anchors, "anchors", layout->state_count, NULL);
     buffer_plan(work, &self->histories, "inertia levels", variables * HISTORY_PLANES, NULL);
     if (form == FORM_SWEEP) {
-        buffer_plan(work, &self->restless, "inertia levels", variables, NULL);
+        buffer_plan(work, &self->oscillating, "inertia levels", variables, NULL);
         buffer_plan(work, &self->plain_beliefs, "beliefs", layout->state_count, NULL);
         buffer_plan(work, &self->plain_cavities, "cavities", layout->cavity_count, NULL);
     } else if (form != FORM_FLOOD) {

@@ -20,9 +20,9 @@ typedef struct {
         tables;
     buffer unaries, beliefs, cavities, proposed, scratch, bundle_stamps, variable_stamps, residuals,
         failures;
-    buffer anchors, histories, restless, plain_beliefs, plain_cavities; /* sweeps */
-    buffer largest, regions, next_regions, bins;                        /* selection */
-    kernel *start, *update, *check, *compare, *believe, *believe_hubs, *find_restless,
+    buffer anchors, histories, oscillating, plain_beliefs, plain_cavities; /* sweeps */
+    buffer largest, regions, next_regions, bins;                           /* selection */
+    kernel *start, *update, *check, *compare, *believe, *believe_hubs, *find_oscillating,
         *raise_levels;
     kernel *find_largest, *choose, *histogram, *threshold, *seed, *grow;
 } graph_engine;

@@ -73,7 +73,7 @@ static float *export_messages(grid_engine *self, pool *owner, settle_error *erro
     if (!self->exported.handle) {
         buffer_plan(work, &self->exported, "messages", count, NULL);
         self->export =
-            program_kernel(grid_build(self, FOR_ONE_JOB, "grid_export.cl", ""), "grid_export");
+            program_kernel(grid_build(self, FOR_ONE_JOB, "grid_export.cl"), "grid_export");
     }
     if (!pool_ok(owner, error) || !workspace_allocate(work, error))
         return NULL;

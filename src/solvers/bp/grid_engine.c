@@ -84,24 +84,17 @@ static bool check(engine *base, bp_findings *found, settle_error *error) {
     return engine_end_check(base, found, error);
 }
 
-program *grid_build(grid_engine *self, program_role role, const char *first, const char *second) {
+program *grid_build(grid_engine *self, program_role role, const char *file) {
     const grid_plan *plan = &self->plan;
-    const char *const files[] = {"grid_sides.cl",
-                                 "grid_layout.cl",
-                                 plan->ratios ? "" : "state_messages.cl",
-                                 plan->ratios ? "bp_update.cl" : "state_update.cl",
-                                 "grid_common.cl",
-                                 first,
-                                 second,
-                                 NULL};
     define defines[GRID_DEFINES];
     grid_defines(plan, &self->base.model->grid, defines);
-    return engine_build(&self->base, role, plan->form, files, defines);
+    return engine_build(&self->base, role, plan->form, file,
+                        plan->ratios ? "bp_update.cl" : "state_update.cl", defines);
 }
 
 static void build_basics(grid_engine *self) {
-    program *built = grid_build(self, FOR_ANY_SCHEDULE, "grid_basics.cl",
-                                self->plan.ratios ? "" : "state_labels.cl");
+    program *built = grid_build(self, FOR_ANY_SCHEDULE,
+                                self->plan.ratios ? "grid_basics.cl" : "state_labels.cl");
     self->pack = program_kernel(built, "grid_pack");
     self->start = program_kernel(built, "grid_start");
     self->check = program_kernel(built, "grid_check");
@@ -119,14 +112,14 @@ static void build(grid_engine *self) {
     build_basics(self);
     if (form_of(self) == FORM_FLOOD) {
         self->step =
-            program_kernel(grid_build(self, FOR_THIS_SCHEDULE, "grid_flood.cl", ""), "grid_flood");
+            program_kernel(grid_build(self, FOR_THIS_SCHEDULE, "grid_flood.cl"), "grid_flood");
     } else if (form_of(self) == FORM_SWEEP) {
-        program *built = grid_build(self, FOR_THIS_SCHEDULE, "grid_active.cl", "grid_sweep.cl");
+        program *built = grid_build(self, FOR_THIS_SCHEDULE, "grid_sweep.cl");
         self->step = program_kernel(built, "grid_visit");
         self->window = program_kernel(built, "grid_window");
     } else {
-        self->step = program_kernel(
-            grid_build(self, FOR_THIS_SCHEDULE, "grid_active.cl", "grid_select.cl"), "grid_select");
+        self->step =
+            program_kernel(grid_build(self, FOR_THIS_SCHEDULE, "grid_select.cl"), "grid_select");
     }
 }
 

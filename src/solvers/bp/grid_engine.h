@@ -45,8 +45,8 @@ typedef struct grid_engine {
     (self)->groups, STRUCT((self)->plan.layout), BUF((self)->model), BUF((self)->table),           \
         BUF((self)->base.messages)
 
-/* grid_engine.c. A program of one or two kernel files, after those that all share. */
-program *grid_build(grid_engine *self, program_role role, const char *first, const char *second);
+/* grid_engine.c. Builds a kernel file over this grid's update. */
+program *grid_build(grid_engine *self, program_role role, const char *file);
 
 /* grid_slab.c */
 size_t grid_groups(const grid_engine *self, size_t lines);

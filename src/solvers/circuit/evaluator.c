@@ -216,8 +216,6 @@ static void send_cases(evaluator *self, const settle_cases *cases, pool *scratch
 
 /* Returns the cases that it got through. */
 static size_t run_blocks(evaluator *self, monitor *watch) {
-    static const char *const files[] = {"exact_shared.h", "exact_numbers.cl", "circuit_shared.h",
-                                        "circuit.cl", NULL};
     const circuit_job job = self->steps.job;
     const size_t each = self->steps.list_size * (job.most_sweeps ? TYPICAL_SWEEPS : 1),
                  most = self->groups * divide_up(LONGEST_LAUNCH, each);
@@ -225,7 +223,7 @@ static size_t run_blocks(evaluator *self, monitor *watch) {
     if (!*code)
         *code = program_kernel(
             program_build(
-                self->work, self->form, files,
+                self->work, self->form, "circuit.cl",
                 (const define[]){{"WIDE", 1}, {"MAXIMISE", 0}, {"TEAM", self->team}, {0}}),
             "circuit_run");
     buffer_zero(self->work, self->answers);

@@ -102,11 +102,9 @@ static void upload_rows(dense_operator *self, float *rows, float *packed) {
 
 static bool load(clm_operator *base, settle_error *error) {
     dense_operator *self = (dense_operator *)base;
-    program *built =
-        program_build(base->work, base->form,
-                      (const char *const[]){"clm_shared.h", "dense_product.cl",
-                                            self->half_parts ? "dense_half_product.cl" : "", NULL},
-                      (const define[]){{"COLUMNS", self->block}, {0}});
+    program *built = program_build(base->work, base->form,
+                                   self->half_parts ? "dense_half_product.cl" : "dense_product.cl",
+                                   (const define[]){{"COLUMNS", self->block}, {0}});
     self->product = program_kernel(built, "dense_product");
     self->product_one = program_kernel(built, "dense_product_one");
     if (self->half_parts) {

@@ -59,8 +59,7 @@ static void multiply(clm_operator *base, buffer z, buffer product, uint32_t colu
 
 static bool load(clm_operator *base, settle_error *error) {
     image_operator *self = (image_operator *)base;
-    program *built = program_build(base->work, base->form,
-                                   (const char *const[]){"clm_shared.h", "image_product.cl", NULL},
+    program *built = program_build(base->work, base->form, "image_product.cl",
                                    (const define[]){{"RANK", self->rank}, {0}});
     self->splat = program_kernel(built, "image_splat");
     self->collect = program_kernel(built, "image_collect");

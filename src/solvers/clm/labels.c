@@ -14,11 +14,11 @@ typedef struct {
 static standing total_of(const clm *self, const float *sums, size_t restart) {
     double totals[CLM_SUMS] = {0};
     for (size_t part = 0; part < self->layout.parts; part++)
-        for (size_t i = 0; i <= WISHING; i++)
+        for (size_t i = 0; i <= GAINING; i++)
             totals[i] += sums[(restart * self->layout.parts + part) * CLM_SUMS + i];
     return (standing){totals[OBJECTIVE] / 2,
                       (totals[OBJECTIVE] + self->layout.ground * totals[GROUNDED]) / 2,
-                      totals[WISHING]};
+                      totals[GAINING]};
 }
 
 /* Returns whether any restart has more to try. */

@@ -40,9 +40,7 @@ static void multiply(clm_operator *base, buffer z, buffer product, uint32_t colu
 static bool load(clm_operator *base, settle_error *error) {
     panel_operator *self = (panel_operator *)base;
     pool_free(&self->laid_out);
-    program *built =
-        program_build(base->work, base->form,
-                      (const char *const[]){"panel_shared.h", "panel_product.cl", NULL}, NULL);
+    program *built = program_build(base->work, base->form, "panel_product.cl", NULL);
     self->pack = program_kernel(built, "panel_pack");
     self->product = program_kernel(built, "panel_product");
     self->vector_product = program_kernel(built, "panel_vector_product");

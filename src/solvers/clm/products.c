@@ -126,14 +126,8 @@ bool clm_load(clm *self, settle_error *error) {
     const bool paper = option_is(self->options, "method", "sclm");
     if (!workspace_allocate(self->work, error) || !self->op->load(self->op, error))
         return false;
-    const char *const files[] = {"clm_shared.h",
-                                 "clm_common.cl",
-                                 "clm_labels.cl",
-                                 "clm_pin.cl",
-                                 paper ? "lt_threshold.cl" : "",
-                                 paper ? "sclm_update.cl" : "anneal.cl",
-                                 NULL};
-    program *built = program_build(self->work, self->op->form, files, NULL);
+    program *built =
+        program_build(self->work, self->op->form, paper ? "sclm_update.cl" : "anneal.cl", NULL);
     self->update = program_kernel(built, paper ? "sclm_update" : "anneal_update");
     if (paper)
         self->tick = program_kernel(built, "sclm_tick");

@@ -60,9 +60,8 @@ static bool load(clm_operator *base, settle_error *error) {
     sparse_operator *self = (sparse_operator *)base;
     pool_release(self->owner, self->rounded);
     self->rounded = NULL;
-    program *built =
-        program_build(base->work, base->form, (const char *const[]){"sparse_product.cl", NULL},
-                      (const define[]){{"BLOCK", self->block}, {0}});
+    program *built = program_build(base->work, base->form, "sparse_product.cl",
+                                   (const define[]){{"BLOCK", self->block}, {0}});
     self->turn = program_kernel(built, "sparse_turn");
     self->total = program_kernel(built, "sparse_total");
     self->product = program_kernel(built, "sparse_product");

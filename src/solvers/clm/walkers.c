@@ -146,8 +146,7 @@ double walkers_sweep_work(const walkers *self) {
 
 static void scatter(walkers *self, uint32_t key) {
     if (!self->start) {
-        program *built = program_build(
-            self->work, self->form, (const char *const[]){"walk_shared.h", "walk.cl", NULL}, NULL);
+        program *built = program_build(self->work, self->form, "walk.cl", NULL);
         self->start = program_kernel(built, "walk_start");
         self->sweep = program_kernel(built, "walk_sweeps");
         self->score = program_kernel(built, "walk_score");

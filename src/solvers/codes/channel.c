@@ -34,13 +34,12 @@ void channel_tune(channel *self, double point, double rate, double beta, uint32_
 void channel_send(channel *self, size_t first_frame, size_t frames) {
     receiver *end = &self->end;
     if (!self->send)
-        self->send = program_kernel(
-            program_build(end->target->work, end->form,
-                          (const char *const[]){"codes_shared.h", "channel.cl", NULL},
-                          (const define[]){{"CHANNEL", self->trial->channel},
-                                           {"PLANES", end->layout.planes},
-                                           {0}}),
-            "channel_send");
+        self->send =
+            program_kernel(program_build(end->target->work, end->form, "channel.cl",
+                                         (const define[]){{"CHANNEL", self->trial->channel},
+                                                          {"PLANES", end->layout.planes},
+                                                          {0}}),
+                           "channel_send");
     self->job.first_frame = (uint32_t)first_frame;
     for (size_t first = 0; first < frames; first += self->job.frames) {
         const uint64_t number = (uint64_t)first_frame + first, lap = number >> 32;

@@ -142,7 +142,7 @@ void decoder_make_room(decoder *self, size_t frames) {
                      NULL);
 }
 
-program *decoder_program(const decoder *self, shape form, const char *const *files) {
+program *decoder_program(const decoder *self, shape form, const char *file) {
     const define defines[] = {
         {"SOFT_BITS", 8 * self->rule.soft_bytes},
         {"SOFT_WIDTH", self->soft_width},
@@ -152,19 +152,17 @@ program *decoder_program(const decoder *self, shape form, const char *const *fil
         {"LOCAL_ITEMS", self->local_items},
         {"FAR_AWAY", self->engine == ENGINE_LANES && self->code->bits > NEAR_BITS},
         {0}};
-    return program_build(self->work, form, files, defines);
+    const file_choice choices[] = {
+        {"CHECK_FILE", self->rule.min_sum ? "min_sum.cl" : "sum_product.cl"}, {0}};
+    return program_build_with(self->work, form, file, defines, choices);
 }
 
 static kernel *build(const decoder *self) {
     static const char *const engines[][2] = {{"ldpc.cl", "ldpc_decode"},
                                              {"ldpc_cyclic.cl", "ldpc_decode_cyclic"},
                                              {"polar.cl", "polar_decode"}};
-    const char *rule = self->engine == ENGINE_POLAR ? ""
-                       : self->rule.min_sum         ? "min_sum.cl"
-                                                    : "sum_product.cl",
-               *const files[] = {"codes_shared.h",         "soft.cl", "frames.cl", rule,
-                                 engines[self->engine][0], NULL};
-    return program_kernel(decoder_program(self, self->form, files), engines[self->engine][1]);
+    return program_kernel(decoder_program(self, self->form, engines[self->engine][0]),
+                          engines[self->engine][1]);
 }
 
 static size_t turns_in_a_launch(const decoder *self) {

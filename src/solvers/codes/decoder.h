@@ -31,8 +31,8 @@ typedef struct {
 bool decoder_plan(decoder *out, const solver_context *context, settle_error *error);
 /* Plans the buffers for a block of this many frames, unless they have room. */
 void decoder_make_room(decoder *self, size_t frames);
-/* Builds these files, which end with NULL, for its precision. */
-program *decoder_program(const decoder *self, shape form, const char *const *files);
+/* Builds a kernel file for its precision and its rule. */
+program *decoder_program(const decoder *self, shape form, const char *file);
 
 /* Decodes job.frames frames of `llr` into `answers`. Progress is reported as `measure`, and counts
  * on from `frames_before`. A halt leaves some of them pending. */

@@ -52,10 +52,7 @@ void receiver_make_room(receiver *self, size_t frames) {
 void receiver_run(receiver *self, size_t first, size_t frames, bool rescale) {
     const decoder *target = self->target;
     if (!self->receive) {
-        program *built =
-            decoder_program(target, self->form,
-                            (const char *const[]){"codes_shared.h", "soft.cl", "frames.cl",
-                                                  "frame_gain.cl", "receiver.cl", NULL});
+        program *built = decoder_program(target, self->form, "receiver.cl");
         self->receive = program_kernel(built, "receive");
         self->count_errors = program_kernel(built, "count_errors");
     }

@@ -204,11 +204,8 @@ bool relay_draw(relay *self, shot_block *block, uint64_t first, settle_error *er
     if (!workspace_allocate(self->work, error))
         return false;
     if (!self->draw)
-        self->draw =
-            program_kernel(program_build(self->work, self->form,
-                                         (const char *const[]){"philox.cl", "draw_shots.cl", NULL},
-                                         (const define[]){{0}}),
-                           "draw_shots");
+        self->draw = program_kernel(program_build(self->work, self->form, "draw_shots.cl", NULL),
+                                    "draw_shots");
     launch(self->draw, size_min(divide_up(block->count, self->form.group), self->form.groups),
            U32(block->count), U32(self->job.pitch), U32(quarter_of(self->model)), U32(first),
            U32(first >> 32), U32(self->seed), U32(self->seed >> 32), BUF(self->thresholds),
@@ -218,14 +215,7 @@ bool relay_draw(relay *self, shot_block *block, uint64_t first, settle_error *er
 }
 
 static kernel *build(const relay *self) {
-    const char *const files[] = {"codes_shared.h",
-                                 "soft.cl",
-                                 "frames.cl",
-                                 "min_sum.cl",
-                                 "check_records.cl",
-                                 "relay_legs.cl",
-                                 by_groups(self) ? "relay_group.cl" : "relay.cl",
-                                 NULL};
+    const char *file = by_groups(self) ? "relay_group.cl" : "relay.cl";
     const define defines[] = {{"SOFT_BITS", 8 * self->soft_bytes},
                               {"SOFT_WIDTH", self->soft_width},
                               {"MIN_SUM", true},
@@ -233,7 +223,7 @@ static kernel *build(const relay *self) {
                               {"TEAM", self->team},
                               {"LOCAL_ITEMS", self->local_items},
                               {0}};
-    return program_kernel(program_build(self->work, self->form, files, defines), "relay_decode");
+    return program_kernel(program_build(self->work, self->form, file, defines), "relay_decode");
 }
 
 static bool read_back(relay *self, shot_block *block, settle_error *error) {

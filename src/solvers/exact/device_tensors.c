@@ -71,11 +71,10 @@ bool device_send(device_tensors *self, const host_tensors *host, settle_error *e
 }
 
 static kernel *kernel_for(device_tensors *self, bool maximises, bool rearranges) {
-    static const char *const files[] = {"exact_shared.h", "exact_numbers.cl", "contract.cl", NULL};
     const bool wide = self->format.kind == WIDE;
     if (!self->kernels[wide][maximises].multiply) {
         program *built =
-            program_build(self->work, form_of(self->work), files,
+            program_build(self->work, form_of(self->work), "contract.cl",
                           (const define[]){{"WIDE", wide}, {"MAXIMISE", maximises}, {0}});
         self->kernels[wide][maximises].multiply = program_kernel(built, "exact_multiply");
         self->kernels[wide][maximises].rearrange = program_kernel(built, "exact_rearrange");

@@ -21,8 +21,8 @@ pair_classifier *classifier_new(workspace *work, size_t inputs, settle_error *er
     buffer_plan(work, &self->out, "pairs", BATCH, NULL);
     if (!workspace_allocate(work, error))
         return NULL;
-    const char *const files[] = {"perceptron_shared.h", "perceptron.cl", NULL};
-    self->apply = program_kernel(program_build(work, self->form, files, NULL), "perceptron_apply");
+    self->apply =
+        program_kernel(program_build(work, self->form, "perceptron.cl", NULL), "perceptron_apply");
     return workspace_ok(work, error) ? self : NULL;
 }
 

@@ -95,16 +95,9 @@ static void plan_buffers(grid_dual *self, const grid_model *grid) {
 }
 
 static void build(grid_dual *self, const grid_model *grid) {
-    static const char *const files[] = {"bp_shared.h",
-                                        "dual_shared.h",
-                                        "grid_sides.cl",
-                                        "state_messages.cl",
-                                        "grid_tiles.cl",
-                                        "grid_dual.cl",
-                                        NULL};
     define defines[2 + GRID_DEFINES] = {{"MAX_PRODUCT", true}, {"LANES", self->strip}};
     grid_defines(&self->plan, grid, defines + 2);
-    program *built = program_build(self->work, self->plan.form, files, defines);
+    program *built = program_build(self->work, self->plan.form, "grid_dual.cl", defines);
     self->pack = program_kernel(built, "dual_pack");
     self->pass = program_kernel(built, "dual_pass");
     self->export = program_kernel(built, "dual_export");

@@ -29,9 +29,7 @@ double chains_lone_sweep_cost(const chain_set *self) {
 }
 
 static void build_kernels(chain_set *self) {
-    static const char *const files[] = {"gibbs_shared.h", "philox.cl", "gibbs_model.cl", "gibbs.cl",
-                                        NULL};
-    program *built = program_build(self->work, self->form, files,
+    program *built = program_build(self->work, self->form, "gibbs.cl",
                                    (const define[]){{"SPINS", self->model->spins}, {0}});
     self->sweep = program_kernel(built, "gibbs_sweep");
     self->energy = program_kernel(built, "gibbs_energy");
