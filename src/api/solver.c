@@ -102,15 +102,16 @@ static bool adopt_options(settle_solver *solver, const settle_options *given, se
         else if (!options_assign(own, entry->key->name, entry->value, error))
             return false;
     }
+    replacements *kernels = solver->shared.kernels =
+        own && options_check(own, error) ? replacements_find(&solver->memory, own, error) : NULL;
     const solver_class *class =
-        own && options_check(own, error) ? solver_options_finish(own, model->kind, error) : NULL;
+        kernels ? solver_options_narrow(own, model->kind, kernels, error) : NULL;
     const solver_class *usual = solver_find(solvers, model->kind, NULL);
     if (class && !class->keys && model->kind == MODEL_GRAPH &&
         usual->tasks & BIT(option_task(own)) && lowering_is_vast(&model->graph))
         class = usual; /* auto's other choices all need tables */
     solver->posed = *model;
-    solver->shared.kernels = class ? replacements_find(&solver->memory, own, error) : NULL;
-    return solver->shared.kernels &&
+    return class &&
            inquiry_init(&solver->question, class, own, &solver->posed, &solver->shared, error);
 }
 

@@ -81,12 +81,12 @@ settle_options *solver_options_new(const solver_class *class, model_kind model,
     return NULL;
 }
 
-const solver_class *solver_options_finish(settle_options *options, model_kind model,
-                                          settle_error *error) {
+const solver_class *solver_options_narrow(settle_options *options, model_kind model,
+                                          const replacements *kernels, settle_error *error) {
     const solver_class *class;
     do { /* one that hands over to another lets that one narrow too */
         class = solver_find(solvers, model, options->kind);
-        if (class->narrow && !class->narrow(solvers, model, options, error))
+        if (class->narrow && !class->narrow(solvers, model, options, kernels, error))
             return NULL;
     } while (class != solver_find(solvers, model, options->kind));
     if (!options_find(options, "task") || class->tasks & BIT(option_task(options)))
@@ -94,6 +94,16 @@ const solver_class *solver_options_finish(settle_options *options, model_kind mo
     error_set(error, SETTLE_ERROR_INPUT, "solver.kind \"%s\" does not do the task \"%s\"",
               class->name, option_text(options, "task"));
     return NULL;
+}
+
+const solver_class *solver_options_finish(settle_options *options, model_kind model,
+                                          settle_error *error) {
+    pool scratch = {0};
+    const replacements *kernels =
+        option_text(options, "kernels") ? replacements_find(&scratch, options, NULL) : NULL;
+    const solver_class *class = solver_options_narrow(options, model, kernels, error);
+    pool_free(&scratch);
+    return class;
 }
 
 settle_options *settle_options_new(const char *kind, settle_error *error) {

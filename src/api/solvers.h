@@ -2,6 +2,7 @@
 #ifndef SETTLE_API_SOLVERS_H
 #define SETTLE_API_SOLVERS_H
 
+#include "device/replacements.h"
 #include "problems/problem.h"
 #include "solve/solver.h"
 
@@ -17,6 +18,9 @@ settle_options *solver_options_new(const solver_class *class, model_kind model,
                                    const problem_kind *problem, settle_error *error);
 /* Once all keys are given: checks the task, and returns the solver that the options come down to.
  */
+const solver_class *solver_options_narrow(settle_options *options, model_kind model,
+                                          const replacements *kernels, settle_error *error);
+/* The same for a config. It reads the user's kernels itself, and leaves their faults to the run. */
 const solver_class *solver_options_finish(settle_options *options, model_kind model,
                                           settle_error *error);
 /* Gives the WANT_ bit of an extra, such as "messages", if this solver and task can fill it. */

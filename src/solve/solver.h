@@ -16,6 +16,7 @@ typedef enum { ONLY_TABLES, COMPACT_FACTORS, ALL_FACTORS } factor_handling;
 
 #define BIT(number) (1U << (number))
 
+struct replacements;
 typedef struct solver_class solver_class;
 /* All solvers, ending with NULL. The first that takes a kind of model is its usual one. */
 typedef const solver_class *const *solver_table;
@@ -85,9 +86,10 @@ struct solver_class {
                  settle_error *error);
     /* NULL if it never does. One that only sometimes gains by a device asks for it when it does. */
     bool (*needs_device)(const settle_options *options);
-    /* Optional: brings complete options to their plainest form, which may be of another kind. */
+    /* Optional: brings complete options to their plainest form, which may be of another kind.
+     * `kernels` are the user's, or NULL. */
     bool (*narrow)(solver_table table, model_kind model, settle_options *options,
-                   settle_error *error);
+                   const struct replacements *kernels, settle_error *error);
 
     /* Lays the model out and plans its buffers; returns the solver's state. */
     void *(*plan)(const solver_context *context, settle_error *error);

@@ -28,22 +28,17 @@ typedef struct {
     contest others;
 } chooser;
 
-/* Whether solver.kernels has edits for BP, and none for the others. A fault in it shows later. */
-static bool edits_only_bp(const settle_options *options) {
-    pool scratch = {0};
-    const replacements *all =
-        option_text(options, "kernels") ? replacements_find(&scratch, options, NULL) : NULL;
-    const bool edits = all && replacements_unused(all, true, "bp/") &&
-                       !replacements_unused(all, true, "exact/ map/ sampling/");
-    pool_free(&scratch);
-    return edits;
+/* Whether solver.kernels has edits for BP, and none for the others. */
+static bool edits_only_bp(const replacements *kernels) {
+    return kernels && replacements_unused(kernels, true, "bp/") &&
+           !replacements_unused(kernels, true, "exact/ map/ sampling/");
 }
 
 /* A key that only the usual solver has asks for that one, and so does an edit of its kernels. While
  * the choice is open, the defaults of keys that only some solvers have say nothing, and each solver
  * keeps its own limits. */
 static bool narrow(solver_table table, model_kind model, settle_options *options,
-                   settle_error *error) {
+                   const replacements *kernels, settle_error *error) {
     const solver_class *usual = solver_find(table, model, NULL);
     const option *end = options->entries + options->count;
     const char *asking = NULL, *foreign = NULL;
@@ -58,7 +53,7 @@ static bool narrow(solver_table table, model_kind model, settle_options *options
                           asking, usual->name, foreign);
     const bool open =
         !asking && solver_for_task(table, model, option_task(options), EXACT) &&
-        (foreign || !(usual->tasks & BIT(option_task(options))) || !edits_only_bp(options));
+        (foreign || !(usual->tasks & BIT(option_task(options))) || !edits_only_bp(kernels));
     if (!open)
         options->kind = usual->name;
     for (option *entry = options->entries; entry < end; entry++)

@@ -60,7 +60,7 @@ static bool is_meant_for(const replacement *one, const settle_model *model, infe
 }
 
 bool bp_choose_edited_schedule(solver_table table, model_kind model, settle_options *options,
-                               settle_error *error) {
+                               const replacements *kernels, settle_error *error) {
     (void)table;
     (void)model;
     static const struct {
@@ -68,17 +68,14 @@ bool bp_choose_edited_schedule(solver_table table, model_kind model, settle_opti
     } own[] = {{"bp/partition_extract.cl", "schedule=partition"},
                {"bp/color_extract.cl", "schedule=color_extract"},
                {"bp/rnbp.cl", "schedule=rnbp"}};
-    if (!option_text(options, "kernels") || option_given(options, "schedule"))
+    if (!kernels || option_given(options, "schedule"))
         return true;
-    pool scratch = {0};
-    const replacements *all = replacements_find(&scratch, options, NULL); /* a fault shows later */
     size_t edited = 0, last = 0;
-    for (size_t i = 0; all && i < COUNT_OF(own); i++)
-        if (replacements_unused(all, true, own[i].predicate)) {
+    for (size_t i = 0; i < COUNT_OF(own); i++)
+        if (replacements_unused(kernels, true, own[i].predicate)) {
             edited++;
             last = i;
         }
-    pool_free(&scratch);
     return edited != 1 || options_default(options, own[last].setting, error);
 }
 

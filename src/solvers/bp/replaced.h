@@ -12,7 +12,7 @@ enum { ON_RATIOS = 1, ON_STATES = 2, ON_GRAPH = 4, ON_HOST = 8 };
 /* With no schedule named, an edit of one schedule's predicate in solver.kernels asks for that one.
  */
 bool bp_choose_edited_schedule(solver_table table, model_kind model, settle_options *options,
-                               settle_error *error);
+                               const replacements *kernels, settle_error *error);
 /* Takes back what the settings assume of our own predicate and random drop. Returns whether the
  * model must go to an engine on the device, even if it is a forest or has many cases. */
 bool bp_heed_replacements(bp_settings *settings, const solver_context *context);

@@ -254,9 +254,10 @@ static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
 
 /* Where the rounds choose a key that is not given, it has no one value to record. */
 static bool narrow(solver_table table, model_kind model, settle_options *options,
-                   settle_error *error) {
+                   const struct replacements *kernels, settle_error *error) {
     (void)table;
     (void)model;
+    (void)kernels;
     static const char *const chosen[] = {"steps", "anneal.hot", "anneal.cold", "anneal.noise"};
     for (size_t i = 0; i < COUNT_OF(chosen); i++)
         options_find(options, chosen[i])->hidden =

@@ -37,9 +37,10 @@ typedef struct {
 
 /* Fixed point asks for min-sum. */
 static bool narrow(solver_table table, model_kind model, settle_options *options,
-                   settle_error *error) {
+                   const struct replacements *kernels, settle_error *error) {
     (void)table;
     (void)model;
+    (void)kernels;
     if (option_count(options, "precision") == 0)
         return true;
     if (option_given(options, "task") && option_task(options) != TASK_MAP)
