@@ -14,22 +14,22 @@ typedef struct {
     size_t count;
 } item_list;
 
-/* The lists of one heading, joined for the kernels. */
+/* The lists of one direction, joined for the kernels. */
 typedef struct {
     border_list list;
     buffer places;
-} manifest;
+} joined_list;
 
 struct route {
     border *owner;
     route *next;
     payload payloads[MOST_PAYLOADS];
     size_t payload_count;
-    item_list lists[2][MOST_PAYLOADS]; /* by heading */
+    item_list lists[2][MOST_PAYLOADS]; /* by direction */
     size_t words[2];
-    manifest manifests[2];
-    rank_message *rank_messages;
-    size_t rank_message_count;
+    joined_list joined[2];
+    rank_message *messages;
+    size_t message_count;
 };
 
 struct border {
@@ -38,7 +38,7 @@ struct border {
     shape form;
     pool *memory;
     route *routes;
-    uint32_t *staged[2]; /* by heading */
+    uint32_t *staged[2]; /* by direction */
     buffer packed;
     kernel *pack, *unpack;
 };
@@ -57,7 +57,8 @@ route *route_new(border *self, const payload *payloads, size_t count) {
     return self->routes = way;
 }
 
-void route_add(route *way, heading going, uint32_t peer, size_t payload_index, size_t item) {
+void route_add(route *way, route_direction going, uint32_t peer, size_t payload_index,
+               size_t item) {
     item_list *list = way ? &way->lists[going][payload_index] : NULL;
     if (!list || !pool_grow(way->owner->memory, list->places, list->count + 1))
         return;
@@ -66,36 +67,36 @@ void route_add(route *way, heading going, uint32_t peer, size_t payload_index, s
 }
 
 /* Packs by peer, and then by payload. `ends` gets where each peer's words end. */
-static void lay_out(route *way, heading going, size_t *ends) {
+static void lay_out(route *way, route_direction going, size_t *ends) {
     const size_t peers = way->owner->ranks->count;
     memset(ends, 0, (peers + 1) * sizeof *ends);
-    for (size_t c = 0; c < way->payload_count; c++)
-        for (size_t i = 0; i < way->lists[going][c].count; i++)
-            ends[way->lists[going][c].places[i].word + 1] += way->payloads[c].grain;
+    for (size_t p = 0; p < way->payload_count; p++)
+        for (size_t i = 0; i < way->lists[going][p].count; i++)
+            ends[way->lists[going][p].places[i].word + 1] += way->payloads[p].grain;
     for (size_t peer = 1; peer < peers; peer++)
         ends[peer] += ends[peer - 1];
-    for (size_t c = 0; c < way->payload_count; c++) {
-        item_list *list = &way->lists[going][c];
+    for (size_t p = 0; p < way->payload_count; p++) {
+        item_list *list = &way->lists[going][p];
         for (size_t i = 0; i < list->count; i++) {
             size_t *next = &ends[list->places[i].word];
             list->places[i].word = (uint32_t)*next;
-            *next += way->payloads[c].grain;
+            *next += way->payloads[p].grain;
         }
     }
 }
 
-static void join_lists(route *way, heading going) {
+static void join_lists(route *way, route_direction going) {
     pool *memory = way->owner->memory;
-    manifest *out = &way->manifests[going];
+    joined_list *out = &way->joined[going];
     item_list all = {0};
-    for (size_t c = 0; c < MOST_PAYLOADS; c++) {
-        const item_list own = way->lists[going][c];
-        out->list.payloads[c] = (border_payload){way->payloads[c].grain, way->payloads[c].merges,
+    for (size_t p = 0; p < MOST_PAYLOADS; p++) {
+        const item_list own = way->lists[going][p];
+        out->list.payloads[p] = (border_payload){way->payloads[p].grain, way->payloads[p].merges,
                                                  (uint32_t)all.count, out->list.words};
         if (own.count > 0 && pool_grow(memory, all.places, all.count + own.count))
             memcpy(all.places + all.count, own.places, own.count * sizeof *own.places);
         all.count += own.count;
-        out->list.words += (uint32_t)own.count * way->payloads[c].grain;
+        out->list.words += (uint32_t)own.count * way->payloads[p].grain;
         pool_release(memory, own.places);
     }
     buffer_plan(way->owner->work, &out->places, "borders", 2 * all.count, all.places);
@@ -112,8 +113,8 @@ static void plan_route(route *way, size_t *out_ends, size_t *in_ends) {
         const rank_message one = {peer, self->staged[OUTWARD] + out, self->staged[INWARD] + in,
                                   4 * (out_ends[peer] - out), 4 * (in_ends[peer] - in)};
         if (one.out_bytes + one.in_bytes > 0 &&
-            pool_grow(self->memory, way->rank_messages, way->rank_message_count + 1))
-            way->rank_messages[way->rank_message_count++] = one;
+            pool_grow(self->memory, way->messages, way->message_count + 1))
+            way->messages[way->message_count++] = one;
     }
 }
 
@@ -134,20 +135,20 @@ bool border_plan(border *self, settle_error *error) {
     return pool_ok(self->memory, error);
 }
 
-static void copy_items(const route *way, heading going, const buffer *arrays) {
+static void copy_items(const route *way, route_direction going, const buffer *arrays) {
     border *self = way->owner;
     if (!self->pack) {
         program *built = program_build(self->work, self->form, "border.cl", NULL);
         self->pack = program_kernel(built, "border_pack");
         self->unpack = program_kernel(built, "border_unpack");
     }
-    const manifest *load = &way->manifests[going];
+    const joined_list *items = &way->joined[going];
     const size_t last = way->payload_count - 1;
-    if (load->list.words > 0)
+    if (items->list.words > 0)
         launch(going == OUTWARD ? self->pack : self->unpack,
-               groups_for(self->form, load->list.words, 8), STRUCT(load->list), BUF(load->places),
-               BUF(arrays[0]), BUF(arrays[size_min(1, last)]), BUF(arrays[last]),
-               BUF(self->packed));
+               groups_for(self->form, items->list.words, 8), STRUCT(items->list),
+               BUF(items->places), BUF(arrays[0]), BUF(arrays[size_min(1, last)]),
+               BUF(arrays[last]), BUF(self->packed));
 }
 
 void route_depart(route *way, const buffer *arrays) {
@@ -165,7 +166,7 @@ void route_arrive(route *way, const buffer *arrays) {
         return;
     border *self = way->owner;
     workspace_flush(self->work);
-    ranks_exchange(self->ranks, way->rank_messages, way->rank_message_count);
+    ranks_exchange(self->ranks, way->messages, way->message_count);
     buffer_send(self->work, self->packed, self->staged[INWARD], 4 * way->words[INWARD]);
     copy_items(way, INWARD, arrays);
 }

@@ -17,13 +17,13 @@ typedef struct {
     bool merges;    /* its words are counts, and the larger stays */
 } payload;
 
-typedef enum { OUTWARD, INWARD } heading;
+typedef enum { OUTWARD, INWARD } route_direction;
 
 border *border_new(ranks *all, workspace *work, shape form, pool *owner);
 route *route_new(border *self, const payload *payloads, size_t count);
 /* Of each payload, a peer must list the items that it receives in the order in which they are sent.
  */
-void route_add(route *way, heading going, uint32_t peer, size_t payload_index, size_t item);
+void route_add(route *way, route_direction going, uint32_t peer, size_t payload_index, size_t item);
 /* Plans the buffers, once all routes are listed. */
 bool border_plan(border *self, settle_error *error);
 

@@ -29,8 +29,8 @@ typedef struct {
 } destination;
 
 /* Stored layers count from the margin before the first. */
-static void add_layer(const grid_plan *plan, destination to, heading going, layer_payload kind,
-                      size_t layer, uint32_t wanted) {
+static void add_layer(const grid_plan *plan, destination to, route_direction going,
+                      layer_payload kind, size_t layer, uint32_t wanted) {
     const size_t pitch = plan->layout.pitch / BP_STRIP, strips = plan->layer_sites / BP_STRIP;
     for (size_t strip = layer * strips; strip < (layer + 1) * strips; strip++)
         for (uint32_t item = 0; item < kind.items; item++)
@@ -47,8 +47,8 @@ static route *plan_route(const grid_engine *self, border *edge, const layer_payl
     route *way = route_new(edge, payloads, count);
     for (size_t p = 0; p < count; p++) {
         const layer_payload kind = kinds[p];
-        const heading own = kind.data.merges ? INWARD : OUTWARD,
-                      margin = kind.data.merges ? OUTWARD : INWARD;
+        const route_direction own = kind.data.merges ? INWARD : OUTWARD,
+                              margin = kind.data.merges ? OUTWARD : INWARD;
         const destination before = {way, p, part.ranks->own - 1},
                           after = {way, p, part.ranks->own + 1};
         if (part.first > 0) {

@@ -21,7 +21,7 @@ typedef struct clm {
     levelling level;
     struct clm *levelled; /* the same on the levelled f, if that is annealed too */
     bool is_levelled, untraced;
-    gather_buffers room;   /* if there are several ranks */
+    gather_buffers gather; /* if there are several ranks */
     const uint32_t *order; /* the model's number for each feature, or NULL if they are the same */
     uint32_t pin_count;    /* of fixed features */
     spectrum ends;         /* of f, once `anneal` has found them */

@@ -8,30 +8,30 @@
 
 typedef struct {
     double objective, worth; /* Q; and Q with the ground's part */
-    double wishing;
-} standing;
+    double would_move;
+} label_sums;
 
-static standing total_of(const clm *self, const float *sums, size_t restart) {
+static label_sums total_of(const clm *self, const float *sums, size_t restart) {
     double totals[CLM_SUMS] = {0};
     for (size_t part = 0; part < self->layout.parts; part++)
         for (size_t i = 0; i <= GAINING; i++)
             totals[i] += sums[(restart * self->layout.parts + part) * CLM_SUMS + i];
-    return (standing){totals[OBJECTIVE] / 2,
-                      (totals[OBJECTIVE] + self->layout.ground * totals[GROUNDED]) / 2,
-                      totals[GAINING]};
+    return (label_sums){totals[OBJECTIVE] / 2,
+                        (totals[OBJECTIVE] + self->layout.ground * totals[GROUNDED]) / 2,
+                        totals[GAINING]};
 }
 
 /* Returns whether any restart has more to try. */
-static bool judge(const clm *self, const float *sums, bool first, standing *accepted,
-                  polish_order *orders) {
+static bool accept_or_undo(const clm *self, const float *sums, bool first, label_sums *accepted,
+                           polish_order *orders) {
     bool more = false;
     for (size_t r = 0; r < self->layout.restarts; r++) {
-        const standing trial = total_of(self, sums, r);
+        const label_sums trial = total_of(self, sums, r);
         orders[r].accept = first || trial.worth > accepted[r].worth;
         if (orders[r].accept)
             accepted[r] = trial;
         orders[r].share = first ? 1 : orders[r].accept ? orders[r].share : orders[r].share / 2;
-        more |= accepted[r].wishing * orders[r].share > 0.1;
+        more |= accepted[r].would_move * orders[r].share > 0.1;
     }
     return more;
 }
@@ -41,7 +41,7 @@ bool clm_label(clm *self, monitor *watch, uint32_t rounds, double scale, groupin
     const clm_layout *layout = &self->layout;
     pool scratch = {0};
     float *sums = pool_alloc(&scratch, self->sums.bytes, 1);
-    standing *accepted = pool_array(&scratch, standing, layout->restarts);
+    label_sums *accepted = pool_array(&scratch, label_sums, layout->restarts);
     polish_order *orders = pool_array(&scratch, polish_order, layout->restarts);
     bool ok = pool_ok(&scratch, error);
     clm_pin(self);
@@ -51,7 +51,7 @@ bool clm_label(clm *self, monitor *watch, uint32_t rounds, double scale, groupin
         launch(self->assess, JOBS(self), BUF(self->product), BUF(self->labels), BUF(self->sums),
                F32(1e-5 * scale));
         ok = buffer_read(self->work, self->sums, sums, self->sums.bytes, error);
-        const bool more = ok && judge(self, sums, round == 0, accepted, orders);
+        const bool more = ok && accept_or_undo(self, sums, round == 0, accepted, orders);
         buffer_write(self->work, self->orders, orders, self->orders.bytes);
         launch(self->move, JOBS(self), BUF(self->z), BUF(self->labels), BUF(self->orders),
                U32(random_key(~self->seed, round)));

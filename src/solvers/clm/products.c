@@ -118,7 +118,7 @@ bool clm_plan_device(clm *self, pool *owner, settle_error *error) {
     }
     plan_pins(self, owner);
     if (common.rows.ranks)
-        self->room = gather_buffers_for(self->op, owner);
+        self->gather = gather_buffers_for(self->op, owner);
     return pool_ok(owner, error) && workspace_ok(work, error);
 }
 
@@ -150,7 +150,7 @@ void clm_multiply_columns(clm *self, uint32_t columns) {
     clm_operator *op = self->op;
     rank_order_send(op->rows.ranks, (rank_order){MULTIPLY, self->is_levelled, columns});
     if (op->rows.ranks)
-        multiply_on_ranks(op, self->room, self->z, self->product, columns);
+        multiply_on_ranks(op, self->gather, self->z, self->product, columns);
     else
         op->multiply(op, self->z, self->product, columns);
     self->products += 1;

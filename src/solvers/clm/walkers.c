@@ -187,7 +187,7 @@ static bool losing_share(walkers *self, double *share, settle_error *error) {
 }
 
 /* The longest free row: at that temperature any feature moves with ease. */
-static double melting_point(const walkers *self) {
+static double top_temperature(const walkers *self) {
     double most = 0;
     for (size_t i = 0; i < self->first_of_colour[self->layout.colours]; i++) {
         const float *row = self->f.value.narrow + self->f.first_entry[i];
@@ -206,7 +206,7 @@ static double crossing(double temperature, double share, double share_before, do
 bool walkers_calibrate(walkers *self, monitor *watch, uint32_t key, double *sweeps,
                        settle_error *error) {
     const uint32_t most_rungs = 64;
-    double temperature = melting_point(self), share = 1;
+    double temperature = top_temperature(self), share = 1;
     self->hot = temperature;
     scatter(self, key);
     for (uint32_t rung = 0; rung < most_rungs && share > COLD_SHARE && !watch->halted; rung++) {
@@ -255,7 +255,7 @@ static void read_walker(const walkers *self, const float *pack, size_t lane, int
 }
 
 /* The best walker's labels, with whatever the others of its pack have found better. */
-static bool harvest(walkers *self, size_t best, int32_t *labels, settle_error *error) {
+static bool recombine_pack(walkers *self, size_t best, int32_t *labels, settle_error *error) {
     const size_t n = self->f.features;
     const buffer pack = buffer_part(self->marks, best / self->lanes * n * self->lanes);
     const float *marks = buffer_map(self->work, pack, n * self->lanes * sizeof *marks, error);
@@ -285,5 +285,5 @@ bool walkers_anneal(walkers *self, monitor *watch, uint32_t key, uint32_t sweeps
     return walk(self, watch, (walk_leg){key, 0, sweeps, (float)self->hot, (float)(range / sweeps)},
                 error) &&
            walk(self, watch, (walk_leg){key, sweeps, sweeps + LAST_SWEEPS, 0, 0}, error) &&
-           find_best(self, &best, ties, error) && harvest(self, best, labels, error);
+           find_best(self, &best, ties, error) && recombine_pack(self, best, labels, error);
 }

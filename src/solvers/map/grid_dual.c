@@ -113,7 +113,7 @@ static double work_of_pass(const grid_dual *self, const grid_model *grid) {
     return 0x1p21 + (double)grid_edges(grid) * (60 + grid->states * (16 + own));
 }
 
-static grid_dual *make(map_search *search, settle_error *error) {
+static grid_dual *grid_dual_new(map_search *search, settle_error *error) {
     const solver_context *context = search->context;
     const grid_model *grid = &context->model->grid;
     grid_dual *self = pool_array(context->memory, grid_dual, 1);
@@ -265,7 +265,7 @@ bool grid_dual_run(grid_dual **made, map_search *search, dual_budget budget, dou
                    settle_error *error) {
     if (search_is_proved(search))
         return true;
-    grid_dual *self = *made = *made ? *made : make(search, error);
+    grid_dual *self = *made = *made ? *made : grid_dual_new(search, error);
     if (self && budget == DUAL_ONWARD) /* the last run ended with a pass forward */
         queue_pass(self, PASS_BACKWARD);
     return self && (budget == DUAL_ONWARD || begin(self, search, error)) &&
