@@ -88,7 +88,7 @@ static bool read_photo(settle_model *model, photograph *own, bool stretch, settl
     exposure by;
     if (!input_image(model, "file", &own->shown, owner, error) ||
         (stretch && !image_balance(&own->shown, error)) ||
-        !survey_colours(&own->shown, input_name(model, "file"), owner, error) ||
+        !photo_check_channels(&own->shown, input_name(model, "file"), owner, error) ||
         !exposure_find(&own->shown, &by, error) ||
         !image_copy(&own->shown, &own->photo, owner, error))
         return false;
@@ -96,7 +96,7 @@ static bool read_photo(settle_model *model, photograph *own, bool stretch, settl
         image_expose(&own->photo, by);
     if (exposure_is_needed(by))
         image_expose(&own->shown, by);
-    return survey_shrink(&own->photo, &own->small, owner, error);
+    return photo_shrink(&own->photo, &own->small, owner, error);
 }
 
 /* The user's interaction says how to read the photograph; else the photograph picks one of ours. */

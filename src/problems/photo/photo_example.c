@@ -36,7 +36,7 @@ static bool read_photo(const char *path, image *out, pool *owner, settle_error *
     const bool ok = (is_npy(path) ? npy_read(path, &array, owner, error) &&
                                         image_from_array(&array, out, owner, error)
                                   : image_read(path, out, owner, error)) &&
-                    image_balance(out, error) && survey_colours(out, path, owner, error) &&
+                    image_balance(out, error) && photo_check_channels(out, path, owner, error) &&
                     exposure_find(out, &by, error);
     if (ok)
         image_expose(out, by);
@@ -50,7 +50,7 @@ bool example_open(example *out, const char *const paths[static 2], photo_tools t
     label_stack truth;
     if (!read_photo(paths[0], &photo, owner, error) ||
         !labels_from_file(paths[1], &photo, &truth, owner, error) ||
-        !survey_shrink(&photo, &small, owner, error) ||
+        !photo_shrink(&photo, &small, owner, error) ||
         !photo_basins(tools, &small, NULL, &out->map, owner, error))
         return false;
     const size_t basins = out->map.basin_count, pixels = small.rows * small.cols;

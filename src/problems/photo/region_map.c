@@ -6,13 +6,13 @@
 
 #include <math.h>
 
-static bool find_basins(const survey *pixels, const int32_t *marks, region_map *map,
+static bool find_basins(const pixel_cues *pixels, const int32_t *marks, region_map *map,
                         settle_error *error) {
     const size_t count = map->rows * map->cols;
     int32_t *sink = (int32_t *)map->basin_of;
     for (size_t y = 0; y < map->rows; y++)
         for (size_t x = 0; x < map->cols; x++)
-            sink[y * map->cols + x] = (int32_t)survey_row(pixels, PLANE_OUTFLOW, y)[x];
+            sink[y * map->cols + x] = (int32_t)cue_row(pixels, PLANE_OUTFLOW, y)[x];
     for (size_t i = 0; i < count; i++) {
         int32_t bottom = sink[i];
         while (sink[bottom] != bottom)
@@ -27,18 +27,18 @@ static bool find_basins(const survey *pixels, const int32_t *marks, region_map *
     return labels_split((label_image){map->rows, map->cols, sink}, &map->basin_count, error);
 }
 
-static void add_pixel(const survey *pixels, size_t y, size_t x, float *sums) {
-    const float light = survey_row(pixels, PLANE_FINE + LIGHTNESS, y)[x];
-    const uint32_t bins = (uint32_t)survey_row(pixels, PLANE_BINS, y)[x];
+static void add_pixel(const pixel_cues *pixels, size_t y, size_t x, float *sums) {
+    const float light = cue_row(pixels, PLANE_FINE + LIGHTNESS, y)[x];
+    const uint32_t bins = (uint32_t)cue_row(pixels, PLANE_BINS, y)[x];
     sums[SUM_AREA] += 1;
     sums[SUM_FRAME] += (float)((y == 0) + (x == 0) + (y + 1 == pixels->layout.rows) +
                                (x + 1 == pixels->layout.cols));
     sums[SUM_X] += (float)x;
     sums[SUM_Y] += (float)y;
-    sums[SUM_RELIEF] += survey_row(pixels, PLANE_RELIEF, y)[x];
+    sums[SUM_RELIEF] += cue_row(pixels, PLANE_RELIEF, y)[x];
     sums[SUM_LIGHT_SQUARES] += light * light;
     for (size_t c = 0; c < CHANNELS; c++)
-        sums[SUM_CHANNELS + c] += survey_row(pixels, PLANE_FINE + c, y)[x];
+        sums[SUM_CHANNELS + c] += cue_row(pixels, PLANE_FINE + c, y)[x];
     for (size_t h = 0; h < HISTOGRAMS; h++)
         sums[SUM_BINS + h * BINS + (bins >> h * BIN_BITS) % BINS] += 1;
 }
@@ -97,11 +97,11 @@ typedef struct {
     uint32_t *newest; /* by region */
 } tracing;
 
-static void add_crack(tracing *self, const survey *pixels, border crack, size_t plane, size_t y,
+static void add_crack(tracing *self, const pixel_cues *pixels, border crack, size_t plane, size_t y,
                       size_t x) {
     crack.length = 1;
     for (size_t cue = 0; cue < CUES; cue++)
-        crack.cues[cue] = survey_row(pixels, plane + cue, y)[x];
+        crack.cues[cue] = cue_row(pixels, plane + cue, y)[x];
     for (size_t end = 0; self->count > 0 && end < 2; end++) {
         border *known = &self->pieces[self->newest[end ? crack.b : crack.a]];
         if (known->a == crack.a && known->b == crack.b) {
@@ -115,7 +115,8 @@ static void add_crack(tracing *self, const survey *pixels, border crack, size_t 
     }
 }
 
-static bool trace_borders(const survey *pixels, region_map *map, pool *owner, settle_error *error) {
+static bool trace_borders(const pixel_cues *pixels, region_map *map, pool *owner,
+                          settle_error *error) {
     tracing self = {owner, .newest = pool_array(owner, uint32_t, map->count)};
     for (size_t y = 0; self.newest && y < map->rows; y++)
         for (size_t x = 0; x < map->cols; x++) {
@@ -129,7 +130,7 @@ static bool trace_borders(const survey *pixels, region_map *map, pool *owner, se
     return pool_ok(owner, error) && gather_borders(map, self.pieces, self.count, error);
 }
 
-bool regions_find(const survey *pixels, const int32_t *marks, region_map *out, pool *owner,
+bool regions_find(const pixel_cues *pixels, const int32_t *marks, region_map *out, pool *owner,
                   settle_error *error) {
     const size_t rows = pixels->layout.rows, cols = pixels->layout.cols;
     *out = (region_map){rows, cols, .basin_of = pool_array(owner, uint32_t, rows * cols)};

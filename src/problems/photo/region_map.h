@@ -3,7 +3,7 @@
 #ifndef SETTLE_PROBLEMS_PHOTO_REGION_MAP_H
 #define SETTLE_PROBLEMS_PHOTO_REGION_MAP_H
 
-#include "problems/photo/survey.h"
+#include "problems/photo/pixel_cues.h"
 
 enum {
     SUM_AREA,
@@ -41,7 +41,7 @@ typedef struct {
 
 /* `marks` has the scribble of each pixel, or -1; it may be NULL. A scribble is a basin of its own.
  */
-bool regions_find(const survey *pixels, const int32_t *marks, region_map *out, pool *owner,
+bool regions_find(const pixel_cues *pixels, const int32_t *marks, region_map *out, pool *owner,
                   settle_error *error);
 /* Region r joins into[r], which stays as it is. The entries of `into` become the new numbers. */
 bool regions_merge(region_map *map, uint32_t *into, settle_error *error);

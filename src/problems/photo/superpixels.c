@@ -20,19 +20,19 @@ static const float NEVER = -6;   /* log odds */
 static const float REACH = 0.2F; /* of a superpixel's say, over the side of the picture */
 
 bool photo_tools_open(photo_tools *out, workspace *work, settle_error *error) {
-    out->surveyor = surveyor_new(work, error);
+    out->filters = cue_filters_new(work, error);
     out->classifier =
-        out->surveyor ? classifier_new(work, size_max(BORDER_INPUTS, PAIR_INPUTS), error) : NULL;
+        out->filters ? classifier_new(work, size_max(BORDER_INPUTS, PAIR_INPUTS), error) : NULL;
     return out->classifier != NULL;
 }
 
 bool photo_basins(photo_tools tools, const image *photo, const int32_t *marks, region_map *out,
                   pool *owner, settle_error *error) {
-    survey pixels;
-    if (!survey_begin(tools.surveyor, photo, &pixels, error))
+    pixel_cues pixels;
+    if (!pixel_cues_begin(tools.filters, photo, &pixels, error))
         return false;
     const bool ok = regions_find(&pixels, marks, out, owner, error);
-    survey_end(tools.surveyor, &pixels);
+    pixel_cues_end(tools.filters, &pixels);
     return ok;
 }
 

@@ -8,7 +8,7 @@
 enum { USUAL_SUPERPIXELS = 160, PAIR_INPUTS = CONTRASTS + 9 };
 
 typedef struct {
-    surveyor *surveyor;
+    cue_filters *filters;
     pair_classifier *classifier;
 } photo_tools;
 
@@ -25,7 +25,7 @@ static inline size_t pair_index(size_t i, size_t j) {
 }
 
 bool photo_tools_open(photo_tools *out, workspace *work, settle_error *error);
-/* The basins of a photograph of at most SURVEY_PIXELS, with their borders not yet classified. */
+/* The basins of a photograph of at most WORKING_PIXELS, with their borders not yet classified. */
 bool photo_basins(photo_tools tools, const image *photo, const int32_t *marks, region_map *out,
                   pool *owner, settle_error *error);
 /* Merges basins to about the interaction's number of superpixels. It then merges on, to see how

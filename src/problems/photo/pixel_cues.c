@@ -1,4 +1,4 @@
-#include "problems/photo/survey.h"
+#include "problems/photo/pixel_cues.h"
 
 #include "base/numbers.h"
 #include "imaging/filters.h"
@@ -7,7 +7,7 @@
 
 enum { WIDEST_VECTOR = 16 };
 
-struct surveyor {
+struct cue_filters {
     workspace *work;
     shape form;
     photo_layout layout;
@@ -15,11 +15,11 @@ struct surveyor {
     kernel *lab, *texture, *blur, *cues, *bins, *drain;
 };
 
-surveyor *surveyor_new(workspace *work, settle_error *error) {
-    surveyor *self = workspace_alloc(work, 1, sizeof *self);
+cue_filters *cue_filters_new(workspace *work, settle_error *error) {
+    cue_filters *self = workspace_alloc(work, 1, sizeof *self);
     if (!workspace_ok(work, error))
         return NULL;
-    *self = (surveyor){work, .form = device_shape(workspace_device(work), FAMILY_CLM)};
+    *self = (cue_filters){work, .form = device_shape(workspace_device(work), FAMILY_CLM)};
     program *built = program_build(work, self->form, "photo.cl", NULL);
     self->lab = program_kernel(built, "photo_lab");
     self->texture = program_kernel(built, "photo_texture");
@@ -32,7 +32,7 @@ surveyor *surveyor_new(workspace *work, settle_error *error) {
 
 #define ROWS(self) (self)->layout.rows, STRUCT((self)->layout), BUF((self)->planes)
 
-static bool upload(surveyor *self, const image *photo, settle_error *error) {
+static bool upload(cue_filters *self, const image *photo, settle_error *error) {
     const size_t pitch = self->layout.pitch, plane = photo->rows * pitch;
     pool scratch = {0};
     float *colours = pool_array(&scratch, float, 3 * plane);
@@ -53,7 +53,7 @@ static bool upload(surveyor *self, const image *photo, settle_error *error) {
     return ok;
 }
 
-bool survey_begin(surveyor *self, const image *photo, survey *out, settle_error *error) {
+bool pixel_cues_begin(cue_filters *self, const image *photo, pixel_cues *out, settle_error *error) {
     self->layout = (photo_layout){(uint32_t)photo->rows, (uint32_t)photo->cols,
                                   (uint32_t)round_up(photo->cols, WIDEST_VECTOR)};
     if (!upload(self, photo, error))
@@ -69,15 +69,16 @@ bool survey_begin(surveyor *self, const image *photo, survey *out, settle_error 
     }
     launch(self->bins, ROWS(self));
     launch(self->drain, ROWS(self));
-    *out = (survey){self->layout, buffer_map(self->work, self->planes, self->planes.bytes, error)};
+    *out =
+        (pixel_cues){self->layout, buffer_map(self->work, self->planes, self->planes.bytes, error)};
     return out->planes != NULL;
 }
 
-void survey_end(surveyor *self, const survey *done) {
+void pixel_cues_end(cue_filters *self, const pixel_cues *done) {
     buffer_unmap(self->work, self->planes, done->planes);
 }
 
-bool survey_colours(image *photo, const char *name, pool *owner, settle_error *error) {
+bool photo_check_channels(image *photo, const char *name, pool *owner, settle_error *error) {
     const image given = *photo;
     if (given.channels > 3)
         return fail_input(error,
@@ -91,15 +92,15 @@ bool survey_colours(image *photo, const char *name, pool *owner, settle_error *e
     return true;
 }
 
-bool survey_shrink(const image *photo, image *out, pool *owner, settle_error *error) {
-    const double factor = sqrt(SURVEY_PIXELS / ((double)photo->rows * (double)photo->cols));
+bool photo_shrink(const image *photo, image *out, pool *owner, settle_error *error) {
+    const double factor = sqrt(WORKING_PIXELS / ((double)photo->rows * (double)photo->cols));
     if (factor >= 1) {
         *out = *photo;
         return true;
     }
     const size_t rows =
-                     size_min(size_max((size_t)(factor * (double)photo->rows), 1), SURVEY_PIXELS),
+                     size_min(size_max((size_t)(factor * (double)photo->rows), 1), WORKING_PIXELS),
                  cols = size_min(size_max((size_t)(factor * (double)photo->cols), 1),
-                                 SURVEY_PIXELS / rows);
+                                 WORKING_PIXELS / rows);
     return image_resize(photo, rows, cols, out, owner, error);
 }
