@@ -2,15 +2,10 @@
 #include "solvers/bp/graph_engine.h"
 
 #include "base/numbers.h"
-#include "solve/answer.h"
 #include "solvers/bp/graph_builder.h"
 #include "solvers/bp/graph_tables.h"
 
 #include <math.h>
-
-enum {
-    SCRATCH_FLOATS = 1 << 25, /* for all work-items together */
-};
 
 /* Some bundles, and the beliefs and cavities that they are to read. */
 typedef struct {
@@ -281,60 +276,6 @@ static bool load(engine *base, bool *feasible, settle_error *error) {
     return workspace_ok(base->work, error);
 }
 
-static bool evaluate(engine *base, double *score, settle_error *error) {
-    readout *reader = graph_fetch(base, error);
-    return reader && readout_evaluate(reader, base->watch, score, error);
-}
-
-/* From the last check, for a grid that was lowered to this engine. */
-static bool map_failures(graph_engine *self, settle_error *error) {
-    const reduced_graph *reduced = &self->reader.reduced;
-    const grid_model *grid = &self->base.model->grid;
-    settle_result *result = self->base.watch->result;
-    if (self->base.model->kind != MODEL_GRID || result->status == SETTLE_CONVERGED)
-        return true;
-    float *by_site = answer_by_site(result, grid, ARRAY_UNCONVERGED, SETTLE_FLOAT32, 0);
-    const bool large = engine_maps_residuals(&self->base);
-    if (!pool_ok(&result->memory, error) ||
-        !buffer_read(self->base.work, large ? self->residuals : self->failures, self->staging,
-                     self->layout.bundle_count * self->layout.lanes * sizeof(float), error))
-        return false;
-    for (uint32_t edge = 0; edge < reduced->edges; edge++) {
-        if (!part_owns(&self->part, reduced->variable_of[edge]))
-            continue;
-        const float value = self->staging[self->layout.slot_of[edge]];
-        by_site[reduced->variable_of[edge]] +=
-            large ? (float)(value > self->base.settings->tolerance) : value;
-    }
-    ranks_overlay(self->base.ranks, by_site, reduced->variables * sizeof *by_site);
-    return true;
-}
-
-/* A float cannot hold the small difference of two deep messages, and its own check cannot tell. */
-static void audit_rounding(graph_engine *self) {
-    const float deep = -1000, noticeable = 1e-3F;
-    const engine *base = &self->base;
-    settle_result *result = base->watch->result;
-    if (base->step.log_floor > deep || base->settings->task == TASK_MAP ||
-        result->status != SETTLE_CONVERGED)
-        return;
-    const float move = host_check(&self->reader.host, 1).beliefs.largest;
-    if (move > fmaxf(noticeable, 10 * base->settings->tolerance))
-        result_warn(
-            result,
-            "the model's logs are too large for float32, whose rounding moves a marginal by "
-            "%.1g or more; the schedule \"residual\" and the exact solver use double precision",
-            (double)move);
-}
-
-static bool answer(engine *base, settle_error *error) {
-    graph_engine *self = (graph_engine *)base;
-    if (!map_failures(self, error) || !graph_fetch(base, error))
-        return false;
-    audit_rounding(self);
-    return readout_answer(&self->reader, base->watch, error);
-}
-
 static bool outgrown(const engine *base) {
     const graph_layout *layout = &((const graph_engine *)base)->layout;
     return base->model->kind == MODEL_GRAPH && layout->has_twins &&
@@ -349,8 +290,8 @@ static const engine_class graph_class = {.outgrown = outgrown,
                                          .fetch = graph_fetch,
                                          .save = engine_save,
                                          .restore = engine_restore,
-                                         .evaluate = evaluate,
-                                         .answer = answer,
+                                         .evaluate = graph_evaluate,
+                                         .answer = graph_answer,
                                          .transfer = graph_transfer,
                                          .flood = update_colour,
                                          .visit = update_colour,
@@ -359,59 +300,12 @@ static const engine_class graph_class = {.outgrown = outgrown,
                                          .draw_rings = draw_rings,
                                          .commit = commit};
 
-static void plan_buffers(graph_engine *self) {
-    workspace *work = self->base.work;
-    const graph_layout *layout = &self->layout;
-    const reduced_graph *reduced = &self->reader.reduced;
-    const schedule_form form = self->base.settings->schedule->form;
-    const size_t slots = layout->bundle_count * layout->lanes, variables = layout->variable_count;
-    const size_t regions = form == FORM_RINGS ? variables * sizeof(graph_region) / 4 : 0;
-    engine_plan(&self->base, layout->value_count, reduced->first_value[reduced->edges]);
-    buffer_plan(work, &self->variables, "variables", variables * sizeof(graph_variable) / 4,
-                layout->variables);
-    buffer_plan(work, &self->edge_values, "edges", layout->edge_count, layout->edge_values);
-    buffer_plan(work, &self->edge_slots, "edges", layout->edge_count, layout->edge_slots);
-    buffer_plan(work, &self->first_peer, "edges", layout->binary ? 0 : layout->edge_count + 1,
-                layout->first_peer);
-    buffer_plan(work, &self->peers, "edges", layout->peer_count, layout->peers);
-    buffer_plan(work, &self->bundles, "bundles", layout->bundle_count * sizeof(graph_bundle) / 4,
-                layout->bundles);
-    buffer_plan(work, &self->links, "links", layout->link_count, layout->links);
-    buffer_plan(work, &self->targets, "edges", slots, layout->targets);
-    buffer_plan(work, &self->numbers, "edges", slots, layout->numbers);
-    buffer_plan(work, &self->tables, "tables", layout->entry_count, layout->tables);
-    buffer_plan(work, &self->unaries, "unaries", layout->state_count, NULL);
-    buffer_plan(work, &self->beliefs, "beliefs", layout->state_count, NULL);
-    buffer_plan(work, &self->cavities, "cavities", layout->cavity_count, NULL);
-    buffer_plan(work, &self->base.spare, "candidates", layout->value_count, NULL);
-    buffer_plan(work, &self->proposed, "beliefs", layout->state_count, NULL);
-    buffer_plan(work, &self->scratch, "scratch",
-                self->scratch_each * self->form.width * self->form.group * self->form.groups, NULL);
-    buffer_plan(work, &self->bundle_stamps, "stamps", layout->bundle_count, NULL);
-    buffer_plan(work, &self->variable_stamps, "stamps", variables, NULL);
-    buffer_plan(work, &self->residuals, "residuals", slots, NULL);
-    buffer_plan(work, &self->failures, "failures", slots, NULL);
-    buffer_plan(work, &self->anchors, "anchors", layout->state_count, NULL);
-    buffer_plan(work, &self->histories, "inertia levels", variables * HISTORY_PLANES, NULL);
-    if (form == FORM_SWEEP) {
-        buffer_plan(work, &self->oscillating, "inertia levels", variables, NULL);
-        buffer_plan(work, &self->plain_beliefs, "beliefs", layout->state_count, NULL);
-        buffer_plan(work, &self->plain_cavities, "cavities", layout->cavity_count, NULL);
-    } else if (form != FORM_FLOOD) {
-        buffer_plan(work, &self->largest, "residuals", variables, NULL);
-        buffer_plan(work, &self->regions, "regions", regions, NULL);
-        buffer_plan(work, &self->next_regions, "regions", regions, NULL);
-        buffer_plan(work, &self->bins, "histogram", BP_BINS + 1, NULL);
-    }
-}
-
 engine *graph_engine_new(const solver_context *context, const bp_settings *settings,
                          settle_error *error) {
     graph_engine *self = pool_array(context->memory, graph_engine, 1);
     if (!pool_ok(context->memory, error))
         return NULL;
     const reduced_graph *reduced = &self->reader.reduced;
-    const graph_layout *layout = &self->layout;
     const bool map = settings->task == TASK_MAP;
     engine_init(&self->base, &graph_class, context, settings);
     self->form = device_shape(workspace_device(context->work), FAMILY_GRAPH);
@@ -422,27 +316,10 @@ engine *graph_engine_new(const solver_context *context, const bp_settings *setti
                             error))
         return NULL;
 
-    size_t entries = 0;
-    for (const graph_bundle *each = layout->bundles; each < layout->bundles + layout->bundle_count;
-         each++)
-        entries +=
-            (size_t)size_max(each->outer, 1) * each->states *
-            (each->flags & (BUNDLE_ROWS | BUNDLE_POTTS) ? 1 : layout->links[each->first_link]);
-    self->effort = 200 + 8 * entries / size_max(layout->bundle_count, 1);
     self->base.ranks = context->ranks;
     self->base.message_count = reduced->edges;
-    self->base.colours = layout->colours;
-    self->scratch_each =
-        layout->binary ? 0 : round_up(reduced->widest_scope + reduced->graph->widest, 4);
-    const size_t affordable =
-        SCRATCH_FLOATS / size_max(self->scratch_each * self->form.width * self->form.group, 1);
-    const size_t useful =
-        divide_up(size_max(layout->bundle_count * lanes, layout->variable_count), self->form.group);
-    self->form.groups =
-        (uint32_t)size_max(size_min(self->form.groups, size_min(affordable, useful)), 1);
-    self->staging = pool_array(context->memory, float,
-                               size_max(layout->bundle_count * lanes, layout->state_count));
-    plan_buffers(self);
+    self->base.colours = self->layout.colours;
+    graph_plan(self, context->memory);
     return pool_ok(context->memory, error) && graph_plan_routes(self, context->memory, error) &&
                    workspace_ok(context->work, error)
                ? &self->base

@@ -1,4 +1,4 @@
-/* The general engine, as its two files share it. */
+/* The general engine, as its files share it. */
 #ifndef SETTLE_SOLVERS_BP_GRAPH_ENGINE_H
 #define SETTLE_SOLVERS_BP_GRAPH_ENGINE_H
 
@@ -26,6 +26,13 @@ typedef struct {
         *raise_levels;
     kernel *find_largest, *choose, *histogram, *threshold, *seed, *grow;
 } graph_engine;
+
+/* graph_plan.c. A failure shows in `owner` or in the workspace. */
+void graph_plan(graph_engine *self, pool *owner);
+
+/* graph_answer.c */
+bool graph_evaluate(engine *base, double *score, settle_error *error);
+bool graph_answer(engine *base, settle_error *error);
 
 /* graph_transfer.c */
 bool graph_plan_routes(graph_engine *self, pool *owner, settle_error *error);
