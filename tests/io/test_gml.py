@@ -53,11 +53,11 @@ def test_keys_in_another_case_are_attributes_like_any_other(cli):
     assert grouped(cli, text) == (2, ["p,0", "q,0", "r,1"])
 
 
-def test_a_weight_in_another_case_is_pointed_out(cli):
-    done = cli(
-        "group", cli.write("g.gml", f"graph [ {NODES}\nedge [ source 7 target 3 Weight 4 ] ]")
-    )
-    assert "objective 1\n" in done.stderr and "g.gml:2: this edge has the weight 1" in done.stderr
+@pytest.mark.parametrize("name", ["Weight", "sign", "score", "match_probability"])
+def test_a_weight_under_another_name(cli, name):
+    edges = f"edge [ source 7 target 3 {name} 4 year 1999 ] edge [ source 3 target 5 {name} -1 ]"
+    assert grouped(cli, f"graph [ {NODES} {edges} ]") == (4, ["a,0", "b,0", "c,1"])
+    assert not cli.summary()["runs"][0]["warnings"]
 
 
 def test_ids_are_numbers(cli):
@@ -72,6 +72,15 @@ def test_ids_are_numbers(cli):
         (f"graph [ {NODES}\nedge [ source 7 target 4 ] ]", "gml:2: .*no node with the id 4"),
         (f"graph [ {NODES}\nedge [ source 7 ] ]", "gml:2: .*a source and a target"),
         (f"graph [ {NODES} edge [ source 7 target 3 weight NAN ] ]", "is not a number"),
+        (f'graph [ {NODES} edge [ source 7 target 3 sign "-" ] ]', "is not a number"),
+        (
+            f"graph [ {NODES}\nedge [ source 7 target 3 sign 1 score 2 ] ]",
+            "2: either sign or score",
+        ),
+        (
+            f"graph [ {NODES} edge [ source 7 target 3 value 2 ] edge [ source 7 target 5 r 1 ] ]",
+            "either weight or r could",
+        ),
         (f"graph [ {NODES} node [ id 3 ] ]", "two nodes have the id 3"),
         (f"graph [ {NODES} node [ id 03 ] ]", "two nodes have the id 03"),
         (f"graph [ {NODES} ] graph [ {NODES} ]", "a second graph"),

@@ -146,7 +146,7 @@ def test_other_formats_do_not_pass_for_edges(cli, name, content, kind):
 def test_gml_weights_from_numpy_and_under_other_names(cli):
     graph = "graph [ node [ id 0 ] node [ id 1 ] edge [ source 0 target 1 {} ] ]"
     assert group(cli, graph.format("weight NP.FLOAT64(2.5)"), name="g.gml")[1:] == (2.5, "")
-    assert "if sign is its weight" in group(cli, graph.format("sign -1"), name="g.gml")[2]
+    assert group(cli, graph.format("score NP.FLOAT64(2.5)"), name="g.gml")[1:] == (2.5, "")
 
 
 def test_dimods_files_say_what_their_variables_are(tmp_path):

@@ -31,7 +31,7 @@ typedef struct {
     settle_error *error;
     bool failed, directed;
     text spelt;
-    text_span passed_weight; /* a key such as `Weight` or `sign`, on an edge that has no `weight` */
+    text_span weight_key; /* the attribute that the edges so far are weighed by */
     node *nodes;
     edge *edges;
     size_t node_count, edge_count;
@@ -50,9 +50,13 @@ static text_span next_word(reader *in) {
     return (text_span){begin, in->at};
 }
 
+static bool spans_match(text_span a, text_span b) {
+    return span_length(a) == span_length(b) && memcmp(a.begin, b.begin, span_length(a)) == 0;
+}
+
 /* Keys differ by their case: `ID` and `Source` are attributes like any other. */
 static bool has_key(item one, const char *key) {
-    return span_length(one.key) == strlen(key) && memcmp(one.key.begin, key, strlen(key)) == 0;
+    return spans_match(one.key, span_of(key));
 }
 
 static bool is_list(item one) {
@@ -111,22 +115,40 @@ static text_span unwrapped(text_span number) {
                : number;
 }
 
-/* Newman's files call a weight `value`. */
+/* All edges must be weighed by the same attribute. `at` is where this one is. */
+static bool weigh_by(reader *in, text_span key, const char *at) {
+    if (in->weight_key.begin && !spans_match(in->weight_key, key))
+        return refuse(in, at,
+                      "either %.*s or %.*s could be the weight; call the right one weight, on "
+                      "every edge",
+                      SPAN_SHOWN(in->weight_key), SPAN_SHOWN(key));
+    in->weight_key = key;
+    return true;
+}
+
+/* Newman's files call a weight `value`. Failing both, it is an attribute such as `sign` or `score`,
+ * as in an edge list. */
 static bool read_edge(reader *in, const char *opening) {
     edge found = {.weight = 1};
-    text_span weight = {0}, alike = {0};
+    text_span weight = {0};
+    item alike[2];
+    size_t alike_count = 0;
     for (item one; next_item(in, opening, &one); pass_over(in, one)) {
         found.ends[0] = has_key(one, "source") ? one.value : found.ends[0];
         found.ends[1] = has_key(one, "target") ? one.value : found.ends[1];
         if (has_key(one, "weight") || (has_key(one, "value") && !weight.begin))
             weight = unwrapped(one.value);
-        else if (ends_in_a_weight((cell){one.key.begin, one.key.end, false}))
-            alike = one.key;
+        else if (alike_count < 2 && !is_list(one) &&
+                 ends_in_a_weight((cell){one.key.begin, one.key.end, false}))
+            alike[alike_count++] = one;
     }
-    if (!weight.begin && !in->passed_weight.begin)
-        in->passed_weight = alike;
-    if (in->failed)
+    if (in->failed || (weight.begin && !weigh_by(in, span_of("weight"), weight.begin)))
         return false;
+    for (size_t i = 0, count = weight.begin ? 0 : alike_count; i < count; i++) {
+        if (!weigh_by(in, alike[i].key, alike[i].key.begin))
+            return false;
+        weight = unwrapped(alike[i].value);
+    }
     if (!found.ends[0].begin || !found.ends[1].begin)
         return refuse(in, opening, "an edge needs a source and a target");
     if (weight.begin && !(number_parse(weight.begin, weight.end, &found.weight) &&
@@ -200,11 +222,6 @@ static bool name_nodes(reader *in, dictionary *ids, matrix_file *out) {
 
 static bool join_nodes(reader *in, const dictionary *ids, matrix_file *out) {
     out->meaning = PAIRS_OF_GRAPH;
-    if (in->passed_weight.begin)
-        warn_at(
-            &in->file, in->passed_weight.begin, out->warnings,
-            "this edge has the weight 1; if %.*s is its weight, call that weight, in lower case",
-            SPAN_SHOWN(in->passed_weight));
     if (in->directed)
         warning_add(out->warnings,
                     "%s: the graph is directed, and the edges of each pair were added",
