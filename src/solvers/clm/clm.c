@@ -110,8 +110,8 @@ static clm_layout layout_of(const interaction *f, const settle_options *options)
 static bool take_up(clm *self, const interaction *f, settle_error *error) {
     const settle_options *options = self->options;
     pool *owner = self->context->memory;
-    self->posed = layers_posed(f, self->context->model->options, options, owner);
-    if (!layers_check(self->posed, options, error) ||
+    self->posed = layers_posed(f, self->context->model->options, options, owner, error);
+    if (!self->posed || !layers_check(self->posed, options, error) ||
         (option_is(options, "method", "anneal") && !plan_order(self, owner, error)))
         return false;
     self->f = layers_for_simplex(self->posed, owner);
@@ -289,7 +289,7 @@ static const char *obstacle(const settle_model *model, const settle_options *opt
         return "a learned interaction is not split";
     if (!needs_device(options))
         return "this search runs on the host";
-    if ((f->layers == ANY_LAYERS || f->finds_groups) && !layers_are_needed_by(options))
+    if ((f->layers == ANY_LAYERS || f->finds_groups) && option_is(options, "method", "anneal"))
         return "the number of groups is found on the host; set problem.layers to a number";
     if (!clm_has_rows(f, options))
         return "only our own dense and sparse products are split";

@@ -1,5 +1,7 @@
 #include "solvers/clm/layers.h"
 
+#include "base/numbers.h"
+#include "solvers/clm/multilevel.h"
 #include "solvers/clm/parts.h"
 
 enum {
@@ -27,13 +29,15 @@ static uint32_t fixed_layers(const interaction *f) {
 }
 
 bool layers_check(const interaction *f, const settle_options *options, settle_error *error) {
+    if (option_number(options, "ground") > 0 && f->fixed)
+        return fail_input(error,
+                          "solver.ground cannot be used with fixed groups, scribbles or a QUBO");
     if (layers_are_needed_by(options) && (f->layers == ANY_LAYERS || fixed_layers(f) > f->layers))
         return fail_input(
             error,
             "solver.%s needs a bound on the number of groups; set problem.layers to a number",
             layers_are_needed_by(options));
-    return !(option_number(options, "ground") > 0 && f->fixed) ||
-           fail_input(error, "solver.ground cannot be used with fixed groups, scribbles or a QUBO");
+    return true;
 }
 
 static const interaction *with_layers(const interaction *f, uint32_t layers, pool *owner) {
@@ -45,12 +49,57 @@ static const interaction *with_layers(const interaction *f, uint32_t layers, poo
     return copy;
 }
 
+/* A set of features is worth more as a group than in the ground only if their mean support is above
+ * m. So this counts the groups, found with no ground, in which some feature has that much. */
+static bool count_strong_groups(const interaction *f, double ground, uint32_t *count,
+                                settle_error *error) {
+    pool scratch = {0};
+    int32_t *labels = pool_array(&scratch, int32_t, f->features);
+    double *masses = pool_array(&scratch, double, label_bound(f));
+    bool *is_strong = pool_array(&scratch, bool, label_bound(f));
+    descent search = {f, labels, .afresh = f->layers == ANY_LAYERS};
+    bool ok = pool_ok(&scratch, error);
+    for (uint32_t i = 0; ok && i < f->features; i++)
+        labels[i] = (int32_t)(i % label_bound(f));
+    if (ok)
+        descend(&search, NULL);
+    ok = ok && (!search.failed || fail_memory(error));
+    for (size_t i = 0; ok && i < f->features; i++)
+        masses[labels[i]] += mass_of(f, i);
+    for (size_t i = 0; ok && i < f->features; i++) {
+        const listed_row row = interaction_listed(f, i);
+        double support = f->offset * mass_of(f, i) * (masses[labels[i]] - mass_of(f, i));
+        for (size_t at = 0; at < row.count; at++)
+            support += listed_value(row, at) * (labels[listed_column(row, at)] == labels[i]);
+        *count += support > ground && !is_strong[labels[i]];
+        is_strong[labels[i]] |= support > ground;
+    }
+    pool_free(&scratch);
+    return ok;
+}
+
+/* Only the simplex knows of the ground, so it gets a layer for each group, and one to spare. */
+static const interaction *with_layers_for_ground(const interaction *f, double ground, pool *owner,
+                                                 settle_error *error) {
+    uint32_t groups = 0;
+    if (!count_strong_groups(f, ground, &groups, error))
+        return NULL;
+    if (groups < MAX_LAYERS)
+        return with_layers(f, (uint32_t)size_max(groups + 1, PAPERS_LAYERS), owner);
+    error_set(error, SETTLE_ERROR_INPUT,
+              "there are about %u groups, and solver.ground allows %d; raise it, leave it out, or "
+              "set problem.layers to a number",
+              groups, MAX_LAYERS - 1);
+    return NULL;
+}
+
 const interaction *layers_posed(const interaction *f, const settle_options *problem,
-                                const settle_options *solver, pool *owner) {
-    const bool unstated = f->finds_groups && option_is(problem, "layers", "auto");
+                                const settle_options *solver, pool *owner, settle_error *error) {
     if (!f->finds_groups || !layers_are_needed_by(solver))
         return f;
-    return with_layers(f, unstated ? PAPERS_LAYERS : f->layers, owner);
+    if (option_is(solver, "method", "anneal"))
+        return with_layers_for_ground(f, option_number(solver, "ground"), owner, error);
+    return with_layers(f, option_is(problem, "layers", "auto") ? PAPERS_LAYERS : f->layers, owner);
 }
 
 /* Modularity has many groups as a rule, so like a tiny f it is left to the host. */

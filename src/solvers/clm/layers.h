@@ -12,9 +12,9 @@ const char *layers_are_needed_by(const settle_options *options);
 bool layers_check(const interaction *f, const settle_options *options, settle_error *error);
 
 /* Each gives f, or a view of it with other layers: those that bound the answer, and those that the
- * simplex anneals before a search on the host opens more. */
+ * simplex anneals before a search on the host opens more. The first is NULL on failure. */
 const interaction *layers_posed(const interaction *f, const settle_options *problem,
-                                const settle_options *solver, pool *owner);
+                                const settle_options *solver, pool *owner, settle_error *error);
 const interaction *layers_for_simplex(const interaction *f, pool *owner);
 
 /* Where groups share f's layers: a view of f with no bound, and the step that gives each group a
