@@ -104,3 +104,12 @@ def test_a_checkpoint(user, engine):
     assert run["resumed_at"] == 1 and run["status"] == "converged"
     unbroken = np.load(RELEASE / f"{out}_marginals.npy")
     assert np.load(user.directory / out / "run/marginals.npy") == pytest.approx(unbroken, abs=1e-3)
+
+
+@pytest.mark.parametrize("out", ["stored/sweep", f"{SECOND}/kinds"])
+def test_runs_are_still_known_once_their_config_states_todays_defaults(user, out):
+    before = user.summary(out)
+    for _ in range(2):  # the first rewrites the config in result.json, and the second reads that
+        user("report", out)
+    after = user.summary(out)
+    assert after["config"] != before["config"] and after["runs"] == before["runs"]

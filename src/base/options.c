@@ -2,65 +2,6 @@
 
 #include "base/numbers.h"
 
-#include <math.h>
-#include <stdio.h>
-
-/* Word `index` of "one|two". */
-static bool nth_word(const char *words, size_t index, char word[static 32]) {
-    for (; words && index > 0; index--) {
-        words = strchr(words, '|');
-        words = words ? words + 1 : NULL;
-    }
-    if (words)
-        snprintf(word, 32, "%.*s", (int)strcspn(words, "|"), words);
-    return words != NULL;
-}
-
-bool key_choice(const key *entry, size_t index, char word[static 32]) {
-    if (!entry->choice)
-        return nth_word(entry->choices, index, word);
-    const char *name = entry->choice(index);
-    if (name)
-        snprintf(word, 32, "%s", name);
-    return name != NULL;
-}
-
-int key_choice_index(const key *entry, const char *word) {
-    char choice[32];
-    for (size_t i = 0; key_choice(entry, i, choice); i++)
-        if (same(choice, word))
-            return (int)i;
-    return -1;
-}
-
-void key_describe(const key *entry, text *out) {
-    const bool list = entry->type & KEY_LIST;
-    text_add(out, "%s", list ? "a list, each " : "");
-    const size_t start = out->length;
-    if (entry->type & (KEY_NAMES | KEY_PAIRS))
-        text_add(out,
-                 entry->type & KEY_NAMES ? "a list of names" : "an object of names and values");
-    if (entry->type & (KEY_NUMBER | KEY_INTEGER)) {
-        text_add(out, "%s", entry->type & KEY_NUMBER ? "a number" : "a whole number");
-        if (entry->max < KEY_HUGE)
-            text_add(out, " from %.16g to %.16g", entry->min, entry->max);
-        else if (entry->min > -KEY_HUGE)
-            text_add(out, " from %g up", entry->min);
-    }
-    if (entry->type & (KEY_FLAG | KEY_TEXT | KEY_PATH))
-        text_add(out, "%s%s", out->length > start ? ", or " : "",
-                 entry->type & KEY_FLAG   ? "true or false"
-                 : entry->type & KEY_PATH ? "a path"
-                                          : "text");
-    char word[32], next[32];
-    for (size_t i = 0; key_choice(entry, i, word); i++)
-        text_add(out, "%s\"%s\"",
-                 out->length == start             ? ""
-                 : key_choice(entry, i + 1, next) ? ", "
-                                                  : " or ",
-                 word);
-}
-
 option *options_find(const settle_options *options, const char *name) {
     for (size_t i = 0; i < options->count; i++)
         if (same(options->entries[i].key->name, name))
@@ -98,59 +39,9 @@ bool options_refuse_unknown(const settle_options *options, const char *name, set
         name, options->kind, nearest);
 }
 
-static bool in_range(const key *entry, double number) {
-    if (!(entry->type & (KEY_NUMBER | KEY_INTEGER)))
-        return false;
-    return number >= entry->min && number <= entry->max &&
-           (entry->type & KEY_NUMBER || number == floor(number));
-}
-
-/* Whether a value suits a key. Text becomes a choice or a path, and a lone item a list. */
-static bool accept(const key *entry, option_value *value) {
-    if (value->type == KEY_LIST) {
-        for (size_t i = 0; i < value->count; i++)
-            if (!(entry->type & KEY_CHOICE) && !in_range(entry, value->list[i]))
-                return false;
-        return entry->type & KEY_LIST;
-    }
-    if (value->type == KEY_ARRAY)
-        return entry->type & KEY_PATH && !same(entry->name, "kernels") &&
-               !same(entry->name, "custom.file");
-    if (value->type == KEY_FLAG)
-        return entry->type & KEY_FLAG;
-    if (value->type == KEY_NUMBER)
-        return in_range(entry, value->number);
-    if (!value->text)
-        return false;
-    value->number = key_choice_index(entry, value->text);
-    value->type = value->number >= 0 ? KEY_CHOICE
-                                     : entry->type & (KEY_TEXT | KEY_PATH | KEY_NAMES | KEY_PAIRS);
-    return value->type && (value->text[0] || entry->may_be_empty);
-}
-
-static bool refuse_value(const key *entry, const option_value *value, settle_error *error) {
-    pool scratch = {0};
-    text message = {.owner = &scratch};
-    text_add(&message, "%s must be ", entry->name);
-    key_describe(entry, &message);
-    if (value->text)
-        text_add(&message, ", not \"%.80s\"", value->text);
-    else if (value->type == KEY_NUMBER)
-        text_add(&message, ", not %.15g", value->number);
-    char word[32];
-    for (size_t i = 0; value->text && key_choice(entry, i, word); i++)
-        if (edit_distance(word, value->text) <= strlen(word) / 4) {
-            text_add(&message, "; did you mean \"%s\"?", word);
-            break;
-        }
-    error_set(error, SETTLE_ERROR_INPUT, "%s", text_string(&message));
-    pool_free(&scratch);
-    return false;
-}
-
 static bool store(settle_options *options, option *entry, option_value value, settle_error *error) {
-    if (!accept(entry->key, &value))
-        return refuse_value(entry->key, &value, error);
+    if (!key_accept(entry->key, &value, error))
+        return false;
     const double lone = value.number;
     if (entry->key->type & KEY_LIST && value.type != KEY_LIST)
         value = (option_value){.type = KEY_LIST, .list = &lone, .count = 1};
@@ -164,39 +55,13 @@ static bool store(settle_options *options, option *entry, option_value value, se
     return true;
 }
 
-static option_value parse_item(const key *entry, const char *source) {
-    option_value value = {.type = KEY_NUMBER};
-    if (entry->type & (KEY_NUMBER | KEY_INTEGER) &&
-        number_parse(source, source + strlen(source), &value.number))
-        return value;
-    if (entry->type & KEY_FLAG && (same(source, "true") || same(source, "false")))
-        return (option_value){.type = KEY_FLAG, .number = same(source, "true")};
-    return (option_value){.type = KEY_TEXT, .text = source};
-}
-
-/* A list is written "1, 2" or "[1, 2]". */
 static bool store_text(settle_options *options, option *entry, const char *source,
                        settle_error *error) {
-    if (!(entry->key->type & KEY_LIST))
-        return store(options, entry, parse_item(entry->key, source), error);
-    static const char separators[] = "[], \"";
-    double *list = pool_array(&options->memory, double, strlen(source) / 2 + 1);
-    size_t count = 0;
-    if (!list)
-        return pool_ok(&options->memory, error);
-    for (const char *at = source + strspn(source, separators); *at; at += strspn(at, separators)) {
-        char word[64];
-        const size_t length = strcspn(at, separators);
-        snprintf(word, sizeof word, "%.*s", (int)size_min(length, sizeof word - 1), at);
-        option_value item = parse_item(entry->key, word);
-        if (!accept(entry->key, &item))
-            return refuse_value(entry->key, &item, error);
-        list[count++] = item.number;
-        at += length;
-    }
-    const bool ok = store(options, entry,
-                          (option_value){.type = KEY_LIST, .list = list, .count = count}, error);
-    pool_release(&options->memory, list);
+    pool scratch = {0};
+    option_value value;
+    const bool ok = key_parse(entry->key, source, &value, &scratch, error) &&
+                    store(options, entry, value, error);
+    pool_free(&scratch);
     return ok;
 }
 
@@ -251,29 +116,6 @@ bool settle_options_set_array(settle_options *options, const char *name, const s
 const char *settle_options_path(const settle_options *options, const char *name) {
     const option *entry = options_find(options, name);
     return entry && entry->value.type == KEY_PATH ? entry->value.text : NULL;
-}
-
-bool next_setting(const char **cursor, setting *out) {
-    int used = 0;
-    if (!*cursor || sscanf(*cursor, " %31[^=,]=%255[^,]%n", out->name, out->value, &used) != 2)
-        return false;
-    *cursor += used + ((*cursor)[used] == ',');
-    return true;
-}
-
-bool next_name(const char **cursor, text_span *out) {
-    if (!*cursor || !**cursor)
-        return false;
-    *out = (text_span){*cursor, *cursor + strcspn(*cursor, "\n")};
-    *cursor = out->end + (*out->end == '\n');
-    return true;
-}
-
-text_span split_pair(text_span *pair) {
-    const char *end = pair->end, *mark = memchr(pair->begin, '\t', span_length(*pair));
-    mark = mark ? mark : memchr(pair->begin, '=', span_length(*pair));
-    pair->end = mark ? mark : end;
-    return (text_span){mark ? mark + 1 : end, end};
 }
 
 bool options_default(settle_options *options, const char *settings, settle_error *error) {
@@ -367,6 +209,18 @@ bool option_applies(const settle_options *options, const option *entry) {
             if (option_is(options, one.name, word))
                 return true;
     return !entry->key->when;
+}
+
+bool option_equals(const option *entry, const char *written, pool *scratch) {
+    const option_value *own = &entry->value;
+    option_value other = {0};
+    if ((written && !key_parse(entry->key, written, &other, scratch, NULL)) ||
+        own->type != other.type || own->count != other.count)
+        return false;
+    for (size_t i = 0; i < other.count; i++)
+        if (own->list[i] != other.list[i])
+            return false;
+    return other.text ? same(own->text, other.text) : own->number == other.number;
 }
 
 bool option_refuse_misplaced(const option *entry, settle_error *error) {

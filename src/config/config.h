@@ -24,7 +24,7 @@ typedef struct {
 typedef struct {
     const char *refusal;
     bool used;
-} verdict;
+} key_use;
 
 /* What several ranks divide among themselves. */
 typedef enum { SPLIT_AUTO, SPLIT_RUNS, SPLIT_MODELS } split_choice;
@@ -51,8 +51,8 @@ struct settle_experiment {
     size_t run_count, points, jobs;
     const cJSON *sweep;
     cJSON *resolved;
-    dictionary keys_seen; /* of verdicts, by origin and name */
-    verdict *verdicts;
+    dictionary keys_seen; /* numbers the key_uses, by origin and name */
+    key_use *key_uses;
 };
 
 /* Takes over nothing: the tree is copied. */

@@ -161,7 +161,7 @@ static bool resolve(settle_experiment *experiment, settle_error *error) {
 bool experiment_expand(settle_experiment *experiment, settle_error *error) {
     pool_free(&experiment->plan);
     experiment->keys_seen = (dictionary){.owner = &experiment->plan};
-    experiment->verdicts = NULL;
+    experiment->key_uses = NULL;
     const cJSON *version = json_find(experiment->root, "version");
     if (cJSON_IsNumber(version) && version->valuedouble > CONFIG_VERSION)
         return experiment_refuse(experiment, version, error,
@@ -170,5 +170,5 @@ bool experiment_expand(settle_experiment *experiment, settle_error *error) {
     if (!count_points(experiment, error) || !list_runs(experiment, error) ||
         !resolve(experiment, error))
         return false;
-    return experiment_judge_keys(experiment, error);
+    return experiment_check_keys_used(experiment, error);
 }

@@ -1,11 +1,10 @@
 #include "config/job.h"
 
 #include "base/files.h"
-#include "base/hash.h"
 #include "base/numbers.h"
 #include "base/system.h"
+#include "config/fingerprint.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,10 +20,8 @@ const key top_keys[] = {
     {"save", KEY_LIST | KEY_CHOICE, "[]",
      "further files for each run; packed takes the padding out of a factor graph's marginals",
      .choices = "messages|factor_marginals|model|gradient|corrections|packed"},
-    {"checkpoint_seconds", KEY_NUMBER,
-     .help =
-         "BP saves its state this often, and when it is interrupted; 0 for never. If absent, 600",
-     .max = KEY_HUGE},
+    {"checkpoint_seconds", KEY_NUMBER, "600",
+     "BP saves its state this often, and when it is interrupted; 0 for never", .max = KEY_HUGE},
     {0},
 };
 
@@ -60,18 +57,18 @@ typedef struct {
 } reader;
 
 /* Notes that a key was used, or why it was not. */
-static void judge(reader *in, const cJSON *node, const char *name, settle_error *refusal) {
+static void note_use(reader *in, const cJSON *node, const char *name, settle_error *refusal) {
     settle_experiment *experiment = in->experiment;
     char identity[256];
     snprintf(identity, sizeof identity, "%d %s%s", json_origin(node), in->prefix, name);
     const size_t known = experiment->keys_seen.count;
-    if (!pool_grow(&experiment->plan, experiment->verdicts, known + 1))
+    if (!pool_grow(&experiment->plan, experiment->key_uses, known + 1))
         return;
-    experiment->verdicts[known] = (verdict){0};
+    experiment->key_uses[known] = (key_use){0};
     const uint32_t number = dictionary_add(&experiment->keys_seen, identity, strlen(identity));
     if (number == DICTIONARY_NONE)
         return;
-    verdict *own = &experiment->verdicts[number];
+    key_use *own = &experiment->key_uses[number];
     own->used |= !refusal;
     if (!refusal || own->refusal)
         return;
@@ -80,10 +77,10 @@ static void judge(reader *in, const cJSON *node, const char *name, settle_error 
     own->refusal = pool_format(&experiment->plan, "%s", refusal->message);
 }
 
-bool experiment_judge_keys(const settle_experiment *experiment, settle_error *error) {
+bool experiment_check_keys_used(const settle_experiment *experiment, settle_error *error) {
     for (size_t i = 0; i < experiment->keys_seen.count; i++)
-        if (!experiment->verdicts[i].used && experiment->verdicts[i].refusal)
-            return fail_input(error, "%s", experiment->verdicts[i].refusal);
+        if (!experiment->key_uses[i].used && experiment->key_uses[i].refusal)
+            return fail_input(error, "%s", experiment->key_uses[i].refusal);
     return true;
 }
 
@@ -112,14 +109,14 @@ static bool read_member(reader *in, const cJSON *node, const char *name, settle_
             error_set(&refusal, SETTLE_ERROR_INPUT, "%s must be an object", name);
         else
             options_refuse_unknown(options, name, &refusal);
-        judge(in, node, name, &refusal);
+        note_use(in, node, name, &refusal);
         return true;
     }
     if (entry && in->all_given) {
         const bool applies = option_applies(in->all_given, options_find(in->all_given, name));
         if (!applies)
             option_refuse_misplaced(entry, &refusal);
-        judge(in, node, name, applies ? NULL : &refusal);
+        note_use(in, node, name, applies ? NULL : &refusal);
         if (!applies)
             return true;
     }
@@ -163,7 +160,7 @@ static bool read_section(reader in, const cJSON *section, settle_options *option
         return false;
     if (options_check(options, in.error))
         return true;
-    if (!experiment_judge_keys(in.experiment, in.error))
+    if (!experiment_check_keys_used(in.experiment, in.error))
         return false; /* a misspelt key is the likelier cause */
     error_prefix(in.error, "%s", in.prefix);
     return experiment_blame(in.experiment, section, in.error);
@@ -185,7 +182,7 @@ static bool read_kind(reader in, const cJSON *section, const key *table, const c
         *name = option_text(options, "kind");
     if (options_check(options, in.error))
         return true;
-    if (!experiment_judge_keys(in.experiment, in.error))
+    if (!experiment_check_keys_used(in.experiment, in.error))
         return false;
     error_prefix(in.error, "%s", in.prefix);
     return experiment_blame(in.experiment, section, in.error);
@@ -264,7 +261,7 @@ static void apply_point(reader in, cJSON *tree) {
         error_set(&refusal, SETTLE_ERROR_INPUT,
                   "%s is swept, but in every run its parent is a word, not an object",
                   axis->string);
-        judge(&in, axis, "sweep", blocked ? &refusal : NULL);
+        note_use(&in, axis, "sweep", blocked ? &refusal : NULL);
         json_put(memory, in.out->swept, axis->string, cJSON_Duplicate(value, true));
         if (!blocked)
             json_put_path(memory, tree, axis->string, cJSON_Duplicate(value, true));
@@ -292,7 +289,7 @@ static void write_section(job *out, const char *prefix, const settle_options *op
          entry++) {
         const bool hidden = in_table(passive_keys, entry->key) ||
                             (options == out->solver && same(entry->key->name, "seed")) ||
-                            entry->hidden;
+                            (entry->chosen_by_solver && !entry->given);
         char path[96];
         snprintf(path, sizeof path, "%s%s", prefix, entry->key->name);
         if (!hidden && entry->value.type && option_applies(options, entry))
@@ -312,18 +309,10 @@ static bool describe(job *out, settle_error *error) {
     write_section(out, "problem.", out->problem);
     json_put_text(memory, out->resolved, "solver.kind", out->solver->kind);
     write_section(out, "solver.", out->solver);
-
-    text decisive = {.owner = memory};
-    text_add(&decisive, "%.0f", seed);
-    json_write(json_find(out->resolved, "problem"), -1, &decisive);
-    json_write(json_find(out->resolved, "solver"), -1, &decisive);
-    json_write(json_find(out->resolved, "save"), -1, &decisive);
-    out->fingerprint =
-        pool_format(memory, "%016" PRIx64, stored_hash(0, decisive.data, decisive.length));
-    for (size_t i = 0; i < out->solver->count; i++)
-        if (out->solver->entries[i].unstated)
-            cJSON_DeleteItemFromObjectCaseSensitive(json_find(out->resolved, "solver"),
-                                                    out->solver->entries[i].key->name);
+    const job_keys keys = {out->problem, out->solver, json_find(out->resolved, "save"),
+                           out->kind->model};
+    out->fingerprint = fingerprint_of(keys, memory);
+    out->former_fingerprints = former_fingerprints_of(keys, memory);
     return pool_ok(memory, error);
 }
 
@@ -356,6 +345,13 @@ bool job_resolve(settle_experiment *experiment, size_t run, size_t point, size_t
     return read_section(top, tree, out->top) && read_problem(problem, json_find(tree, "problem")) &&
            read_solver(solver, json_find(tree, "solver")) && describe(out, error) &&
            pool_ok(&experiment->plan, error);
+}
+
+bool job_has_fingerprint(const job *run, const char *fingerprint) {
+    for (size_t i = 0; i < run->former_fingerprints.count; i++)
+        if (same(run->former_fingerprints.names[i], fingerprint))
+            return true;
+    return same(run->fingerprint, fingerprint);
 }
 
 bool job_at(settle_experiment *experiment, size_t index, job *out, settle_error *error) {

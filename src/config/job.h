@@ -14,20 +14,24 @@ typedef struct {
     const problem_kind *kind;
     settle_options *top, *problem, *solver;
     cJSON *resolved, *swept;
-    const char *fingerprint; /* of everything in the config that decides the answer */
-    const char *inputs;      /* their stamp, from before they were read */
-    const char *source;      /* what tells its experiment from another; see experiment/record.h */
-    draft answers;           /* cases.csv, which is written as the cases are solved */
+    const char *fingerprint; /* see fingerprint.h */
+    name_list former_fingerprints;
+    const char *inputs; /* their stamp, from before they were read */
+    const char *source; /* what tells its experiment from another; see experiment/record.h */
+    draft answers;      /* cases.csv, which is written as the cases are solved */
 } job;
 
 extern const key top_keys[];
 
 /* Refuses the first key that has suited no run so far. */
-bool experiment_judge_keys(const settle_experiment *experiment, settle_error *error);
+bool experiment_check_keys_used(const settle_experiment *experiment, settle_error *error);
 
 /* Both leave out->memory for the caller to free, even on failure. */
 bool job_resolve(settle_experiment *experiment, size_t run, size_t point, size_t repeat, job *out,
                  settle_error *error);
 bool job_at(settle_experiment *experiment, size_t index, job *out, settle_error *error);
+
+/* Whether a stored run with this fingerprint had the job's keys, whichever release made it. */
+bool job_has_fingerprint(const job *run, const char *fingerprint);
 
 #endif

@@ -5,13 +5,13 @@
 #include "experiment/store.h"
 #include "experiment/summary.h"
 
-/* What the experiment would do to a run that is there. */
-typedef enum { NO_PLACE, SAME_KEYS, EDITED, OTHER_SOURCE, SHIFTED } run_fate;
+/* How a run that is there compares with the job that has its directory. */
+typedef enum { NO_JOB, SAME_KEYS, EDITED, OTHER_SOURCE, SHIFTED } run_match;
 
 typedef struct {
     const char *fingerprint, *source;
-    run_fate fate;
-    size_t heir; /* the job that has the keys of a SHIFTED run, and another directory */
+    run_match match;
+    size_t new_job; /* the job that has the keys of a SHIFTED run, and another directory */
 } found_run;
 
 typedef struct {
@@ -19,10 +19,10 @@ typedef struct {
     pool memory;
     dictionary directories, sources; /* of the runs found; and of the experiment's jobs */
     found_run *runs;
-} survey;
+} found_runs;
 
 /* A record names its own directory, so a copy of a run, or results nested in these, are left. */
-static void look_at(survey *self, const char *name) {
+static void add_if_run(found_runs *self, const char *name) {
     pool scratch = {0};
     const char *directory = pool_format(&scratch, "%s/%s", self->experiment->out, name);
     const cJSON *record = directory ? record_if_plain(directory, &scratch) : NULL;
@@ -30,33 +30,33 @@ static void look_at(survey *self, const char *name) {
     if (same(json_text(record, "dir"), name) && pool_grow(&self->memory, self->runs, count + 1)) {
         self->runs[count] =
             (found_run){pool_format(&self->memory, "%s", record_keys(record)),
-                        pool_format(&self->memory, "%s", json_text(record, "source")), NO_PLACE, 0};
+                        pool_format(&self->memory, "%s", json_text(record, "source")), NO_JOB, 0};
         dictionary_add(&self->directories, name, strlen(name));
     }
     self->memory.refused |= scratch.refused;
     pool_free(&scratch);
 }
 
-static bool find_runs(survey *self, settle_error *error) {
+static bool find_runs(found_runs *self, settle_error *error) {
     pool *memory = &self->memory;
     const name_list labels = directory_list(memory, self->experiment->out);
     for (size_t i = 0; i < labels.count; i++) {
         const char *label = labels.names[i];
         const char *path = pool_format(memory, "%s/%s", self->experiment->out, label);
         const name_list inner = path ? directory_list(memory, path) : (name_list){0};
-        look_at(self, label);
+        add_if_run(self, label);
         for (size_t j = 0; j < inner.count; j++) {
             const char *index = inner.names[j];
             const bool is_number = !index[strspn(index, "0123456789")];
             const char *name = is_number ? pool_format(memory, "%s/%s", label, index) : NULL;
             if (name)
-                look_at(self, name);
+                add_if_run(self, name);
         }
     }
     return pool_ok(memory, error);
 }
 
-static void match(survey *self, job *run) {
+static void match_job(found_runs *self, job *run) {
     const char *source = record_source(self->experiment, run);
     const uint32_t number =
         dictionary_find(&self->directories, run->directory, strlen(run->directory));
@@ -64,28 +64,28 @@ static void match(survey *self, job *run) {
     if (number == DICTIONARY_NONE)
         return;
     found_run *found = &self->runs[number];
-    found->fate = same(found->fingerprint, run->fingerprint) ? SAME_KEYS
-                  : same(found->source, source)              ? EDITED
-                                                             : OTHER_SOURCE;
+    found->match = job_has_fingerprint(run, found->fingerprint) ? SAME_KEYS
+                   : same(found->source, source)                ? EDITED
+                                                                : OTHER_SOURCE;
 }
 
-static bool match_jobs(survey *self, settle_error *error) {
+static bool match_jobs(found_runs *self, settle_error *error) {
     bool ok = true;
     for (size_t index = 0; ok && self->runs && index < self->experiment->jobs; index++) {
         job run;
         ok = job_at(self->experiment, index, &run, error);
         if (ok)
-            match(self, &run);
+            match_job(self, &run);
         ok = ok && pool_ok(&run.memory, error);
         pool_free(&run.memory);
     }
     return ok && pool_ok(&self->memory, error);
 }
 
-static bool is_in_place(const survey *self, const job *run) {
+static bool is_in_place(const found_runs *self, const job *run) {
     const uint32_t number =
         dictionary_find(&self->directories, run->directory, strlen(run->directory));
-    return number != DICTIONARY_NONE && self->runs[number].fate == SAME_KEYS;
+    return number != DICTIONARY_NONE && self->runs[number].match == SAME_KEYS;
 }
 
 /* Of the runs that are not in their place: each fingerprint, and the last run that has it. */
@@ -94,14 +94,21 @@ typedef struct {
     size_t *runs;
 } spare_runs;
 
-static bool offer(survey *self, const spare_runs *spare, size_t index, input_files *inputs,
-                  settle_error *error) {
+static uint32_t find_spare(const spare_runs *spare, const job *run) {
+    const name_list former = run->former_fingerprints;
+    uint32_t found =
+        dictionary_find(&spare->fingerprints, run->fingerprint, strlen(run->fingerprint));
+    for (size_t i = 0; found == DICTIONARY_NONE && i < former.count; i++)
+        found = dictionary_find(&spare->fingerprints, former.names[i], strlen(former.names[i]));
+    return found;
+}
+
+static bool match_spare(found_runs *self, const spare_runs *spare, size_t index,
+                        input_files *inputs, settle_error *error) {
     job run;
     bool ok = job_at(self->experiment, index, &run, error);
     const uint32_t keys =
-        ok && !is_in_place(self, &run)
-            ? dictionary_find(&spare->fingerprints, run.fingerprint, strlen(run.fingerprint))
-            : DICTIONARY_NONE;
+        ok && !is_in_place(self, &run) ? find_spare(spare, &run) : DICTIONARY_NONE;
     if (keys != DICTIONARY_NONE) {
         found_run *found = &self->runs[spare->runs[keys]];
         const char *directory = pool_format(&run.memory, "%s/%s", self->experiment->out,
@@ -116,13 +123,13 @@ static bool offer(survey *self, const spare_runs *spare, size_t index, input_fil
 }
 
 /* A value that is added to a sweep, or taken from it, changes the numbers of the runs after it. */
-static bool find_shifted(survey *self, input_files *inputs, settle_error *error) {
+static bool find_shifted(found_runs *self, input_files *inputs, settle_error *error) {
     spare_runs spare = {{.owner = &self->memory},
                         pool_array(&self->memory, size_t, self->directories.count + 1)};
     bool ok = pool_ok(&self->memory, error);
     for (size_t i = 0; ok && i < self->directories.count; i++) {
         const char *keys = self->runs[i].fingerprint;
-        const uint32_t number = self->runs[i].fate == SAME_KEYS
+        const uint32_t number = self->runs[i].match == SAME_KEYS
                                     ? DICTIONARY_NONE
                                     : dictionary_add(&spare.fingerprints, keys, strlen(keys));
         if (number != DICTIONARY_NONE)
@@ -130,22 +137,23 @@ static bool find_shifted(survey *self, input_files *inputs, settle_error *error)
     }
     for (size_t index = 0; ok && spare.fingerprints.count && index < self->experiment->jobs;
          index++)
-        ok = offer(self, &spare, index, inputs, error);
+        ok = match_spare(self, &spare, index, inputs, error);
     return ok && pool_ok(&self->memory, error);
 }
 
 /* They come back from among the runs that were moved aside, since they may take each other's
  * places. Each takes one from `moved`. */
-static bool restore_shifted(survey *self, const char *place, size_t *moved, settle_error *error) {
+static bool restore_shifted(found_runs *self, const char *place, size_t *moved,
+                            settle_error *error) {
     bool ok = true;
     for (size_t i = 0; ok && i < self->directories.count; i++) {
-        if (self->runs[i].fate != SHIFTED)
+        if (self->runs[i].match != SHIFTED)
             continue;
         job run;
         bool adopted = false;
         const char *from =
             pool_format(&self->memory, "%s/%s", place, dictionary_key(&self->directories, i));
-        ok = job_at(self->experiment, self->runs[i].heir, &run, error) &&
+        ok = job_at(self->experiment, self->runs[i].new_job, &run, error) &&
              pool_ok(&self->memory, error) &&
              store_adopt(self->experiment->out, &run, from, &adopted, error);
         *moved -= adopted;
@@ -155,7 +163,7 @@ static bool restore_shifted(survey *self, const char *place, size_t *moved, sett
 }
 
 /* Two configs of one name share a default directory by accident, and both may be in use. */
-static bool check_owner(const survey *self, const found_run *found, settle_error *error) {
+static bool check_owner(const found_runs *self, const found_run *found, settle_error *error) {
     const char *out = self->experiment->out, *source = found->source;
     return !self->experiment->out_is_default || !source[0] ||
            dictionary_find(&self->sources, source, strlen(source)) != DICTIONARY_NONE ||
@@ -166,7 +174,7 @@ static bool check_owner(const survey *self, const found_run *found, settle_error
 }
 
 /* As paths from the directory of results. */
-static void add_files(survey *self, size_t number, name_list *files) {
+static void add_files(found_runs *self, size_t number, name_list *files) {
     pool *owner = &self->memory;
     const char *name = dictionary_key(&self->directories, number),
                *directory = pool_format(owner, "%s/%s", self->experiment->out, name);
@@ -188,15 +196,15 @@ static bool copy_summary(backup *earlier, settle_error *error) {
     return true;
 }
 
-static bool has_foreign_runs(const survey *self) {
+static bool has_foreign_runs(const found_runs *self) {
     for (size_t i = 0; i < self->directories.count; i++)
-        if (self->runs[i].fate != SAME_KEYS && self->runs[i].fate != EDITED)
+        if (self->runs[i].match != SAME_KEYS && self->runs[i].match != EDITED)
             return true;
     return false;
 }
 
 /* The edited runs go too: in a sweep that has changed its shape, they are other points. */
-static bool move_all(survey *self, const guard *checked, warning_list *warnings,
+static bool move_all(found_runs *self, const guard *checked, warning_list *warnings,
                      settle_error *error) {
     pool *memory = &self->memory;
     backup earlier = {memory, self->experiment->out, NULL};
@@ -204,7 +212,7 @@ static bool move_all(survey *self, const guard *checked, warning_list *warnings,
     size_t moved = 0;
     bool ok = true;
     for (size_t i = 0; ok && i < self->directories.count; i++) {
-        if (self->runs[i].fate == SAME_KEYS)
+        if (self->runs[i].match == SAME_KEYS)
             continue;
         ok = check_owner(self, &self->runs[i], error);
         add_files(self, i, &files);
@@ -226,7 +234,7 @@ static bool move_all(survey *self, const guard *checked, warning_list *warnings,
 }
 
 bool move_foreign_runs(const guard *checked, warning_list *warnings, settle_error *error) {
-    survey self = {.experiment = checked->experiment};
+    found_runs self = {.experiment = checked->experiment};
     self.directories.owner = self.sources.owner = &self.memory;
     directory_lock(&self.memory, self.experiment->out); /* shards may start together */
     const bool ok = find_runs(&self, error) && match_jobs(&self, error) &&

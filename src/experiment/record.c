@@ -136,7 +136,7 @@ cJSON *record_if_plain(const char *directory, pool *owner) {
 
 cJSON *record_find(const char *directory, job *run) {
     cJSON *record = record_read(directory, &run->memory);
-    return same(json_text(record, "fingerprint"), run->fingerprint) ? record : NULL;
+    return job_has_fingerprint(run, json_text(record, "fingerprint")) ? record : NULL;
 }
 
 const char *record_keys(const cJSON *record) {
@@ -145,7 +145,8 @@ const char *record_keys(const cJSON *record) {
 
 bool record_is_foreign(const cJSON *record, const job *run) {
     const char *source = json_text(record, "source");
-    return source[0] && !same(source, run->source) && !same(record_keys(record), run->fingerprint);
+    return source[0] && !same(source, run->source) &&
+           !job_has_fingerprint(run, record_keys(record));
 }
 
 bool record_is_damaged(const char *directory, pool *owner) {

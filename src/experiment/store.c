@@ -256,9 +256,8 @@ bool store_adopt(const char *out, job *run, const char *from, bool *adopted, set
     return ok;
 }
 
-static uint64_t identity_of(const job *run, const char *stamp) {
-    return stored_hash(stored_hash(0, run->fingerprint, strlen(run->fingerprint)), stamp,
-                       strlen(stamp));
+static uint64_t identity_of(const char *fingerprint, const char *stamp) {
+    return stored_hash(stored_hash(0, fingerprint, strlen(fingerprint)), stamp, strlen(stamp));
 }
 
 /* A checkpoint does not say whose it is, so it always has a record beside it. */
@@ -278,15 +277,22 @@ static bool claim_directory(void *context, const char *directory, settle_error *
 
 checkpoint_terms store_checkpoint_terms(const char *out, job *run, input_files *inputs,
                                         bool resume) {
-    const double usual_seconds = 600;
-    const char *path = pool_format(&run->memory, "%s/checkpoint", store_directory(out, run));
-    return (checkpoint_terms){path,
-                              identity_of(run, run->inputs),
-                              identity_of(run, inputs_former_stamp(inputs, path)),
-                              option_given(run->top, "checkpoint_seconds")
-                                  ? option_number(run->top, "checkpoint_seconds")
-                                  : usual_seconds,
-                              resume && !inputs->has_stream,
-                              claim_directory,
-                              run};
+    const char *path = pool_format(&run->memory, "%s/checkpoint", store_directory(out, run)),
+               *former_stamp = inputs_former_stamp(inputs, path);
+    const name_list former = run->former_fingerprints;
+    uint64_t *identities = pool_array(&run->memory, uint64_t, 1 + 2 * former.count);
+    size_t count = 0;
+    if (identities)
+        identities[count++] = identity_of(run->fingerprint, run->inputs);
+    for (size_t i = 0; identities && i < former.count; i++) {
+        identities[count++] = identity_of(former.names[i], run->inputs);
+        identities[count++] = identity_of(former.names[i], former_stamp);
+    }
+    return (checkpoint_terms){.path = path,
+                              .identities = identities,
+                              .identity_count = count,
+                              .seconds = option_number(run->top, "checkpoint_seconds"),
+                              .resume = resume && !inputs->has_stream,
+                              .claim = claim_directory,
+                              .run = run};
 }

@@ -20,9 +20,9 @@ const key layer_keys[] = {
 };
 
 const key text_keys[] = {
-    {"encoding", KEY_TEXT,
-     .help = "of the text files that have no byte-order mark, if not UTF-8: any name that iconv "
-             "knows, such as windows-1252"},
+    {"encoding", KEY_TEXT, "UTF-8",
+     .help = "of the text files that have no byte-order mark: any name that iconv knows, such as "
+             "windows-1252"},
     {0},
 };
 
@@ -35,12 +35,6 @@ const problem_kind *problem_named(const char *name) {
         if (same(kinds[i]->name, name))
             return kinds[i];
     return NULL;
-}
-
-static const char *encoding_of(const settle_options *options) {
-    if (!options_find(options, "encoding"))
-        return NULL;
-    return option_given(options, "encoding") ? option_text(options, "encoding") : "UTF-8";
 }
 
 bool problem_advise_solver(const problem_kind *problem, const settle_options *keys,
@@ -56,7 +50,7 @@ static bool load(settle_model *model, const settle_options *options, settle_erro
     model->options = own;
     if (options_find(own, "beta"))
         model->beta = option_number(own, "beta");
-    model->encoding = encoding_of(own);
+    model->encoding = option_text(own, "encoding");
     if (model->kind == MODEL_INTERACTION)
         model->affinity.layers =
             option_is(own, "layers", "any") ? ANY_LAYERS : option_count(own, "layers");
@@ -90,7 +84,7 @@ void problem_indirect_inputs(const settle_options *problem, name_list *paths, po
     const problem_kind *kind = problem_named(problem->kind);
     if (!kind->indirect_inputs)
         return;
-    settle_model blank = {.options = problem, .encoding = encoding_of(problem)};
+    settle_model blank = {.options = problem, .encoding = option_text(problem, "encoding")};
     blank.warnings.owner = &blank.memory;
     const name_list found = kind->indirect_inputs(&blank);
     for (size_t i = 0; i < found.count; i++)

@@ -17,7 +17,7 @@ typedef struct {
 } header;
 
 static header header_for(const checkpoint_terms *terms) {
-    return (header){CHECKPOINT_MAGIC, VERSION, 0x01020304, terms->identity};
+    return (header){CHECKPOINT_MAGIC, VERSION, 0x01020304, terms->identities[0]};
 }
 
 /* Each word counts by its place, and the counts add up, so that no rank needs another's words. */
@@ -163,6 +163,13 @@ static bool is_sound(checkpoint *file) {
     return total_checksum(file->ranks, sum) == stored;
 }
 
+static bool has_identity(const checkpoint_terms *terms, uint64_t identity) {
+    for (size_t i = 0; i < terms->identity_count; i++)
+        if (terms->identities[i] == identity)
+            return true;
+    return false;
+}
+
 static void read_file(checkpoint *file, state_transfer transfer, void *state) {
     const header ours = header_for(file->terms);
     header head = {0};
@@ -177,8 +184,7 @@ static void read_file(checkpoint *file, state_transfer transfer, void *state) {
         refuse(file, "comes from another version of settle");
     else if (!is_sound(file))
         refuse(file, "is damaged");
-    else if (ranks_every(file->ranks, head.identity == ours.identity ||
-                                          head.identity == file->terms->former_identity))
+    else if (ranks_every(file->ranks, has_identity(file->terms, head.identity)))
         transfer(state, file);
 }
 

@@ -12,9 +12,11 @@
 
 typedef struct {
     const char *path;
-    uint64_t identity; /* of the config and the inputs; another's checkpoint is passed over */
-    uint64_t former_identity; /* the same, as version 0.1.0 reckoned it */
-    double seconds;           /* of solving, between two */
+    /* Of the config and the inputs: ours, and then as earlier releases reckoned it. A checkpoint
+     * with any other is passed over. */
+    const uint64_t *identities;
+    size_t identity_count;
+    double seconds; /* of solving, between two */
     bool resume;
     /* Marks the checkpoint's directory as this run's, before each is written there. */
     bool (*claim)(void *run, const char *directory, settle_error *error);

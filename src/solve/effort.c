@@ -6,11 +6,7 @@
 static const double BUDGET = 2e11;
 
 const key effort_keys[] = {
-    {"effort", KEY_NUMBER,
-     .help =
-         "the most work, where 1 is up to about 10 s on two CPU cores; if absent, 100 for exact, "
-         "0.02 for clm on a matrix or graph, one round on an image, and 1 for the others",
-     .min = 1e-9, .max = 1e12},
+    {"effort", KEY_NUMBER, "1", EFFORT_HELP, EFFORT_RANGE},
     {0},
 };
 
@@ -29,9 +25,8 @@ const key sample_keys[] = {
     {0},
 };
 
-double effort_of(const solver_context *context, double otherwise) {
-    const option_value *given = option_get(context->options, "effort");
-    return context->share * (given->type ? given->number : otherwise);
+double effort_of(const solver_context *context) {
+    return context->share * option_number(context->options, "effort");
 }
 
 /* An entry of a sparse interaction counts as one, and of any other a feature does. */
@@ -44,8 +39,12 @@ static double messages_of(const settle_model *model) {
                : model->graph.first_slot[model->graph.factors];
 }
 
+double budget_at_effort(const settle_model *model, double effort) {
+    return BUDGET * effort * fmax(1, messages_of(model) / 1e6);
+}
+
 double effort_budget(const solver_context *context) {
-    return BUDGET * effort_of(context, 1) * fmax(1, messages_of(context->model) / 1e6);
+    return budget_at_effort(context->model, effort_of(context));
 }
 
 bool effort_cost(void *state, const solver_context *context, double *operations,

@@ -7,11 +7,14 @@
 
 extern const key effort_keys[], tensor_keys[], sample_keys[];
 
-/* The key `effort`, or `otherwise` if it is absent, times the share that this solver has been
- * given. */
-double effort_of(const solver_context *context, double otherwise);
+#define EFFORT_HELP "the most work, where 1 is up to about 10 s on two CPU cores"
+#define EFFORT_RANGE .min = 1e-9, .max = 1e12
+
+/* The key `effort`, times the share that this solver has been given. */
+double effort_of(const solver_context *context);
 /* For a solver that improves for as long as it runs. It grows with a model of over a million
  * messages. */
+double budget_at_effort(const settle_model *model, double effort);
 double effort_budget(const solver_context *context);
 /* The same, for solver_class.cost. */
 bool effort_cost(void *state, const solver_context *context, double *operations,

@@ -19,7 +19,8 @@ static const key shot_keys[] = {
     {"flips", KEY_PATH,
      .help = "shots x observables: the truth, by which logical errors are counted"},
     {"appended", KEY_FLAG,
-     .help = "each shot of the detections ends with those flips; only packed shots need to say so"},
+     .help = "each shot of the detections ends with those flips; if absent, their length tells, so "
+             "only packed shots need to say so"},
     {"shots", KEY_INTEGER, .help = "the most shots to draw and decode, in place of detections",
      .min = 1, .max = KEY_WHOLE},
     {"logical_errors", KEY_INTEGER, "0", "the run ends early at this many; 0 for never",
@@ -116,7 +117,7 @@ static bool read_work(settle_model *model, settle_error *error) {
     const bool decodes = input_given(model, "detections");
     faults->appended = option_number(options, "appended") != 0;
     faults->may_append = !option_given(options, "appended") && !input_given(model, "flips");
-    faults->shots = option_given(options, "shots") ? (uint64_t)option_number(options, "shots") : 0;
+    faults->shots = (uint64_t)option_number(options, "shots");
     faults->end_after = (uint64_t)option_number(options, "logical_errors");
     if (decodes && (faults->shots || faults->end_after))
         return fail_input(error, "problem.shots and logical_errors are for a simulation, which "

@@ -8,19 +8,18 @@
 #include "problems/grouping/modularity.h"
 
 static const key keys[] = {
-    {"threshold", KEY_NUMBER,
-     .help = "is taken off each entry that is listed, so that those below it repel; a pair with no "
-             "edge stays neutral",
+    {"threshold", KEY_NUMBER, "0",
+     "is taken off each entry that is listed, so that those below it repel; a pair with no edge "
+     "stays neutral",
      .min = -1e12, .max = 1e12},
     {"scale", KEY_NUMBER, "1", "f = scale x entry + offset", .min = -1e12, .max = 1e12},
     {"offset", KEY_NUMBER | KEY_CHOICE, "0", "mean centres f on zero", .min = -1e12, .max = 1e12,
      .choices = "mean"},
     {"layers", KEY_INTEGER | KEY_CHOICE, "auto",
-     "the most groups; any sets no bound; auto is any, but 5 for sclm, aclm or a ground", .min = 1,
+     "the most groups; any sets no bound; auto is any, but 5 for sclm and aclm", .min = 1,
      .max = MAX_LAYERS, .choices = "auto|any"},
-    {"objective", KEY_CHOICE,
-     .help =
-         "affinity, as if absent, takes the entries as f; modularity finds a graph's communities",
+    {"objective", KEY_CHOICE, "affinity",
+     "affinity takes the entries as f; modularity finds a graph's communities",
      .choices = "affinity|modularity"},
     {"resolution", KEY_NUMBER, "1", "higher gives more and smaller communities", .max = 1e9,
      .when = "objective=modularity"},

@@ -11,8 +11,7 @@
 static const key keys[] = {
     {"rows", KEY_INTEGER, .help = "of a generated grid", .min = 1, .max = MAX_SIDE},
     {"cols", KEY_INTEGER, .help = "of a generated grid", .min = 1, .max = MAX_SIDE},
-    {"coupling", KEY_NUMBER, .help = "each J is this x uniform(-0.5, 0.5); 1 if not given",
-     .max = 1e6},
+    {"coupling", KEY_NUMBER, "1", "each J is this x uniform(-0.5, 0.5)", .max = 1e6},
     {"seed", KEY_INTEGER, "1", "of the generated model; a config's own seed by default",
      .max = KEY_WHOLE},
     {"field", KEY_PATH, .help = "h, a .npy of rows x cols; these three replace the generator"},
@@ -43,8 +42,7 @@ static bool generate(settle_model *model, settle_error *error) {
         return false;
     const uint32_t seed =
         seed_bits(option_number(options, "seed")) ^ 0x15196U; /* apart from a solver's streams */
-    const float coupling =
-        option_given(options, "coupling") ? (float)option_number(options, "coupling") : 1;
+    const float coupling = (float)option_number(options, "coupling");
     for (size_t i = 0, first = grid_sites_before(grid); i < grid_sites(grid); i++) {
         const float u = draw(seed, 0, first + i);
         grid->unary[i] = 0.5F * logf(u / (1 - u));
@@ -67,7 +65,7 @@ static bool load(settle_model *model, pool *scratch, settle_error *error) {
         ndarray array;
         if (!input_given(model, names[i]))
             continue;
-        if (option_given(options, "coupling") || option_given(options, "rows") ||
+        if (option_number(options, "coupling") != 1 || option_given(options, "rows") ||
             option_given(options, "cols"))
             return fail_input(error,
                               "problem.rows, cols and coupling generate a model, so they do not "

@@ -28,7 +28,7 @@ static const key keys[] = {
      .help = "a table with a column for each observed variable, and a row for each case"},
     {"ignore", KEY_NAMES, .help = "columns of the cases that are no variables",
      .may_be_empty = true},
-    {"rescale", KEY_FLAG,
+    {"rescale", KEY_FLAG, "false",
      .help = "makes each row of a network's tables sum to 1, however far it is from that"},
     {"evidence", KEY_PATH, .help = "a UAI evidence file, of one sample or several"},
     {"likelihoods", KEY_PATH,

@@ -56,13 +56,13 @@ static bool narrow(solver_table table, model_kind model, settle_options *options
         (foreign || !(usual->tasks & BIT(option_task(options))) || !edits_only_bp(kernels));
     if (!open)
         options->kind = usual->name;
-    for (option *entry = options->entries; entry < end; entry++)
-        entry->hidden =
-            !entry->given && (!solver_has_key(usual, entry->key->name) ||
-                              (open && solver_key_is_usuals_own(table, model, entry->key->name)));
-    for (const char *const *name = (const char *const[]){"tolerance", "max_iterations", NULL};
-         open && *name; name++)
-        options_find(options, *name)->unstated = !option_given(options, *name);
+    for (option *entry = options->entries; entry < end; entry++) {
+        const char *name = entry->key->name;
+        entry->chosen_by_solver =
+            !solver_has_key(usual, name) ||
+            (open && (solver_key_is_usuals_own(table, model, name) || same(name, "tolerance") ||
+                      same(name, "max_iterations")));
+    }
     return true;
 }
 

@@ -26,9 +26,8 @@ static bool is_vast(const settle_model *model, const settle_options *options) {
     if (model->kind != MODEL_GRID)
         return false;
     const grid_model whole = grid_outline(&model->grid);
-    const double effort = option_given(options, "effort") ? option_number(options, "effort") : 1;
     return (double)grid_edges(&whole) * whole.states * whole.states >
-           VAST_ENTRIES * fmax(effort, 1);
+           VAST_ENTRIES * fmax(option_number(options, "effort"), 1);
 }
 
 static const char *obstacle(const settle_model *model, const settle_options *options,

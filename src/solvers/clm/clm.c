@@ -17,6 +17,9 @@
 #define ON_DEVICE "method=anneal|sclm"
 
 static const key clm_keys[] = {
+    {"effort", KEY_NUMBER,
+     .help = EFFORT_HELP "; if absent, 0.02 on a matrix or graph, and one round on an image",
+     EFFORT_RANGE},
     {"method", KEY_CHOICE, "anneal",
      "annealing on the simplex, or the paper's synchronous or asynchronous update",
      .choices = "anneal|sclm|aclm"},
@@ -26,9 +29,8 @@ static const key clm_keys[] = {
      .when = ON_DEVICE},
     {"ground", KEY_NUMBER, "0",
      "m, for a further layer that collects weakly supported features; 0 for none", .max = KEY_HUGE},
-    {"max_exact", KEY_INTEGER,
-     .help = "the most features in a connected part that a search tries to solve exactly; if "
-             "absent, 64",
+    {"max_exact", KEY_INTEGER, "64",
+     "the most features in a connected part that a search tries to solve exactly",
      .max = MOST_BRANCHED, .when = "method=anneal"},
     {0},
 };
@@ -260,8 +262,7 @@ static bool narrow(solver_table table, model_kind model, settle_options *options
     (void)kernels;
     static const char *const chosen[] = {"steps", "anneal.hot", "anneal.cold", "anneal.noise"};
     for (size_t i = 0; i < COUNT_OF(chosen); i++)
-        options_find(options, chosen[i])->hidden =
-            option_get(options, "effort")->type && !option_given(options, chosen[i]);
+        options_find(options, chosen[i])->chosen_by_solver = option_get(options, "effort")->type;
     return !option_given(options, "effort") || option_is(options, "method", "anneal") ||
            fail_input(error, "solver.effort is for the method \"anneal\"");
 }
@@ -308,8 +309,7 @@ static size_t grain(const settle_options *options) {
 const solver_class clm_solver = {
     .name = "clm",
     .help = "the competitive layer model",
-    .keys = (const key *const[]){solver_keys, effort_keys, clm_keys, anneal_keys, sclm_keys,
-                                 aclm_keys, NULL},
+    .keys = (const key *const[]){solver_keys, clm_keys, anneal_keys, sclm_keys, aclm_keys, NULL},
     .defaults = "tolerance=1e-3",
     .models = BIT(MODEL_INTERACTION),
     .variants = (const char *const[]){"method=anneal", "operator=dense", "effort=0.1",

@@ -3,7 +3,6 @@
 #include "base/numbers.h"
 #include "base/random.h"
 #include "solve/effort.h"
-#include "solvers/clm/branch.h"
 #include "solvers/clm/crossover.h"
 #include "solvers/clm/multilevel.h"
 #include "solvers/clm/parts.h"
@@ -56,7 +55,7 @@ typedef struct {
 } contest;
 
 static bool has_effort(const solver_context *context) {
-    return effort_of(context, 0) > 0;
+    return effort_of(context) > 0;
 }
 
 /* Unasked, the search is for the user's own f. Modularity with no bound needs none, since its one
@@ -64,9 +63,10 @@ static bool has_effort(const solver_context *context) {
 double rounds_budget(const solver_context *context, const interaction *f) {
     const bool searches_unasked = f->kind != INTERACTION_IMAGE && !context->model->lateral &&
                                   !(f->mass && f->layers == ANY_LAYERS);
-    const double budget = effort_budget(context) * (has_effort(context) ? 1
-                                                    : searches_unasked  ? USUAL_EFFORT
-                                                                        : 0);
+    const double budget = has_effort(context) ? effort_budget(context)
+                          : searches_unasked
+                              ? budget_at_effort(context->model, context->share) * USUAL_EFFORT
+                              : 0;
     const double entries = f->kind == INTERACTION_SPARSE  ? (double)listed_count(f)
                            : f->kind == INTERACTION_DENSE ? (double)f->features * f->features
                                                           : 0;
@@ -258,9 +258,8 @@ static bool round_without_bound(contest *self, uint32_t round, settle_error *err
 
 static bool solve_small_parts(contest *self, settle_error *error) {
     const clm *solver = self->solver;
-    const bool given = option_given(solver->options, "max_exact");
     exact_pass pass = {solver->searched, self->best->labels,
-                       given ? option_count(solver->options, "max_exact") : MOST_BRANCHED,
+                       option_count(solver->options, "max_exact"),
                        .budget = solver->budget > 0 ? solver->budget / 2 : FREE_PROOF};
     if (!pass.f || self->watch->halted)
         return true;

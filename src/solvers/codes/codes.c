@@ -16,13 +16,12 @@ static const key code_keys[] = {
              "is given, the other is "
              "left out",
      .max = 100, .when = "task=map,precision=int16|int8"},
-    {"precision", KEY_CHOICE,
-     .help = "of LDPC messages; fixed point is for min-sum. If absent, float32",
+    {"precision", KEY_CHOICE, "float32", "of LDPC messages; fixed point is for min-sum",
      .choices = "float32|int16|int8"},
-    {"engine", KEY_CHOICE, .help = "general keeps a quasi-cyclic code off its own decoder",
+    {"engine", KEY_CHOICE, "auto", "general keeps a quasi-cyclic code off its own decoder",
      .choices = "auto|general"},
-    {"list", KEY_INTEGER, .help = "decoders of a polar code, on permuted stages; if absent, 1",
-     .min = 1, .max = 1024},
+    {"list", KEY_INTEGER, "1", "decoders of a polar code, on permuted stages", .min = 1,
+     .max = 1024},
     {0},
 };
 
@@ -35,13 +34,15 @@ typedef struct {
     simulation trial;
 } coder;
 
-/* Fixed point asks for min-sum. */
+/* Fixed point asks for min-sum. An offset takes the place of a problem's default scale. */
 static bool narrow(solver_table table, model_kind model, settle_options *options,
                    const struct replacements *kernels, settle_error *error) {
     (void)table;
     (void)model;
     (void)kernels;
-    if (option_count(options, "precision") == 0)
+    options_find(options, "min_sum.scale")->chosen_by_solver =
+        option_given(options, "min_sum.offset");
+    if (option_is(options, "precision", "float32"))
         return true;
     if (option_given(options, "task") && option_task(options) != TASK_MAP)
         return fail_input(error,
@@ -53,9 +54,9 @@ static bool narrow(solver_table table, model_kind model, settle_options *options
 static bool check_keys(const solver_context *context, settle_error *error) {
     const settle_options *options = context->options;
     if (!context->model->code.polar.stages)
-        return option_count(options, "list") <= 1 ||
+        return option_count(options, "list") == 1 ||
                fail_input(error, "solver.list is for a polar code");
-    return (option_count(options, "precision") == 0 && option_is(options, "schedule", "auto")) ||
+    return (option_is(options, "precision", "float32") && option_is(options, "schedule", "auto")) ||
            fail_input(error, "a polar code has one schedule, and is decoded in float32");
 }
 

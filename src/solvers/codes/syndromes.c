@@ -11,8 +11,8 @@
 
 static const key osd_keys[] = {
     {"osd", KEY_FLAG,
-     .help =
-         "false to leave undecoded the shots that BP cannot explain; or an object of the next key"},
+     .help = "false to leave undecoded the shots that BP cannot explain; or, as if absent, an "
+             "object of the next key"},
     {"osd.order", KEY_INTEGER, "10",
      "0 for no combination sweep; else it tries each other fault, and the pairs of this many",
      .max = 1000},

@@ -12,9 +12,6 @@
 
 #include <math.h>
 
-/* A user who asks for this solver by name will wait longer than one who leaves the choice open. */
-static const double NAMED_EFFORT = 100;
-
 static const key exact_keys[] = {
     {"arithmetic", KEY_CHOICE,
      .help = "insists on doubles on the host, or on the device's float32 or wide numbers for every "
@@ -230,7 +227,7 @@ static void *plan(const solver_context *context, settle_error *error) {
         return NULL;
     self->context = context;
     self->asked.task = self->posed = option_task(options);
-    self->engine = (contractor){.most_cost = effort_of(context, NAMED_EFFORT) * COST_OF_EFFORT,
+    self->engine = (contractor){.most_cost = effort_of(context) * COST_OF_EFFORT,
                                 .most_entries = widest_tensor(options),
                                 .most_bytes = option_number(options, "max_gigabytes") * 0x1p30,
                                 .persistent = !context->may_decline,
@@ -258,6 +255,8 @@ const solver_class exact_solver = {
     .help = "tensor contraction",
     .keys = (const key *const[]){solver_keys, task_keys, effort_keys, tensor_keys, exact_keys,
                                  sample_keys, NULL},
+    /* A user who asks for it by name will wait longer than one who leaves the choice open. */
+    .defaults = "effort=100",
     .models = BIT(MODEL_GRAPH) | BIT(MODEL_GRID),
     .tasks = ~0U,
     .extras = WANT_FACTOR_MARGINALS,

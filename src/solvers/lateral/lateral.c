@@ -36,7 +36,7 @@ static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
                              watch,
                              &scratch,
                              seed_bits(option_number(context->options, "seed")),
-                             effort_of(context, 1)};
+                             effort_of(context)};
     learned_interaction learned = {0};
     const bool ok = context->model->lateral->fit(&job, &learned, error);
     if (ok && learned.pair.weights) {

@@ -78,7 +78,7 @@ bool inference_choose(inquiry *out, const settle_model *model, const settle_case
     const char *named = option_text(context->options, "inference");
     bool affordable = false;
     if (!named && !(start_inquiry(out, model, context, "exact", true, owner, error) &&
-                    can_afford(out, cases, needs_z, effort_of(context, 1), &affordable, error)))
+                    can_afford(out, cases, needs_z, effort_of(context), &affordable, error)))
         return false;
     return start_inquiry(out, model, context,
                          named        ? named

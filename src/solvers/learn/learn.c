@@ -323,6 +323,14 @@ static void *plan(const solver_context *context, settle_error *error) {
     return (void *)context;
 }
 
+/* An effort that is given binds exact inference too, which otherwise keeps its own. */
+static bool narrow(solver_table table, model_kind model, settle_options *options,
+                   const struct replacements *kernels, settle_error *error) {
+    (void)table, (void)model, (void)kernels, (void)error;
+    options_find(options, "effort")->chosen_by_solver = true;
+    return true;
+}
+
 const solver_class learn_solver = {
     .name = "learn",
     .help = "fits a factor graph's tables to its cases",
@@ -332,6 +340,7 @@ const solver_class learn_solver = {
     .learns = true,
     .factors = ALL_FACTORS,
     .follows_tables = true,
+    .narrow = narrow,
     .plan = plan,
     .solve = solve,
 };

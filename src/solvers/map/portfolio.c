@@ -172,7 +172,7 @@ static bool search_all_ways(portfolio *self, settle_error *error) {
     if (model->kind == MODEL_GRID && grid_dual_suits(model)) {
         const double entries =
             (double)search->land.factors * model->grid.states * model->grid.states;
-        if (entries > LOWERED_ENTRIES * effort_of(search->context, 1))
+        if (entries > LOWERED_ENTRIES * effort_of(search->context))
             return search_large_grid(self, error);
         if (!grid_dual_run(&self->grid_dual, search, DUAL_IN_FULL, within(search, GRAPH_DUAL),
                            error))

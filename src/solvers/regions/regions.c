@@ -72,7 +72,7 @@ static bool answer(regions *self, const refinement *done, pool *scratch, settle_
     warn_of_doubts(done, result);
     if (!done->whole && done->budget < refinement_least_budget(done))
         result_set(result, FIELD_EFFORT_NEEDED,
-                   effort_of(self->context, 1) * refinement_least_budget(done) / done->budget);
+                   effort_of(self->context) * refinement_least_budget(done) / done->budget);
     return (option_task(self->context->options) == TASK_PR && !self->context->is_rival) ||
            answer_marginals(reduced, &found, result, error);
 }
