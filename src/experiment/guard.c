@@ -37,30 +37,36 @@ bool guard_spares(const guard *self, const char *path, settle_error *error) {
                        path, self->paths.names[input]));
 }
 
+static bool is_one_of(const char *name, const char *names) {
+    return key_choice_index(&(key){.choices = names}, name) >= 0;
+}
+
+static bool is_file_of(const settle_field *field, const char *name) {
+    return field->type >= SETTLE_FIELD_ARRAY && starts_with(name, field->name) &&
+           same(name + strlen(field->name), field->type == SETTLE_FIELD_ARRAY ? ".npy" : ".csv");
+}
+
 /* Which files a run writes shows only once it is solved, so this takes in all that any might. One
  * that is missing here is still not replaced: the store moves it aside. */
 static bool may_write(const job *run, const char *name) {
     static const struct {
-        const char *save, *names; /* under that entry of `save`, or always */
-    } files[] = {
-        {NULL, "marginals.npy|labels.npy|samples.npy|query.npy|query_labels.npy|joint.npy|"
-               "joint_shape.npy|asked.npy|tables.npy|errors.npy|unconverged.npy|denoised.npy|"
-               "llr.npy|decoded.npy|codewords.npy|information.npy|predictions.npy"},
-        {NULL, "input.png|labels.png|segments.png|boundaries.png|matrix.png|errors.png|"
-               "unconverged.png"},
-        {NULL, "answer.txt|answer.csv|cases.csv|labels.csv|points.csv|trace.csv|learned.bif|"
-               "learned.json|learned.uai"},
+        const char *save, *names;
+    } on_request[] = {
         {"messages", "messages.npy"},
         {"factor_marginals", "factor_marginals.npy"},
         {"gradient", "gradient.npy|log_z_gradient.npy"},
         {"corrections", "corrections.npy"},
         {"model", "model.uai|model.dem"},
     };
-    for (size_t i = 0; i < COUNT_OF(files); i++)
-        if ((!files[i].save || option_lists(run->top, "save", files[i].save)) &&
-            key_choice_index(&(key){.choices = files[i].names}, name) >= 0)
+    for (size_t i = 0; i < COUNT_OF(on_request); i++)
+        if (is_one_of(name, on_request[i].names))
+            return option_lists(run->top, "save", on_request[i].save);
+    for (size_t i = 0; settle_field_at(i); i++)
+        if (is_file_of(settle_field_at(i), name))
             return true;
-    return false;
+    return is_one_of(name, "input.png|labels.png|segments.png|boundaries.png|matrix.png|"
+                           "errors.png|unconverged.png|answer.txt|answer.csv|cases.csv|labels.csv|"
+                           "learned.bif|learned.json|learned.uai");
 }
 
 /* A run whose run.json is lost still has its record in result.json. */
@@ -111,8 +117,8 @@ static bool check_files_of(guard *self, job *run, settle_error *error) {
                   record_if_finished(directory, run, self->inputs));
 }
 
-static bool for_each_job(guard *self, bool (*act)(guard *, job *, settle_error *),
-                         settle_error *error) {
+static bool check_each_job(guard *self, bool (*act)(guard *, job *, settle_error *),
+                           settle_error *error) {
     bool ok = true;
     for (size_t index = 0; ok && index < self->experiment->jobs; index++) {
         job run;
@@ -149,8 +155,8 @@ bool guard_check(guard *self, settle_error *error) {
     self->read.owner = &self->memory;
     add_input(self, experiment->path);
     add_input(self, experiment->profile);
-    return for_each_job(self, add_inputs_of, error) && check_outputs(self, error) &&
-           (!experiment->out ||
-            (summary_check(experiment->out, error) && for_each_job(self, check_files_of, error))) &&
+    return check_each_job(self, add_inputs_of, error) && check_outputs(self, error) &&
+           (!experiment->out || (summary_check(experiment->out, error) &&
+                                 check_each_job(self, check_files_of, error))) &&
            pool_ok(&self->memory, error);
 }
