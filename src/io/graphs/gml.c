@@ -30,7 +30,7 @@ typedef struct {
     pool *scratch;
     settle_error *error;
     bool failed, directed;
-    text spelt;
+    text normal;
     text_span weight_key; /* the attribute that the edges so far are weighed by */
     node *nodes;
     edge *edges;
@@ -173,28 +173,28 @@ static bool read_graph(reader *in, const char *opening) {
     return !in->failed;
 }
 
-/* What a value means, in in->spelt until the next: a string is decoded, and a whole number is
+/* What a value means, in in->normal until the next: a string is decoded, and a whole number is
  * written plainly, so that 01, +1 and 1.0 are all 1. */
-static text_span spell(reader *in, text_span written) {
+static text_span normalised(reader *in, text_span written) {
     const bool quoted = written.begin[-1] == '"', negative = *written.begin == '-';
     const char *digits = written.begin + (negative || *written.begin == '+'),
                *point = digits + strspn(digits, "0123456789"),
                *end = *point == '.' ? point + 1 + strspn(point + 1, "0") : point;
-    in->spelt.length = 0;
+    in->normal.length = 0;
     if (quoted || point == digits || end != written.end) {
-        entities_decode(written, &in->spelt);
+        entities_decode(written, &in->normal);
     } else {
         while (*digits == '0' && digits + 1 < point)
             digits++;
-        text_append(&in->spelt, "-", negative && *digits != '0');
-        text_append(&in->spelt, digits, (size_t)(point - digits));
+        text_append(&in->normal, "-", negative && *digits != '0');
+        text_append(&in->normal, digits, (size_t)(point - digits));
     }
-    const char *begin = text_string(&in->spelt);
+    const char *begin = text_string(&in->normal);
     return (text_span){begin, begin + strlen(begin)};
 }
 
 static uint32_t add_value(reader *in, dictionary *values, text_span written) {
-    const text_span plain = spell(in, written);
+    const text_span plain = normalised(in, written);
     return dictionary_add(values, plain.begin, span_length(plain));
 }
 
@@ -229,7 +229,7 @@ static bool join_nodes(reader *in, const dictionary *ids, matrix_file *out) {
     for (size_t i = 0; i < in->edge_count; i++) {
         uint32_t ends[2];
         for (size_t side = 0; side < 2; side++) {
-            const text_span id = in->edges[i].ends[side], plain = spell(in, id);
+            const text_span id = in->edges[i].ends[side], plain = normalised(in, id);
             ends[side] = dictionary_find(ids, plain.begin, span_length(plain));
             if (ends[side] == DICTIONARY_NONE)
                 return refuse(in, id.begin, "there is no node with the id %.*s", SPAN_SHOWN(id));
@@ -262,7 +262,7 @@ static bool read_file(reader *in, matrix_file *out) {
 
 bool gml_read(text_source source, matrix_file *out, settle_error *error) {
     pool scratch = {0};
-    reader in = {.scratch = &scratch, .error = error, .spelt = {.owner = &scratch}};
+    reader in = {.scratch = &scratch, .error = error, .normal = {.owner = &scratch}};
     const bool ok = text_file_read(&in.file, &scratch, source, error) && read_file(&in, out);
     pool_free(&scratch);
     return ok;

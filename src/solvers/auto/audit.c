@@ -171,7 +171,7 @@ static void estimate_loops(auditor *self, audit *found) {
         const double represented = fmax(1 / chance, 1), part = effect.log_z * represented;
         gain += part;
         variance += part * part * (1 - 1 / represented);
-        found->log_z_stake += fabs(part);
+        found->log_z_gross += fabs(part);
         self->errors[v] = (float)effect.error;
         ratios += self->errors[v] / probe_weight(self, v);
         probes++;

@@ -13,7 +13,7 @@ typedef struct {
     double mean, largest; /* of the variables' errors */
     /* What the loops add to BP's ln Z: as far as that is known, and with all of them of one sign.
      */
-    double log_z_gain, log_z_stake;
+    double log_z_gain, log_z_gross;
     /* No variable's neighbours can move it by as much as they move in all. By Dobrushin's
      * condition, the model then has one mode. */
     bool is_weak;

@@ -26,7 +26,7 @@ typedef struct {
     solver_class on_host; /* the usual solver, as it runs on a forest */
     bool is_forest;
     contest others;
-} chooser;
+} auto_state;
 
 /* Whether solver.kernels has edits for BP, and none for the others. */
 static bool edits_only_bp(const replacements *kernels) {
@@ -67,7 +67,7 @@ static bool narrow(solver_table table, model_kind model, settle_options *options
 }
 
 static void forget_all(void *state) {
-    chooser *self = state;
+    auto_state *self = state;
     instance_forget(&self->exact);
     instance_forget(&self->usual);
     instance_forget(&self->portfolio);
@@ -75,8 +75,8 @@ static void forget_all(void *state) {
     contest_forget(&self->others);
 }
 
-static bool engage(instance *inner, const solver_class *class, const solver_context *context,
-                   settle_error *error) {
+static bool init_inner(instance *inner, const solver_class *class, const solver_context *context,
+                       settle_error *error) {
     settle_options *options = options_for_inner(class, context, context->memory, error);
     instance_init(inner, class, options, context->model, context->shared);
     inner->context.share = context->share;
@@ -88,7 +88,7 @@ static bool engage(instance *inner, const solver_class *class, const solver_cont
 }
 
 /* BP passes over a forest on the host, and so has no use for a device there. */
-static bool engage_usual(chooser *self, settle_error *error) {
+static bool init_usual(auto_state *self, settle_error *error) {
     const solver_context *context = self->context;
     const solver_class *usual = solver_find(context->shared->table, context->model->kind, NULL);
     if (!context->ranks && !is_forest(context->model, &self->is_forest, error))
@@ -110,23 +110,23 @@ static bool can_enter(const solver_class *class, const solver_context *context) 
             model->kind == MODEL_GRID || model->graph.widest <= MOST_CHAIN_STATES);
 }
 
-static bool engage_rivals(contest *field, const solver_context *context, settle_error *error) {
+static bool init_rivals(contest *field, const solver_context *context, settle_error *error) {
     for (solver_table row = context->shared->table; *row && field->rival_count < MOST_RIVALS; row++)
         if (can_enter(*row, context) &&
-            !engage(&field->rivals[field->rival_count++], *row, context, error))
+            !init_inner(&field->rivals[field->rival_count++], *row, context, error))
             return false;
-    return field->rival_count == 0 || (engage(&field->scout, &portfolio_solver, context, error) &&
-                                       engage(&field->modes, &modes_solver, context, error));
+    return field->rival_count == 0 || (init_inner(&field->map, &portfolio_solver, context, error) &&
+                                       init_inner(&field->modes, &modes_solver, context, error));
 }
 
-static bool wants_marginals(const chooser *self) {
+static bool wants_marginals(const auto_state *self) {
     const inference_task task = option_task(self->context->options);
     return task == TASK_MAR || task == TASK_PR;
 }
 
 /* Whether BP is the only solver that can take the model: one too large for the others to make a
  * factor graph of, or to search on one rank. */
-static bool only_usual_can(const chooser *self) {
+static bool only_usual_can(const auto_state *self) {
     return self->first.is_last && (wants_marginals(self) || self->context->ranks);
 }
 
@@ -134,30 +134,30 @@ static void *plan(const solver_context *context, settle_error *error) {
     const model_kind model = context->model->kind;
     const inference_task task = option_task(context->options);
     solver_table table = context->shared->table;
-    chooser *self = pool_array(context->memory, chooser, 1);
+    auto_state *self = pool_array(context->memory, auto_state, 1);
     if (!self || !pool_defer(context->memory, forget_all, self)) {
         pool_ok(context->memory, error);
         return NULL;
     }
     self->context = context;
-    bool ok = engage_usual(self, error) &&
-              engage(&self->exact, solver_for_task(table, model, task, EXACT), context, error);
-    ok = ok && engage_rivals(&self->others, context, error);
+    bool ok = init_usual(self, error) &&
+              init_inner(&self->exact, solver_for_task(table, model, task, EXACT), context, error);
+    ok = ok && init_rivals(&self->others, context, error);
     if (ok && task == TASK_MAP)
-        ok = engage(&self->portfolio, &portfolio_solver, context, error);
+        ok = init_inner(&self->portfolio, &portfolio_solver, context, error);
     self->exact.context.may_decline =
         self->others.rival_count > 0 || self->usual.class->tasks & BIT(task);
     return ok && instance_plan(&self->exact, error) ? self : NULL;
 }
 
 static bool refresh(void *state, settle_error *error) {
-    chooser *self = state;
+    auto_state *self = state;
     return instance_prepare(&self->exact, error);
 }
 
 static bool cost(void *state, const solver_context *context, double *operations,
                  settle_error *error) {
-    chooser *self = state;
+    auto_state *self = state;
     instance *next = only_usual_can(self)           ? &self->first.usual
                      : self->portfolio.class        ? &self->portfolio
                      : self->others.rival_count > 0 ? self->others.rivals
@@ -169,7 +169,7 @@ static bool cost(void *state, const solver_context *context, double *operations,
 }
 
 /* Only the usual solver passes messages. */
-static bool add_messages(chooser *self, monitor *watch, settle_error *error) {
+static bool add_messages(auto_state *self, monitor *watch, settle_error *error) {
     settle_result *result = watch->result;
     if (watch->halted || !(result->wanted & WANT_MESSAGES) || result_data(result, ARRAY_MESSAGES) ||
         !(self->usual.class->tasks & BIT(option_task(self->context->options))))
@@ -188,7 +188,8 @@ static bool add_messages(chooser *self, monitor *watch, settle_error *error) {
     return ok;
 }
 
-static bool search_for_best(chooser *self, monitor *watch, bool only_by_cut, settle_error *error) {
+static bool search_for_best(auto_state *self, monitor *watch, bool only_by_cut,
+                            settle_error *error) {
     self->portfolio.context.may_decline = only_by_cut;
     const bool ok = instance_prepare(&self->portfolio, error) &&
                     instance_solve_within(&self->portfolio, watch, 1, watch->result, false, error);
@@ -196,33 +197,34 @@ static bool search_for_best(chooser *self, monitor *watch, bool only_by_cut, set
     return ok;
 }
 
-static bool approximate(chooser *self, monitor *watch, bool warm, settle_error *error) {
+static bool approximate(auto_state *self, monitor *watch, bool warm, settle_error *error) {
     const solver_context *context = self->context;
     bool done = false;
     if (wants_marginals(self) && !first_try_run(&self->first, watch, warm, &done, error))
         return false;
     if (!done && context->ranks)
         result_warn(watch->result, "one rank solved this alone, since BP was not close enough");
-    return done || (solve_by_parts(context, watch, &done, error) &&
+    return done || (solve_by_components(context, watch, &done, error) &&
                     (done || contest_run(&self->others, context->share, watch, error)));
 }
 
 /* BP is exact on a forest, and its messages come with its answer. */
-static bool suits_two_passes(const chooser *self, const settle_result *result) {
+static bool suits_two_passes(const auto_state *self, const settle_result *result) {
     return self->is_forest && wants_marginals(self) &&
            !option_given(self->context->options, "arithmetic") &&
            (settle_model_size(self->context->model) >= MANY_VARIABLES ||
             result->wanted & WANT_MESSAGES);
 }
 
-static bool pass_twice(chooser *self, monitor *watch, settle_error *error) {
+static bool pass_twice(auto_state *self, monitor *watch, settle_error *error) {
     const bool ok = instance_prepare(&self->usual, error) &&
                     instance_solve_within(&self->usual, watch, 1, watch->result, false, error);
     result_set_text(watch->result, FIELD_REASON, "the model has no loops");
     return ok;
 }
 
-static bool try_exactly(chooser *self, monitor *watch, bool warm, bool *done, settle_error *error) {
+static bool try_exactly(auto_state *self, monitor *watch, bool warm, bool *done,
+                        settle_error *error) {
     settle_result *result = watch->result;
     const bool has_others = self->exact.context.may_decline;
     if (self->portfolio.class && settle_model_size(self->context->model) >= MANY_VARIABLES) {
@@ -244,7 +246,7 @@ static bool try_exactly(chooser *self, monitor *watch, bool warm, bool *done, se
 
 /* Ranks share BP, and the first of them does the rest. */
 static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
-    chooser *self = state;
+    auto_state *self = state;
     ranks *all = self->context->ranks;
     bool done = false;
     if (suits_two_passes(self, watch->result))
@@ -262,7 +264,7 @@ static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
 }
 
 static bool solve_cases(void *state, case_batch *batch, monitor *watch, settle_error *error) {
-    return instance_solve_cases(&((chooser *)state)->exact, batch, watch, error);
+    return instance_solve_cases(&((auto_state *)state)->exact, batch, watch, error);
 }
 
 const solver_class auto_solver = {

@@ -161,8 +161,8 @@ static bool solve_each(const solver_context *context, const model_parts *parts, 
     return ok && answer(&sum, parts->count, option_task(context->options), error);
 }
 
-bool solve_by_parts(const solver_context *context, monitor *watch, bool *split,
-                    settle_error *error) {
+bool solve_by_components(const solver_context *context, monitor *watch, bool *split,
+                         settle_error *error) {
     const inference_task task = option_task(context->options);
     pool scratch = {0};
     reduced_graph reduced;

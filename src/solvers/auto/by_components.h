@@ -7,7 +7,7 @@
 
 /* Runs the context's own solver on each part, and fills in watch->result; unless the model is in
  * one piece, or the task is not for marginals or Z. */
-bool solve_by_parts(const solver_context *context, monitor *watch, bool *split,
-                    settle_error *error);
+bool solve_by_components(const solver_context *context, monitor *watch, bool *split,
+                         settle_error *error);
 
 #endif

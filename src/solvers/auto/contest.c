@@ -7,7 +7,7 @@
 
 static const double TRIAL = 0.1; /* of the effort; of any time left, three times that */
 
-static const double SCOUTING = 0.03, SEARCHING = 0.1; /* of the effort, at most */
+static const double MAP_SHARE = 0.03, MODE_SHARE = 0.1; /* of the effort, at most */
 
 static const double MIDDLING = 0.005; /* mean error */
 /* Of the modes' error, since the other solvers may reach modes that have not been found. */
@@ -28,14 +28,14 @@ typedef struct {
     contest *field;
     double share;
     monitor *watch;
-    entry trials[MOST_RIVALS + 1], scout, final;
+    entry trials[MOST_RIVALS + 1], map, final;
     size_t tried;
     entry *modes; /* among the trials, or NULL */
     double floor; /* that ln Z is known to reach */
 } contest_state;
 
-static bool enter(entry *out, instance *solver, double effort, double time, monitor *watch,
-                  settle_error *error) {
+static bool run_entry(entry *out, instance *solver, double effort, double time, monitor *watch,
+                      settle_error *error) {
     *out = (entry){solver, result_new(error), INFINITY, true, false};
     if (!out->result)
         return false;
@@ -60,19 +60,19 @@ static double log_z_of(const entry *self) {
 
 /* Whether a trial on a grid had too little effort to tell anything, and the `rest` would be enough.
  */
-static bool is_starved(const entry *self, double rest) {
+static bool lacked_effort(const entry *self, double rest) {
     const solver_context *context = &self->solver->context;
     return context->model->kind == MODEL_GRID &&
            result_number(self->result, FIELD_EFFORT_NEEDED) <=
                rest * option_number(context->options, "effort");
 }
 
-/* Estimates that are both in doubt say too little to unseat the first. Nor does a middling one, if
- * the first was starved. */
+/* Estimates that are both in doubt say too little to replace the first. Nor does a middling one, if
+ * the first lacked effort. */
 static bool beats(const entry *later, const entry *first, double rest) {
     if (later->is_refuted != first->is_refuted && isfinite(later->error))
         return first->is_refuted;
-    return !later->in_doubt && !(is_starved(first, rest) && later->error > MIDDLING) &&
+    return !later->in_doubt && !(lacked_effort(first, rest) && later->error > MIDDLING) &&
            (first->in_doubt ||
             later->error * (later->solver->class == &modes_solver ? HANDICAP : 1) < first->error);
 }
@@ -107,7 +107,7 @@ static bool conflict(const entry *a, const entry *b) {
     return !a->in_doubt && !b->in_doubt && disagree(a, b);
 }
 
-static void admit_conflict(settle_result *result, const entry *other) {
+static void widen_errors(settle_result *result, const entry *other) {
     const settle_array *errors = settle_result_array(result, ARRAY_ERRORS);
     float *each = result_data(result, ARRAY_ERRORS);
     double sum = 0;
@@ -122,30 +122,30 @@ static void admit_conflict(settle_result *result, const entry *other) {
 /* Chains that agree with each other, and regions that agree with BP, may all lie in one mode. That
  * shows in a log Z that is too low, or in marginals unlike those of all modes together. Only
  * tempered chains that have found more weight than the modes hold can know better than they do. */
-static void cross_examine(const contest_state *all, entry *witness) {
+static void cross_check(const contest_state *all, entry *own) {
     entry *modes = all->modes;
-    const double variables = (double)settle_model_size(witness->solver->context.model),
-                 log_z = log_z_of(witness);
-    if (is_proof(witness))
+    const double variables = (double)settle_model_size(own->solver->context.model),
+                 log_z = log_z_of(own);
+    if (is_proof(own))
         return;
-    witness->is_refuted = log_z < all->floor - SLACK - SLACK_EACH * variables;
-    if (modes && witness->solver != modes->solver && !modes->in_doubt && disagree(witness, modes)) {
+    own->is_refuted = log_z < all->floor - SLACK - SLACK_EACH * variables;
+    if (modes && own->solver != modes->solver && !modes->in_doubt && disagree(own, modes)) {
         const double noise = 3 * modes_findings(modes->solver).log_z_error + SLACK;
-        if (!witness->in_doubt && result_number(witness->result, FIELD_TEMPERATURES) > 1 &&
+        if (!own->in_doubt && result_number(own->result, FIELD_TEMPERATURES) > 1 &&
             log_z > log_z_of(modes) + noise)
             modes->in_doubt = true;
         else
-            witness->is_refuted = true;
+            own->is_refuted = true;
     }
-    witness->in_doubt |= witness->is_refuted;
+    own->in_doubt |= own->is_refuted;
 }
 
 static bool try_rivals(contest_state *all, settle_error *error) {
     contest *field = all->field;
     do {
         entry *next = &all->trials[all->tried];
-        if (!enter(next, &field->rivals[all->tried++], TRIAL * all->share, 3 * TRIAL, all->watch,
-                   error))
+        if (!run_entry(next, &field->rivals[all->tried++], TRIAL * all->share, 3 * TRIAL,
+                       all->watch, error))
             return false;
     } while (all->tried < field->rival_count && !all->watch->halted &&
              !is_proof(&all->trials[all->tried - 1]));
@@ -157,15 +157,15 @@ static bool try_rivals(contest_state *all, settle_error *error) {
 static bool try_modes(contest_state *all, settle_error *error) {
     contest *field = all->field;
     const settle_result *hints[MOST_RIVALS + 1];
-    if (!enter(&all->scout, &field->scout, SCOUTING * all->share, TRIAL, all->watch, error))
+    if (!run_entry(&all->map, &field->map, MAP_SHARE * all->share, TRIAL, all->watch, error))
         return false;
-    instance_forget(&field->scout);
-    all->floor = fmax(all->scout.result->log_score, -INFINITY);
-    if (all->watch->halted || all->scout.result->status == SETTLE_CONTRADICTION)
+    instance_forget(&field->map);
+    all->floor = fmax(all->map.result->log_score, -INFINITY);
+    if (all->watch->halted || all->map.result->status == SETTLE_CONTRADICTION)
         return true;
     for (size_t i = 0; i <= all->tried; i++)
-        hints[i] = i < all->tried ? all->trials[i].result : all->scout.result;
-    field->modes.context.share = SEARCHING * all->share;
+        hints[i] = i < all->tried ? all->trials[i].result : all->map.result;
+    field->modes.context.share = MODE_SHARE * all->share;
     if (!instance_plan(&field->modes, error) ||
         !modes_search(&field->modes, hints, all->tried + 1, all->watch, error))
         return false;
@@ -173,13 +173,13 @@ static bool try_modes(contest_state *all, settle_error *error) {
     bool is_called_for = found.count > 1 && !found.is_glassy;
     all->floor = fmax(all->floor, found.floor);
     for (entry *trial = all->trials; trial < all->trials + all->tried; trial++) {
-        cross_examine(all, trial);
+        cross_check(all, trial);
         is_called_for |= trial->is_refuted && found.count > 0;
     }
     if (all->watch->halted || !is_called_for)
         return true;
     all->modes = &all->trials[all->tried++];
-    if (!enter(all->modes, &field->modes, TRIAL * all->share, 3 * TRIAL, all->watch, error))
+    if (!run_entry(all->modes, &field->modes, TRIAL * all->share, 3 * TRIAL, all->watch, error))
         return false;
     all->floor = fmax(all->floor, log_z_of(all->modes) - 5);
     return true;
@@ -189,7 +189,7 @@ static bool try_modes(contest_state *all, settle_error *error) {
 static entry *choose(contest_state *all, double rest) {
     entry *best = all->trials, *modes = all->modes;
     for (entry *next = all->trials; next < all->trials + all->tried; next++) {
-        cross_examine(all, next);
+        cross_check(all, next);
         best = next != best && (is_proof(next) || beats(next, best, rest)) ? next : best;
     }
     return modes && best->in_doubt && !is_proof(best) && !modes->is_refuted &&
@@ -207,9 +207,9 @@ static bool could_improve(const entry *self) {
 /* The winner of the trials goes on, and `best` becomes the entry that answers. */
 static bool run_final(contest_state *all, double rest, entry **best, settle_error *error) {
     entry *final = &all->final, *modes = all->modes;
-    if (!enter(final, (*best)->solver, rest, 1, all->watch, error))
+    if (!run_entry(final, (*best)->solver, rest, 1, all->watch, error))
         return false;
-    cross_examine(all, final);
+    cross_check(all, final);
     const settle_status status = final->result->status;
     if (!is_proof(final) && status != SETTLE_CONVERGED && final->error > (*best)->error)
         (*best)->result->status = status == SETTLE_NONE_FOUND ? SETTLE_TIME_LIMIT : status;
@@ -221,7 +221,7 @@ static bool run_final(contest_state *all, double rest, entry **best, settle_erro
 }
 
 /* The modes' estimate has a known error, which the others' have not. */
-static void mend_log_z(const contest_state *all, const entry *winner, settle_result *result) {
+static void correct_log_z(const contest_state *all, const entry *winner, settle_result *result) {
     const entry *modes = all->modes;
     double log_z = log_z_of(winner);
     if (modes && winner->solver != modes->solver && !modes->in_doubt &&
@@ -236,11 +236,11 @@ static void warn_of_doubts(const contest_state *all, const entry *winner, settle
         winner->solver == &all->field->modes && modes_findings(winner->solver).is_rugged;
     bool all_in_doubt = all->field->rival_count > 1 && !winner->in_doubt;
     for (const entry *trial = all->trials; trial < all->trials + all->tried; trial++) {
-        all_in_doubt &= trial->in_doubt && !is_starved(trial, INFINITY);
+        all_in_doubt &= trial->in_doubt && !lacked_effort(trial, INFINITY);
         if (trial->solver != winner->solver &&
             (is_partial ? compare(winner->result, trial, NULL) > 3 * winner->error + 1e-3
                         : conflict(winner, trial)))
-            admit_conflict(result, trial);
+            widen_errors(result, trial);
     }
     if (winner->is_refuted)
         answer_doubt(result, "the model has weight that this answer has missed; log10_z has been "
@@ -249,7 +249,7 @@ static void warn_of_doubts(const contest_state *all, const entry *winner, settle
         answer_doubt(result, "so was that of every short trial");
 }
 
-static void announce(const contest_state *all, const entry *winner) {
+static void write_answer(const contest_state *all, const entry *winner) {
     monitor *watch = all->watch;
     settle_result *result = watch->result;
     text reason = {.owner = &result->memory};
@@ -257,7 +257,7 @@ static void announce(const contest_state *all, const entry *winner) {
     result->status = watch->halted ? watch->cause : result->status;
     winner->solver->context.shared->working = winner->solver;
     if (!is_proof(winner)) {
-        mend_log_z(all, winner, result);
+        correct_log_z(all, winner, result);
         warn_of_doubts(all, winner, result);
     }
     if (option_task(winner->solver->context.options) != TASK_MAR)
@@ -274,7 +274,7 @@ static void announce(const contest_state *all, const entry *winner) {
     result_set_text(result, FIELD_REASON, text_string(&reason));
 }
 
-static void announce_contradiction(settle_result *result) {
+static void write_contradiction(settle_result *result) {
     result->status = SETTLE_CONTRADICTION;
     result_set(result, FIELD_ITERATIONS, 0);
     result->log_z = -INFINITY;
@@ -282,29 +282,29 @@ static void announce_contradiction(settle_result *result) {
     result_set_text(result, FIELD_REASON, "a search has shown that no assignment is allowed");
 }
 
-static bool hold(contest_state *all, settle_error *error) {
+static bool run_all(contest_state *all, settle_error *error) {
     monitor *watch = all->watch;
     if (!try_rivals(all, error) ||
         (!watch->halted && !is_proof(&all->trials[all->tried - 1]) && !try_modes(all, error)))
         return false;
-    if (all->scout.result && all->scout.result->status == SETTLE_CONTRADICTION) {
-        announce_contradiction(watch->result);
+    if (all->map.result && all->map.result->status == SETTLE_CONTRADICTION) {
+        write_contradiction(watch->result);
         return true;
     }
     const double rest = (1 - TRIAL * (double)all->tried) * all->share;
     entry *best = choose(all, rest);
     if (!watch->halted && could_improve(best) && !run_final(all, rest, &best, error))
         return false;
-    announce(all, best);
+    write_answer(all, best);
     return true;
 }
 
 bool contest_run(contest *self, double share, monitor *watch, settle_error *error) {
     contest_state all = {self, share, watch, .floor = -INFINITY};
-    const bool ok = hold(&all, error);
+    const bool ok = run_all(&all, error);
     for (size_t i = 0; i < all.tried; i++)
         result_free(all.trials[i].result);
-    result_free(all.scout.result);
+    result_free(all.map.result);
     result_free(all.final.result);
     return ok;
 }
@@ -312,6 +312,6 @@ bool contest_run(contest *self, double share, monitor *watch, settle_error *erro
 void contest_forget(contest *self) {
     for (size_t i = 0; i < self->rival_count; i++)
         instance_forget(&self->rivals[i]);
-    instance_forget(&self->scout);
+    instance_forget(&self->map);
     instance_forget(&self->modes);
 }

@@ -10,7 +10,7 @@ enum { MOST_RIVALS = 4 };
 typedef struct {
     instance rivals[MOST_RIVALS];
     size_t rival_count;
-    instance scout; /* looks for the best assignment */
+    instance map;   /* looks for the best assignment */
     instance modes; /* joins the rivals if the model has several */
 } contest;
 

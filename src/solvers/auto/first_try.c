@@ -79,22 +79,22 @@ static bool passes(const solver_context *context, audit found, const settle_resu
     const double aim = good_enough(context);
     return result->status == SETTLE_CONVERGED && found.mean <= aim &&
            (model->kind == MODEL_GRID || found.largest <= OUTLIER * aim) &&
-           (option_task(context->options) != TASK_PR || found.log_z_stake <= CLOSE_LOG_Z) &&
+           (option_task(context->options) != TASK_PR || found.log_z_gross <= CLOSE_LOG_Z) &&
            (found.is_weak || settle_model_size(model) >= MANY_VARIABLES);
 }
 
 static bool add_errors(const settle_model *model, settle_result *result, audit *found,
                        settle_error *error) {
     pool scratch = {0};
-    link_graph net;
+    link_graph graph;
     float *errors = model->kind == MODEL_GRID
                         ? answer_by_site(result, &model->grid, ARRAY_ERRORS, SETTLE_FLOAT32, 0)
                         : result_add(result, ARRAY_ERRORS, SETTLE_FLOAT32, model->graph.variables);
-    const bool ok = pool_ok(&result->memory, error) &&
-                    link_graph_build(&net, &scratch, model, error) &&
-                    audit_beliefs(&net, result_data(result, ARRAY_MARGINALS), errors, found, error);
+    const bool ok =
+        pool_ok(&result->memory, error) && link_graph_build(&graph, &scratch, model, error) &&
+        audit_beliefs(&graph, result_data(result, ARRAY_MARGINALS), errors, found, error);
     if (ok) {
-        double sums[] = {found->mean * net.variables, net.variables};
+        double sums[] = {found->mean * graph.variables, graph.variables};
         ranks_combine(model_slab(model).ranks, sums, 2, 0);
         result->error_estimate = found->mean = sums[0] / sums[1];
     }

@@ -122,8 +122,8 @@ static bool try_levelled(clm *self, monitor *watch, cooling plan, grouping *out,
     other.worth = -INFINITY; /* unless there is time to find it on f */
     ok = ok && clm_refine(self, watch, &other, error);
     if (ok && self->searched) /* each part of f can have the better of the two */
-        ok = crossover(self->f, other.worth > out->worth ? other.labels : out->labels,
-                       other.worth > out->worth ? out->labels : other.labels, error);
+        ok = crossover_groupings(self->f, other.worth > out->worth ? other.labels : out->labels,
+                                 other.worth > out->worth ? out->labels : other.labels, error);
     if (ok && other.worth > out->worth) {
         memcpy(out->labels, other.labels, self->layout.features * sizeof *out->labels);
         out->objective = other.objective;

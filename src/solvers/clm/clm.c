@@ -37,8 +37,8 @@ static const key clm_keys[] = {
 
 /* Puts the labels in the model's order, with -1 for the ground. A group with a fixed feature keeps
  * its number, and the others take those that are left, in order of first appearance. */
-static bool publish(const clm *self, const interaction *f, const int32_t *found, int32_t *labels,
-                    uint32_t *groups, settle_error *error) {
+static bool export_labels(const clm *self, const interaction *f, const int32_t *found,
+                          int32_t *labels, uint32_t *groups, settle_error *error) {
     const size_t bound = label_bound(f);
     pool scratch = {0};
     int32_t *number = pool_array(&scratch, int32_t, bound + 1); /* plus 1; 0 if it has none */
@@ -109,7 +109,7 @@ static clm_layout layout_of(const interaction *f, const settle_options *options)
         1,           ground};
 }
 
-static bool take_up(clm *self, const interaction *f, settle_error *error) {
+static bool load_interaction(clm *self, const interaction *f, settle_error *error) {
     const settle_options *options = self->options;
     pool *owner = self->context->memory;
     self->posed = layers_posed(f, self->context->model->options, options, owner, error);
@@ -133,7 +133,7 @@ static void *plan(const solver_context *context, settle_error *error) {
                   .seed = seed_bits(option_number(context->options, "seed")),
                   .context = context};
     if (!model->lateral)
-        return take_up(self, &model->affinity, error) ? self : NULL;
+        return load_interaction(self, &model->affinity, error) ? self : NULL;
     if (!model->lateral->derive)
         error_set(error, SETTLE_ERROR_INPUT,
                   "this problem has only examples, which are for settle learn; to group, it needs "
@@ -151,7 +151,7 @@ static bool derive(clm *self, monitor *watch, settle_error *error) {
         !context->model->lateral->derive(&job, self->derived, error))
         return false;
     self->is_cut_short = watch->halted;
-    return take_up(self, &self->derived->f, error);
+    return load_interaction(self, &self->derived->f, error);
 }
 
 static bool outgrown(const void *state) {
@@ -236,7 +236,7 @@ static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
     const bool ok = pool_ok(&result->memory, error) && pool_ok(&scratch, error) && found.labels &&
                     find_groups(self, watch, &found, error) &&
                     layers_unshare(self->posed, &found, error) &&
-                    publish(self, f, found.labels, labels, &groups, error);
+                    export_labels(self, f, found.labels, labels, &groups, error);
     pool_free(&scratch);
     if (!ok)
         return false;

@@ -5,10 +5,10 @@ typedef struct {
     const int32_t *ours, *theirs;
     uint32_t *members, count;
     bool *seen;
-} island;
+} component;
 
-/* Collects the island of a feature, and returns what Q would gain by their labels there. */
-static double explore(island *self, uint32_t first) {
+/* Collects the component of a feature, and returns what Q would gain by their labels there. */
+static double find_component(component *self, uint32_t first) {
     const int32_t *ours = self->ours, *theirs = self->theirs;
     double gain = 0;
     self->seen[self->members[0] = first] = true;
@@ -28,15 +28,16 @@ static double explore(island *self, uint32_t first) {
     return gain;
 }
 
-bool crossover(const interaction *f, int32_t *labels, const int32_t *rival, settle_error *error) {
+bool crossover_groupings(const interaction *f, int32_t *labels, const int32_t *rival,
+                         settle_error *error) {
     if (f->offset != 0)
         return true;
     pool scratch = {0};
-    island self = {f, labels, rival, pool_array(&scratch, uint32_t, f->features),
-                   .seen = pool_array(&scratch, bool, f->features)};
+    component self = {f, labels, rival, pool_array(&scratch, uint32_t, f->features),
+                      .seen = pool_array(&scratch, bool, f->features)};
     const bool ok = pool_ok(&scratch, error);
     for (uint32_t i = 0; ok && i < f->features; i++)
-        if (labels[i] != rival[i] && !self.seen[i] && explore(&self, i) > 0)
+        if (labels[i] != rival[i] && !self.seen[i] && find_component(&self, i) > 0)
             for (const uint32_t *each = self.members; each < self.members + self.count; each++)
                 labels[*each] = rival[*each];
     pool_free(&scratch);

@@ -17,7 +17,7 @@ enum {
     GROWTH = 8, /* of a walk, over the one before */
     ENOUGH_REPEATS = 4,
     FREE_PROOF = 400000000, /* the work of exact solving, where there is no budget: about 10 ms */
-    FREE_READS = 30000,     /* of entries, for shaking; they take a fraction of a millisecond */
+    FREE_READS = 30000,     /* of entries, for perturbing; they take a fraction of a millisecond */
 };
 
 static const double USUAL_EFFORT = 0.02;
@@ -35,7 +35,7 @@ enum {
 static const double HEATS[] = {1, 0.9};
 
 /* What a search without a bound may add to the simplex's Q, before its layers count as too few. */
-static const double CRAMPED = 0.02;
+static const double UNBOUNDED_GAIN = 0.02;
 
 /* Which of these does best differs from one f to another, so the rounds take turns. */
 static const struct {
@@ -50,9 +50,9 @@ typedef struct {
     uint32_t seed, keys;
     uint32_t repeats; /* how many attempts have reached the best by themselves */
     double spent;
-    bool cramped; /* the simplex had too few layers for the groups */
+    bool lacked_layers; /* the simplex had too few layers for the groups */
     bool proved;
-} contest;
+} round_state;
 
 static bool has_effort(const solver_context *context) {
     return effort_of(context) > 0;
@@ -102,11 +102,11 @@ bool rounds_plan(clm *self, const solver_context *context, settle_error *error) 
     return self->walkers != NULL;
 }
 
-static uint32_t next_key(contest *self) {
+static uint32_t next_key(round_state *self) {
     return random_key(self->seed, self->keys++);
 }
 
-static bool account(contest *self, const descent *done, double cores, settle_error *error) {
+static bool charge(round_state *self, const descent *done, double cores, settle_error *error) {
     self->spent += ENTRY_WORK * done->work / cores;
     return !done->failed || fail_memory(error);
 }
@@ -120,7 +120,7 @@ static bool is_large(const clm *solver) {
 }
 
 /* Unasked, the search of a large f should add little to the time of the simplex. */
-static bool is_hasty(const contest *self) {
+static bool is_hasty(const round_state *self) {
     const clm *solver = self->solver;
     return solver->op && solver->searched && !has_effort(solver->context) && is_large(solver);
 }
@@ -130,39 +130,40 @@ static void descend_task(void *all, size_t index, task_group *workers) {
 }
 
 /* Raises a grouping by the multilevel search, if f allows one. */
-static bool search(contest *self, grouping *from, const int32_t *rival, settle_error *error) {
+static bool local_search(round_state *self, grouping *from, const int32_t *rival,
+                         settle_error *error) {
     descent one = {self->solver->searched, from->labels, .rival = rival, .key = next_key(self),
                    .hasty = is_hasty(self)};
     if (!one.f)
         return true;
-    if (rival && !crossover(one.f, from->labels, rival, error))
+    if (rival && !crossover_groupings(one.f, from->labels, rival, error))
         return false;
     parallel_run(1, descend_task, &one, self->watch);
     from->objective = from->worth = one.objective;
-    return account(self, &one, 1, error);
+    return charge(self, &one, 1, error);
 }
 
 /* The same for a trial, which on a small f goes on by tabu search. */
-static bool raise_trial(contest *self, grouping *trial, settle_error *error) {
+static bool raise_trial(round_state *self, grouping *trial, settle_error *error) {
     const interaction *f = self->solver->searched;
     double work = self->solver->budget / 16;
-    if (!search(self, trial, NULL, error))
+    if (!local_search(self, trial, NULL, error))
         return false;
     if (!f || work == 0 || !tabu_suits(f))
         return true;
     const bool ok = tabu_search(f, trial->labels, next_key(self), &work, self->watch, error);
     self->spent += work;
-    return ok && search(self, trial, NULL, error);
+    return ok && local_search(self, trial, NULL, error);
 }
 
 /* Keeps the better of a trial and the best, with what the other can add to it. */
-static bool enter(contest *self, grouping trial, uint32_t attempts, settle_error *error) {
+static bool keep_better(round_state *self, grouping trial, uint32_t attempts, settle_error *error) {
     grouping *best = self->best;
     const double tie = TIE * fabs(trial.worth), before = best->worth;
     if (fabs(trial.worth - before) <= tie) {
         self->repeats += attempts; /* but a part with faint weights may still be better there */
         return !self->solver->level.uneven || !self->solver->searched ||
-               crossover(self->solver->searched, best->labels, trial.labels, error);
+               crossover_groupings(self->solver->searched, best->labels, trial.labels, error);
     }
     if (trial.worth > before) {
         for (size_t i = 0; i < self->solver->f->features; i++) {
@@ -175,13 +176,14 @@ static bool enter(contest *self, grouping trial, uint32_t attempts, settle_error
         self->repeats = attempts;
     }
     const double alone = best->worth;
-    if (before > -INFINITY && !self->watch->halted && !search(self, best, trial.labels, error))
+    if (before > -INFINITY && !self->watch->halted &&
+        !local_search(self, best, trial.labels, error))
         return false;
     self->repeats = best->worth > alone + tie ? 1 : self->repeats;
     return true;
 }
 
-static bool round_of_descents(contest *self, uint32_t count, settle_error *error) {
+static bool round_of_descents(round_state *self, uint32_t count, settle_error *error) {
     const interaction *f = self->solver->searched;
     descent all[DESCENTS];
     for (size_t i = 0; i < count; i++)
@@ -190,9 +192,9 @@ static bool round_of_descents(contest *self, uint32_t count, settle_error *error
     parallel_run(count, descend_task, all, self->watch);
     self->best->iterations += count;
     for (const descent *one = all; one < all + count; one++)
-        if (!account(self, one, fmin(count, 2), error) ||
-            !enter(self, (grouping){one->labels, one->objective, .worth = one->objective}, 1,
-                   error))
+        if (!charge(self, one, fmin(count, 2), error) ||
+            !keep_better(self, (grouping){one->labels, one->objective, .worth = one->objective}, 1,
+                         error))
             return false;
     return true;
 }
@@ -204,7 +206,7 @@ static double step_work(const clm *solver) {
 }
 
 /* An effort changes the keys that were not given, and in the first round only the heat. */
-static cooling cooling_of_round(const contest *self, uint32_t round) {
+static cooling cooling_of_round(const round_state *self, uint32_t round) {
     const clm *solver = self->solver;
     const size_t turn = round % COUNT_OF(COOLINGS), lap = round / COUNT_OF(COOLINGS);
     const double affordable =
@@ -226,7 +228,7 @@ static cooling cooling_of_round(const contest *self, uint32_t round) {
     return plan;
 }
 
-static bool round_on_simplex(contest *self, uint32_t round, settle_error *error) {
+static bool round_on_simplex(round_state *self, uint32_t round, settle_error *error) {
     clm *solver = self->solver;
     const double products = solver->products;
     grouping trial = {.labels = self->trials};
@@ -240,23 +242,23 @@ static bool round_on_simplex(contest *self, uint32_t round, settle_error *error)
     const double bounded = trial.worth;
     if (!ok || !raise_trial(self, &trial, error))
         return false;
-    self->cramped = trial.worth - bounded > CRAMPED * fabs(bounded);
-    return enter(self, trial, 1, error);
+    self->lacked_layers = trial.worth - bounded > UNBOUNDED_GAIN * fabs(bounded);
+    return keep_better(self, trial, 1, error);
 }
 
 /* The simplex finds a few faint groups that moves from lone features miss, and those moves find
  * more groups than it has layers. A large f gets both only if it shows that it needs them. */
-static bool round_without_bound(contest *self, uint32_t round, settle_error *error) {
+static bool round_without_bound(round_state *self, uint32_t round, settle_error *error) {
     const clm *solver = self->solver;
     if (!solver->op)
         return round_of_descents(self, DESCENTS, error);
     if (!round_on_simplex(self, round, error))
         return false;
-    return self->watch->halted || (is_large(solver) && !self->cramped) ||
+    return self->watch->halted || (is_large(solver) && !self->lacked_layers) ||
            round_of_descents(self, is_large(solver) ? 1 : DESCENTS, error);
 }
 
-static bool solve_small_parts(contest *self, settle_error *error) {
+static bool solve_small_parts(round_state *self, settle_error *error) {
     const clm *solver = self->solver;
     exact_pass pass = {solver->searched, self->best->labels,
                        option_count(solver->options, "max_exact"),
@@ -266,12 +268,12 @@ static bool solve_small_parts(contest *self, settle_error *error) {
     const bool ok = parts_solve(&pass, self->watch, error);
     self->spent += pass.work;
     self->proved = pass.proved;
-    return ok && (!pass.changed || search(self, self->best, NULL, error));
+    return ok && (!pass.changed || local_search(self, self->best, NULL, error));
 }
 
 /* Long walks do better than many short ones, so the last takes all that is left. A round counts as
  * two attempts if a quarter of the walkers agree. */
-static bool round_of_walkers(contest *self, uint32_t round, settle_error *error) {
+static bool round_of_walkers(round_state *self, uint32_t round, settle_error *error) {
     walkers *pack = self->solver->walkers;
     const double each = walkers_sweep_work(pack);
     double sweeps = 0, ties = 0;
@@ -285,12 +287,13 @@ static bool round_of_walkers(contest *self, uint32_t round, settle_error *error)
     self->spent += (sweeps + length) * each;
     self->best->iterations += (uint32_t)fmin(sweeps + length, UINT32_MAX - self->best->iterations);
     return walkers_anneal(pack, self->watch, next_key(self), length, trial.labels, &ties, error) &&
-           raise_trial(self, &trial, error) && enter(self, trial, ties >= 0.25 ? 2 : 1, error);
+           raise_trial(self, &trial, error) &&
+           keep_better(self, trial, ties >= 0.25 ? 2 : 1, error);
 }
 
 /* Searches again from the best, with up to half of its features in groups drawn at random. On a
  * small f, fresh starts tend to fall into one and the same trap, and this costs next to nothing. */
-static bool shake(contest *self, settle_error *error) {
+static bool perturb(round_state *self, settle_error *error) {
     const interaction *f = self->solver->searched;
     const double end = self->spent + ENTRY_WORK * FREE_READS + self->solver->budget / 50,
                  each = descent_work(f);
@@ -305,20 +308,20 @@ static bool shake(contest *self, settle_error *error) {
                               : pick < f->features ? self->best->labels[pick]
                                                    : (int32_t)(pick % label_bound(f));
         }
-        if (!search(self, &trial, NULL, error))
+        if (!local_search(self, &trial, NULL, error))
             return false;
         const bool gains = trial.worth - self->best->worth > TIE * fabs(trial.worth);
-        if (gains && !enter(self, trial, 1, error))
+        if (gains && !keep_better(self, trial, 1, error))
             return false;
     }
     return true;
 }
 
 /* With no bound, the last step parts what only a tie has left together. */
-static bool finish(contest *self, settle_error *error) {
+static bool finish(round_state *self, settle_error *error) {
     const interaction *f = self->solver->searched;
     grouping *best = self->best;
-    if (f && !self->proved && !shake(self, error))
+    if (f && !self->proved && !perturb(self, error))
         return false;
     if (!f || f->layers != ANY_LAYERS)
         return true;
@@ -331,7 +334,7 @@ static bool finish(contest *self, settle_error *error) {
     return ok;
 }
 
-static void report(contest *self, bool last) {
+static void report(round_state *self, bool last) {
     grouping *best = self->best;
     best->energy = -best->inhibition * self->solver->layout.features / 2 - best->worth;
     monitor_trace(self->watch, anneal_trace,
@@ -339,7 +342,7 @@ static void report(contest *self, bool last) {
                   last);
 }
 
-static bool wants_more(const contest *self, uint32_t rounds) {
+static bool wants_more(const round_state *self, uint32_t rounds) {
     const clm *solver = self->solver;
     const bool any = solver->posed->layers == ANY_LAYERS;
     const uint32_t attempts = any && has_effort(solver->context) ? DESCENTS : 1;
@@ -353,7 +356,8 @@ bool rounds_run(clm *solver, monitor *watch, grouping *out, settle_error *error)
     const bool any = solver->posed->layers == ANY_LAYERS;
     const size_t room = (size_t)(any ? DESCENTS : 1) * solver->f->features;
     pool scratch = {0};
-    contest self = {solver, watch, out, pool_array(&scratch, int32_t, room), .seed = solver->seed};
+    round_state self = {solver, watch, out, pool_array(&scratch, int32_t, room),
+                        .seed = solver->seed};
     bool ok = pool_ok(&scratch, error), more = true;
     out->worth = -INFINITY;
     for (uint32_t round = 0; ok && more; round++) {

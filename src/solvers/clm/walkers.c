@@ -268,7 +268,7 @@ static bool recombine_pack(walkers *self, size_t best, int32_t *labels, settle_e
         read_walker(self, marks, best % self->lanes, kept);
     for (size_t lane = 0; ok && lane < self->lanes; lane++) {
         read_walker(self, marks, lane, labels);
-        ok = crossover(&self->f, kept, labels, error);
+        ok = crossover_groupings(&self->f, kept, labels, error);
     }
     for (size_t i = 0; ok && i < n; i++)
         labels[self->order[i]] = kept[i];

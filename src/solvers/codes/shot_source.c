@@ -68,7 +68,7 @@ bool shot_source_next(shot_source *self, uint64_t first, shot_block *block, sett
     return block->count == 0 || relay_draw(self->decoder, block, first, error);
 }
 
-bool shot_source_vouch(const shot_source *self, double logical_errors, settle_error *error) {
+bool shot_source_check_flips(const shot_source *self, double logical_errors, settle_error *error) {
     return !self->may_lack_flips || logical_errors == 0 ||
            fail_input(error,
                       "%s: problem.appended is true, but the file seems to hold no flips: all are "

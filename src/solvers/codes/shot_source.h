@@ -19,6 +19,6 @@ size_t shot_source_most_left(const shot_source *self);
  * order; drawn ones are numbered from `first`. */
 bool shot_source_next(shot_source *self, uint64_t first, shot_block *block, settle_error *error);
 /* Refuses errors that were counted against what may be only the padding of packed shots. */
-bool shot_source_vouch(const shot_source *self, double logical_errors, settle_error *error);
+bool shot_source_check_flips(const shot_source *self, double logical_errors, settle_error *error);
 
 #endif

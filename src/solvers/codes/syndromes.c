@@ -195,7 +195,7 @@ static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
     relay_keep_faults(&self->decoder, corrections);
     const bool ok = shot_source_open(&run.source, &self->decoder, &run.memory, error) &&
                     run_blocks(self, &run, watch, error) &&
-                    shot_source_vouch(&run.source, run.sum[ERRORS], error);
+                    shot_source_check_flips(&run.source, run.sum[ERRORS], error);
     if (ok)
         report(self, &run, watch);
     pool_free(&run.memory);

@@ -82,8 +82,8 @@ static bool piece_together(const annealer *self, map_search *search, settle_erro
         best = self->energies[chain] > self->energies[best] ? chain : best;
     memcpy(search->trial, self->states + best * variables, variables * sizeof *search->trial);
     for (size_t turn = 0; turn < (size_t)2 * CHAINS; turn++)
-        if (!cross_over(&search->reduced, search->trial, self->states + turn % CHAINS * variables,
-                        error))
+        if (!crossover_assignments(&search->reduced, search->trial,
+                                   self->states + turn % CHAINS * variables, error))
             return false;
     return true;
 }

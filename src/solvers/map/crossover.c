@@ -40,8 +40,8 @@ static void find_group(parents *self, uint32_t start) {
         }
 }
 
-bool cross_over(const reduced_graph *reduced, int32_t *labels, const int32_t *other,
-                settle_error *error) {
+bool crossover_assignments(const reduced_graph *reduced, int32_t *labels, const int32_t *other,
+                           settle_error *error) {
     pool scratch = {0};
     parents self = {reduced,
                     {labels, other},

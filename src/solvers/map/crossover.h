@@ -6,7 +6,7 @@
 #include "views/reduced_graph.h"
 
 /* Changes `labels` so that they score at least as well as both did. */
-bool cross_over(const reduced_graph *reduced, int32_t *labels, const int32_t *other,
-                settle_error *error);
+bool crossover_assignments(const reduced_graph *reduced, int32_t *labels, const int32_t *other,
+                           settle_error *error);
 
 #endif

@@ -87,7 +87,7 @@ static bool anneal(portfolio *self, double work, settle_error *error) {
         (isfinite(land_score(&search->land, search->trial)) &&
          !polish_trial(self, work / 2, error)) ||
         (isfinite(search->score) &&
-         !cross_over(&search->reduced, search->trial, search->labels, error)))
+         !crossover_assignments(&search->reduced, search->trial, search->labels, error)))
         return false;
     search_offer(search, "annealing");
     search_step(search, 1, 0, INFINITY);
@@ -218,7 +218,7 @@ static void forget(void *state) {
 
 /* Its iterations are as many as its share of the budget allows, at BP's typical cost. That is
  * far too high for a grid with many states, which gets a few in any case. */
-static bool engage_usual(portfolio *self, const solver_context *context, settle_error *error) {
+static bool init_usual(portfolio *self, const solver_context *context, settle_error *error) {
     const solver_class *class = solver_find(context->shared->table, context->model->kind, NULL);
     settle_options *options = options_for_inner(class, context, context->memory, error);
     double typical = 0;
@@ -238,7 +238,7 @@ static void *plan(const solver_context *context, settle_error *error) {
     if (self)
         pool_defer(context->memory, forget, self);
     return pool_ok(context->memory, error) && search_plan(&self->search, context, error) &&
-                   engage_usual(self, context, error)
+                   init_usual(self, context, error)
                ? self
                : NULL;
 }
