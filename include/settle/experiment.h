@@ -26,9 +26,9 @@ SETTLE_API bool settle_experiment_set_text(settle_experiment *experiment, const 
  * "resume" (any value). With no "out", nothing is written. Each "output" names a file that the
  * caller means to write, so that the run is refused if that is an input.
  *
- * Three more take any value. "notices" asks for SETTLE_EVENT_COMPILING and SETTLE_EVENT_WARNING.
- * "compile" only starts each run, so that its kernels are cached. "default-out" says that the user
- * did not choose "out": another config's results there are a refusal, and are not moved aside. */
+ * Two more take any value. "compile" only starts each run, so that its kernels are cached.
+ * "default-out" says that the user did not choose "out": another config's results there are a
+ * refusal, and are not moved aside. */
 SETTLE_API bool settle_experiment_flag(settle_experiment *experiment, const char *name,
                                        const char *value, settle_error *error);
 
@@ -40,8 +40,8 @@ typedef enum {
     SETTLE_EVENT_FINISHED,  /* a run has its result, and its files are on disk */
     SETTLE_EVENT_KEPT,      /* a run was already on disk */
     SETTLE_EVENT_ROWS,      /* more of the table that answers a model's cases */
-    SETTLE_EVENT_COMPILING, /* a program is not in the cache; sent only under the flag "notices" */
-    SETTLE_EVENT_WARNING    /* files were moved out of the way; sent only under that flag too */
+    SETTLE_EVENT_COMPILING, /* a program is not in the cache */
+    SETTLE_EVENT_WARNING    /* files were moved out of the way */
 } settle_event_kind;
 
 /* Owned by the library, which may add fields at the end. It lasts for one call. */
@@ -64,6 +64,11 @@ typedef bool (*settle_event_callback)(void *context, const settle_event *event);
 /* `callback` may be NULL. */
 SETTLE_API bool settle_experiment_run(settle_experiment *experiment, settle_event_callback callback,
                                       void *context, settle_error *error);
+
+/* After a run, the text of its result.json. With no "out", the runs in it say nothing of files and
+ * inputs. It belongs to the experiment. */
+SETTLE_API const char *settle_experiment_summary(settle_experiment *experiment,
+                                                 settle_error *error);
 
 /* JSON: the resolved config, and the runs with their device memory. It belongs to
  * the experiment. */

@@ -48,7 +48,7 @@ def run(
     """Runs an experiment, and returns its result.json. `changes` are as for --set."""
     with tempfile.TemporaryDirectory() as scratch:
         directory = Path(scratch if out is None else out)
-        _conduct(config, changes, out=directory, device=device, resume=resume, notices=True)
+        _conduct(config, changes, out=directory, device=device, resume=resume)
         summary: dict[str, Any] = json.loads((directory / "result.json").read_text("utf-8"))
         return summary
 

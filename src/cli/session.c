@@ -143,8 +143,7 @@ static int give_up(session *self, const settle_error *error) {
 
 int conduct(session *self, settle_experiment *experiment, settle_error *error) {
     const arguments *given = self->given;
-    bool ok = experiment && settle_experiment_flag(experiment, "notices", "", error) &&
-              apply_list(experiment, given, "--given", "problem.given", error) &&
+    bool ok = experiment && apply_list(experiment, given, "--given", "problem.given", error) &&
               apply_list(experiment, given, "--ask", "problem.ask", error) &&
               apply_list(experiment, given, "--ignore", "problem.ignore", error);
     for (size_t i = 0; ok && i < given->count; i++)

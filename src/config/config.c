@@ -155,8 +155,6 @@ bool settle_experiment_flag(settle_experiment *experiment, const char *name, con
                             settle_error *error) {
     if (same(name, "resume"))
         return experiment->resume = true;
-    if (same(name, "notices"))
-        return experiment->notices = true;
     if (same(name, "compile"))
         return experiment->compile = true;
     if (same(name, "default-out"))

@@ -40,7 +40,7 @@ struct settle_experiment {
     const char *out, *device, *profile;
     bool out_is_default; /* the user did not choose it */
     name_list outputs;   /* further files, which the caller is to write */
-    bool resume, notices, compile;
+    bool resume, compile;
     size_t shard, shards;
     ranks *ranks; /* NULL but under settle-mpi */
     split_choice split;
@@ -51,6 +51,7 @@ struct settle_experiment {
     size_t run_count, points, jobs;
     const cJSON *sweep;
     cJSON *resolved;
+    cJSON *records;       /* of the runs that have ended, if there is no `out` to hold them */
     dictionary keys_seen; /* numbers the key_uses, by origin and name */
     key_use *key_uses;
 };

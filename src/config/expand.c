@@ -160,6 +160,8 @@ static bool resolve(settle_experiment *experiment, settle_error *error) {
 
 bool experiment_expand(settle_experiment *experiment, settle_error *error) {
     pool_free(&experiment->plan);
+    experiment->resolved = NULL;
+    experiment->records = json_own(&experiment->plan, cJSON_CreateArray());
     experiment->keys_seen = (dictionary){.owner = &experiment->plan};
     experiment->key_uses = NULL;
     const cJSON *version = json_find(experiment->root, "version");

@@ -39,7 +39,7 @@ bool announce(job_loop *self, settle_event_kind kind) {
 }
 
 void announce_moves(job_loop *self) {
-    for (size_t i = 0; self->experiment->notices && i < self->moved.count; i++) {
+    for (size_t i = 0; i < self->moved.count; i++) {
         self->event.warning = self->moved.lines[i];
         announce(self, SETTLE_EVENT_WARNING);
     }
@@ -101,7 +101,7 @@ settle_device *device_of_job(void *context, settle_error *error) {
     if (is_new) {
         self->event.device = settle_device_describe(device);
         announce(self, SETTLE_EVENT_DEVICE);
-        settle_device_on_compile(device, self->experiment->notices ? on_compile : NULL, self);
+        settle_device_on_compile(device, on_compile, self);
     }
     return device;
 }

@@ -37,7 +37,7 @@ cJSON *record_claim(job *run) {
     return record;
 }
 
-cJSON *record_new(job *run, const settle_result *result) {
+cJSON *record_outcome(job *run, const settle_result *result) {
     pool *memory = &run->memory;
     cJSON *record = json_own(memory, cJSON_CreateObject());
     json_put_text(memory, record, "label", run->label);
@@ -66,6 +66,12 @@ cJSON *record_new(job *run, const settle_result *result) {
     for (size_t i = 0; i < result->warnings.count; i++)
         json_put(memory, warnings, NULL, cJSON_CreateString(result->warnings.lines[i]));
     json_put_text(memory, record, "settle", SETTLE_VERSION);
+    return record;
+}
+
+cJSON *record_new(job *run, const settle_result *result) {
+    pool *memory = &run->memory;
+    cJSON *record = record_outcome(run, result);
     json_put_text(memory, record, "source", run->source);
     json_put_text(memory, record, "fingerprint", run->fingerprint);
     json_put_text(memory, record, "inputs", run->inputs);

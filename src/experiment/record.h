@@ -11,8 +11,10 @@
  * inputs, by the way there from the results, so that they can all move together. */
 const char *record_source(const settle_experiment *experiment, job *run);
 
-/* Both are in the job's memory, and list no files yet. The first says only whose the run is. */
+/* These are in the job's memory, and list no files yet. The first says only whose the run is, and
+ * the second what it found; the third adds what it was made from. */
 cJSON *record_claim(job *run);
+cJSON *record_outcome(job *run, const settle_result *result);
 cJSON *record_new(job *run, const settle_result *result);
 /* Gives it the job's label, directory and point of the sweep. */
 void record_place(cJSON *record, job *run);

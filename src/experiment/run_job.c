@@ -45,6 +45,13 @@ static settle_result *solve_job(job_loop *self, job *run, const checkpoint_terms
     return result;
 }
 
+static bool hold_record(settle_experiment *experiment, job *run, const settle_result *result,
+                        settle_error *error) {
+    json_put(&experiment->plan, experiment->records, NULL,
+             cJSON_Duplicate(record_outcome(run, result), true));
+    return pool_ok(&run->memory, error) && pool_ok(&experiment->plan, error);
+}
+
 static bool save_job(job_loop *self, job *run, settle_result *result, settle_error *error) {
     const char *out = self->experiment->out;
     announce(self, SETTLE_EVENT_SAVING);
@@ -53,7 +60,8 @@ static bool save_job(job_loop *self, job *run, settle_result *result, settle_err
         return false;
     if (!ranks_leads(self->together))
         return !out || store_slabs(out, run, result, error);
-    const bool stored = !out || store_run(out, run, result, &self->moved, error);
+    const bool stored = out ? store_run(out, run, result, &self->moved, error)
+                            : hold_record(self->experiment, run, result, error);
     announce_moves(self);
     if (!stored)
         return false;

@@ -139,12 +139,19 @@ static void drop_outdated(const readings *all, cJSON *runs) {
     }
 }
 
+/* It takes over `runs`. */
+static cJSON *summary_new(const settle_experiment *experiment, cJSON *runs, pool *memory) {
+    cJSON *summary = json_own(memory, cJSON_CreateObject());
+    json_put_number(memory, summary, "version", RESULT_VERSION);
+    json_put_text(memory, summary, "settle", SETTLE_VERSION);
+    json_put(memory, summary, "config", cJSON_Duplicate(experiment->resolved, true));
+    json_put(memory, summary, "runs", runs);
+    return summary;
+}
+
 static bool gather(settle_experiment *experiment, const char *out, cJSON *summary, pool *memory,
                    settle_error *error) {
-    json_put_number(memory, summary, "version", RESULT_VERSION);
-    cJSON *version = json_put_text(memory, summary, "settle", SETTLE_VERSION);
-    json_put(memory, summary, "config", cJSON_Duplicate(experiment->resolved, true));
-    cJSON *runs = json_put(memory, summary, "runs", cJSON_CreateArray());
+    cJSON *version = json_find(summary, "settle"), *runs = json_find(summary, "runs");
     readings all = {memory, .paths = {.owner = memory}};
     bool ok = true;
     for (size_t index = 0; ok && index < experiment->jobs; index++) {
@@ -222,7 +229,7 @@ bool summary_write(settle_experiment *experiment, const char *out, size_t *found
                    warning_list *warnings, settle_error *error) {
     pool scratch = {0};
     directory_lock(&scratch, out); /* shards take turns */
-    cJSON *summary = json_own(&scratch, cJSON_CreateObject());
+    cJSON *summary = summary_new(experiment, cJSON_CreateArray(), &scratch);
     const cJSON *earlier = summary_read(out, &scratch);
     backup changed = {&scratch, out, NULL};
     const bool ok = gather(experiment, out, summary, &scratch, error) &&
@@ -233,6 +240,22 @@ bool summary_write(settle_experiment *experiment, const char *out, size_t *found
         *found = (size_t)cJSON_GetArraySize(json_find(summary, "runs"));
     pool_free(&scratch);
     return ok;
+}
+
+const char *settle_experiment_summary(settle_experiment *experiment, settle_error *error) {
+    pool scratch = {0};
+    text out = {.owner = &experiment->plan};
+    bool ok = experiment->resolved || fail_input(error, "this experiment has not been run");
+    if (ok && experiment->out) {
+        const char *path = pool_format(&scratch, "%s/result.json", experiment->out);
+        ok = pool_ok(&scratch, error) && file_read(path, &out, error);
+    } else if (ok) {
+        json_write(summary_new(experiment, cJSON_Duplicate(experiment->records, true), &scratch), 0,
+                   &out);
+    }
+    ok = ok && pool_ok(&scratch, error) && pool_ok(&experiment->plan, error);
+    pool_free(&scratch);
+    return ok ? out.data : NULL;
 }
 
 bool settle_report(const char *directory, size_t *found, size_t *expected, settle_error *error) {
