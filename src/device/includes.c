@@ -201,7 +201,7 @@ static bool include(joiner *self, const char *operand, const open_file *from) {
         return true;
     }
     if (++self->followed > MOST_INCLUDES)
-        return fail_input(self->error, "%s: a kernel file may have %d includes, at any depth",
+        return fail_input(self->error, "%s: a program may include your own files %d times",
                           from->path, MOST_INCLUDES);
     /* A file that includes itself has a guard, or could never be compiled. */
     return is_open(from, path) || copy_file(self, &(open_file){path, from});

@@ -212,18 +212,22 @@ bool replacements_are_shared(const replacements *all) {
     return serves;
 }
 
-static void note_use(replacements *all, const char *path, const char **mismatch) {
+static bool note_use(replacements *all, const char *path, const char **mismatch,
+                     settle_error *error) {
     bool is_users = !paths_have(all->files.kernels, path);
     for (size_t i = 0; i < all->count; i++) {
         replacement *one = &all->each[i];
         if (!same(one->path, path))
             continue;
+        if (one->mismatch && interface_of(source_text(&all->files, path, NULL)))
+            return fail_input(error, "%s", one->mismatch);
         one->is_used = true;
         is_users = !one->is_copy;
         *mismatch = *mismatch ? *mismatch : one->mismatch;
     }
     if (is_users)
         paths_add(&all->used, all->files.owner, path);
+    return true;
 }
 
 bool replacements_join(replacements *all, const char *file, const file_choice *choices, text *out,
@@ -232,8 +236,8 @@ bool replacements_join(replacements *all, const char *file, const file_choice *c
     name_list joined = {0};
     if (files->kernels.count == 0) /* not sooner, since a solver on the host needs none */
         kernels_add_shipped(&files->kernels, files->owner);
-    const bool ok = source_join(files, file, choices, out, &joined, error);
-    for (size_t i = 0; i < joined.count; i++)
-        note_use(all, joined.names[i], mismatch);
+    bool ok = source_join(files, file, choices, out, &joined, error);
+    for (size_t i = 0; ok && i < joined.count; i++)
+        ok = note_use(all, joined.names[i], mismatch, error);
     return ok && pool_ok(files->owner, error);
 }

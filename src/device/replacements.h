@@ -20,8 +20,8 @@ typedef struct replacements {
     source_files files;
     replacement *each;
     size_t count;
-    name_list inputs; /* the paths of all files in their directories, and of all those include */
-    name_list used;   /* and of the users' files that have gone into a program */
+    name_list inputs; /* paths: the files in their directories, and all that those include */
+    name_list used;   /* the users' files that have gone into a program */
     warning_list warnings;
     bool may_pass_over; /* the caller runs every engine, whichever has been edited */
 } replacements;
@@ -40,8 +40,9 @@ const replacement *replacements_unused(const replacements *all, bool by_key, con
  * are all of other folders. */
 bool replacements_are_shared(const replacements *all);
 
-/* As source_join(), noting what is used. A file that was written for another version is joined all
- * the same, so that the compiler can have its say, and `mismatch` tells of it. */
+/* As source_join(), noting what is used. A file with another version's mark is refused. One with
+ * none is joined all the same, so that the compiler can have its say, and `mismatch` tells of it.
+ */
 bool replacements_join(replacements *all, const char *file, const file_choice *choices, text *out,
                        const char **mismatch, settle_error *error);
 

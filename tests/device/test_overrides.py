@@ -35,6 +35,11 @@ def test_a_copy_from_another_version_is_refused(cli, flaw, code):
     assert "mine/grid_sweep.cl was written for another version of settle" in refusal
 
 
+def test_a_copy_with_an_older_mark_does_not_come_to_the_compiler(cli):
+    cli.write("mine/bp_update.cl", "/* Interface 4 */\nfrom before;")
+    assert cli.refusal("run", cli.write("c.json", CONFIG)).strip().endswith("your changes again")
+
+
 def test_a_shared_header_may_differ_only_in_comments_and_spaces(cli):
     header = (OURS / "bp/bp_shared.h").read_text()
     cli.write("mine/bp_shared.h", "\ufeff// mine\n" + header.replace("\n", " \r\n"))
