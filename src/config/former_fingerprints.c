@@ -10,7 +10,8 @@ typedef struct {
     const char *stated; /* the keys that had a default, with a space on either side of each */
     /* The defaults of those that had none in their table, and so were hashed only if given. */
     const char *implied;
-    unsigned models; /* where solvers share a name */
+    const char *unstated; /* those that were hashed even where the solver chooses them */
+    unsigned models;      /* where solvers share a name */
 } former_kind;
 
 #define UTF_8 "encoding=UTF-8"
@@ -40,8 +41,9 @@ static const former_kind kinds[] = {
     {"features", " coarseness layers ", .implied = UTF_8},
     {"contour", INTERACTION "angles interaction.twist interaction.bend layers ", .implied = UTF_8},
 
-    {"auto", .stated = LIMITS "task "},
-    {"bp", LIMITS "schedule task ", "precision=float32,engine=auto,list=1", BIT(MODEL_CODE)},
+    {"auto", .stated = LIMITS "task ", .unstated = " tolerance max_iterations "},
+    {"bp", LIMITS "schedule task ", "precision=float32,engine=auto,list=1", " min_sum.scale ",
+     BIT(MODEL_CODE)},
     {"bp",
      LIMITS "min_sum.scale min_sum.offset precision relay.memory relay.low relay.high relay.legs "
             "relay.iterations relay.solutions relay.quick osd.order ",
@@ -58,13 +60,10 @@ static const former_kind kinds[] = {
      LIMITS "method operator product ground steps restarts anneal.hot anneal.cold anneal.noise "
             "sclm.j_margin sclm.c_margin sclm.start sclm.tau sclm.tau_step sclm.tau_max "
             "sclm.active sclm.spread sclm.patience aclm.cooling ",
-     .implied = "max_exact=64"},
+     .implied = "max_exact=64", .unstated = " effort "},
     {"learn", LIMITS "start prior decay ", .models = BIT(MODEL_GRAPH)},
     {"learn", LIMITS "format ", .implied = "effort=1"},
 };
-
-/* They were hashed even where the solver chooses them. */
-static const char HASHED_UNSTATED[] = " tolerance max_iterations min_sum.scale ";
 
 /* The resolved config as it was then; and the keys that it held only if the user gave them, which
  * cannot be told from a config that has been written out with every key. */
@@ -83,7 +82,7 @@ static const former_kind *kind_named(const char *name, model_kind model) {
 }
 
 static bool lists(const char *names, const char *name) {
-    for (const char *at = names; (at = strstr(at, name)); at++)
+    for (const char *at = names; at && (at = strstr(at, name)); at++)
         if (at[-1] == ' ' && at[strlen(name)] == ' ')
             return true;
     return false;
@@ -94,7 +93,7 @@ typedef enum { NOT_HASHED, HASHED, HASHED_IF_GIVEN } hashing;
 static hashing hashing_of(const former_kind *kind, const option *entry, pool *scratch) {
     const char *name = entry->key->name, *implied = kind->implied;
     if (entry->chosen_by_solver)
-        return entry->given || lists(HASHED_UNSTATED, name) ? HASHED : NOT_HASHED;
+        return entry->given || lists(kind->unstated, name) ? HASHED : NOT_HASHED;
     for (setting one; next_setting(&implied, &one);)
         if (same(one.name, name))
             return option_equals(entry, one.value, scratch) ? HASHED_IF_GIVEN : HASHED;

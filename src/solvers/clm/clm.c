@@ -263,7 +263,9 @@ static bool narrow(solver_table table, model_kind model, settle_options *options
     static const char *const chosen[] = {"steps", "anneal.hot", "anneal.cold", "anneal.noise"};
     for (size_t i = 0; i < COUNT_OF(chosen); i++)
         options_find(options, chosen[i])->chosen_by_solver = option_get(options, "effort")->type;
-    return !option_given(options, "effort") || option_is(options, "method", "anneal") ||
+    const bool anneals = option_is(options, "method", "anneal");
+    options_find(options, "effort")->chosen_by_solver = !anneals; /* a problem may have set one */
+    return anneals || !option_given(options, "effort") ||
            fail_input(error, "solver.effort is for the method \"anneal\"");
 }
 
