@@ -21,7 +21,7 @@ static void read_keys(decoder *self, const settle_options *options) {
     self->rule = check_rule_for(self->code, options);
     self->job.scale = self->rule.scale;
     self->job.offset = self->rule.offset;
-    self->job.list = (uint32_t)size_max(option_count(options, "list"), 1);
+    self->job.list = option_count(options, "list");
 }
 
 static code_engine engine_for(const decoder *self, const settle_options *options) {

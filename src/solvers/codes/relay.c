@@ -18,7 +18,7 @@ const key relay_keys[] = {
      .max = 1},
     {"min_sum.offset", KEY_NUMBER, "0", "what is then taken off their size", .max = 100},
     {"precision", KEY_CHOICE, "int16", "of messages", .choices = "float32|int16"},
-    {"relay", KEY_FLAG, .help = "false for plain BP; or an object of the next keys"},
+    {"relay", KEY_FLAG, .help = "false for plain BP; or, as if absent, an object of the next keys"},
     {"relay.memory", KEY_NUMBER, "0.1", "the strength of every fault's memory in the first leg",
      STRENGTH},
     {"relay.low", KEY_NUMBER, "-0.35", "the least strength that a later leg draws for a fault",
