@@ -19,11 +19,10 @@ SETTLE_API settle_options *settle_solver_options(const settle_model *model, cons
                                                  settle_error *error);
 /* What a kind of solver is, in a few words; NULL if there is none of that name. */
 SETTLE_API const char *settle_solver_describe(const char *kind);
-/* Those that do not are the schedule `residual`, the method `aclm`, and `exact`, which is however
- * much faster with one. `auto` is said to, but goes without one for as long as it can be exact. */
-SETTLE_API bool settle_solver_needs_device(const settle_options *options);
 
-/* The options are copied; NULL takes the defaults. `device` may be NULL if none is needed. */
+/* The options are copied; NULL takes the defaults. `device` may be NULL for the schedule
+ * `residual`, the method `aclm` and `exact`, which is however much faster with one; and for `auto`,
+ * for as long as it can be exact. */
 SETTLE_API settle_solver *settle_solver_new(settle_device *device, const settle_model *model,
                                             const settle_options *options, settle_error *error);
 /* The same, but the solver asks for its device when it first has a use for one, which may be never.

@@ -1,4 +1,4 @@
-/* Solves that go through all of a model's cases. */
+/* Solves that go through many cases: a table's, a caller's, or the samples of an evidence file. */
 #ifndef SETTLE_API_BULK_H
 #define SETTLE_API_BULK_H
 
@@ -8,12 +8,15 @@
 typedef struct {
     settle_output_callback write; /* NULL to have arrays in the result */
     void *context;
+    bool has_written; /* in this solve */
 } case_output;
 
-/* `source` is the model, with the cases of the solve at hand. The monitor must have started. */
-bool answer_cases(inquiry *question, const settle_model *source, case_output output, monitor *watch,
-                  settle_error *error);
-bool answer_gradient(inquiry *question, const settle_model *source, monitor *watch,
-                     settle_error *error);
+static inline bool is_in_bulk(const question *asked) {
+    return question_has_cases(asked) || question_has_samples(asked) ||
+           asked->wanted & WANT_GRADIENT;
+}
+
+bool answer_in_bulk(inquiry *posed, case_output *output, bool warm, monitor *watch,
+                    settle_error *error);
 
 #endif

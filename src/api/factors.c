@@ -1,4 +1,4 @@
-/* A factor graph's factors in bulk, its tables, its names and its cases. */
+/* A factor graph's factors in bulk, its tables and its names. */
 #include "base/files.h"
 #include "io/models/model_file.h"
 #include "model/factor_batch.h"
@@ -96,21 +96,4 @@ bool settle_model_find_state(const settle_model *model, size_t variable, const c
     if (settle_model_states(model, variable) == 0)
         return fail_input(error, "there is no variable %zu", variable);
     return find_state(&model->graph, (uint32_t)variable, span_of(name), (uint32_t *)state, error);
-}
-
-bool settle_model_set_cases(settle_model *model, const settle_cases *cases, settle_error *error) {
-    if (!model_is_graph(model, error) || (cases && !cases_check(&model->graph, cases, error)))
-        return false;
-    pool *memory = &model->memory;
-    pool_release(memory, (void *)model->cases.columns);
-    pool_release(memory, (void *)model->cases.states);
-    model->cases = (settle_cases){0};
-    if (cases)
-        model->cases = (settle_cases){
-            cases->count, cases->width,
-            pool_copy(memory, cases->columns, cases->width, sizeof(uint32_t)),
-            pool_copy(memory, cases->states, cases->count * cases->width, sizeof(int32_t))};
-    model->cases_file = NULL;
-    model->has_cases = cases && !memory->refused;
-    return pool_ok(memory, error);
 }

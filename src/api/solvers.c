@@ -127,13 +127,6 @@ settle_options *settle_solver_options(const settle_model *model, const char *kin
     return NULL;
 }
 
-bool settle_solver_needs_device(const settle_options *options) {
-    for (solver_table row = solvers; *row; row++)
-        if ((*row)->keys == options->tables)
-            return (*row)->needs_device && (*row)->needs_device(options);
-    return false;
-}
-
 bool solver_surely_needs_device(const settle_options *options, model_kind model) {
     const solver_class *class = solver_find(solvers, model, options->kind);
     return class->needs_device && class->needs_device(options);
@@ -166,7 +159,8 @@ bool solver_can_save(const settle_options *options, model_kind model, const char
 
 const char *solver_obstacle(const settle_options *options, const settle_model *model,
                             unsigned wanted, size_t parts) {
-    if (model->has_cases || model->seen.samples > 1 || wanted & WANT_GRADIENT)
+    if (question_has_cases(&model->question) || question_has_samples(&model->question) ||
+        wanted & WANT_GRADIENT)
         return "cases, samples of evidence and gradients are not split";
     if (wanted & WANT_MODEL && model_slab(model).ranks)
         return "the model is saved whole";

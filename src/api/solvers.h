@@ -26,7 +26,7 @@ const solver_class *solver_options_finish(settle_options *options, model_kind mo
 /* Gives the WANT_ bit of an extra, such as "messages", if this solver and task can fill it. */
 bool solver_can_save(const settle_options *options, model_kind model, const char *extra,
                      unsigned *bit, settle_error *error);
-/* Unlike settle_solver_needs_device(), false for one that may turn out not to. */
+/* False for one that may turn out not to. */
 bool solver_surely_needs_device(const settle_options *options, model_kind model);
 /* For a solver that splits: why several ranks cannot work on this model together; else NULL. */
 const char *solver_obstacle(const settle_options *options, const settle_model *model,

@@ -4,28 +4,25 @@
 
 #include <math.h>
 
-void evidence_observe(const evidence *all, size_t sample, factor_graph *graph) {
-    evidence_copy(graph, NULL, 0, graph->observed, NULL);
+void sample_observe(const sample_list *all, size_t sample, const uint32_t *places, int32_t *row) {
     for (size_t i = all->first[sample]; i < all->first[sample + 1]; i++) {
-        int32_t *observed = &graph->observed[all->pairs[i][0]];
+        int32_t *cell = &row[places ? places[all->pairs[i][0]] : all->pairs[i][0]];
         const int32_t state = (int32_t)all->pairs[i][1];
-        const bool agrees = *observed < 0 || *observed == state;
-        *observed = agrees ? state : INT32_MAX; /* two states at once leave none */
+        *cell = *cell < 0 || *cell == state ? state : TWO_STATES;
     }
 }
 
-bool evidence_copy(const factor_graph *graph, const int32_t *states, size_t count, int32_t *out,
-                   settle_error *error) {
-    if (states && count != graph->variables)
+bool evidence_check(const factor_graph *graph, const int32_t *states, size_t count,
+                    settle_error *error) {
+    if (count != graph->variables)
         return fail_input(error, "the evidence has %zu states, and the model %u variables", count,
                           graph->variables);
-    for (uint32_t v = 0; states && v < graph->variables; v++)
+    for (uint32_t v = 0; v < graph->variables; v++)
         if (states[v] < -1 || states[v] >= (int32_t)graph->cardinality[v])
             return fail_input(error, "variable %u has states 0 to %u, and the evidence says %d",
                               graph->labels ? graph->labels[v] : v, graph->cardinality[v] - 1,
                               states[v]);
-    for (uint32_t v = 0; v < graph->variables; v++)
-        out[v] = states ? states[v] : -1;
+
     return true;
 }
 
@@ -43,17 +40,17 @@ static bool check_weights(const factor_graph *graph, uint32_t variable, const do
     return allows_one || fail_input(error, "all its weights are 0");
 }
 
-bool evidence_weigh(const factor_graph *graph, size_t variable, const double *weights, size_t count,
-                    double **soft, pool *owner, settle_error *error) {
+bool evidence_weigh(evidence *self, const factor_graph *graph, size_t variable,
+                    const double *weights, size_t count, pool *owner, settle_error *error) {
     if (variable >= graph->variables)
         return fail_input(error, "there is no variable %zu", variable);
     if (!check_weights(graph, (uint32_t)variable, weights, weights ? count : 0, error))
         return fail_within(error,
                            "soft evidence on %s: ", variable_name(graph, (uint32_t)variable));
-    if (!*soft)
-        *soft = pool_array(owner, double, graph->first_state[graph->variables]);
-    for (size_t k = 0; *soft && k < count; k++)
-        (*soft)[graph->first_state[variable] + k] = log(weights[k]);
+    if (!self->soft)
+        self->soft = pool_array(owner, double, graph->first_state[graph->variables]);
+    for (size_t k = 0; self->soft && k < count; k++)
+        self->soft[graph->first_state[variable] + k] = log(weights[k]);
     return pool_ok(owner, error);
 }
 

@@ -1,27 +1,35 @@
-/* Samples of evidence, as a file lists them. */
+/* What has been seen of a factor graph's variables. */
 #ifndef SETTLE_MODEL_EVIDENCE_H
 #define SETTLE_MODEL_EVIDENCE_H
 
 #include "model/factor_graph.h"
 #include "settle/model.h"
 
+/* Separate sets of observations, as a file lists them. */
 typedef struct {
-    size_t samples;
-    size_t *first;        /* samples + 1 offsets into pairs */
+    size_t count;
+    size_t *first;        /* count + 1 offsets into pairs */
     uint32_t (*pairs)[2]; /* variable, state */
+} sample_list;
+
+typedef struct {
+    const int32_t *observed; /* by variable: its state, or -1 */
+    double *soft;            /* by state: the log of its weight; or NULL */
+    sample_list samples;     /* if there are several, each is a case, in place of `observed` */
 } evidence;
 
-/* Sets graph->observed to one sample. */
-void evidence_observe(const evidence *all, size_t sample, factor_graph *graph);
+/* Of a variable that a sample has in two states at once. No state is this one. */
+enum { TWO_STATES = INT32_MAX };
 
-/* Checks a caller's states, one for each variable or -1, and copies them to `out`. NULL observes
- * nothing. */
-bool evidence_copy(const factor_graph *graph, const int32_t *states, size_t count, int32_t *out,
-                   settle_error *error);
+/* Adds one sample to a row of states, at each variable's place; with no `places`, at its number. */
+void sample_observe(const sample_list *all, size_t sample, const uint32_t *places, int32_t *row);
 
-/* Puts the logs of one variable's weights in `*soft`, an array by state that is made if need be. */
-bool evidence_weigh(const factor_graph *graph, size_t variable, const double *weights, size_t count,
-                    double **soft, pool *owner, settle_error *error);
+/* Checks a caller's states, one for each variable or -1. */
+bool evidence_check(const factor_graph *graph, const int32_t *states, size_t count,
+                    settle_error *error);
+/* Sets the soft evidence on one variable. */
+bool evidence_weigh(evidence *self, const factor_graph *graph, size_t variable,
+                    const double *weights, size_t count, pool *owner, settle_error *error);
 
 /* Refuses a variable that does not exist, or is listed twice. */
 bool variables_check(const factor_graph *graph, const uint32_t *variables, size_t count,

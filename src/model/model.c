@@ -25,3 +25,40 @@ size_t settle_model_size(const settle_model *model) {
            : model->kind == MODEL_FAULTS ? model->faults.faults
                                          : model->affinity.features;
 }
+
+question question_merge(const settle_model *model, const question *own) {
+    const question *models = &model->question;
+    question all = *own;
+    if (!own->seen.observed && model->kind == MODEL_GRAPH)
+        all.seen = (evidence){model->graph.observed, models->seen.soft, models->seen.samples};
+    if (!own->asked.variables)
+        all.asked = models->asked;
+    all.query = models->query;
+    if (!question_has_cases(own)) {
+        all.cases.held = models->cases.held;
+        all.cases.file = models->cases.file;
+    }
+    if (!own->cases.encoding)
+        all.cases.encoding = model->encoding;
+    if (!own->cases.other_columns)
+        all.cases.other_columns = models->cases.other_columns;
+    return all;
+}
+
+settle_model model_under(const settle_model *model, const question *merged) {
+    settle_model out = *model;
+    out.question = *merged;
+    if (model->kind == MODEL_GRAPH)
+        out.graph.observed = (int32_t *)merged->seen.observed;
+    if (merged->unaries.of_graph)
+        out.graph.unary = merged->unaries.of_graph;
+    if (merged->unaries.of_grid) {
+        out.grid.unary = merged->unaries.of_grid;
+        out.grid.base_cost = merged->unaries.base_cost;
+    }
+    if (merged->frames)
+        out.code = *merged->frames;
+    if (merged->shots)
+        faults_pose(&out.faults, merged->shots);
+    return out;
+}

@@ -4,10 +4,9 @@
 #include "base/warnings.h"
 #include "model/codes/code.h"
 #include "model/codes/faults.h"
-#include "model/evidence.h"
 #include "model/grid.h"
 #include "model/interaction.h"
-#include "settle/model.h"
+#include "model/question.h"
 
 typedef enum { MODEL_GRAPH, MODEL_GRID, MODEL_CODE, MODEL_INTERACTION, MODEL_FAULTS } model_kind;
 
@@ -26,17 +25,8 @@ struct settle_model {
     void *details;
     const struct lateral_source
         *lateral; /* if its interaction is learned; see solve/lateral_source.h */
-    evidence
-        seen; /* a file's; if it has several samples, each is solved in place of graph.observed */
-    double *soft;    /* soft evidence: by state, the log of its weight; or NULL */
-    uint32_t *query; /* the variables of a query file, or NULL */
-    size_t query_count;
-    const uint32_t *asked; /* the variables that answers are to cover, or NULL for all */
-    size_t asked_count;
-    settle_cases cases;        /* held in memory, if `has_cases` and there is no file */
-    const char *cases_file;    /* a table of them, which is read as it is solved */
-    const char *other_columns; /* that it may have, one name on each line */
-    bool has_cases;
+
+    question question;
     grid_shape lattice; /* of a factor graph that lattice.h can view as a volume; else 0 */
 
     union {
@@ -50,6 +40,11 @@ struct settle_model {
 
 /* An empty model with beta = 1, for its maker to fill from its pool. */
 settle_model *model_new(model_kind kind, settle_error *error);
+
+/* The model's question, with each part that is set in `own` in place of its own. */
+question question_merge(const settle_model *model, const question *own);
+/* The model as it stands under a merged question. It shares the arrays of both. */
+settle_model model_under(const settle_model *model, const question *merged);
 
 /* What this rank holds of a model that was loaded in slabs; else one with no ranks. */
 static inline slab model_slab(const settle_model *model) {

@@ -7,25 +7,26 @@
 enum { BATCH_NUMBERS = 1 << 22, LARGEST_BATCH = 1 << 15 };
 
 static inference_task task_of(const case_run *self) {
-    return option_task(self->question->options);
+    return option_task(self->posed->options);
 }
 
 static size_t asked_count(const case_run *self) {
-    const inquiry *question = self->question;
+    const inquiry *posed = self->posed;
     return self->counts || task_of(self) == TASK_PR ? 0
-           : question->asked                        ? question->asked_count
-                                                    : question->model->graph.variables;
+           : posed->question.asked.variables        ? posed->question.asked.count
+                                                    : posed->model->graph.variables;
 }
 
 static uint32_t asked_at(const case_run *self, size_t index) {
-    return self->question->asked ? self->question->asked[index] : (uint32_t)index;
+    return self->posed->question.asked.variables ? self->posed->question.asked.variables[index]
+                                                 : (uint32_t)index;
 }
 
 static size_t cell_count(const case_run *self) {
     const size_t variables = task_of(self) == TASK_MAR ? asked_count(self) : 0;
     size_t cells = 0;
     for (size_t i = 0; i < variables; i++)
-        cells += self->question->model->graph.cardinality[asked_at(self, i)];
+        cells += self->posed->model->graph.cardinality[asked_at(self, i)];
     return cells;
 }
 
@@ -36,22 +37,22 @@ size_t case_run_batch_size(const case_run *self, size_t width) {
 
 /* The question's own evidence fills the cells that are missing, and adds columns. */
 static settle_cases with_evidence(case_run *self, const settle_cases *given) {
-    const inquiry *question = self->question;
-    const uint32_t variables = question->model->graph.variables;
+    const inquiry *posed = self->posed;
+    const uint32_t variables = posed->model->graph.variables;
     uint32_t *columns = pool_array(&self->memory, uint32_t, variables);
     bool *listed = pool_array(&self->memory, bool, variables);
     settle_cases all = {given->count, 0, columns, NULL};
     for (size_t i = 0; listed && columns && i < given->width; i++)
         listed[columns[all.width++] = given->columns[i]] = true;
     for (uint32_t v = 0; listed && columns && v < variables; v++)
-        if (!listed[v] && question->observed[v] >= 0)
+        if (!listed[v] && posed->question.seen.observed[v] >= 0)
             columns[all.width++] = v;
     int32_t *state = pool_array(&self->memory, int32_t, all.count * all.width);
     all.states = state;
     for (size_t row = 0; state && row < all.count; row++)
         for (size_t i = 0; i < all.width; i++, state++) {
             *state = i < given->width ? given->states[row * given->width + i] : -1;
-            *state = *state < 0 ? question->observed[columns[i]] : *state;
+            *state = *state < 0 ? posed->question.seen.observed[columns[i]] : *state;
         }
     return all;
 }
@@ -77,31 +78,39 @@ static bool start_batch(case_run *self, const settle_cases *given, settle_error 
     return pool_ok(memory, error);
 }
 
-bool case_run_try_lanes(case_run *self, const settle_cases *cases, monitor *watch,
-                        settle_error *error) {
-    inquiry *question = self->question;
-    case_batch *batch = &self->batch;
-    if (!start_batch(self, cases, error))
+static bool suits_lanes(const case_run *self) {
+    const settle_cases *cases = &self->batch.cases;
+    const inference_task task = task_of(self);
+    if ((task != TASK_MAR && task != TASK_PR) ||
+        (cases->count < FEWEST_IN_LANES && (self->counts || !self->in_lanes)) ||
+        (self->each.take && (self->each.warm || self->posed->question.wanted & WANT_EXTRAS)))
         return false;
-    if (task_of(self) == TASK_MAP ||
-        (cases->count < FEWEST_IN_LANES && (self->counts || !self->in_lanes)))
-        return true;
-    if (!inquiry_pose(question, &batch->cases, error))
+    for (size_t i = 0; i < cases->count * cases->width; i++)
+        if (cases->states[i] == TWO_STATES)
+            return false;
+    return true;
+}
+
+/* The solver may leave any unanswered. */
+static bool answer_in_lanes(case_run *self, monitor *watch, settle_error *error) {
+    inquiry *posed = self->posed;
+    case_batch *batch = &self->batch;
+    if (!inquiry_pose(posed, &batch->cases, error))
         return false;
     if (self->counts)
-        batch->counts = question->is_lowered ? pool_array(&self->memory, double,
-                                                          graph_entry_count(&question->view.graph))
-                                             : self->counts;
+        batch->counts = posed->is_lowered ? pool_array(&self->memory, double,
+                                                       graph_entry_count(&posed->view.graph))
+                                          : self->counts;
     if (!pool_ok(&self->memory, error) ||
-        !instance_solve_cases(&question->solver, batch, watch, error))
+        !instance_solve_cases(&posed->solver, batch, watch, error))
         return false;
-    if (self->counts && question->is_lowered)
-        lowering_gather_counts(&question->lowered, batch->counts, self->counts);
+    if (self->counts && posed->is_lowered)
+        lowering_gather_counts(&posed->lowered, batch->counts, self->counts);
     return true;
 }
 
 static bool add_counts(case_run *self, const settle_result *result, settle_error *error) {
-    const factor_graph *graph = &self->question->model->graph;
+    const factor_graph *graph = &self->posed->model->graph;
     const float *chance = result_data(result, ARRAY_FACTOR_MARGINALS);
     if (!chance)
         return fail_input(error,
@@ -116,7 +125,7 @@ static bool add_counts(case_run *self, const settle_result *result, settle_error
 
 static bool take_answer(case_run *self, size_t row, const settle_result *result,
                         settle_error *error) {
-    const factor_graph *graph = &self->question->model->graph;
+    const factor_graph *graph = &self->posed->model->graph;
     case_batch *batch = &self->batch;
     const float *marginals = result_data(result, ARRAY_MARGINALS);
     const int32_t *labels = result_data(result, ARRAY_LABELS);
@@ -138,40 +147,108 @@ static bool take_answer(case_run *self, size_t row, const settle_result *result,
     }
     const bool approximate = possible && result->answer != ANSWER_EXACT;
     const solver_class *class =
-        solver_find(self->question->solver.context.shared->table, MODEL_GRAPH, result->solver);
+        solver_find(self->posed->solver.context.shared->table, MODEL_GRAPH, result->solver);
     if (approximate || !self->approximate)
-        self->solver = (class ? class : self->question->solver.class)->name;
+        self->solver = (class ? class : self->posed->solver.class)->name;
     self->approximate |= approximate;
     self->error_estimate = fmax(self->error_estimate, result->error_estimate);
     self->in_doubt |= result->in_doubt;
     return !self->counts || !possible || add_counts(self, result, error);
 }
 
-/* While the solver takes cases together, or has laid out its messages, the view should keep its
- * shape. Otherwise each case is pruned to what it needs itself. */
+/* Gives the taker what the lanes have found for one case, as a solver would have. */
+static bool hand_over(const case_run *self, size_t row, settle_error *error) {
+    const case_batch *batch = &self->batch;
+    const factor_graph *graph = &self->posed->model->graph;
+    const bool possible = batch->log_z[row] != -INFINITY;
+    settle_result *result = result_new(error);
+    if (!result)
+        return false;
+    result->status = possible ? SETTLE_CONVERGED : SETTLE_CONTRADICTION;
+    result->answer = batch->exact ? ANSWER_EXACT : ANSWER_APPROXIMATE;
+    result->solver = batch->solver;
+    result->log_z = batch->log_z[row];
+    result_set(result, FIELD_ITERATIONS, batch->iterations[row]);
+    if (batch->iterations[row] > 0)
+        result_set(result, FIELD_UNCONVERGED, 0);
+    if (possible && batch->cells > 0) {
+        float *marginal = batch->posteriors + row * batch->cells;
+        int32_t *labels = result_add(result, ARRAY_LABELS, SETTLE_INT32, graph->variables);
+        result_copy_array(
+            result, &(settle_array){ARRAY_MARGINALS, SETTLE_FLOAT32, 1, {batch->cells}, marginal});
+        for (uint32_t v = 0; labels && v < graph->variables; marginal += graph->cardinality[v++])
+            for (uint32_t k = 1; k < graph->cardinality[v]; k++)
+                labels[v] = marginal[k] > marginal[labels[v]] ? (int32_t)k : labels[v];
+    }
+    const bool ok =
+        pool_ok(&result->memory, error) && self->each.take(self->each.context, result, error);
+    result_free(result);
+    return ok;
+}
+
+/* An approximate solver has an answer whenever it is stopped, so each case gets an even part of the
+ * time that is left. An exact one needs what it needs. One that may be either gets a quarter at a
+ * time while it is exact. */
+static double share_of_time(const case_run *self, size_t row) {
+    const instance *solver = &self->posed->solver, *working = solver->context.shared->working;
+    if (!self->each.take || solver->class->accuracy == EXACT)
+        return 1;
+    const size_t left = self->each.cases - self->cases - row;
+    return 1 / (double)(working && working->class->accuracy == EXACT ? size_min(left, 4) : left);
+}
+
+/* The question must hold the case's evidence. While the solver takes cases together, or has laid
+ * out its messages, the view should keep its shape. Otherwise each case is pruned to what it needs
+ * itself. */
 static bool answer_alone(case_run *self, size_t row, bool same_view, monitor *watch,
                          settle_error *error) {
     enum { MOST_WARNINGS = 8 };
-    inquiry *question = self->question;
+    inquiry *posed = self->posed;
     const settle_cases *cases = &self->batch.cases;
-    const int32_t *states = cases->states + row * cases->width;
+    const double share = share_of_time(self, row);
     settle_result *result = result_new(error);
-    for (size_t i = 0; i < cases->width; i++)
-        question->observed[cases->columns[i]] = states[i];
-    bool ok = result && inquiry_pose(question, same_view ? cases : NULL, error);
+    bool ok = result && inquiry_pose(posed, same_view ? cases : NULL, error);
     for (size_t i = 0; ok && same_view && i < cases->width; i++)
-        question->view.graph.observed[cases->columns[i]] = states[i];
+        posed->view.graph.observed[cases->columns[i]] = cases->states[row * cases->width + i];
     if (ok)
-        result->wanted = question->wanted;
-    ok = ok && instance_prepare(&question->solver, error) &&
-         instance_solve_within(&question->solver, watch, 1, result, false, error) &&
-         inquiry_restore(question, result, error);
-    if (ok && result->status == SETTLE_TIME_LIMIT)
+        result->wanted = posed->question.wanted;
+    ok = ok && instance_prepare(&posed->solver, error) &&
+         instance_solve_within(&posed->solver, watch, share, result, self->each.warm, error) &&
+         inquiry_restore(posed, result, error);
+    if (ok && result->status == SETTLE_TIME_LIMIT && share == 1)
         monitor_halt(watch, SETTLE_TIME_LIMIT);
-    if (ok && !watch->halted && watch->result->warnings.count < MOST_WARNINGS)
-        warning_add_all(&watch->result->warnings, &result->warnings);
-    ok = ok && (watch->halted || take_answer(self, row, result, error));
+    if (ok && self->each.take) {
+        ok = self->batch.answered[row] = self->each.take(self->each.context, result, error);
+    } else if (ok && !watch->halted) {
+        if (watch->result->warnings.count < MOST_WARNINGS)
+            warning_add_all(&watch->result->warnings, &result->warnings);
+        ok = take_answer(self, row, result, error);
+    }
     result_free(result);
+    return ok;
+}
+
+static bool answer_in_turn(case_run *self, bool same_view, monitor *watch, settle_error *error) {
+    const settle_cases *cases = &self->batch.cases;
+    evidence *seen = &self->posed->question.seen;
+    const int32_t *common = seen->observed;
+    int32_t *observed =
+        pool_copy(&self->memory, common, self->posed->model->graph.variables, sizeof *common);
+    bool ok = pool_ok(&self->memory, error);
+    seen->observed = observed;
+    for (size_t row = 0; ok && row < cases->count; row++) {
+        if (self->batch.answered[row]) {
+            ok = !self->each.take || hand_over(self, row, error);
+            continue;
+        }
+        const bool is_owed = self->each.take && self->cases + row == 0; /* however soon it halts */
+        if (!monitor_work_on(watch) && !is_owed)
+            break;
+        for (size_t i = 0; i < cases->width; i++)
+            observed[cases->columns[i]] = cases->states[row * cases->width + i];
+        ok = answer_alone(self, row, same_view, watch, error);
+    }
+    seen->observed = common;
     return ok;
 }
 
@@ -189,25 +266,20 @@ static void add_up(case_run *self) {
 
 bool case_run_answer(case_run *self, const settle_cases *cases, monitor *watch,
                      settle_error *error) {
-    inquiry *question = self->question;
+    inquiry *posed = self->posed;
     const case_batch *batch = &self->batch;
-    const size_t bytes = question->model->graph.variables * sizeof *question->observed;
     size_t together = 0;
-    question->in_bulk = true;
-    bool ok = case_run_try_lanes(self, cases, watch, error);
-    const int32_t *evidence = ok ? pool_copy(&self->memory, question->observed, bytes, 1) : NULL;
-    ok = ok && pool_ok(&self->memory, error);
+    posed->in_bulk = true;
+    bool ok = start_batch(self, cases, error) &&
+              (!suits_lanes(self) || answer_in_lanes(self, watch, error));
     for (size_t row = 0; ok && row < cases->count; row++)
         together += batch->answered[row];
     self->in_lanes += together;
     self->approximate |= together > 0 && !batch->exact;
     self->solver = together > 0 && !self->solver ? batch->solver : self->solver;
-    const bool same_view = together > 0 || question->solver.class->factors == COMPACT_FACTORS;
-    for (size_t row = 0; ok && row < cases->count && monitor_work_on(watch); row++)
-        ok = batch->answered[row] || answer_alone(self, row, same_view, watch, error);
-    if (evidence)
-        memcpy(question->observed, evidence, bytes);
-    question->in_bulk = false;
+    const bool same_view = together > 0 || posed->solver.class->factors == COMPACT_FACTORS;
+    ok = ok && answer_in_turn(self, same_view, watch, error);
+    posed->in_bulk = false;
     if (ok)
         add_up(self);
     return ok;
@@ -217,7 +289,7 @@ void case_run_report(const case_run *self, const monitor *watch, settle_result *
     result->status = watch->halted      ? watch->cause
                      : self->impossible ? SETTLE_CONTRADICTION
                                         : self->status;
-    result->solver = self->solver ? self->solver : self->question->solver.class->name;
+    result->solver = self->solver ? self->solver : self->posed->solver.class->name;
     result->answer = self->approximate ? ANSWER_APPROXIMATE : ANSWER_EXACT;
     result_set(result, FIELD_CASES, (double)self->cases);
     result_set(result, FIELD_CASES_IN_LANES, (double)self->in_lanes);

@@ -7,9 +7,19 @@
 /* Below this many, starting a device takes longer than solving each case alone. */
 enum { FEWEST_IN_LANES = 32 };
 
+/* For a caller who wants the whole result of each case, in order, and knows how many there are.
+ * They then share the time. */
+typedef struct {
+    bool (*take)(void *context, settle_result *result, settle_error *error);
+    void *context;
+    size_t cases;
+    bool warm; /* each starts where the last ended */
+} case_taker;
+
 /* It starts with its first field set, and serves batch after batch. */
 typedef struct {
-    inquiry *question;
+    inquiry *posed;
+    case_taker each; /* if set, the answers go to it, and not into the batch */
     pool memory;
     case_batch batch; /* the last; for MAP its log_z is the score */
     int32_t *labels;  /* for MAP: case x variable asked */
@@ -29,10 +39,6 @@ typedef struct {
 size_t case_run_batch_size(const case_run *self, size_t width);
 bool case_run_answer(case_run *self, const settle_cases *cases, monitor *watch,
                      settle_error *error);
-/* The same, but cases that the solver cannot take together are left unanswered, and nothing is
- * added up. */
-bool case_run_try_lanes(case_run *self, const settle_cases *cases, monitor *watch,
-                        settle_error *error);
 /* Sets a result's status, and says how the cases fared. */
 void case_run_report(const case_run *self, const monitor *watch, settle_result *result);
 

@@ -5,13 +5,34 @@
 
 bool inquiry_init(inquiry *self, const solver_class *class, const settle_options *options,
                   const settle_model *model, solver_shared *shared, settle_error *error) {
-    *self = (inquiry){model, .asked = model->asked, .asked_count = model->asked_count,
-                      .options = options};
+    *self = (inquiry){model, .options = options};
     instance_init(&self->solver, class, options, &self->view, shared);
-    if (model->kind == MODEL_GRAPH)
-        self->observed = pool_copy(&self->memory, model->graph.observed, model->graph.variables,
-                                   sizeof *self->observed);
-    return pool_ok(&self->memory, error);
+    const size_t variables = model->kind == MODEL_GRAPH ? model->graph.variables : 0;
+    int32_t *nothing = pool_array(&self->memory, int32_t, variables);
+    if (nothing)
+        self->nothing = memset(nothing, 0xFF, variables * sizeof *nothing);
+    return pool_ok(&self->memory, error) && inquiry_ask(self, &(question){0}, error);
+}
+
+/* Soft evidence is no potential, so it is divided by the beta that solvers multiply unaries by. */
+static bool weigh_unaries(inquiry *self, settle_error *error) {
+    const factor_graph *graph = &self->model->graph;
+    const size_t states = graph->first_state[graph->variables];
+    double **unaries = &self->question.unaries.of_graph;
+    const double *plain = *unaries ? *unaries : graph->unary;
+    if (self->model->beta == 0)
+        return fail_input(error, "soft evidence needs a beta above 0");
+    if (!pool_grow(&self->memory, self->weighted, states))
+        return pool_ok(&self->memory, error);
+    for (size_t i = 0; i < states; i++)
+        self->weighted[i] = plain[i] + self->question.seen.soft[i] / self->model->beta;
+    *unaries = self->weighted;
+    return true;
+}
+
+bool inquiry_ask(inquiry *self, const question *own, settle_error *error) {
+    self->question = question_merge(self->model, own);
+    return !self->question.seen.soft || weigh_unaries(self, error);
 }
 
 void inquiry_free(inquiry *self) {
@@ -34,17 +55,19 @@ static bool sums_out(const inquiry *self) {
 
 static bool leaves_some_open(const inquiry *self) {
     const factor_graph *graph = &self->model->graph;
+    const int32_t *observed = self->question.seen.observed;
+    const variable_set asked = self->question.asked;
     size_t open = 0;
     for (uint32_t v = 0; v < graph->variables; v++)
-        open += self->observed[v] < 0 && graph->cardinality[v] > 1;
-    for (size_t i = 0; i < self->asked_count; i++)
-        open -= self->observed[self->asked[i]] < 0 && graph->cardinality[self->asked[i]] > 1;
+        open += observed[v] < 0 && graph->cardinality[v] > 1;
+    for (size_t i = 0; i < asked.count; i++)
+        open -= observed[asked.variables[i]] < 0 && graph->cardinality[asked.variables[i]] > 1;
     return open > 0;
 }
 
 static bool choose_task(inquiry *self, settle_error *error) {
-    const bool sums =
-        self->asked && option_task(self->options) == TASK_MAP && leaves_some_open(self);
+    const bool sums = self->question.asked.variables && option_task(self->options) == TASK_MAP &&
+                      leaves_some_open(self);
     if (sums == sums_out(self))
         return true;
     if (sums && !(self->solver.class->tasks & BIT(TASK_MMAP)))
@@ -76,7 +99,7 @@ static bool lower(inquiry *self, settle_error *error) {
         return true;
     self->is_lowered =
         self->is_lowered || lowering_build(&self->lowered, &model->graph, terms, error);
-    if (!self->is_lowered || !lowering_refresh(&self->lowered, error))
+    if (!self->is_lowered || !lowering_refresh(&self->lowered, self->view.graph.unary, error))
         return false;
     self->view.graph = self->lowered.graph;
     return true;
@@ -87,9 +110,16 @@ static bool can_prune(const inquiry *self) {
     const settle_options *options = self->solver.context.options;
     const inference_task task = option_task(options);
     if (self->model->beta != 1 || task == TASK_MAP || self->solver.class->factors == ALL_FACTORS ||
-        self->wanted & (WANT_MESSAGES | WANT_FACTOR_MARGINALS) || option_given(options, "query"))
+        self->question.wanted & (WANT_MESSAGES | WANT_FACTOR_MARGINALS) ||
+        option_given(options, "query"))
         return false;
-    return self->asked || (task == TASK_PR && (self->in_bulk || self->model->graph.names));
+    return self->question.asked.variables ||
+           (task == TASK_PR && (self->in_bulk || self->model->graph.names));
+}
+
+static void mark_needed(inquiry *self, variable_set some) {
+    for (size_t i = 0; i < some.count; i++)
+        self->needed[some.variables[i]] = true;
 }
 
 static bool prune(inquiry *self, const settle_cases *columns, settle_error *error) {
@@ -101,12 +131,10 @@ static bool prune(inquiry *self, const settle_cases *columns, settle_error *erro
     }
     for (uint32_t v = 0; v < graph->variables; v++)
         self->needed[v] = graph->observed[v] >= 0;
-    for (size_t i = 0; i < self->asked_count; i++)
-        self->needed[self->asked[i]] = true;
-    for (size_t i = 0; i < self->view.query_count; i++)
-        self->needed[self->view.query[i]] = true;
-    for (size_t i = 0; columns && i < columns->width; i++)
-        self->needed[columns->columns[i]] = true;
+    mark_needed(self, self->question.asked);
+    mark_needed(self, self->view.question.query);
+    if (columns)
+        mark_needed(self, (variable_set){columns->columns, columns->width});
     if (!pruning_update(&self->pruned, graph, self->needed, &changed, error))
         return false;
     self->is_pruned = true;
@@ -116,26 +144,27 @@ static bool prune(inquiry *self, const settle_cases *columns, settle_error *erro
 }
 
 /* A plan holds on to the variables of its query. */
-static bool ask_as_query(inquiry *self, const settle_model *earlier) {
-    settle_model *view = &self->view;
-    const size_t bytes = self->asked_count * sizeof *self->asked;
+static bool ask_as_query(inquiry *self, variable_set earlier) {
+    variable_set *query = &self->view.question.query;
+    const variable_set asked = self->question.asked;
+    const size_t bytes = asked.count * sizeof *asked.variables;
     if (!sums_out(self) &&
-        (!self->asked || !task_has_query(option_task(self->options)) || view->query))
+        (!asked.variables || !task_has_query(option_task(self->options)) || query->variables))
         return true;
-    view->query = earlier->query;
-    view->query_count = self->asked_count;
-    if (earlier->query_count == self->asked_count && earlier->query &&
-        memcmp(earlier->query, self->asked, bytes) == 0)
+    *query = earlier;
+    if (earlier.variables && earlier.count == asked.count &&
+        memcmp(earlier.variables, asked.variables, bytes) == 0)
         return true;
     self->changes++;
-    view->query = pool_copy(&self->memory, self->asked, bytes, 1);
-    return view->query != NULL;
+    *query = (variable_set){pool_copy(&self->memory, asked.variables, bytes, 1), asked.count};
+    return query->variables != NULL;
 }
 
 bool inquiry_pose(inquiry *self, const settle_cases *columns, settle_error *error) {
-    const settle_model *model = self->model, earlier = self->view;
+    const settle_model *model = self->model;
+    const variable_set earlier = self->view.question.query;
     factor_graph *graph = &self->view.graph;
-    self->view = *model;
+    self->view = model_under(model, &self->question);
     if (model->kind != MODEL_GRAPH)
         return true;
     if (self->model_revision != model->revision) {
@@ -147,11 +176,11 @@ bool inquiry_pose(inquiry *self, const settle_cases *columns, settle_error *erro
         return false;
     if (!pool_grow(&self->memory, self->view_observed, (size_t)graph->variables + 1) ||
         !pool_grow(&self->memory, self->needed, (size_t)graph->variables + 1) ||
-        !ask_as_query(self, &earlier))
+        !ask_as_query(self, earlier))
         return pool_ok(&self->memory, error);
     graph->observed = self->view_observed;
     for (uint32_t v = 0; v < graph->variables; v++)
-        graph->observed[v] = v < model->graph.variables ? self->observed[v] : -1;
+        graph->observed[v] = v < model->graph.variables ? self->question.seen.observed[v] : -1;
     for (size_t i = 0; columns && i < columns->width; i++)
         graph->observed[columns->columns[i]] = -1;
     const bool ok = prune(self, columns, error);
@@ -212,8 +241,8 @@ static void spread_labels(const inquiry *self, settle_result *result) {
     int32_t *labels = best ? result_add(result, ARRAY_LABELS, SETTLE_INT32, variables) : NULL;
     if (labels)
         memset(labels, 0xFF, variables * sizeof *labels);
-    for (size_t i = 0; labels && i < self->asked_count; i++)
-        labels[self->asked[i]] = best[i];
+    for (size_t i = 0; labels && i < self->question.asked.count; i++)
+        labels[self->question.asked.variables[i]] = best[i];
 }
 
 bool inquiry_restore(const inquiry *self, settle_result *result, settle_error *error) {
@@ -236,15 +265,16 @@ bool inquiry_restore(const inquiry *self, settle_result *result, settle_error *e
 
 bool inquiry_select(const inquiry *self, settle_result *result, settle_error *error) {
     const factor_graph *graph = &self->model->graph;
+    const variable_set asked = self->question.asked;
     if (self->model->kind == MODEL_GRAPH)
-        keep_marginals(graph, result, self->asked,
-                       self->asked ? self->asked_count : graph->variables,
-                       !(self->wanted & WANT_PACKED));
-    if (self->asked) {
-        keep_in_all(result, self->asked, self->asked_count);
+        keep_marginals(graph, result, asked.variables,
+                       asked.variables ? asked.count : graph->variables,
+                       !(self->question.wanted & WANT_PACKED));
+    if (asked.variables) {
+        keep_in_all(result, asked.variables, asked.count);
         result_copy_array(
-            result, &(settle_array){
-                        ARRAY_ASKED, SETTLE_INT32, 1, {self->asked_count}, (void *)self->asked});
+            result,
+            &(settle_array){ARRAY_ASKED, SETTLE_INT32, 1, {asked.count}, (void *)asked.variables});
     }
     return pool_ok(&result->memory, error);
 }

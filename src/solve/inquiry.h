@@ -13,12 +13,9 @@ typedef struct {
     const settle_model *model;
     instance solver;
 
-    /* The question, which the caller may change before it is posed. */
-    int32_t *observed;     /* by variable of a factor graph */
-    const uint32_t *asked; /* NULL for all */
-    size_t asked_count;
-    unsigned wanted; /* the WANT_ bits of its results */
-    bool in_bulk;    /* it is one of many cases */
+    question question;      /* which the caller may change before it is posed */
+    bool in_bulk;           /* it is one of many cases */
+    const int32_t *nothing; /* the evidence in which no variable is observed */
 
     /* For the task "map", the variables not asked about are summed out. If there are any, the
      * solver is given the task "mmap", and its answer comes back as "labels". */
@@ -31,6 +28,7 @@ typedef struct {
     pruning pruned;
     bool is_lowered, is_pruned;
     int32_t *view_observed;
+    double *weighted; /* the unaries, with the soft evidence */
     bool *needed;
 } inquiry;
 
@@ -40,6 +38,8 @@ bool inquiry_init(inquiry *self, const solver_class *class, const settle_options
                   const settle_model *model, solver_shared *shared, settle_error *error);
 void inquiry_free(inquiry *self);
 
+/* Takes up the model's question as it now is, under the parts that are set in `own`. */
+bool inquiry_ask(inquiry *self, const question *own, settle_error *error);
 /* Brings the view up to date with the model and the question. The `columns` of some cases, which
  * may be NULL, are kept as if they were observed. */
 bool inquiry_pose(inquiry *self, const settle_cases *columns, settle_error *error);

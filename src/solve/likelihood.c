@@ -8,12 +8,11 @@ static void free_runs(void *state) {
     pool_free(&self->model.memory);
 }
 
-bool likelihood_init(likelihood *out, pool *owner, inquiry *question, settle_error *error) {
-    const size_t entries = graph_entry_count(&question->model->graph);
-    *out = (likelihood){.data = {question},
+bool likelihood_init(likelihood *out, pool *owner, inquiry *posed, settle_error *error) {
+    const size_t entries = graph_entry_count(&posed->model->graph);
+    *out = (likelihood){.data = {posed},
                         .counts = pool_array(owner, double, entries),
-                        .chances = pool_array(owner, double, entries),
-                        .nothing = pool_array(owner, int32_t, question->model->graph.variables)};
+                        .chances = pool_array(owner, double, entries)};
     pool_defer(owner, free_runs, out);
     if (!pool_ok(owner, error))
         return false;
@@ -22,12 +21,12 @@ bool likelihood_init(likelihood *out, pool *owner, inquiry *question, settle_err
 }
 
 void likelihood_reset(likelihood *self) {
-    inquiry *question = self->data.question;
-    const size_t bytes = graph_entry_count(&question->model->graph) * sizeof *self->counts;
+    inquiry *posed = self->data.posed;
+    const size_t bytes = graph_entry_count(&posed->model->graph) * sizeof *self->counts;
     free_runs(self);
-    self->data = (case_run){question, .counts = memset(self->counts, 0, bytes)};
-    self->model = (case_run){question, .counts = memset(self->chances, 0, bytes)};
-    question->wanted |= WANT_FACTOR_MARGINALS;
+    self->data = (case_run){posed, .counts = memset(self->counts, 0, bytes)};
+    self->model = (case_run){posed, .counts = memset(self->chances, 0, bytes)};
+    posed->question.wanted |= WANT_FACTOR_MARGINALS;
 }
 
 bool likelihood_add(likelihood *self, const settle_cases *cases, monitor *watch,
@@ -45,12 +44,11 @@ bool likelihood_add(likelihood *self, const settle_cases *cases, monitor *watch,
 }
 
 bool likelihood_normalise(likelihood *self, bool observed, monitor *watch, settle_error *error) {
-    inquiry *question = self->model.question;
-    const uint32_t variables = question->model->graph.variables;
-    int32_t *evidence = question->observed;
-    memset(self->nothing, 0xFF, variables * sizeof *self->nothing);
-    question->observed = observed ? evidence : self->nothing;
+    inquiry *posed = self->model.posed;
+    const evidence seen = posed->question.seen;
+    if (!observed)
+        posed->question.seen.observed = posed->nothing;
     const bool ok = case_run_answer(&self->model, &(settle_cases){.count = 1}, watch, error);
-    question->observed = evidence;
+    posed->question.seen = seen;
     return ok;
 }

@@ -13,10 +13,10 @@
 typedef struct {
     case_run data, model;     /* the second has one case, in which nothing is observed */
     double *counts, *chances; /* by entry */
-    int32_t *nothing;         /* as evidence */
+
 } likelihood;
 
-bool likelihood_init(likelihood *out, pool *owner, inquiry *question, settle_error *error);
+bool likelihood_init(likelihood *out, pool *owner, inquiry *posed, settle_error *error);
 /* Forgets all cases, for new tables. */
 void likelihood_reset(likelihood *self);
 bool likelihood_add(likelihood *self, const settle_cases *cases, monitor *watch,
@@ -33,7 +33,7 @@ static inline double likelihood_log(const likelihood *self) {
     return self->data.log_z_sum - likelihood_cases(self) * self->model.log_z_sum;
 }
 static inline double likelihood_slope(const likelihood *self, size_t entry) {
-    return self->data.question->model->beta *
+    return self->data.posed->model->beta *
            (self->counts[entry] - likelihood_cases(self) * self->chances[entry]);
 }
 

@@ -47,13 +47,13 @@ bool query_read(const solver_context *context, const uint32_t **variables, size_
     *count = 0;
     if (!task_has_query(task))
         return true;
-    if (!given->type && !model->query)
+    if (!given->type && !model->question.query.variables)
         return fail_input(error,
                           "the task \"%s\" needs the variables to ask about: give a UAI query file "
                           "as --query or problem.query, a list as solver.query, or names as --ask",
                           option_text(context->options, "task"));
-    *variables = given->type ? read_key(context, given, error) : model->query;
-    *count = given->type ? given->count : model->query_count;
+    *variables = given->type ? read_key(context, given, error) : model->question.query.variables;
+    *count = given->type ? given->count : model->question.query.count;
     return *variables &&
            (task != TASK_JOINT || query_cells(model, *variables, *count) <= MAX_TABLE ||
             fail_input(error,

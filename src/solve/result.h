@@ -30,7 +30,10 @@ enum {
     WANT_PICTURES = 8,
     WANT_GRADIENT = 16,
     WANT_CORRECTIONS = 32,
-    WANT_PACKED = 64 /* a factor graph's marginals, with no padding */
+    WANT_PACKED = 64, /* a factor graph's marginals, with no padding */
+    /* Those that take more than the answer. */
+    WANT_EXTRAS =
+        WANT_MESSAGES | WANT_FACTOR_MARGINALS | WANT_MODEL | WANT_GRADIENT | WANT_CORRECTIONS
 };
 
 struct settle_result {

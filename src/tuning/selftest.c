@@ -38,12 +38,12 @@ static bool against_host(const char *kind, const char *settings, const settle_mo
                          const settle_result *result, double *gap, settle_error *error) {
     settle_solver *solver = solver_with(NULL, model, kind, settings, error);
     const settle_result *expected = solver ? settle_solve(solver, error) : NULL;
-    const char *array = model->has_cases ? ARRAY_POSTERIORS : ARRAY_MARGINALS;
+    const char *array = question_has_cases(&model->question) ? ARRAY_POSTERIORS : ARRAY_MARGINALS;
     const settle_array *theirs = expected ? settle_result_array(expected, array) : NULL;
     const float *ours = result_data(result, array);
-    const field_id figure = model->has_cases ? FIELD_CASES
-                            : theirs         ? MEMBER_LOG10_Z
-                                             : MEMBER_LOG10_SCORE;
+    const field_id figure = question_has_cases(&model->question) ? FIELD_CASES
+                            : theirs                             ? MEMBER_LOG10_Z
+                                                                 : MEMBER_LOG10_SCORE;
     *gap = expected && (!theirs || (ours && result->status == SETTLE_CONVERGED))
                ? relative_gap(result_number(result, figure), result_number(expected, figure))
                : INFINITY;

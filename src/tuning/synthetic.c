@@ -183,8 +183,8 @@ static bool add_cases(maker *self, settle_model *model) {
     int32_t *states = pool_array(&model->memory, int32_t, 3 * self->plan.cases);
     for (size_t i = 0; states && i < 3 * self->plan.cases; i++)
         states[i] = i % 3 && below(self, 2) ? -1 : (int32_t)below(self, self->plan.states);
-    model->cases = (settle_cases){self->plan.cases, 3, columns, states};
-    model->has_cases = true;
+    const settle_cases cases = {self->plan.cases, 3, columns, states};
+    model->question.cases.held = pool_copy(&model->memory, &cases, 1, sizeof cases);
     return pool_ok(&model->memory, self->error);
 }
 

@@ -272,10 +272,9 @@ bool lowering_is_vast(const factor_graph *source) {
     return entries > VAST;
 }
 
-bool lowering_refresh(lowering *self, settle_error *error) {
+bool lowering_refresh(lowering *self, const double *unary, settle_error *error) {
     const factor_graph *source = self->source;
-    memcpy(self->graph.unary, source->unary,
-           source->first_state[source->variables] * sizeof *source->unary);
+    memcpy(self->graph.unary, unary, source->first_state[source->variables] * sizeof *unary);
     self->graph.log_constant = source->log_constant;
     return self->graph.table_revision == source->table_revision || lower_factors(self, error);
 }

@@ -26,8 +26,9 @@ bool lowering_build(lowering *out, const factor_graph *source, lowering_terms te
                     settle_error *error);
 /* Whether its Potts factors would take hundreds of megabytes as tables. */
 bool lowering_is_vast(const factor_graph *source);
-/* Takes up the source's unaries, and its tables if they have changed. No array moves. */
-bool lowering_refresh(lowering *self, settle_error *error);
+/* Takes up these unaries of the source's states, and its tables if they have changed. No array
+ * moves. */
+bool lowering_refresh(lowering *self, const double *unary, settle_error *error);
 
 /* From the marginal of each factor here to that of each of the source's. A marginal is the slope of
  * ln Z in the log of an entry, and that is what a noisy-OR's entries get, though they are no

@@ -61,7 +61,8 @@ static void own_model(const char *path, pool *memory, settle_error *error) {
 }
 
 static void cases(const char *path, pool *memory, settle_error *error) {
-    settle_model model = {.cases_file = path, .other_columns = "id"};
+    const question asked = {.cases = {.file = path, .other_columns = "id"}};
+    factor_graph graph;
     graph_names *names = names_new(memory, error);
     for (const char *name = "abc"; *name; name++) {
         names_add_variable(names, (text_span){name, name + 1}, error);
@@ -69,8 +70,8 @@ static void cases(const char *path, pool *memory, settle_error *error) {
         names_add_state(names, span_of(*name == 'a' ? "NA" : "1"), error);
     }
     case_reader reader;
-    bool ok =
-        graph_init_named(&model.graph, names, error) && cases_open(&reader, memory, &model, error);
+    bool ok = graph_init_named(&graph, names, error) &&
+              cases_open(&reader, memory, &graph, &asked, error);
     while (ok)
         ok = cases_next(&reader, 3, error) && reader.batch.count > 0;
 }
@@ -83,11 +84,10 @@ static void observations(const char *path, pool *memory, settle_error *error) {
     factor_graph graph;
     double marginals[12];
     graph_init(&graph, memory, 4, NULL, 3, error);
-    evidence_read((text_source){path, NULL}, &graph, &(evidence){0}, memory, NULL, error);
+    evidence_read((text_source){path, NULL}, &graph, &(sample_list){0}, memory, NULL, error);
     graph.labels = (uint32_t[]){0, 1, 5, 9};
     likelihoods_read((text_source){path, NULL}, &graph, error);
-    query_file_read((text_source){path, NULL}, &graph, &(uint32_t *){NULL}, &(size_t){0}, memory,
-                    error);
+    query_file_read((text_source){path, NULL}, &graph, &(variable_set){0}, memory, error);
     marginals_read((text_source){path, NULL}, &graph, marginals, error);
 }
 

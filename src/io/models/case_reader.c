@@ -42,7 +42,7 @@ static size_t split_whole(case_reader *self, table *in) {
 static size_t variables_named(case_reader *self, table in) {
     size_t found = 0;
     for (size_t i = 0, count = split_whole(self, &in); i < count; i++)
-        found += find_typed_variable(&self->model->graph, unguarded(cell_span(self, in.cells[i])),
+        found += find_typed_variable(self->graph, unguarded(cell_span(self, in.cells[i])),
                                      &(uint32_t){0}, NULL);
     return found;
 }
@@ -71,7 +71,7 @@ static void find_heading(case_reader *self) {
 
 /* pandas and R write their row names under an empty heading. */
 static bool is_passed_over(const case_reader *self, text_span heading) {
-    const char *others = self->model->other_columns;
+    const char *others = self->asked->cases.other_columns;
     for (text_span name; next_name(&others, &name);)
         if (span_length(name) == span_length(heading) &&
             memcmp(name.begin, heading.begin, span_length(name)) == 0)
@@ -80,7 +80,7 @@ static bool is_passed_over(const case_reader *self, text_span heading) {
 }
 
 static bool read_heading(case_reader *self, settle_error *error) {
-    const factor_graph *graph = &self->model->graph;
+    const factor_graph *graph = self->graph;
     table *in = &self->in;
     find_heading(self);
     self->headings = split_whole(self, in);
@@ -108,14 +108,38 @@ static bool read_heading(case_reader *self, settle_error *error) {
            (text_file_locate(&in->file, in->row, error), false);
 }
 
-bool cases_open(case_reader *self, pool *owner, const settle_model *model, settle_error *error) {
-    *self =
-        (case_reader){.model = model, .owner = owner, .in = {.error = error}, .unquoted = {owner}};
-    if (model->cases_file)
-        return text_stream_open(&self->stream, owner,
-                                (text_source){model->cases_file, model->encoding}, error) &&
+/* Every variable that some sample observes is a column. */
+static bool find_sample_columns(case_reader *self, settle_error *error) {
+    const sample_list *all = &self->asked->seen.samples;
+    uint32_t *columns = pool_array(self->owner, uint32_t, self->graph->variables);
+    self->place = pool_array(self->owner, uint32_t, self->graph->variables);
+    self->batch.columns = columns;
+    if (!pool_ok(self->owner, error))
+        return false;
+    memset(self->place, 0xFF, self->graph->variables * sizeof *self->place);
+    for (size_t i = 0; i < all->first[all->count]; i++)
+        if (self->place[all->pairs[i][0]] == PASSED_OVER) {
+            self->place[all->pairs[i][0]] = (uint32_t)self->batch.width;
+            columns[self->batch.width++] = all->pairs[i][0];
+        }
+    return true;
+}
+
+bool cases_open(case_reader *self, pool *owner, const factor_graph *graph, const question *asked,
+                settle_error *error) {
+    const case_source *source = &asked->cases;
+    *self = (case_reader){.graph = graph,
+                          .asked = asked,
+                          .owner = owner,
+                          .in = {.error = error},
+                          .unquoted = {owner}};
+    if (source->file)
+        return text_stream_open(&self->stream, owner, (text_source){source->file, source->encoding},
+                                error) &&
                read_piece(self, error) && read_heading(self, error);
-    self->batch = model->cases;
+    if (!source->held)
+        return find_sample_columns(self, error);
+    self->batch = *source->held;
     self->batch.count = 0;
     return true;
 }
@@ -135,7 +159,7 @@ static text_span with_decimal_point(text_span name, short_text *room) {
 static bool read_state(case_reader *self, size_t heading, int32_t *row) {
     static const char *const missing[] = {"NA",   "?",    "N/A", "NaN", "#N/A",
                                           "<NA>", "null", "*",   NULL};
-    const factor_graph *graph = &self->model->graph;
+    const factor_graph *graph = self->graph;
     const uint32_t variable = self->batch.columns[self->place[heading]];
     const cell one = table_cell(&self->in, heading);
     const text_span name = cell_span(self, one);
@@ -204,18 +228,33 @@ static bool skip_blank_lines(case_reader *self, settle_error *error) {
     }
 }
 
-static bool read_rows(case_reader *self, size_t most, settle_error *error) {
+/* A case that observes nothing so far; NULL if there is no room. */
+static int32_t *add_row(case_reader *self) {
     settle_cases *batch = &self->batch;
-    while (batch->count < most) {
+    if (!pool_grow(self->owner, self->states, (batch->count + 1) * batch->width + 1))
+        return NULL;
+    batch->states = self->states;
+    return memset(self->states + batch->count++ * batch->width, 0xFF,
+                  batch->width * sizeof *self->states);
+}
+
+static bool take_samples(case_reader *self, size_t most, settle_error *error) {
+    const sample_list *all = &self->asked->seen.samples;
+    for (int32_t *row;
+         self->batch.count < most && self->taken < all->count && (row = add_row(self));)
+        sample_observe(all, self->taken++, self->place, row);
+    return pool_ok(self->owner, error);
+}
+
+static bool read_rows(case_reader *self, size_t most, settle_error *error) {
+    while (self->batch.count < most) {
         if (!skip_blank_lines(self, error))
             return false;
         if (!*self->in.at)
             return true;
-        if (!pool_grow(self->owner, self->states, (batch->count + 1) * batch->width + 1))
+        int32_t *row = add_row(self);
+        if (!row)
             return pool_ok(self->owner, error);
-        int32_t *row = self->states + batch->count++ * batch->width;
-        batch->states = self->states;
-        memset(row, 0xFF, batch->width * sizeof *row);
         if (self->blank_lines > 0) {
             self->blank_lines--;
             continue;
@@ -228,11 +267,13 @@ static bool read_rows(case_reader *self, size_t most, settle_error *error) {
 }
 
 bool cases_next(case_reader *self, size_t most, settle_error *error) {
-    const settle_cases *held = &self->model->cases;
+    const settle_cases *held = self->asked->cases.held;
     self->batch.count = 0;
     self->in.error = error;
-    if (self->model->cases_file)
+    if (self->asked->cases.file)
         return read_rows(self, most, error);
+    if (!held)
+        return take_samples(self, most, error);
     self->batch.states = held->states + self->taken * held->width;
     self->batch.count = size_min(most, held->count - self->taken);
     self->taken += self->batch.count;

@@ -1,29 +1,31 @@
-/* A model's cases, a batch at a time: from memory, or from a table with a column for each observed
- * variable, of which only a piece is held at once. */
+/* A question's cases, a batch at a time: from memory, from samples of evidence, or from a table
+ * with a column for each observed variable, of which only a piece is held at once. */
 #ifndef SETTLE_IO_MODELS_CASE_READER_H
 #define SETTLE_IO_MODELS_CASE_READER_H
 
 #include "io/text/table.h"
-#include "model/model.h"
+#include "model/question.h"
 
 typedef struct {
     settle_cases batch; /* it has no cases at the end */
 
-    const settle_model *model;
+    const factor_graph *graph;
+    const question *asked;
     pool *owner;
     size_t taken; /* of those in memory */
     text_stream stream;
     table in;
     size_t headings;
     bool quoted_heading;
-    uint32_t *place; /* by heading: its column of the batch, or UINT32_MAX */
+    uint32_t *place; /* by heading, or for samples by variable: its column, or UINT32_MAX */
     int32_t *states;
     size_t blank_lines; /* that are cases if a row follows them */
     text unquoted;
 } case_reader;
 
 /* It must not move. The batch then has its columns. */
-bool cases_open(case_reader *self, pool *owner, const settle_model *model, settle_error *error);
+bool cases_open(case_reader *self, pool *owner, const factor_graph *graph, const question *asked,
+                settle_error *error);
 bool cases_next(case_reader *self, size_t most, settle_error *error);
 
 #endif

@@ -52,16 +52,16 @@ static bool count_samples(scanner *in, size_t *samples) {
     return true;
 }
 
-static bool read_samples(scanner *in, const factor_graph *graph, evidence *out, pool *owner) {
+static bool read_samples(scanner *in, const factor_graph *graph, sample_list *out, pool *owner) {
     const bool empty = scanner_at_end(in);
-    *out = (evidence){.samples = 1};
-    if (!empty && !count_samples(in, &out->samples))
+    *out = (sample_list){.count = 1};
+    if (!empty && !count_samples(in, &out->count))
         return false;
-    out->first = pool_array(owner, size_t, out->samples + 1);
+    out->first = pool_array(owner, size_t, out->count + 1);
     out->pairs = pool_alloc(owner, scanner_words_left(*in) / 2, sizeof *out->pairs);
     if (!pool_ok(owner, in->error))
         return false;
-    for (size_t sample = 0; !empty && sample < out->samples; sample++) {
+    for (size_t sample = 0; !empty && sample < out->count; sample++) {
         uint32_t count = 0;
         if (!scan_count(in, "a count", 0, MAX_VARIABLES, &count))
             return false;
@@ -75,7 +75,7 @@ static bool read_samples(scanner *in, const factor_graph *graph, evidence *out, 
     return true;
 }
 
-bool evidence_read(text_source source, const factor_graph *graph, evidence *out, pool *owner,
+bool evidence_read(text_source source, const factor_graph *graph, sample_list *out, pool *owner,
                    warning_list *warnings, settle_error *error) {
     pool scratch = {0};
     scanner in;
@@ -87,15 +87,15 @@ bool evidence_read(text_source source, const factor_graph *graph, evidence *out,
     return ok;
 }
 
-bool query_file_read(text_source source, const factor_graph *graph, uint32_t **variables,
-                     size_t *count, pool *owner, settle_error *error) {
+bool query_file_read(text_source source, const factor_graph *graph, variable_set *out, pool *owner,
+                     settle_error *error) {
     pool scratch = {0};
     scanner in;
     uint32_t listed = 0;
     bool ok = scanner_open(&in, &scratch, source, error) &&
               scan_count(&in, "the number of variables", 0, graph->variables, &listed);
     bool *seen = pool_array(&scratch, bool, graph->variables);
-    uint32_t *list = *variables = pool_array(owner, uint32_t, listed);
+    uint32_t *list = pool_array(owner, uint32_t, listed);
     ok = ok && pool_ok(&scratch, error) && pool_ok(owner, error);
     for (uint32_t i = 0; ok && i < listed; i++) {
         ok = scan_variable(&in, graph, &list[i]) &&
@@ -104,7 +104,7 @@ bool query_file_read(text_source source, const factor_graph *graph, uint32_t **v
         if (ok)
             seen[list[i]] = true;
     }
-    *count = listed;
+    *out = (variable_set){list, listed};
     ok = ok && scanner_finish(&in, "the last variable");
     pool_free(&scratch);
     return ok;

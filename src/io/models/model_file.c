@@ -22,7 +22,7 @@ static bool write_as_tables(const factor_graph *graph, double beta, text *out,
                             settle_error *error) {
     lowering plain = {0};
     const bool ok = lowering_build(&plain, graph, (lowering_terms){.sums = beta == 1}, error) &&
-                    lowering_refresh(&plain, error);
+                    lowering_refresh(&plain, graph->unary, error);
     if (ok)
         memcpy(plain.graph.observed, graph->observed, graph->variables * sizeof *graph->observed);
     const bool written = ok && uai_write(&plain.graph, beta, out, error);

@@ -68,10 +68,11 @@ static bool observe(settle_model *model, uint32_t variable, text_span value, poo
     const size_t count =
         may_be_weights(graph, variable, value) ? read_weights(value, &weights, scratch) : 0;
     if (count > 0)
-        return evidence_weigh(graph, variable, weights, count, &model->soft, &model->memory, error);
+        return evidence_weigh(&model->question.seen, graph, variable, weights, count,
+                              &model->memory, error);
     if (!pool_ok(scratch, error) || !find_state(graph, variable, value, &state, error))
         return false;
-    if (model->seen.samples > 1)
+    if (question_has_samples(&model->question))
         return fail_input(error, "it cannot join an evidence file of several samples");
     if (graph->observed[variable] >= 0 && graph->observed[variable] != (int32_t)state)
         return fail_input(error, "%s is observed in two different states",
@@ -101,19 +102,19 @@ static bool read_given(settle_model *model, pool *scratch, settle_error *error) 
 
 static bool read_asked(settle_model *model, settle_error *error) {
     const char *names = option_text(model->options, "ask");
+    variable_set *set = &model->question.asked;
     uint32_t *asked = NULL;
-    for (text_span name; next_name(&names, &name); model->asked = asked)
-        if (!(pool_grow(&model->memory, asked, model->asked_count + 1) ||
-              pool_ok(&model->memory, error)) ||
-            !find_typed_variable(&model->graph, name, &asked[model->asked_count++], error))
+    for (text_span name; next_name(&names, &name); set->variables = asked)
+        if (!(pool_grow(&model->memory, asked, set->count + 1) || pool_ok(&model->memory, error)) ||
+            !find_typed_variable(&model->graph, name, &asked[set->count++], error))
             return false;
-    return variables_check(&model->graph, asked, model->asked_count, error);
+    return variables_check(&model->graph, asked, set->count, error);
 }
 
 static bool read_question(settle_model *model, pool *scratch, settle_error *error) {
-    model->cases_file = option_text(model->options, "cases");
-    model->other_columns = option_text(model->options, "ignore");
-    model->has_cases = model->cases_file != NULL;
+    model->question.cases.file = option_text(model->options, "cases");
+    model->question.cases.other_columns = option_text(model->options, "ignore");
+
     return (read_given(model, scratch, error) || fail_within(error, "given: ")) &&
            (read_asked(model, error) || fail_within(error, "ask: "));
 }
@@ -130,25 +131,25 @@ static bool load(settle_model *model, pool *scratch, settle_error *error) {
     if (!model_file_read(input_text(model, "file"), option_number(options, "rescale") != 0, graph,
                          &model->memory, &model->warnings, error) ||
         (likelihoods && !likelihoods_read(input_text(model, "likelihoods"), graph, error)) ||
-        (query && !query_file_read(input_text(model, "query"), graph, &model->query,
-                                   &model->query_count, &model->memory, error)))
+        (query && !query_file_read(input_text(model, "query"), graph, &model->question.query,
+                                   &model->memory, error)))
         return false;
     if (observations) {
-        if (!evidence_read(input_text(model, "evidence"), graph, &model->seen, &model->memory,
-                           &model->warnings, error))
+        if (!evidence_read(input_text(model, "evidence"), graph, &model->question.seen.samples,
+                           &model->memory, &model->warnings, error))
             return false;
-        evidence_observe(&model->seen, 0, graph);
+        sample_observe(&model->question.seen.samples, 0, NULL, graph->observed);
     }
     if (!read_question(model, scratch, error))
         return false;
     if (!truth)
         return true;
-    if (model->asked || model->has_cases)
+    if (model->question.asked.variables || question_has_cases(&model->question))
         return fail_input(error,
                           "problem.truth goes with the marginals of all variables, in one case");
-    if (model->seen.samples > 1)
+    if (question_has_samples(&model->question))
         return fail_input(error, "problem.truth goes with one sample of evidence, and %s has %zu",
-                          observations, model->seen.samples);
+                          observations, model->question.seen.samples.count);
     double *marginals =
         problem_details(model, graph->first_state[graph->variables] * sizeof *marginals, error);
     return marginals && marginals_read(input_text(model, "truth"), graph, marginals, error);
@@ -177,13 +178,13 @@ static bool finish(const settle_model *model, const settle_options *solver, sett
     const inference_task task = option_task(solver);
     if (model->details && marginals && !result_data(result, ARRAY_ASKED))
         add_error(&model->graph, model->details, marginals, result);
-    if (model->query && !task_has_query(task))
+    if (model->question.query.variables && !task_has_query(task))
         result_warn(result, "the task \"%s\" has no use for a query, which is for mmap and joint",
                     option_text(solver, "task"));
     if (task == TASK_PR && !isfinite(result->log_z) && result->status == SETTLE_CONVERGED)
         result_warn(result, "this solver has no finite estimate of log Z for this model");
-    const bool by_name =
-        result_data(result, ARRAY_ASKED) || (model->graph.names && model->seen.samples <= 1);
+    const bool by_name = result_data(result, ARRAY_ASKED) ||
+                         (model->graph.names && !question_has_samples(&model->question));
     (by_name ? add_named_answer : add_uai_answer)(&model->graph, task, result);
     return pool_ok(&result->memory, error);
 }

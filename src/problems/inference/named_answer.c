@@ -129,7 +129,7 @@ void add_named_answer(const factor_graph *graph, inference_task task, settle_res
 }
 
 static variable_list asked_in(const case_run *run) {
-    return (variable_list){&run->question->model->graph, run->batch.asked, run->batch.asked_count};
+    return (variable_list){&run->posed->model->graph, run->batch.asked, run->batch.asked_count};
 }
 
 void write_case_heading(const case_run *run, text *out) {

@@ -22,15 +22,17 @@ static bool look_like_spins(const factor_graph *graph, const settle_cases *cases
 
 static bool read_cases(fit *self, const settle_model *model, settle_error *error) {
     case_reader *reader = pool_array(&self->memory, case_reader, 1);
-    if (model->seen.samples > 1)
+    const question *asked = &model->question;
+    if (question_has_samples(asked))
         return fail_input(error, "learning takes its examples from problem.cases, and not from an "
                                  "evidence file of several samples");
-    if (model->has_cases &&
-        !(pool_ok(&self->memory, error) && cases_open(reader, &self->memory, model, error) &&
+    if (question_has_cases(asked) &&
+        !(pool_ok(&self->memory, error) &&
+          cases_open(reader, &self->memory, &model->graph, asked, error) &&
           cases_next(reader, SIZE_MAX, error)))
         return false;
-    self->cases = model->has_cases ? reader->batch : (settle_cases){0};
-    if (!model->cases_file && look_like_spins(&model->graph, &self->cases))
+    self->cases = question_has_cases(asked) ? reader->batch : (settle_cases){0};
+    if (!asked->cases.file && look_like_spins(&model->graph, &self->cases))
         return fail_input(error, "every cell of the cases is 1, or -1 for one that is missing, so "
                                  "there is nothing to learn. Spins need the numbers 0 and 1");
     return self->cases.count > 0 ||
@@ -42,7 +44,7 @@ bool fit_open(fit *self, const solver_context *context, monitor *watch, settle_e
     const settle_options *options = context->options;
     factor_graph *graph = &self->model.graph;
     self->model = *context->model;
-    self->model.asked = NULL;
+    self->model.question = (question){0};
     self->model.lattice = (grid_shape){0};
     self->prior = option_number(options, "prior");
     self->decay = option_number(options, "decay");
@@ -56,18 +58,18 @@ bool fit_open(fit *self, const solver_context *context, monitor *watch, settle_e
                          option_is(options, "method", "em"), option_text(options, "fixed"), error))
         return false;
     parameters_start(&self->free, START_RANDOM, 0); /* uniform ones make any model look narrow */
-    if (!inference_choose(&self->question, &self->model, &self->cases, !self->free.is_network,
-                          context, &self->memory, error))
+    if (!inference_choose(&self->posed, &self->model, &self->cases, !self->free.is_network, context,
+                          &self->memory, error))
         return false;
     memcpy(graph->entries, context->model->graph.entries,
            graph_entry_count(graph) * sizeof *graph->entries);
     parameters_start(&self->free, (table_start)option_count(options, "start"),
                      seed_bits(option_number(options, "seed")));
-    return likelihood_init(&self->found, &self->memory, &self->question, error);
+    return likelihood_init(&self->found, &self->memory, &self->posed, error);
 }
 
 void fit_close(fit *self) {
-    inquiry_free(&self->question);
+    inquiry_free(&self->posed);
     pool_free(&self->memory);
 }
 

@@ -17,7 +17,7 @@ typedef struct {
     double prior, decay;
     monitor *watch;
 
-    inquiry question;
+    inquiry posed;
     likelihood found; /* at the tables last measured, as is the next */
     double objective; /* -inf if a case is impossible, or the solve was halted */
 } fit;

@@ -30,15 +30,14 @@ static bool start_inquiry(inquiry *out, const settle_model *model, const solver_
 }
 
 /* Under the question's evidence; INFINITY if that is beyond the effort. */
-static bool count_operations(inquiry *question, double *operations, settle_error *error) {
-    return inquiry_pose(question, NULL, error) && instance_plan(&question->solver, error) &&
-           instance_cost(&question->solver, operations, error);
+static bool count_operations(inquiry *posed, double *operations, settle_error *error) {
+    return inquiry_pose(posed, NULL, error) && instance_plan(&posed->solver, error) &&
+           instance_cost(&posed->solver, operations, error);
 }
 
 /* Of the cases from `first` up to `end`, observes the one with the most cells missing. */
-static void observe_emptiest(inquiry *question, const settle_cases *cases, size_t first,
-                             size_t end) {
-    const factor_graph *graph = &question->model->graph;
+static void observe_emptiest(const factor_graph *graph, const settle_cases *cases, size_t first,
+                             size_t end, int32_t *observed) {
     const int32_t *emptiest = cases->states + first * cases->width;
     for (size_t row = first, most = 0; row < end; row++) {
         const int32_t *states = cases->states + row * cases->width;
@@ -48,25 +47,28 @@ static void observe_emptiest(inquiry *question, const settle_cases *cases, size_
         emptiest = missing > most ? states : emptiest;
         most = size_max(most, missing);
     }
-    memcpy(question->observed, graph->observed, graph->variables * sizeof *graph->observed);
+    memcpy(observed, graph->observed, graph->variables * sizeof *graph->observed);
     for (size_t i = 0; i < cases->width; i++)
         if (emptiest[i] >= 0)
-            question->observed[cases->columns[i]] = emptiest[i];
+            observed[cases->columns[i]] = emptiest[i];
 }
 
 /* Cases only narrow a model, so they need judging only if it is too wide with nothing observed. */
-static bool can_afford(inquiry *question, const settle_cases *cases, bool needs_z, double effort,
+static bool can_afford(inquiry *posed, const settle_cases *cases, bool needs_z, double effort,
                        bool *affordable, settle_error *error) {
     const double allowed = fmax(CHEAP_CASE, effort * OPERATIONS_OF_EFFORT / (double)cases->count);
     const size_t each = divide_up(cases->count, CASES_JUDGED);
     double whole = INFINITY, of_case = 0;
-    memset(question->observed, 0xFF, question->model->graph.variables * sizeof(int32_t));
-    bool ok = count_operations(question, &whole, error);
+    const factor_graph *graph = &posed->model->graph;
+    int32_t *observed = pool_array(&posed->memory, int32_t, graph->variables);
+    posed->question.seen.observed = posed->nothing;
+    bool ok = pool_ok(&posed->memory, error) && count_operations(posed, &whole, error);
+    posed->question.seen.observed = observed;
     *affordable = !needs_z || isfinite(whole);
     for (size_t first = 0; ok && *affordable && whole > allowed && first < cases->count;
          first += each) {
-        observe_emptiest(question, cases, first, size_min(first + each, cases->count));
-        ok = count_operations(question, &of_case, error);
+        observe_emptiest(graph, cases, first, size_min(first + each, cases->count), observed);
+        ok = count_operations(posed, &of_case, error);
         *affordable = of_case <= allowed;
     }
     return ok;

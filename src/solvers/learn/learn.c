@@ -269,7 +269,7 @@ static bool answer(learner *self, const settle_options *options, settle_error *e
     result_set(result, FIELD_CASES, (double)state->cases.count);
     result_set(result, FIELD_LOG_LIKELIHOOD, self->log_likelihood);
     result_set_text(result, FIELD_METHOD, self->by_em ? "em" : "gradient");
-    result_set_text(result, FIELD_INFERENCE, state->question.solver.class->name);
+    result_set_text(result, FIELD_INFERENCE, state->posed.solver.class->name);
     result->answer = self->approximate ? ANSWER_APPROXIMATE : ANSWER_EXACT;
     result_copy_array(
         result,
