@@ -1,10 +1,8 @@
 import json
 import os
 import shutil
-import signal
 import subprocess
 import sys
-import time
 import warnings
 from pathlib import Path
 
@@ -89,14 +87,6 @@ class Command:
         path = self.write("config.json", config) if isinstance(config, dict) else config
         self("run", path, "--out", "out", *words, **options)
         return self.summary()["runs"]
-
-    def interrupt(self, config, after, within):
-        """Runs a config, and presses Ctrl-C `after` some seconds."""
-        words = BUILD / "settle", "run", self.write("c.json", config), "--out", "out"
-        with subprocess.Popen(words, cwd=self.directory) as run:
-            time.sleep(after)
-            run.send_signal(signal.SIGINT)
-            assert run.wait(within) == 130
 
     def summary(self, out="out"):
         return json.loads((self.directory / out / "result.json").read_text())

@@ -23,6 +23,7 @@ foreach name, folder : {
   'drivers': 'device',
   'long_runs': 'experiment',
   'budget': 'solve',
+  'time_limits': 'solve',
   'graph': 'solvers/bp',
   'grid': 'solvers/bp',
   'clm': 'solvers/clm',
@@ -35,7 +36,7 @@ foreach name, folder : {
     folder / 'test_' + name + '.c',
     include_directories: test_headers,
     link_with: [support, core],
-    link_args: name == 'faults' ? wrapped : [],
+    link_args: {'faults': wrapped, 'time_limits': '-Wl,--wrap=clock_now'}.get(name, []),
     dependencies: [libraries, cmocka],
   )
   test(name, program, timeout: 1200, env: {'POCL_WORK_GROUP_SPECIALIZATION': '0'})

@@ -5,6 +5,7 @@ import signal
 import subprocess
 
 from conftest import BUILD
+from events import HUNG, running
 
 SPINS = {"problem": {"kind": "ising", "rows": 6, "cols": 7}, "solver": {"kind": "bp"}}
 
@@ -29,18 +30,13 @@ def test_a_home_that_cannot_be_written(cli, monkeypatch):
 
 def test_ctrl_c_does_not_wait_for_the_compiler(cli):
     """The messages of a grid are exported by a kernel that is compiled in mid-solve. This version
-    of it would keep the compiler busy for minutes."""
+    of it would keep the compiler busy for days."""
     doubling = "".join(f"#define M{i + 1} M{i} M{i}\n" for i in range(40))
     cli.write("mine/grid_export.cl", "#define M0\n" + doubling + "M40\n")
     config = {**SPINS, "save": ["messages"]}
     cli.run(config)
     words = "run", "config.json", "--out", "out", "--set", "solver.kernels=mine"
-    with subprocess.Popen(
-        [BUILD / "settle", *words], cwd=cli.directory, stderr=subprocess.PIPE, text=True
-    ) as run:
-        try:
-            assert any("compiling kernels" in line for line in run.stderr)
-            run.send_signal(signal.SIGINT)
-            assert run.wait(5) == 130
-        finally:
-            run.kill()
+    with running(cli, *words, stderr=subprocess.PIPE, text=True) as run:
+        assert any("compiling kernels" in line for line in run.stderr)
+        run.send_signal(signal.SIGINT)
+        assert run.wait(HUNG) == 130

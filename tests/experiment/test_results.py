@@ -6,12 +6,12 @@ import re
 import resource
 import signal
 import subprocess
-import time
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 from conftest import BUILD, CONFIGS
+from events import interrupt, running, wait_until
 
 TINY = {"problem": {"kind": "ising", "rows": 3, "cols": 4}, "solver": {"kind": "bp"}}
 ENDLESS = {
@@ -27,22 +27,11 @@ def answers(cli, out):
     ]
 
 
-def start(cli, until, *words):
-    process = subprocess.Popen(
-        [BUILD / "settle", "run", *words, "--quiet"], cwd=cli.directory, stderr=subprocess.DEVNULL
-    )
-    while not (cli.directory / until).exists():
-        assert process.poll() is None
-        time.sleep(0.002)
-    return process
-
-
 def test_a_sweep_killed_or_sharded_gives_the_same_answers(cli):
     sweep = CONFIGS / "sweep.json"
     cli("run", sweep, "--out", "whole")
-    killed = start(cli, "killed/run/3/run.json", sweep, "--out", "killed")
-    killed.kill()
-    killed.wait()
+    with running(cli, "run", sweep, "--out", "killed", "--quiet") as killed:
+        wait_until((cli.directory / "killed/run/3/run.json").exists, killed)
     assert "kept from an earlier run" in cli("run", sweep, "--out", "killed", "--resume").stdout
     cli("run", sweep, "--out", "parts", "--shard", "1/2")
     assert "9 of the 18 runs are missing" in cli("report", "parts").stderr
@@ -74,31 +63,13 @@ def test_a_signal_saves_the_answer_so_far(cli, number):
             {"label": "never"},
         ],
     }
-    process = start(cli, "out/report.html", cli.write("c.json", config), "--out", "out")
-    time.sleep(1)
-    process.send_signal(number)
-    assert process.wait() == 130
+    interrupt(cli, config, r"endless\W*[\d.]+ s, iteration", number)
     assert [run["status"] for run in cli.summary()["runs"]] == ["iteration_limit", "interrupted"]
     assert cli.array("marginals", "endless").sum(axis=2) == pytest.approx(1, abs=1e-5)
 
 
 def test_max_seconds_ends_a_run(cli):
     assert cli.run(ENDLESS, "--set", "solver.max_seconds=0.1")[0]["status"] == "time_limit"
-
-
-@pytest.mark.parametrize(
-    "problem, solver",
-    [
-        ({"kind": "ising", "rows": 700, "cols": 700}, {"kind": "exact"}),
-        (
-            {"kind": "image", "file": str(CONFIGS / "data/camera.png"), "size": [128, 128]},
-            {"method": "aclm"},
-        ),
-    ],
-)
-def test_max_seconds_ends_the_work_before_the_first_iteration(cli, problem, solver):
-    (run,) = cli.run({"problem": problem, "solver": {**solver, "max_seconds": 0.01}})
-    assert (run["status"], run["iterations"], run.get("products", 0)) == ("time_limit", 0, 0)
 
 
 def test_labels_stay_text(cli):

@@ -4,34 +4,25 @@ import json
 import os
 import signal
 import subprocess
-import time
-from contextlib import contextmanager
 
-from conftest import BUILD
+from events import running, wait_until
 
 SMALL = {"problem": {"kind": "ising", "rows": 3, "cols": 3}, "solver": {"kind": "exact"}}
 ENDLESS = {
     "problem": {"kind": "ising", "rows": 30, "cols": 30, "coupling": 9},
-    "solver": {"schedule": "flood", "max_iterations": 10**9, "max_seconds": 100},
+    "solver": {"schedule": "flood", "max_iterations": 0},
     "checkpoint_seconds": 0.01,
 }
 
 
-@contextmanager
 def started(cli, config):
-    words = BUILD / "settle", "run", cli.write("a/config.json", config)
-    with subprocess.Popen(words, cwd=cli.directory, stderr=subprocess.PIPE, text=True) as run:
-        try:
-            yield run
-        finally:
-            run.kill()
+    words = "run", cli.write("a/config.json", config)
+    return running(cli, *words, stderr=subprocess.PIPE, text=True)
 
 
 def first_checkpoint(cli, run):
     path = cli.directory / "results/config/run/checkpoint"
-    while not path.exists():
-        assert run.poll() is None
-        time.sleep(0.01)
+    wait_until(path.exists, run)
     return path
 
 

@@ -7,6 +7,7 @@ import subprocess
 import numpy as np
 import pytest
 from conftest import BUILD
+from events import HUNG
 from PIL import Image
 
 needs_mpi = pytest.mark.skipif(not (BUILD / "settle-mpi").exists(), reason="built without MPI")
@@ -47,7 +48,7 @@ def start(cli, ranks, *words, env=None):
 
 def finish(job):
     try:
-        out, err = job.communicate(timeout=300)
+        out, err = job.communicate(timeout=HUNG)
     finally:
         job.terminate()
     return subprocess.CompletedProcess(job.args, job.returncode, out, err)

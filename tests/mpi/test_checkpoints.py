@@ -4,12 +4,12 @@ import os
 import resource
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import numpy as np
 import pytest
 from conftest import BUILD
+from events import wait_until, written_at
 from launch import ON_ONE_MACHINE, alone, assert_same, finish, mpirun, needs_mpi, runs_in, start
 
 FRUSTRATED = {"kind": "ising", "rows": 83, "cols": 61, "coupling": 9}
@@ -23,7 +23,7 @@ CASES = {
     "map": ({"kind": "grid", "file": "costs.npy"}, {"task": "map", "restarts": 20}),
     "graph": (FRUSTRATED, {"engine": "general", "max_iterations": 1000}),
 }
-OFTEN = ("--set", "checkpoint_seconds=0.01")
+OFTEN = ("--set", "checkpoint_seconds=1e-9")  # after each batch of iterations, however quick
 
 
 def prepare(cli, case):
@@ -50,9 +50,7 @@ def checkpoint_of(cli):
 
 
 def wait_for_checkpoint(cli, job, after=0):
-    while not checkpoint_of(cli).exists() or checkpoint_of(cli).stat().st_mtime_ns <= after:
-        assert job.poll() is None, job.stderr.read()
-        time.sleep(0.001)
+    wait_until(lambda: written_at(checkpoint_of(cli)) > after, job)
 
 
 def ranks_of(job):
@@ -117,7 +115,7 @@ def test_sigterm_to_any_rank_leaves_a_checkpoint_and_the_answer_so_far(cli):
         (stopped,) = runs_in(cli, "split")
         assert (stopped["status"], stopped.record.get("resumed_at")) == ("interrupted", reached)
         assert stopped.array("marginals").shape == (83, 61, 2)
-        written, reached = checkpoint_of(cli).stat().st_mtime_ns, stopped["iterations"]
+        written, reached = written_at(checkpoint_of(cli)), stopped["iterations"]
 
 
 @needs_mpi
@@ -125,8 +123,7 @@ def test_no_run_starts_after_one_rank_is_interrupted(cli):
     solver = {"schedule": "flood", "max_iterations": 0, "max_seconds": 2}
     cli.write("c.json", {"problem": FRUSTRATED, "solver": solver, "repeat": 50})
     job = start_job(cli, 2, *OFTEN)
-    while len(list(cli.directory.glob("split/run/*/checkpoint"))) < 2 and job.poll() is None:
-        time.sleep(0.001)
+    wait_until(lambda: len(list(cli.directory.glob("split/run/*/checkpoint"))) >= 2, job)
     os.kill(ranks_of(job)[1], signal.SIGTERM)
     assert finish(job).returncode == 130
     assert len(runs_in(cli, "split")) < 25

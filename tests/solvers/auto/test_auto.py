@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import settle
 from conftest import CONFIGS, mean_error, solve, spin_model
+from events import interrupt
 
 
 def glass(rng, strength):
@@ -101,7 +102,7 @@ def test_it_has_an_answer_whenever_it_is_stopped(kind, side):
 def test_ctrl_c_leaves_the_answer_so_far(cli):
     problem = {"kind": "ising", "rows": 100, "cols": 100, "coupling": 5}
     config = {"problem": problem, "solver": {"kind": "auto", "effort": 1e3}}
-    cli.interrupt(config, after=3, within=120)
+    interrupt(cli, config, at=r"iteration \d+, error")
     assert cli.array("marginals").shape == (100, 100, 2)
 
 

@@ -6,12 +6,12 @@ import resource
 import signal
 import subprocess
 import sys
-import time
 
 import numpy as np
 import pytest
 import settle
 from conftest import BUILD, mean_error, solve, spin_model
+from events import running, wait_until, written_at
 
 SIGNS = np.array([[1, -1], [-1, 1]])
 
@@ -148,15 +148,12 @@ def test_bp_goes_on_from_its_checkpoint(cli):
     costs = cli.write("c.npy", np.random.default_rng(5).random((52, 52, 64), "f4"))
     problem = {"kind": "grid", "file": costs, "state_axis": -1}
     config = {"problem": problem, "solver": {"tolerance": 0, "max_iterations": 0}}
-    words = BUILD / "settle", "run", cli.write("c.json", config), "--out", "out", "--resume"
+    words = "run", cli.write("c.json", config), "--out", "out", "--resume", "--quiet"
     checkpoint, stops = cli.directory / "out/run/checkpoint", []
     for _ in range(2):
-        before = checkpoint.stat().st_mtime_ns if stops else None
-        often = "--set", "checkpoint_seconds=0.001", "--quiet"
-        with subprocess.Popen([*words, *often], cwd=cli.directory) as run:
-            while not checkpoint.exists() or checkpoint.stat().st_mtime_ns == before:
-                assert run.poll() is None
-                time.sleep(0.002)
+        before = written_at(checkpoint)
+        with running(cli, *words, "--set", "checkpoint_seconds=0.001") as run:
+            wait_until(lambda before=before: written_at(checkpoint) > before, run)
             run.send_signal(signal.SIGINT)
             assert run.wait() == 130
         stops += cli.summary()["runs"]

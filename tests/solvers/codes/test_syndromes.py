@@ -194,10 +194,13 @@ def test_a_simulation_ends_at_the_same_shot_on_any_shape(cli):
 
 
 def test_a_simulation_that_is_stopped_counts_what_it_has_done():
-    found = solve(repetition(3, priors=0.2, shots=10**15), max_seconds=1)
-    assert found.status == "time_limit" and found.logical_error_rate == pytest.approx(
-        0.104, rel=0.2
-    )
+    model, rate = repetition(3, priors=0.2, shots=10**15), binom.sf(1, 3, 0.2)
+    stopped = settle.Solver(model).solve(progress=lambda shots, *_: shots < 100_000)
+    assert stopped.status == "interrupted" and stopped.shots >= 100_000
+    assert stopped.logical_error_rate == pytest.approx(rate, abs=5 * (rate / stopped.shots) ** 0.5)
+    timed = solve(model, max_seconds=0.1)
+    least, most = binom.interval(1 - 1e-6, timed.shots, rate)
+    assert timed.status == "time_limit" and least <= timed.logical_errors <= most
 
 
 @pytest.mark.parametrize(("name", "errors", "shots"), [("bb72", 80, 4096), ("surface5", 87, 20000)])

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import settle
 from conftest import CONFIGS, solve
+from events import interrupt
 
 SPRINKLER = CONFIGS / "data/sprinkler.uai"
 NO_DRIVER = {"OCL_ICD_VENDORS": "/nonexistent"}
@@ -163,7 +164,7 @@ def test_a_long_contraction_tells_the_time_left_and_can_be_stopped():
 
 
 def test_ctrl_c_ends_a_long_search(cli):
-    cli.interrupt(ising(36, "exact", effort=1e9), after=2, within=60)
+    interrupt(cli, ising(36, "exact", effort=1e9), at="preparing")
     assert cli.summary()["runs"][0]["status"] == "interrupted"
 
 
@@ -252,7 +253,7 @@ def test_queries_of_any_length_and_several_samples_of_evidence(cli):
 
 def test_a_contraction_that_is_cut_short_claims_nothing(cli):
     logs_model(cli, [2] * 676, grid_factors(26))
-    done = cli("infer", "m.LG", "--solver", "exact", "--set", "solver.max_seconds=0.05", code=4)
+    done = cli("infer", "m.LG", "--solver", "exact", "--set", "solver.max_seconds=1e-9", code=4)
     assert done.stdout == "" and "there is no answer" in done.stderr
 
 
