@@ -13,6 +13,11 @@ foreach name : [
   wrapped += '-Wl,--wrap=' + name
 endforeach
 
+conformance = []
+foreach name : ['bounds', 'decoding', 'enumerated', 'grouping', 'learning', 'properties', 'specimens', 'statuses', 'subjects']
+  conformance += 'conformance' / name + '.c'
+endforeach
+
 foreach name, folder : {
   'calls': 'api',
   'factors': 'api',
@@ -34,6 +39,7 @@ foreach name, folder : {
   program = executable(
     'test_' + name,
     folder / 'test_' + name + '.c',
+    name == 'conformance' ? conformance : [],
     include_directories: test_headers,
     link_with: [support, core],
     link_args: {'faults': wrapped, 'time_limits': '-Wl,--wrap=clock_now'}.get(name, []),
