@@ -42,7 +42,7 @@ static const char *const FILE_NAMES[] = {"learned.json", "learned.bif", "learned
 
 /* One gain of L-BFGS says little about the next, so this many in a row must be small. */
 enum { SMALL_GAINS = 5 };
-/* Shaking ends after this many climbs in a row that got no higher, or this many in all. */
+/* Perturbing ends after this many climbs in a row that got no higher, or this many in all. */
 enum { VAIN_CLIMBS = 2, MOST_CLIMBS = 12 };
 /* Two climbs to one top end some tolerances apart, so a new top must be higher by this many; and by
  * more than rounding. */
@@ -100,7 +100,7 @@ static bool objective(void *context, const double *point, double *value, double 
     return true;
 }
 
-static void take_bearings(learner *self) {
+static void load_point(learner *self) {
     const fit *state = &self->state;
     self->ascent.value = state->objective;
     parameters_read(&state->free, self->ascent.point);
@@ -117,12 +117,12 @@ static bool start_ascent(learner *self, bool *gained, settle_error *error) {
                     state, error))
         return false;
     ascent->remembered = 0;
-    take_bearings(self);
+    load_point(self);
     if (!state->free.is_network && !(fit_tilt(state, error) && fit_measure(state, error)))
         return false;
     *gained = state->objective > ascent->value;
     if (*gained)
-        take_bearings(self);
+        load_point(self);
     return true;
 }
 
@@ -175,16 +175,16 @@ static bool climb_after_perturbing(learner *self, const settle_options *options,
     fit *state = &self->state;
     settle_status *status = &state->watch->result->status, ended = SETTLE_CONVERGED;
     const double tolerance = option_number(options, "tolerance");
-    perturbation shake;
+    perturbation noise;
     go_back_to_best(self);
-    bool ok = perturbation_plan(&shake, state, error);
+    bool ok = perturbation_plan(&noise, state, error);
     for (uint32_t round = 1, vain = 0;
-         ok && shake.is_needed && round < MOST_CLIMBS && vain < VAIN_CLIMBS &&
+         ok && noise.is_needed && round < MOST_CLIMBS && vain < VAIN_CLIMBS &&
          *status != SETTLE_ITERATION_LIMIT && !state->watch->halted;
          round++) {
         const double bar = self->objective + CLEAR_GAIN * fmax(tolerance, ROUNDING);
         go_back_to_best(self);
-        perturbation_apply(&shake, state,
+        perturbation_apply(&noise, state,
                            random_key(seed_bits(option_number(options, "seed")), round));
         ok = fit_measure(state, error) && climb(self, tolerance, bar, &ended, error);
         vain = self->objective > bar ? 0 : vain + 1;
