@@ -1,5 +1,7 @@
 """Seeded trees, large enough for errors to add up, against two passes in double precision."""
 
+import functools
+
 import numpy as np
 import pytest
 import settle
@@ -94,10 +96,21 @@ def test_auto_is_exact(shape, potentials):
         model, (marginals, log10_z) = tree.model(), tree.exact()
         result = solve(model, "bp")
         assert (result.status, result.iterations, result.warned) == ("converged", 1, "")
-        assert result.marginals[tree.names] == pytest.approx(marginals, abs=1e-5)
+        assert np.abs(result.marginals[tree.names] - marginals).max() <= 1e-5
         assert result.log10_z == pytest.approx(log10_z, rel=1e-9)
         best = tree.inward(np.maximum)[2] / np.log(10)
         assert solve(model, "bp", task="map").log10_score == pytest.approx(best, rel=1e-9)
+
+
+@functools.cache
+def trees_of(potentials, with_loop):
+    """Each with its model and its marginals, which take longer to make than BP takes."""
+    trees = [
+        Tree(shape, potentials, size, seed)
+        for shape in SHAPES
+        for seed, size in enumerate((300, 40, 6))
+    ] + [Tree("bush", potentials, 10_000, 0)]
+    return [(tree, tree.model(with_loop), tree.exact()[0]) for tree in trees]
 
 
 @pytest.mark.parametrize("with_loop", [False, True], ids=["alone", "beside a loop"])
@@ -105,18 +118,13 @@ def test_auto_is_exact(shape, potentials):
 @pytest.mark.parametrize("schedule", SCHEDULES)
 def test_no_schedule_converges_to_a_wrong_answer(schedule, potentials, with_loop):
     """Beside a loop there is no exact answer to compare with, so the checks must hold alone."""
-    trees = [
-        Tree(shape, potentials, size, seed)
-        for shape in SHAPES
-        for seed, size in enumerate((300, 40, 6))
-    ] + [Tree("bush", potentials, 10_000, 0)]
-    converged = 0
-    for tree in trees:
-        result = solve(tree.model(with_loop), schedule=schedule, max_iterations=5000)
+    trees, converged = trees_of(potentials, with_loop), 0
+    for tree, model, marginals in trees:
+        result = solve(model, schedule=schedule, max_iterations=5000)
         if result.status == "converged":
             converged += 1
             found = result.marginals[tree.names, : tree.states]
-            assert found == pytest.approx(tree.exact()[0], abs=2e-3 if with_loop else 1e-3)
+            assert np.abs(found - marginals).max() <= (2e-3 if with_loop else 1e-3)
     assert converged > len(trees) / 2
 
 
@@ -127,4 +135,4 @@ def test_changes_below_the_tolerance_do_not_add_up(schedule, shape):
     for with_loop in (False, True):
         result = solve(tree.model(with_loop), schedule=schedule)
         assert result.status == "converged"
-        assert result.marginals[tree.names] == pytest.approx(tree.exact()[0], abs=1e-3)
+        assert np.abs(result.marginals[tree.names] - tree.exact()[0]).max() <= 1e-3

@@ -1,5 +1,7 @@
 """Volumes and 8 neighbours, against factor graphs built here and against the general engine."""
 
+import functools
+
 import numpy as np
 import pytest
 import settle
@@ -131,16 +133,17 @@ def test_each_way_to_save_a_volume_is_the_same_volume(cli):
     rng = np.random.default_rng(0)
     chances = rng.dirichlet([1, 1, 1], (5, 12, 13))
     scan = rng.normal(0, 500, (5, 12, 13)).astype(np.int16)
-    wanted = settle.smooth(chances, scan)
+    smooth = functools.partial(settle.smooth, effort=0.05)  # alike, however roughly solved
+    wanted = smooth(chances, scan)
     for same in np.moveaxis(chances, -1, 0), np.asfortranarray(chances):
-        assert (settle.smooth(same, scan) == wanted).all()
+        assert (smooth(same, scan) == wanted).all()
     problem = {"kind": "grid", "input": "probabilities", "guide": cli.write("scan.npy", scan)}
     batch = cli.write("batch.npy", np.moveaxis(chances, -1, 0)[None])
-    cli.run({"problem": {**problem, "file": batch}})
+    cli.run({"problem": {**problem, "file": batch}, "solver": {"effort": 0.05}})
     assert np.abs(cli.array("marginals") - wanted).max() < 1e-5
     one = chances[..., 0]
-    both = settle.smooth(np.stack([1 - one, one], -1))
-    for same in settle.smooth(one, neighbours=6), settle.smooth(one[..., None]):
+    both = smooth(np.stack([1 - one, one], -1))
+    for same in smooth(one, neighbours=6), smooth(one[..., None]):
         assert np.abs(same - both).max() < 1e-6
     with pytest.raises(settle.InputError, match="If this is a volume"):
         settle.smooth(rng.random((3, 20, 20)))

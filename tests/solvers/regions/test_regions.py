@@ -6,7 +6,8 @@ import settle
 from conftest import mean_error, solve, spin_model
 
 SIDE = 17  # of a window, whose middle is then right to a tenth of the errors allowed
-SPINS = 1 - 2 * (np.arange(2**SIDE)[:, None] >> np.arange(SIDE)[::-1] & 1).astype(np.float64)
+SPINS = np.array([1, -1])
+AGREE = np.outer(SPINS, SPINS)
 
 
 def ising(side, coupling):
@@ -19,19 +20,27 @@ def ising(side, coupling):
     }
 
 
+def weights_of_row(field, right):
+    """A table over its spins, the first of which changes slowest."""
+    table = np.exp(field[-1] * SPINS)
+    for own, coupling in zip(field[-2::-1], right[::-1], strict=True):
+        table = np.exp(own * SPINS[:, None] + coupling * AGREE)[..., None] * table.reshape(2, -1)
+    return table.ravel()
+
+
 def middle_of_window(field, right, down):
     """P(+1) at the middle site, by passing a table over each row's spins in from both ends."""
-    own = np.exp(field @ SPINS.T + right @ (SPINS[:, 1:] * SPINS[:, :-1]).T)
+    own = list(map(weights_of_row, field, right))
     weights = own[SIDE // 2]
     for rows, edges in ((own, down), (own[::-1], down[::-1])):
         table = 1
         for row in range(SIDE // 2):
             table = table * rows[row]
-            for coupling in edges[row]:  # each turn moves one spin down, and to the last axis
-                table = table.reshape(2, -1).T @ np.exp(coupling * np.array([[1, -1], [-1, 1]]))
+            for coupling in edges[row, ::-1]:  # each moves one spin down, and to the first axis
+                table = np.exp(coupling * AGREE) @ table.reshape(-1, 2).T
             table = table.ravel() / table.sum()
         weights = weights * table
-    return weights[SPINS[:, SIDE // 2] > 0].sum() / weights.sum()
+    return weights.reshape(2 ** (SIDE // 2), 2, -1)[:, 0].sum() / weights.sum()
 
 
 @pytest.mark.parametrize("side", [64, 200])
