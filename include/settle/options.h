@@ -19,6 +19,11 @@ SETTLE_API bool settle_options_set(settle_options *options, const char *name, co
  * last until the model is made. */
 SETTLE_API bool settle_options_set_array(settle_options *options, const char *name,
                                          const settle_array *array, settle_error *error);
+/* Has these bytes read in place of the file, wherever a problem's key or a table of examples gives
+ * exactly this path. They are not gzipped. They are not copied, and must last as long as the model.
+ */
+SETTLE_API bool settle_options_add_file(settle_options *options, const char *path,
+                                        const void *bytes, size_t count, settle_error *error);
 /* The path that a key holds; NULL if it holds anything else. */
 SETTLE_API const char *settle_options_path(const settle_options *options, const char *name);
 SETTLE_API void settle_options_free(settle_options *options);

@@ -120,9 +120,14 @@ static void unmap(void *mapped) {
     munmap(((mapping *)mapped)->data, ((mapping *)mapped)->bytes);
 }
 
-bool file_view(const char *path, text *out, bool *mapped, settle_error *error) {
+bool file_view(file_source source, text *out, bool *mapped, settle_error *error) {
+    const char *path = source.path;
     struct stat status;
     *mapped = false;
+    if (source.content.begin) {
+        text_append(out, source.content.begin, span_length(source.content));
+        return pool_ok(out->owner, error);
+    }
     if (stat(path, &status) != 0 || status.st_size < WORTH_MAPPING)
         return file_read(path, out, error);
     mapping *view = pool_array(out->owner, mapping, 1);

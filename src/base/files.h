@@ -6,11 +6,22 @@
 
 #include <stdint.h>
 
+/* A file to read. If `content` has a beginning, a caller holds the file's bytes there, and the path
+ * only names it. */
+typedef struct {
+    const char *path;
+    text_span content;
+} file_source;
+
+static inline file_source on_disk(const char *path) {
+    return (file_source){.path = path};
+}
+
 /* Appends the whole of a file or pipe to `out`. */
 bool file_read(const char *path, text *out, settle_error *error);
 /* For an empty `out` that will only be read. A large file is mapped instead, so that a header can
  * be refused before the rest is fetched; no NUL then follows it. */
-bool file_view(const char *path, text *out, bool *mapped, settle_error *error);
+bool file_view(file_source source, text *out, bool *mapped, settle_error *error);
 /* Gives back the memory under a part of a mapped file, which is fetched again if it is read. */
 void mapping_release(const void *data, size_t bytes);
 

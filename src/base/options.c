@@ -113,6 +113,23 @@ bool settle_options_set_array(settle_options *options, const char *name, const s
     return options_assign(options, name, (option_value){.type = KEY_ARRAY, .array = *array}, error);
 }
 
+bool settle_options_add_file(settle_options *options, const char *path, const void *bytes,
+                             size_t count, settle_error *error) {
+    if (!options || !path || (!bytes && count))
+        return fail_input(error, "settle_options_add_file was given NULL");
+    const char *name = pool_format(&options->memory, "%s", path), *begin = count ? bytes : "";
+    if (name && pool_grow(&options->memory, options->files, options->file_count + 1))
+        options->files[options->file_count++] = (file_source){name, {begin, begin + count}};
+    return pool_ok(&options->memory, error);
+}
+
+file_source options_file(const settle_options *options, const char *path) {
+    for (size_t i = options && path ? options->file_count : 0; i-- > 0;)
+        if (same(options->files[i].path, path))
+            return options->files[i];
+    return on_disk(path);
+}
+
 const char *settle_options_path(const settle_options *options, const char *name) {
     const option *entry = options_find(options, name);
     return entry && entry->value.type == KEY_PATH ? entry->value.text : NULL;
@@ -143,7 +160,7 @@ static settle_options *allocate(const char *kind, const key *const *tables, size
         pool_free(&memory);
         return NULL;
     }
-    *options = (settle_options){memory, kind, tables, count, entries};
+    *options = (settle_options){memory, kind, tables, count, .entries = entries};
     return options;
 }
 
@@ -172,15 +189,21 @@ settle_options *options_new(const char *kind, const key *const *tables, settle_e
 
 settle_options *options_copy(const settle_options *original, settle_error *error) {
     settle_options *copy = allocate(original->kind, original->tables, original->count, error);
-    for (size_t i = 0; copy && i < original->count; i++) {
+    bool ok = copy != NULL;
+    for (size_t i = 0; ok && i < original->count; i++) {
         const option *entry = &original->entries[i];
         copy->entries[i] = *entry;
-        if (entry->value.type && !store(copy, &copy->entries[i], entry->value, error)) {
-            settle_options_free(copy);
-            return NULL;
-        }
+        ok = !entry->value.type || store(copy, &copy->entries[i], entry->value, error);
     }
-    return copy;
+    for (size_t i = 0; ok && i < original->file_count; i++) {
+        const file_source file = original->files[i];
+        ok = settle_options_add_file(copy, file.path, file.content.begin, span_length(file.content),
+                                     error);
+    }
+    if (ok)
+        return copy;
+    settle_options_free(copy);
+    return NULL;
 }
 
 void settle_options_free(settle_options *options) {

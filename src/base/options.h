@@ -2,6 +2,7 @@
 #ifndef SETTLE_BASE_OPTIONS_H
 #define SETTLE_BASE_OPTIONS_H
 
+#include "base/files.h"
 #include "base/keys.h"
 
 typedef struct {
@@ -17,6 +18,8 @@ struct settle_options {
     const key *const *tables; /* only to tell kinds apart */
     size_t count;
     option *entries;
+    file_source *files; /* that the caller holds in memory */
+    size_t file_count;
 };
 
 /* `tables` ends with NULL, and each table with a nameless key. */
@@ -39,6 +42,9 @@ bool options_default(settle_options *options, const char *settings, settle_error
 bool options_set_all(settle_options *options, const char *settings, settle_error *error);
 /* Refuses a given key that does not apply, and a required one that is missing. */
 bool options_check(const settle_options *options, settle_error *error);
+
+/* From memory if the options, which may be NULL, have it there. */
+file_source options_file(const settle_options *options, const char *path);
 
 option *options_find(const settle_options *options, const char *name);
 /* Whether some key is nested under `name`. */

@@ -211,11 +211,11 @@ static bool looks_whole(const char *path) {
     settle_error cause;
     text content = {.owner = &scratch};
     const char *end = path_has_extension(path, ".png") ? "IEND\xAE\x42\x60\x82" : "\n";
-    const bool whole =
-        is_npy(path)
-            ? npy_read(path, &(ndarray){0}, &scratch, &cause)
-            : file_view(path, &content, &(bool){false}, &cause) && content.length >= strlen(end) &&
-                  memcmp(content.data + content.length - strlen(end), end, strlen(end)) == 0;
+    const bool whole = is_npy(path) ? npy_read(on_disk(path), &(ndarray){0}, &scratch, &cause)
+                                    : file_view(on_disk(path), &content, &(bool){false}, &cause) &&
+                                          content.length >= strlen(end) &&
+                                          memcmp(content.data + content.length - strlen(end), end,
+                                                 strlen(end)) == 0;
     pool_free(&scratch);
     return whole;
 }

@@ -37,6 +37,7 @@ question question_merge(const settle_model *model, const question *own) {
     if (!question_has_cases(own)) {
         all.cases.held = models->cases.held;
         all.cases.file = models->cases.file;
+        all.cases.content = models->cases.content;
     }
     if (!own->cases.encoding)
         all.cases.encoding = model->encoding;

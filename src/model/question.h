@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     const settle_cases *held;  /* in memory */
     const char *file;          /* or a table, which is read as it is solved */
+    text_span content;         /* of that, if the caller holds it in memory */
     const char *encoding;      /* of that */
     const char *other_columns; /* that it may have, one name on each line */
 } case_source;

@@ -106,21 +106,25 @@ const char *input_name(const settle_model *model, const char *name) {
     return option_text(model->options, name) ? option_text(model->options, name) : name;
 }
 
+file_source input_file(const settle_model *model, const char *name) {
+    return options_file(model->options, input_name(model, name));
+}
+
 text_source input_text(const settle_model *model, const char *name) {
-    return (text_source){input_name(model, name), model->encoding};
+    return as_text(input_file(model, name), model->encoding);
 }
 
 bool input_array(const settle_model *model, const char *name, ndarray *out, pool *owner,
                  settle_error *error) {
     const option_value *value = option_get(model->options, name);
     return value->type == KEY_ARRAY ? ndarray_view(&value->array, name, out, error)
-                                    : npy_read(value->text, out, owner, error);
+                                    : npy_read(input_file(model, name), out, owner, error);
 }
 
 bool input_image(const settle_model *model, const char *name, image *out, pool *owner,
                  settle_error *error) {
     if (!input_is_array(model, name))
-        return image_read(option_text(model->options, name), out, owner, error);
+        return image_read(input_file(model, name), out, owner, error);
     pool scratch = {0};
     ndarray array;
     const bool ok = input_array(model, name, &array, &scratch, error) &&

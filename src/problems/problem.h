@@ -60,6 +60,7 @@ bool input_array(const settle_model *model, const char *name, ndarray *out, pool
                  settle_error *error);
 bool input_image(const settle_model *model, const char *name, image *out, pool *owner,
                  settle_error *error);
+file_source input_file(const settle_model *model, const char *name);
 text_source input_text(const settle_model *model, const char *name);
 /* For messages: the path, else the key. */
 const char *input_name(const settle_model *model, const char *name);

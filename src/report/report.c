@@ -204,7 +204,7 @@ static void add_base64(text *out, const text *bytes) {
 static bool embed(const char *path, text *out, pool *scratch, settle_error *error) {
     image whole;
     text png = {.owner = scratch};
-    if (!image_read(path, &whole, scratch, error))
+    if (!image_read(on_disk(path), &whole, scratch, error))
         return false;
     const size_t step = divide_up(size_max(whole.rows, whole.cols), PICTURE_SIDE),
                  rows = divide_up(whole.rows, step), cols = divide_up(whole.cols, step);

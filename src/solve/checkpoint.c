@@ -173,7 +173,7 @@ static bool has_identity(const checkpoint_terms *terms, uint64_t identity) {
 static void read_file(checkpoint *file, state_transfer transfer, void *state) {
     const header ours = header_for(file->terms);
     header head = {0};
-    if (!file_view(file->terms->path, &file->in, &file->mapped, &file->fault))
+    if (!file_view(on_disk(file->terms->path), &file->in, &file->mapped, &file->fault))
         return;
     checkpoint_value(file, head);
     if (memcmp(head.magic, ours.magic, sizeof head.magic) != 0)

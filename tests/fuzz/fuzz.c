@@ -29,18 +29,18 @@ static void config(const char *path, pool *memory, settle_error *error) {
 }
 
 static void uai(const char *path, pool *memory, settle_error *error) {
-    uai_read((text_source){path, NULL}, &(factor_graph){0}, memory,
+    uai_read((text_source){.path = path}, &(factor_graph){0}, memory,
              &(warning_list){.owner = memory}, error);
 }
 static void fg(const char *path, pool *memory, settle_error *error) {
-    fg_read((text_source){path, NULL}, &(factor_graph){0}, memory, &(warning_list){.owner = memory},
-            error);
+    fg_read((text_source){.path = path}, &(factor_graph){0}, memory,
+            &(warning_list){.owner = memory}, error);
 }
 
 /* What can be read must be fit to write. */
 static void network(network_parser parse, const char *path, pool *memory, settle_error *error) {
     factor_graph graph;
-    if (network_read((text_source){path, NULL}, parse, false, &graph, memory,
+    if (network_read((text_source){.path = path}, parse, false, &graph, memory,
                      &(warning_list){.owner = memory}, error))
         bif_write(&graph, &(text){.owner = memory}, error);
 }
@@ -56,7 +56,7 @@ static void xml(const char *path, pool *memory, settle_error *error) {
 
 static void own_model(const char *path, pool *memory, settle_error *error) {
     factor_graph graph;
-    if (model_json_read(path, &graph, memory, error))
+    if (model_json_read(on_disk(path), &graph, memory, error))
         model_json_write(&graph, 1, &(text){.owner = memory});
 }
 
@@ -77,44 +77,45 @@ static void cases(const char *path, pool *memory, settle_error *error) {
 }
 
 static void picture(const char *path, pool *memory, settle_error *error) {
-    image_read(path, &(image){0}, memory, error);
+    image_read(on_disk(path), &(image){0}, memory, error);
 }
 
 static void observations(const char *path, pool *memory, settle_error *error) {
     factor_graph graph;
     double marginals[12];
     graph_init(&graph, memory, 4, NULL, 3, error);
-    evidence_read((text_source){path, NULL}, &graph, &(sample_list){0}, memory, NULL, error);
+    evidence_read((text_source){.path = path}, &graph, &(sample_list){0}, memory, NULL, error);
     graph.labels = (uint32_t[]){0, 1, 5, 9};
-    likelihoods_read((text_source){path, NULL}, &graph, error);
-    query_file_read((text_source){path, NULL}, &graph, &(variable_set){0}, memory, error);
-    marginals_read((text_source){path, NULL}, &graph, marginals, error);
+    likelihoods_read((text_source){.path = path}, &graph, error);
+    query_file_read((text_source){.path = path}, &graph, &(variable_set){0}, memory, error);
+    marginals_read((text_source){.path = path}, &graph, marginals, error);
 }
 
 static void alist(const char *path, pool *memory, settle_error *error) {
     code_model code;
-    if (alist_read((text_source){path, NULL}, &code, memory, error) &&
+    if (alist_read((text_source){.path = path}, &code, memory, error) &&
         code_transpose(&code, memory, error))
         code_rank(&code, &(uint32_t){0}, error);
 }
 
 static void qc(const char *path, pool *memory, settle_error *error) {
     code_model code;
-    if (qc_read((text_source){path, NULL}, &code, memory, error) && code.bits + code.checks < 2000)
+    if (qc_read((text_source){.path = path}, &code, memory, error) &&
+        code.bits + code.checks < 2000)
         encoder_build(&(encoder){0}, memory, &code, error);
 }
 
 static void dem(const char *path, pool *memory, settle_error *error) {
     text_file file;
     fault_model model;
-    if (text_file_read(&file, memory, (text_source){path, NULL}, error) &&
+    if (text_file_read(&file, memory, (text_source){.path = path}, error) &&
         dem_read(&file, &model, memory, error) && model.faults < 2000)
         dem_write(&model, &(text){.owner = memory});
 }
 
 static void npy(const char *path, pool *memory, settle_error *error) {
     ndarray array;
-    if (npy_read(path, &array, memory, error) && ndarray_check_finite(&array, error))
+    if (npy_read(on_disk(path), &array, memory, error) && ndarray_check_finite(&array, error))
         ndarray_to_floats(&array, pool_array(memory, float, array.count));
 }
 
@@ -127,26 +128,26 @@ static void use_matrix(matrix_file file, settle_error *error) {
 
 static void mtx(const char *path, pool *memory, settle_error *error) {
     matrix_file file = {.owner = memory};
-    if (matrix_market_read((text_source){path, NULL}, &file, error))
+    if (matrix_market_read((text_source){.path = path}, &file, error))
         use_matrix(file, error);
 }
 
 static void gml(const char *path, pool *memory, settle_error *error) {
     matrix_file file = {.owner = memory, .warnings = &(warning_list){.owner = memory}};
-    if (gml_read((text_source){path, NULL}, &file, error))
+    if (gml_read((text_source){.path = path}, &file, error))
         use_matrix(file, error);
 }
 
 static void learned(const char *path, pool *memory, settle_error *error) {
     learned_interaction found;
-    if (learned_read(path, &found, memory, error))
+    if (learned_read(on_disk(path), &found, memory, error))
         learned_write(&found, &(text){.owner = memory});
 }
 
 static void csv(const char *path, pool *memory, settle_error *error) {
     for (table_form form = TABLE_UNKNOWN; form <= TABLE_EDGES; form++) {
         matrix_file file = {.owner = memory, .warnings = &(warning_list){.owner = memory}};
-        if (matrix_table_read((text_source){path, NULL}, form, (edge_columns){0}, &file, error))
+        if (matrix_table_read((text_source){.path = path}, form, (edge_columns){0}, &file, error))
             use_matrix(file, error);
     }
 }

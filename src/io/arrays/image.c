@@ -30,9 +30,12 @@ static const image_format *format_of(const char *start) {
     return NULL;
 }
 
-bool is_image(const char *path) {
+bool is_image(file_source source) {
     char start[8] = "";
-    FILE *file = fopen(path, "rb");
+    if (source.content.begin)
+        return format_of(memcpy(start, source.content.begin,
+                                size_min(span_length(source.content), sizeof start - 1)));
+    FILE *file = fopen(source.path, "rb");
     if (!file)
         return false;
     const bool read = fread(start, 1, sizeof start - 1, file) > 0;
@@ -40,15 +43,15 @@ bool is_image(const char *path) {
     return read && format_of(start);
 }
 
-bool image_read(const char *path, image *out, pool *owner, settle_error *error) {
+bool image_read(file_source source, image *out, pool *owner, settle_error *error) {
     pool scratch = {0};
     text file = {.owner = &scratch};
-    bool ok = file_view(path, &file, &(bool){false}, error);
+    bool ok = file_view(source, &file, &(bool){false}, error);
     const image_format *format = ok ? format_of(file.data) : NULL;
     if (ok && !format)
-        ok = fail_input(error, "%s: this is not a PNG, JPEG or PNM image", path);
+        ok = fail_input(error, "%s: this is not a PNG, JPEG or PNM image", source.path);
     if (ok && !format->decode(&file, out, owner, &scratch, error))
-        ok = fail_within(error, "%s: ", path);
+        ok = fail_within(error, "%s: ", source.path);
     pool_free(&scratch);
     return ok;
 }

@@ -16,10 +16,10 @@ typedef struct {
     bool *clear; /* by pixel of a PNG with transparency: nothing is there; else NULL */
 } image;
 
-bool image_read(const char *path, image *out, pool *owner, settle_error *error);
+bool image_read(file_source source, image *out, pool *owner, settle_error *error);
 /* Floats stay as they are. Whole numbers are over 65535 if they have 16 bits, else over 255. */
 bool image_from_array(const ndarray *array, image *out, pool *owner, settle_error *error);
-bool is_image(const char *path);
+bool is_image(file_source source);
 /* Checks the size against the limits. */
 bool image_init(image *out, pool *owner, size_t rows, size_t cols, size_t channels,
                 settle_error *error);

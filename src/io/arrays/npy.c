@@ -52,10 +52,11 @@ static bool parse_shape(const char *at, ndarray *out, settle_error *error) {
     return true;
 }
 
-bool npy_read(const char *path, ndarray *out, pool *owner, settle_error *error) {
+bool npy_read(file_source source, ndarray *out, pool *owner, settle_error *error) {
+    const char *path = source.path;
     text file = {.owner = owner};
     bool mapped = false;
-    if (!file_view(path, &file, &mapped, error))
+    if (!file_view(source, &file, &mapped, error))
         return false;
     const unsigned char *bytes = (const unsigned char *)file.data;
     if (starts_with(file.data, "PK"))

@@ -2,7 +2,7 @@
 #ifndef SETTLE_IO_ARRAYS_NPY_H
 #define SETTLE_IO_ARRAYS_NPY_H
 
-#include "base/text.h"
+#include "base/files.h"
 #include "settle/result.h"
 
 enum { NDARRAY_RANK = 8 };
@@ -18,7 +18,7 @@ typedef struct {
     bool mapped; /* from its file */
 } ndarray;
 
-bool npy_read(const char *path, ndarray *out, pool *owner, settle_error *error);
+bool npy_read(file_source source, ndarray *out, pool *owner, settle_error *error);
 bool is_npy(const char *path);
 /* The header alone, and the whole file. */
 void npy_write_header(const settle_array *array, text *out);

@@ -27,12 +27,11 @@ static size_t digits_in_line(const char *at) {
     return count;
 }
 
-static bool open_text(shot_reader *in, const char *encoding, size_t spare, pool *owner,
+static bool open_text(shot_reader *in, text_source source, size_t spare, pool *owner,
                       settle_error *error) {
     in->is_text = true;
     in->at = "";
-    if (!text_stream_open(&in->lines, owner, (text_source){in->name, encoding}, error) ||
-        !find_line(in, error))
+    if (!text_stream_open(&in->lines, owner, source, error) || !find_line(in, error))
         return false;
     in->bits += digits_in_line(in->at) == in->bits + spare ? spare : 0;
     return true;
@@ -67,12 +66,12 @@ static bool could_hold(const text *file, size_t bits) {
     return fits;
 }
 
-static bool open_bytes(shot_reader *in, size_t spare, const char *what, pool *owner,
-                       settle_error *error) {
+static bool open_bytes(shot_reader *in, file_source source, size_t spare, const char *what,
+                       pool *owner, settle_error *error) {
     const size_t width = divide_up(in->bits, 8);
     text file = {.owner = owner};
     bool mapped = false;
-    if (!file_view(in->name, &file, &mapped, error))
+    if (!file_view(source, &file, &mapped, error))
         return false;
     in->hides_width = true;
     if (divide_up(in->bits + spare, 8) > width && could_hold(&file, in->bits + spare))
@@ -117,15 +116,15 @@ static bool fit_array(shot_reader *in, size_t spare, const char *what, settle_er
                       in->name, given.text, in->bits, what);
 }
 
-static bool open_file(shot_reader *in, const char *encoding, size_t spare, const char *what,
+static bool open_file(shot_reader *in, const shot_input *input, size_t spare, const char *what,
                       pool *owner, settle_error *error) {
     const char *path = in->name;
     if (is_npy(path))
-        return npy_read(path, &in->array, owner, error) && fit_array(in, spare, what, error);
+        return npy_read(input->file, &in->array, owner, error) && fit_array(in, spare, what, error);
     if (ends_with_any_case(path, ".b8"))
-        return open_bytes(in, spare, what, owner, error);
+        return open_bytes(in, input->file, spare, what, owner, error);
     return path_has_extension(path, ".01")
-               ? open_text(in, encoding, spare, owner, error)
+               ? open_text(in, as_text(input->file, input->encoding), spare, owner, error)
                : fail_input(error,
                             "%s: a file of shots must be named .npy, .b8 or .01; stim convert "
                             "makes those from Stim's other formats",
@@ -134,12 +133,12 @@ static bool open_file(shot_reader *in, const char *encoding, size_t spare, const
 
 bool shots_open(shot_reader *in, const shot_input *input, size_t bits, size_t spare,
                 const char *what, pool *owner, settle_error *error) {
-    const char *path = input->path;
+    const char *path = input->file.path;
     *in = (shot_reader){path ? path : input->array.name, bits, .done = 0};
     if (!path)
         return ndarray_view(&input->array, in->name, &in->array, error) &&
                fit_array(in, spare, what, error);
-    return open_file(in, input->encoding, spare, what, owner, error) &&
+    return open_file(in, input, spare, what, owner, error) &&
            ((in->is_text ? *in->at != '\0' : in->array.shape[0] > 0) ||
             fail_input(error, "%s: it has no shots", path));
 }

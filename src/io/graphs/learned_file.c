@@ -83,11 +83,14 @@ static bool read_tree(const cJSON *tree, learned_interaction *out, pool *owner,
             read_columns(json_find(tree, "columns"), out, owner, error));
 }
 
-bool learned_read(const char *path, learned_interaction *out, pool *owner, settle_error *error) {
+bool learned_read(file_source source, learned_interaction *out, pool *owner, settle_error *error) {
     pool scratch = {0};
-    const cJSON *tree = json_read(path, &scratch, error);
+    text_file file;
+    const cJSON *tree = text_file_read(&file, &scratch, as_text(source, NULL), error)
+                            ? json_parse(&file, &scratch, error)
+                            : NULL;
     const bool ok =
-        tree && (read_tree(tree, out, owner, error) || fail_within(error, "%s: ", path));
+        tree && (read_tree(tree, out, owner, error) || fail_within(error, "%s: ", source.path));
     pool_free(&scratch);
     return ok;
 }

@@ -134,7 +134,8 @@ bool cases_open(case_reader *self, pool *owner, const factor_graph *graph, const
                           .in = {.error = error},
                           .unquoted = {owner}};
     if (source->file)
-        return text_stream_open(&self->stream, owner, (text_source){source->file, source->encoding},
+        return text_stream_open(&self->stream, owner,
+                                (text_source){source->file, source->encoding, source->content},
                                 error) &&
                read_piece(self, error) && read_heading(self, error);
     if (!source->held)

@@ -13,7 +13,7 @@ bool model_file_read(text_source source, bool rescale, factor_graph *graph, pool
     if (rescale)
         return fail_input(error, "problem.rescale is for a BIF, XMLBIF, Hugin or GeNIe file");
     if (path_has_extension(source.path, ".json"))
-        return model_json_read(source.path, graph, owner, error);
+        return model_json_read((file_source){source.path, source.content}, graph, owner, error);
     return (path_has_extension(source.path, ".fg") ? fg_read : uai_read)(source, graph, owner,
                                                                          warnings, error);
 }

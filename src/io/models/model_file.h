@@ -19,7 +19,7 @@ bool model_file_write_observed(const factor_graph *graph, double beta, text *out
 /* settle's own format, which has shared tables and all kinds of factor. */
 /* Whether a file is JSON that has "variables" or "factors", which no config has. */
 bool model_json_recognise(const char *path);
-bool model_json_read(const char *path, factor_graph *graph, pool *owner, settle_error *error);
+bool model_json_read(file_source source, factor_graph *graph, pool *owner, settle_error *error);
 /* The paths of the .npy files that one names. */
 name_list model_json_arrays(const char *path, pool *owner);
 void model_json_write(const factor_graph *graph, double beta, text *out);

@@ -20,7 +20,7 @@ enum { MODEL_VERSION = 1 };
 
 typedef struct {
     pool scratch;
-    const char *path;
+    file_source source;
     factor_graph *graph;
     settle_error *error;
 } reader;
@@ -33,7 +33,7 @@ typedef struct {
 } numbers;
 
 static bool locate_error(const reader *self, const cJSON *node) {
-    return fail_within(self->error, "%s:%d: ", self->path, json_origin(node));
+    return fail_within(self->error, "%s:%d: ", self->source.path, json_origin(node));
 }
 #define refuse(self, node, ...)                                                                    \
     (error_set((self)->error, SETTLE_ERROR_INPUT, __VA_ARGS__), locate_error(self, node))
@@ -82,10 +82,10 @@ static bool read_numbers(reader *self, const cJSON *node, numbers *out) {
     if (!cJSON_IsString(node))
         return !node || flatten(self, node, out);
     ndarray array;
-    const char *path = path_absolute(&self->scratch, path_directory(&self->scratch, self->path),
-                                     node->valuestring);
+    const char *path = path_absolute(
+        &self->scratch, path_directory(&self->scratch, self->source.path), node->valuestring);
     if (!pool_ok(&self->scratch, self->error) ||
-        !npy_read(path, &array, &self->scratch, self->error))
+        !npy_read(on_disk(path), &array, &self->scratch, self->error))
         return locate_error(self, node);
     *out = (numbers){pool_array(&self->scratch, double, array.count), array.count,
                      array.rank ? array.shape[array.rank - 1] : 1};
@@ -169,7 +169,7 @@ static bool read_factors(reader *self, const cJSON *group) {
 static bool read_model(reader *self, pool *owner) {
     text_file file;
     const cJSON *root =
-        text_file_read(&file, &self->scratch, (text_source){.path = self->path}, self->error)
+        text_file_read(&file, &self->scratch, as_text(self->source, NULL), self->error)
             ? json_parse(&file, &self->scratch, self->error)
             : NULL;
     if (!root || !check_keys(self, root, "version|description|variables|factors"))
@@ -195,8 +195,8 @@ bool model_json_recognise(const char *path) {
     return is_model;
 }
 
-bool model_json_read(const char *path, factor_graph *graph, pool *owner, settle_error *error) {
-    reader self = {.path = path, .graph = graph, .error = error};
+bool model_json_read(file_source source, factor_graph *graph, pool *owner, settle_error *error) {
+    reader self = {.source = source, .graph = graph, .error = error};
     *graph = (factor_graph){0};
     const bool ok = read_model(&self, owner);
     pool_free(&self.scratch);

@@ -116,31 +116,24 @@ static void clean(text *content, text_file *out) {
     out->end = end;
 }
 
-/* Once `raw` holds all of the file. */
-static bool decode_whole(text_stream *in, text_file *out, settle_error *error) {
-    if (!open_converter(in, error) || !decode(in, error))
-        return false;
-    clean(&in->decoded, out);
-    return true;
+/* What is in memory goes into `raw` at once. */
+static bool open_bytes(text_stream *in, settle_error *error) {
+    const text_span content = in->source.content;
+    if (!content.begin)
+        return stream_open(&in->bytes, in->raw.owner, in->source.path, error);
+    in->bytes.ended = true;
+    text_append(&in->raw, content.begin, span_length(content));
+    return pool_ok(in->raw.owner, error);
 }
 
 bool text_file_read(text_file *out, pool *owner, text_source source, settle_error *error) {
     pool scratch = {0};
     text_stream in = {.source = source, .raw = {&scratch}, .decoded = {owner}};
     *out = (text_file){.path = source.path};
-    const bool ok = stream_open(&in.bytes, &scratch, source.path, error) &&
-                    stream_read_rest(&in.bytes, &in.raw, error) && decode_whole(&in, out, error);
-    pool_free(&scratch);
-    return ok;
-}
-
-bool text_file_from(text_file *out, pool *owner, text_source source, const void *bytes,
-                    size_t count, settle_error *error) {
-    pool scratch = {0};
-    text_stream in = {{.ended = true}, source, .raw = {&scratch}, .decoded = {owner}};
-    *out = (text_file){.path = source.path};
-    text_append(&in.raw, count ? bytes : "", count);
-    const bool ok = pool_ok(&scratch, error) && decode_whole(&in, out, error);
+    const bool ok = open_bytes(&in, error) && stream_read_rest(&in.bytes, &in.raw, error) &&
+                    open_converter(&in, error) && decode(&in, error);
+    if (ok)
+        clean(&in.decoded, out);
     pool_free(&scratch);
     return ok;
 }
@@ -151,9 +144,9 @@ bool text_stream_open(text_stream *in, pool *owner, text_source source, settle_e
                         .decoded = {owner},
                         .lines = {owner},
                         .piece = {.path = source.path, .begin = ""}};
-    return stream_open(&in->bytes, owner, source.path, error) &&
-           stream_read(&in->bytes, PIECE, &in->raw, error) && open_converter(in, error) &&
-           decode(in, error);
+    return open_bytes(in, error) &&
+           (in->bytes.ended || stream_read(&in->bytes, PIECE, &in->raw, error)) &&
+           open_converter(in, error) && decode(in, error);
 }
 
 /* The bytes up to the last line end. A CR that comes last may be half of one. */

@@ -12,7 +12,12 @@ typedef struct {
     /* A name that iconv knows, which a byte-order mark overrides. NULL is UTF-8, for a file that
      * problem.encoding does not govern. */
     const char *encoding;
+    text_span content; /* as a file_source's; it is not gzipped */
 } text_source;
+
+static inline text_source as_text(file_source file, const char *encoding) {
+    return (text_source){file.path, encoding, file.content};
+}
 
 typedef struct {
     const char *path;
@@ -22,10 +27,6 @@ typedef struct {
 
 /* Gives UTF-8 with no byte-order mark and no lone CR, from a file that may be gzipped. */
 bool text_file_read(text_file *out, pool *owner, text_source source, settle_error *error);
-
-/* The same from a copy of these bytes, which are not gzipped. */
-bool text_file_from(text_file *out, pool *owner, text_source source, const void *bytes,
-                    size_t count, settle_error *error);
 
 /* The same in pieces of whole lines, for a file of any length. */
 typedef struct {

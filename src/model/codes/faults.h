@@ -3,12 +3,14 @@
 #ifndef SETTLE_MODEL_CODES_FAULTS_H
 #define SETTLE_MODEL_CODES_FAULTS_H
 
+#include "base/files.h"
 #include "model/codes/code.h"
 #include "settle/result.h"
 
 /* Bits of many shots. Neither is set if there are none. */
 typedef struct {
-    const char *path, *encoding;
+    file_source file;
+    const char *encoding;
     settle_array array;
 } shot_input;
 
@@ -28,7 +30,7 @@ typedef struct {
 } fault_model;
 
 static inline bool shots_given(const shot_input *input) {
-    return input->path || input->array.name;
+    return input->file.path || input->array.name;
 }
 
 /* Has these shots decoded, in place of any other work. */

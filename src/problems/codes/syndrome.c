@@ -49,11 +49,14 @@ static bool read_dem(settle_model *model, pool *scratch, settle_error *error) {
             error, "problem.priors, observables and shape go with a matrix; a .dem has its own");
     text_file file;
     ndarray bytes;
-    return (holds_text(given)
-                ? input_array(model, "file", &bytes, scratch, error) &&
-                      text_file_from(&file, scratch, (text_source){"the model", model->encoding},
-                                     bytes.data, bytes.count, error)
-                : text_file_read(&file, scratch, input_text(model, "file"), error)) &&
+    text_source source = input_text(model, "file");
+    if (holds_text(given)) {
+        if (!input_array(model, "file", &bytes, scratch, error))
+            return false;
+        const char *begin = bytes.count ? (const char *)bytes.data : "";
+        source = (text_source){"the model", model->encoding, {begin, begin + bytes.count}};
+    }
+    return text_file_read(&file, scratch, source, error) &&
            dem_read(&file, &model->faults, &model->memory, error);
 }
 
@@ -99,7 +102,7 @@ static bool take_shots(settle_model *model, const char *name, shot_input *out,
                        settle_error *error) {
     const option_value *value = option_get(model->options, name);
     ndarray view;
-    out->path = option_text(model->options, name);
+    out->file = options_file(model->options, option_text(model->options, name));
     out->encoding = model->encoding;
     if (value->type != KEY_ARRAY)
         return true;

@@ -125,7 +125,8 @@ static bool from_table(settle_model *model, elements *out, pool *scratch, settle
 
 bool elements_read(settle_model *model, elements *out, pool *scratch, settle_error *error) {
     const char *name = input_name(model, "file");
-    const bool array = input_is_array(model, "file"), found = !array && is_image(name);
+    const bool array = input_is_array(model, "file"),
+               found = !array && is_image(input_file(model, "file"));
     const bool degrees = !found && option_is(model->options, "angles", "degrees");
     if (!(array ? from_array : found ? from_image : from_table)(model, out, scratch, error))
         return false;

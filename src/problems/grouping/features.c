@@ -228,7 +228,8 @@ static bool fit(const lateral_job *job, learned_interaction *out, settle_error *
 static bool load(settle_model *model, pool *scratch, settle_error *error) {
     features *own = problem_details(model, sizeof *own, error);
     const char *path = input_given(model, "interaction") ? input_name(model, "interaction") : NULL;
-    if (!own || (path && !learned_read(path, &own->learned, &model->memory, error)))
+    if (!own || (path && !learned_read(input_file(model, "interaction"), &own->learned,
+                                       &model->memory, error)))
         return false;
     const size_t width = own->learned.pair.inputs / INPUTS_PER_COLUMN;
     if (path && (!same(own->learned.problem, "features") ||

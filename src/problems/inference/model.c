@@ -113,6 +113,7 @@ static bool read_asked(settle_model *model, settle_error *error) {
 
 static bool read_question(settle_model *model, pool *scratch, settle_error *error) {
     model->question.cases.file = option_text(model->options, "cases");
+    model->question.cases.content = input_file(model, "cases").content;
     model->question.cases.other_columns = option_text(model->options, "ignore");
 
     return (read_given(model, scratch, error) || fail_within(error, "given: ")) &&

@@ -63,9 +63,9 @@ static bool is_volume(const grid_input *in) {
 static bool open_file(grid_input *in, settle_error *error) {
     const char *name = input_name(in->model, "file");
     image picture;
-    if (input_is_array(in->model, "file") || !is_image(name))
+    if (input_is_array(in->model, "file") || !is_image(input_file(in->model, "file")))
         return input_array(in->model, "file", &in->array, in->scratch, error);
-    if (!image_read(name, &picture, in->scratch, error))
+    if (!input_image(in->model, "file", &picture, in->scratch, error))
         return false;
     if (image_has_colour(&picture))
         return fail_input(

@@ -81,16 +81,16 @@ static bool labels_from_picture(const char *path, const image *picture, const im
     return number_labels(picture, colour_value, out, owner, error);
 }
 
-bool labels_from_file(const char *path, const image *photo, label_stack *out, pool *owner,
+bool labels_from_file(file_source source, const image *photo, label_stack *out, pool *owner,
                       settle_error *error) {
     pool scratch = {0};
     ndarray array;
     image picture;
-    const bool ok = is_npy(path)
-                        ? npy_read(path, &array, &scratch, error) &&
+    const bool ok = is_npy(source.path)
+                        ? npy_read(source, &array, &scratch, error) &&
                               labels_from_array(&array, photo, out, owner, error)
-                        : image_read(path, &picture, &scratch, error) &&
-                              labels_from_picture(path, &picture, photo, out, owner, error);
+                        : image_read(source, &picture, &scratch, error) &&
+                              labels_from_picture(source.path, &picture, photo, out, owner, error);
     pool_free(&scratch);
     return ok;
 }

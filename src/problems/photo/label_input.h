@@ -17,7 +17,7 @@ typedef struct {
 /* Both check the size against the photograph's. */
 bool labels_from_array(const ndarray *array, const image *photo, label_stack *out, pool *owner,
                        settle_error *error);
-bool labels_from_file(const char *path, const image *photo, label_stack *out, pool *owner,
+bool labels_from_file(file_source source, const image *photo, label_stack *out, pool *owner,
                       settle_error *error);
 
 static inline label_image stack_layer(label_stack stack, size_t layer) {

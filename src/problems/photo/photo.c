@@ -74,13 +74,13 @@ static bool is_grey(const image *photo) {
     return true;
 }
 
-static bool read_interaction(const char *path, learned_interaction *out, pool *owner,
+static bool read_interaction(file_source file, learned_interaction *out, pool *owner,
                              settle_error *error) {
-    if (!path || !learned_read(path, out, owner, error))
+    if (!file.path || !learned_read(file, out, owner, error))
         return false;
     return (same(out->problem, "photo") && out->border.inputs == BORDER_INPUTS &&
             out->pair.inputs == PAIR_INPUTS) ||
-           fail_input(error, "%s: this interaction was not fitted to photographs", path);
+           fail_input(error, "%s: this interaction was not fitted to photographs", file.path);
 }
 
 static bool read_photo(settle_model *model, photograph *own, bool stretch, settle_error *error) {
@@ -103,13 +103,14 @@ static bool read_photo(settle_model *model, photograph *own, bool stretch, settl
 static bool load_photo(settle_model *model, photograph *own, pool *scratch, settle_error *error) {
     learned_interaction *learned = &own->learned;
     if (input_given(model, "interaction"))
-        return read_interaction(input_name(model, "interaction"), learned, &model->memory, error) &&
+        return read_interaction(input_file(model, "interaction"), learned, &model->memory, error) &&
                read_photo(model, own, learned->stretch, error);
     if (!read_photo(model, own, true, error))
         return false;
     const char *everyday =
         is_grey(&own->small) ? "photo/everyday_grey.json" : "photo/everyday.json";
-    return read_interaction(shipped_file(scratch, everyday, error), learned, &model->memory, error);
+    return read_interaction(on_disk(shipped_file(scratch, everyday, error)), learned,
+                            &model->memory, error);
 }
 
 static bool has_gaps(const label_stack *strokes) {
@@ -137,7 +138,8 @@ static bool load_scribbles(settle_model *model, photograph *own, pool *scratch,
     const uint32_t most_colours = 24, layers = model->affinity.layers;
     label_stack *strokes = &own->scribbles;
     ndarray array;
-    if (drawn ? !labels_from_file(name, &own->photo, strokes, &model->memory, error)
+    if (drawn ? !labels_from_file(input_file(model, "scribbles"), &own->photo, strokes,
+                                  &model->memory, error)
               : !input_array(model, "scribbles", &array, scratch, error) ||
                     !labels_from_array(&array, &own->photo, strokes, &model->memory, error))
         return false;
@@ -179,7 +181,7 @@ static bool load(settle_model *model, pool *scratch, settle_error *error) {
         return fail_input(error,
                           "problem.file is missing (a photograph); or to learn, problem.examples");
     if (own->source.fit &&
-        !photo_list_read(input_name(model, "examples"), &own->examples, model, error))
+        !photo_list_read(input_text(model, "examples"), &own->examples, model, error))
         return false;
     if (!own->source.derive)
         return true;
@@ -211,9 +213,9 @@ static name_list indirect_inputs(settle_model *model) {
     name_list paths = {0};
     photo_list listed = {0};
     if (input_given(model, "examples"))
-        photo_list_read(input_name(model, "examples"), &listed, model, &(settle_error){0});
+        photo_list_read(input_text(model, "examples"), &listed, model, &(settle_error){0});
     for (size_t i = 0; i < 2 * listed.count; i++)
-        name_list_add(&paths, &model->memory, listed.paths[i / 2][i % 2]);
+        name_list_add(&paths, &model->memory, listed.files[i / 2][i % 2].path);
     return paths;
 }
 

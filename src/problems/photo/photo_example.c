@@ -30,26 +30,27 @@ static bool commonest(const uint32_t *set_of, const int32_t *label_of, const flo
     return ok;
 }
 
-static bool read_photo(const char *path, image *out, pool *owner, settle_error *error) {
+static bool read_photo(file_source file, image *out, pool *owner, settle_error *error) {
     ndarray array;
     exposure by;
-    const bool ok = (is_npy(path) ? npy_read(path, &array, owner, error) &&
-                                        image_from_array(&array, out, owner, error)
-                                  : image_read(path, out, owner, error)) &&
-                    image_balance(out, error) && photo_check_channels(out, path, owner, error) &&
-                    exposure_find(out, &by, error);
+    const bool ok =
+        (is_npy(file.path)
+             ? npy_read(file, &array, owner, error) && image_from_array(&array, out, owner, error)
+             : image_read(file, out, owner, error)) &&
+        image_balance(out, error) && photo_check_channels(out, file.path, owner, error) &&
+        exposure_find(out, &by, error);
     if (ok)
         image_expose(out, by);
     return ok;
 }
 
-bool example_open(example *out, const char *const paths[static 2], photo_tools tools,
+bool example_open(example *out, const file_source files[static 2], photo_tools tools,
                   settle_error *error) {
     pool *owner = &out->memory;
     image photo, small;
     label_stack truth;
-    if (!read_photo(paths[0], &photo, owner, error) ||
-        !labels_from_file(paths[1], &photo, &truth, owner, error) ||
+    if (!read_photo(files[0], &photo, owner, error) ||
+        !labels_from_file(files[1], &photo, &truth, owner, error) ||
         !photo_shrink(&photo, &small, owner, error) ||
         !photo_basins(tools, &small, NULL, &out->map, owner, error))
         return false;

@@ -15,8 +15,8 @@ typedef struct {
     float *basin_area;
 } example;
 
-/* From the paths of a photograph and of its labels. */
-bool example_open(example *out, const char *const paths[static 2], photo_tools tools,
+/* From a photograph and its labels. */
+bool example_open(example *out, const file_source files[static 2], photo_tools tools,
                   settle_error *error);
 
 /* Into `truth`, depth x count, for regions that are made of basins. */

@@ -138,7 +138,7 @@ static bool for_each_example(training_set *self,
     bool ok = true;
     for (size_t i = 0; ok && i < count && monitor_work_on(self->job->watch); i++) {
         example own = {0};
-        ok = example_open(&own, self->photos.paths[i * self->photos.count / count], self->tools,
+        ok = example_open(&own, self->photos.files[i * self->photos.count / count], self->tools,
                           error) &&
              visit(self, &own, error);
         pool_free(&own.memory);

@@ -1,6 +1,6 @@
 #include "problems/photo/photo_list.h"
 
-#include "base/files.h"
+#include "base/options.h"
 #include "io/text/headings.h"
 
 /* Headings say which columns hold the photographs and the labels; without any, they are in that
@@ -26,28 +26,32 @@ static bool find_columns(table *in, size_t columns[static 2], pool *scratch, set
                       in->file.path, all.count);
 }
 
-bool photo_list_read(const char *path, photo_list *out, settle_model *model, settle_error *error) {
+bool photo_list_read(text_source source, photo_list *out, settle_model *model,
+                     settle_error *error) {
     pool *owner = &model->memory;
-    const char *directory = path_absolute(owner, NULL, path_directory(owner, path));
+    const char *directory = path_absolute(owner, NULL, path_directory(owner, source.path));
     size_t columns[2];
     table in;
-    if (!table_open(&in, owner, (text_source){path, model->encoding}, &model->warnings, error) ||
+    if (!table_open(&in, owner, source, &model->warnings, error) ||
         !find_columns(&in, columns, owner, error))
         return false;
-    while (table_next(&in) && pool_grow(owner, out->paths, out->count + 1)) {
+    while (table_next(&in) && pool_grow(owner, out->files, out->count + 1)) {
         for (size_t column = 0; column < 2; column++) {
             text name = {.owner = owner};
             cell_text(table_cell(&in, columns[column]), &name);
             if (name.length == 0)
                 return table_fail(&in,
                                   "a row names a photograph and its labels, and this lacks one");
-            const char *file = out->paths[out->count][column] =
-                path_absolute(owner, directory, text_string(&name));
-            if (file && file_unreadable(file))
-                return table_fail(&in, "%s: %s", file, file_unreadable(file));
+            file_source *file = &out->files[out->count][column];
+            *file = options_file(model->options, text_string(&name));
+            if (file->content.begin)
+                continue;
+            file->path = path_absolute(owner, directory, file->path);
+            if (file->path && file_unreadable(file->path))
+                return table_fail(&in, "%s: %s", file->path, file_unreadable(file->path));
         }
         out->count++;
     }
     return pool_ok(owner, error) &&
-           (out->count > 0 || fail_input(error, "%s: it lists no photographs", path));
+           (out->count > 0 || fail_input(error, "%s: it lists no photographs", source.path));
 }

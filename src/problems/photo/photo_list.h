@@ -2,15 +2,16 @@
 #ifndef SETTLE_PROBLEMS_PHOTO_PHOTO_LIST_H
 #define SETTLE_PROBLEMS_PHOTO_PHOTO_LIST_H
 
+#include "io/text/text_file.h"
 #include "model/model.h"
 
-/* The paths of each photograph and of its labels. */
+/* Each photograph, and its labels. */
 typedef struct {
     size_t count;
-    const char *(*paths)[2];
+    file_source (*files)[2];
 } photo_list;
 
 /* From a table, whose paths start at its own directory. */
-bool photo_list_read(const char *path, photo_list *out, settle_model *model, settle_error *error);
+bool photo_list_read(text_source source, photo_list *out, settle_model *model, settle_error *error);
 
 #endif
