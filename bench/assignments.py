@@ -7,7 +7,7 @@ from functools import partial
 from itertools import combinations
 from math import ceil
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import numpy.typing as npt
@@ -113,7 +113,7 @@ def beside_cuts(name: str, costs: Array, weight: int, peer: Any, count: int) -> 
     """Both are timed from arrays to labels."""
     found: dict[str, Array] = {}
 
-    def ours(kind: str) -> None:
+    def ours(kind: Literal["auto", "cut"]) -> None:
         model = settle.Model("grid", file=costs, state_axis=-1, smoothness={"weight": weight})
         found[kind] = settle.map(model, kind=kind)
 
@@ -177,7 +177,7 @@ def expansion(_scratch: Path) -> Iterator[Row]:
         yield from beside_cuts("gco", costs, weight, partial(expand, costs, weight), 1)
 
 
-def message_times(shape: tuple[int, ...], schedule: str) -> float:
+def message_times(shape: tuple[int, ...], schedule: Literal["flood", "sweep"]) -> float:
     """Seconds for a message, from the iterations after the first few."""
     costs = 2 * np.random.default_rng(0).random((*shape, 4), dtype="f4")
     model = settle.Model("grid", file=costs, smoothness={"weight": 0.7})

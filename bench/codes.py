@@ -4,14 +4,14 @@ import time
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import settle
 from measure import Row, public, timed
 
-PRECISIONS = ["float32", "int16", "int8"]
-NR = {"k": 6144, "n": 12288}
+PRECISIONS: list[Literal["float32", "int16", "int8"]] = ["float32", "int16", "int8"]
+NR: dict[str, Any] = {"k": 6144, "n": 12288}
 
 
 def simulate(model: settle.Model, **keys: Any) -> tuple[float, dict[str, float]]:
@@ -68,13 +68,14 @@ def fixed_point_loss(_scratch: Path) -> Iterator[Row]:
 
 def polar(_scratch: Path) -> Iterator[Row]:
     """(1024, 512) at 2 dB."""
-    for task, crc, size in (
+    settings: list[tuple[Literal["mar", "map"], int, int]] = [
         ("mar", 0, 1),
         ("mar", 0, 8),
         ("mar", 11, 8),
         ("map", 0, 1),
         ("map", 0, 8),
-    ):
+    ]
+    for task, crc, size in settings:
         model = settle.Model("polar", k=512, n=1024, crc=crc, ebn0_db=[2], frames=8000)
         result = settle.Solver(model, task=task, list=size).solve()
         yield {

@@ -41,11 +41,14 @@ def modularity_row(name: str, graph: Any) -> Row:
     import networkx as nx
 
     matrix, twin = nx.to_scipy_sparse_array(graph), igraph.Graph.from_networkx(graph)
-    ours = partial(settle.group, matrix, objective="modularity")
+
+    def ours(seed: int = 1) -> list[int]:
+        return list(settle.group(matrix, objective="modularity", seed=seed))
+
     theirs = partial(leidenalg.find_partition, twin, leidenalg.ModularityVertexPartition)
     seeds = SEEDS if len(graph) < 10**4 else range(1)
     ours()
-    seconds, found = over_seeds(lambda seed: ours(seed=seed).tolist(), seeds)
+    seconds, found = over_seeds(ours, seeds)
     peer_seconds, peer_found = over_seeds(lambda seed: theirs(seed=seed).membership, seeds)
     q, peer_q = (np.mean(list(map(twin.modularity, each))) for each in (found, peer_found))
     return versus(f"{name} / leidenalg", seconds, peer_seconds, q=q, peer_q=peer_q)

@@ -84,8 +84,8 @@ SETTLE_API bool settle_report_with_notices(const char *directory, size_t *found,
                                            settle_event_callback callback, void *context,
                                            settle_error *error);
 
-/* Every key of a config, as "text", "markdown" or a JSON "schema"; or as "results", every field of
- * a result, in Markdown. Release it with free(). */
+/* Every key of a config, as "text", "markdown" or a JSON "schema"; as "results", every field of a
+ * result, in Markdown; or as "json", the tables of both. Release it with free(). */
 SETTLE_API char *settle_reference(const char *format, settle_error *error);
 
 #ifdef __cplusplus

@@ -1,6 +1,5 @@
 """Tables of cases, as users hold them and as the library takes them."""
 
-import os
 import re
 from collections.abc import Iterable, Mapping, Set, Sized
 from typing import Any
@@ -12,8 +11,6 @@ from ._evidence import is_soft
 from ._library import Handle, InputError, call, struct
 from ._names import find_state, find_variables, has_names, is_nan, refuse_lost_states
 
-# A DataFrame, a dict of columns, a list of dicts, an array of cases x variables, or a file.
-CaseTable = Mapping[Any, Any] | Iterable[Any] | str | os.PathLike[str]
 ONE_STATE = "a cell of the cases holds one state; soft evidence goes in `given`"
 
 

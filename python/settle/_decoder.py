@@ -1,17 +1,30 @@
 """A code's encoder and decoder, for batch after batch."""
 
+from __future__ import annotations
+
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import numpy.typing as npt
 
+from ._generated import CodeKeys
+from ._help import adds_help
+from ._hints import Unpack
 from ._library import InputError, to_c
-from ._solver import Result, Solver
+from ._model import Model
+from ._results import Result
+from ._solver import Solver
 
 
+@adds_help(CodeKeys.__doc__)
 class Decoder(Solver):
     """A solver of an `ldpc`, `nr_ldpc` or `polar` model, which needs no frames of its own."""
+
+    def __init__(
+        self, model: Model, kind: Literal["bp", "auto"] | None = None, **keys: Unpack[CodeKeys]
+    ) -> None:
+        self._start(model, kind, keys)
 
     @cached_property
     def information(self) -> npt.NDArray[np.int32]:

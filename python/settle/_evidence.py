@@ -1,11 +1,12 @@
 """What was observed: a state of a variable, or a weight for each of its states."""
 
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Set
 from typing import Any
 
 import numpy as np
 import numpy.typing as npt
 
+from ._hints import Evidence
 from ._library import Handle, InputError, call
 from ._names import (
     find_state,
@@ -15,8 +16,6 @@ from ._names import (
     state_names,
     variable_name,
 )
-
-Evidence = Mapping[Any, Any]
 
 
 def is_soft(value: Any) -> bool:

@@ -1,26 +1,35 @@
 """Experiments from configs, and compiling their kernels ahead."""
 
+from __future__ import annotations
+
 import json
 import os
-import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from ._devices import open_device
-from ._library import call, interruptible, text, warn
-from ._pictures import File
+from ._devices import note_compiling, open_device
+from ._hints import File
+from ._library import Handle, call, interruptible, lib, text, warn
+from ._results import Summary
 
 Config = Mapping[str, Any] | File
 
 
-def _pass_on_warning(event: Any) -> bool:
-    if event.warning:
+def _pass_on(event: Any) -> bool:
+    if event.kind == lib.SETTLE_EVENT_WARNING:
         warn(text(event.warning))
+    elif event.kind == lib.SETTLE_EVENT_COMPILING:
+        note_compiling()
     return True
 
 
-def _conduct(config: Config, changes: Mapping[str, Any] | None, **flags: object) -> None:
+@contextmanager
+def _finished(
+    config: Config, changes: Mapping[str, Any] | None, **flags: object
+) -> Iterator[Handle]:
+    """The experiment, once it has run."""
     if isinstance(config, Mapping):
         experiment = call("experiment_parse", json.dumps(config, default=os.fspath))
     else:
@@ -31,8 +40,9 @@ def _conduct(config: Config, changes: Mapping[str, Any] | None, **flags: object)
         for flag, value in flags.items():
             if value:
                 call("experiment_flag", experiment, flag, str(value))
-        with interruptible("settle_event_callback", _pass_on_warning) as callback:
+        with interruptible("settle_event_callback", _pass_on) as callback:
             call("experiment_run", experiment, callback, None)
+        yield experiment
     finally:
         call("experiment_free", experiment)
 
@@ -44,13 +54,14 @@ def run(
     changes: Mapping[str, Any] | None = None,
     device: str | None = None,
     resume: bool = False,
-) -> dict[str, Any]:
-    """Runs an experiment, and returns its result.json. `changes` are as for --set."""
-    with tempfile.TemporaryDirectory() as scratch:
-        directory = Path(scratch if out is None else out)
-        _conduct(config, changes, out=directory, device=device, resume=resume)
-        summary: dict[str, Any] = json.loads((directory / "result.json").read_text("utf-8"))
-        return summary
+) -> Summary:
+    """Runs an experiment, and returns its result.json. `changes` are as for --set.
+
+    With no `out`, nothing is written.
+    """
+    directory = None if out is None else Path(out)
+    with _finished(config, changes, out=directory, device=device, resume=resume) as experiment:
+        return Summary(json.loads(call("experiment_summary", experiment)))
 
 
 def compile_kernels(
@@ -61,7 +72,7 @@ def compile_kernels(
 ) -> None:
     """Fills the cache with the kernels of an experiment, or else with the usual ones."""
     if config is not None:
-        _conduct(config, changes, device=device, compile=True)
-        return
+        with _finished(config, changes, device=device, compile=True):
+            return
     with interruptible("settle_line_callback", lambda _: True) as callback:
         call("compile", open_device(device), callback, None)

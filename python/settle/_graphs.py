@@ -23,13 +23,26 @@ def _is_missing(node: Any) -> bool:
     return node is None or is_fraction or type(node).__name__ == "NAType"
 
 
+def finite_weight(a: Any, b: Any, value: Any) -> float:
+    if not isinstance(value, SupportsFloat) or not math.isfinite(value):
+        raise InputError(f"the edge from {a!r} to {b!r} has the weight {value!r}")
+    return float(value)
+
+
+def warn_of_losses(graph: Any, weight: str | None, is_weighted: bool) -> None:
+    """For a graph of NetworkX or igraph."""
+    if graph.is_directed():
+        warn("the graph is directed, and the edges of each pair were added")
+    if weight not in ("weight", None) and not is_weighted:
+        warn(f"no edge has the attribute {weight!r}, so each has the weight 1")
+
+
 def _numbered(edges: Iterable[tuple[Any, Any, Any]], nodes: Iterable[Any] = ()) -> Edges:
     place = {node: index for index, node in enumerate(nodes)}
     rows = []
     for a, b, value in edges:
-        if not isinstance(value, SupportsFloat) or not math.isfinite(value):
-            raise InputError(f"the edge from {a!r} to {b!r} has the weight {value!r}")
-        rows.append((place.setdefault(a, len(place)), place.setdefault(b, len(place)), value))
+        ends = place.setdefault(a, len(place)), place.setdefault(b, len(place))
+        rows.append((*ends, finite_weight(a, b, value)))
     for node in filter(_is_missing, place):
         raise InputError(f"an edge ends in {node!r}, which is no name or whole number")
     return Edges(list(place), np.array(rows, float).reshape(-1, 3))
@@ -141,11 +154,8 @@ def igraph_edges(graph: Any, weight: str | None) -> Edges | None:
     """None unless it is igraph's. As in NetworkX's graphs, all edges of a pair add up."""
     if not hasattr(graph, "get_edgelist"):
         return None
-    if graph.is_directed():
-        warn("the graph is directed, and the edges of each pair were added")
     is_weighted = weight in graph.es.attributes()
-    if weight not in ("weight", None) and not is_weighted:
-        warn(f"no edge has the attribute {weight!r}, so each has the weight 1")
+    warn_of_losses(graph, weight, is_weighted)
     values = graph.es[weight] if is_weighted else [1] * graph.ecount()
     pairs = zip(graph.get_edgelist(), values, strict=True)
     return _numbered(((min(p), max(p), value) for p, value in pairs), range(graph.vcount()))

@@ -1,46 +1,50 @@
 """A model: a problem, loaded."""
 
+from __future__ import annotations
+
 import copy
 import os
-import tempfile
 import weakref
 from collections.abc import Iterable, Mapping, Sequence
 from math import prod
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import numpy.typing as npt
 
-from ._evidence import Evidence, Observations
+from ._evidence import Observations
 from ._factors import FactorGroup, add_group, counts, entries_of, factor_at, one_of, table_shape
+from ._generated import ModelOptions, TakesProblemKeys
+from ._help import adds_help, help_of_kinds
+from ._hints import Evidence, File, Unpack, Variable
 from ._labelled import in_order, refuse_labels
 from ._library import Handle, InputError, call, to_c
-from ._names import Variable, find_variable, find_variables, state_names, variable_name
+from ._names import find_variable, find_variables, state_names, variable_name
 from ._options import flatten, is_array, options
 from ._pillow import with_pictures_as_seen
-from ._recipe import Factors, KeptArray, KeptFile, Problem
+from ._recipe import Factors, InMemory, KeptArray, KeptFile, Problem
 from ._sparse import listed
 
 Indices = Sequence[int] | npt.NDArray[np.integer[Any]]
 Factor = tuple[Indices, npt.ArrayLike]
 
 
-class Model:
+@adds_help(help_of_kinds("problem"))
+class Model(TakesProblemKeys):
     """A problem of any kind, with a config's keys; an array may stand in for any file.
 
     It can be copied and pickled, with its evidence, unaries and tables.
     """
 
-    def __init__(self, kind: str, **keys: Any) -> None:
-        keys = dict(flatten(listed(kind, with_pictures_as_seen(kind, keys))))
+    def _start(self, kind: str, keys: Mapping[str, Any]) -> None:
+        keys = dict(flatten(listed(kind, with_pictures_as_seen(kind, dict(keys)))))
         with options(call("options_new", kind), keys) as given:
             handle = call("model_new", given)
             paths = {name: call("options_path", given, name) for name in keys}
         problem = Problem(kind, {})
         self._adopt(handle, problem)
         for name, value in keys.items():
-            if paths[name]:
+            if paths[name] and not isinstance(value, InMemory):
                 problem.keys[name] = KeptFile(str(value))
             else:
                 problem.keys[name] = KeptArray(value) if is_array(value) else copy.copy(value)
@@ -55,7 +59,7 @@ class Model:
         weakref.finalize(self, call, "model_free", handle)
 
     @classmethod
-    def from_factors(cls, cardinalities: Indices, factors: Iterable[Factor] = ()) -> "Model":
+    def from_factors(cls, cardinalities: Indices, factors: Iterable[Factor] = ()) -> Model:
         """Each factor is its variables, and a table of potentials with an axis for each."""
         model = cls.__new__(cls)
         model._build(cardinalities, factors)
@@ -75,7 +79,11 @@ class Model:
             kept.add(scope, table)
 
     def __getstate__(self) -> dict[str, Any]:
-        state = {name: value for name, value in self.__dict__.items() if name != "handle"}
+        state = {
+            name: value
+            for name, value in self.__dict__.items()
+            if name not in ("handle", "_inputs")
+        }
         return {**state, "_logs": self.logs if self._groups or self._has_new_tables else None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -99,13 +107,16 @@ class Model:
             self.set_unaries(unaries.restore())
 
     def _load(self, problem: Problem) -> None:
-        with tempfile.TemporaryDirectory() as folder:
-            keys = dict(problem.restored_keys(Path(folder)))
-            with options(call("options_new", problem.kind), keys) as given:
-                self._adopt(call("model_new", given), problem)
+        self._inputs = dict(problem.restored_keys())  # which the library may read as it solves
+        with options(call("options_new", problem.kind), self._inputs) as given:
+            self._adopt(call("model_new", given), problem)
 
     def __len__(self) -> int:
         return int(call("model_size", self.handle))
+
+    def __repr__(self) -> str:
+        kind = self._source.kind if isinstance(self._source, Problem) else "factors"
+        return f"<Model {kind!r} of size {len(self)}>"
 
     def set_evidence(self, evidence: Evidence) -> None:
         """Replaces what was observed: of each variable a state, or a weight for each state."""
@@ -226,16 +237,22 @@ class Model:
         call("model_set_tables", self.handle, first, values, values.size, logs is not None)
         self._has_new_tables = True
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: File) -> None:
         """As .bif, .uai, or .json, which alone keeps kinds of factor and shared tables."""
         call("model_save", self.handle, os.fspath(path))
 
 
-def load(path: str | os.PathLike[str], **keys: Any) -> Model:
-    """A Bayesian network or a factor graph, from a file of any format."""
+Source = Model | File
+
+
+def load(path: File, **keys: Unpack[ModelOptions]) -> Model:
+    """A Bayesian network or a factor graph, from a file of any format.
+
+    The keys are those of a Model of the kind "model".
+    """
     return Model("model", file=os.fspath(path), **keys)
 
 
-def as_model(model: Model | str | os.PathLike[str], keys: Mapping[str, Any]) -> Model:
+def as_model(model: Source, keys: Mapping[str, Any]) -> Model:
     """A file is read in the `encoding` that a solver's `keys` may name."""
     return model if isinstance(model, Model) else load(model, encoding=keys.get("encoding"))

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
+from ._hints import Variable
 from ._library import Handle, InputError, call, fetch
 
-Variable = int | str
 # Unless a state has that name. They are those of a file of cases, in any case.
 MISSING = ("", "na", "?", "n/a", "nan", "#n/a", "<na>", "null", "*")
 LOST_BY_PANDAS = ("None", "NA", "N/A", "n/a", "null", "NULL", "nan", "NaN")

@@ -8,6 +8,7 @@ import numpy as np
 
 from ._evidence import is_by_name, is_soft, listed_weights
 from ._library import Handle, InputError, call, to_c
+from ._recipe import InMemory
 
 
 def _observation(variable: Any, value: Any) -> str:
@@ -46,7 +47,12 @@ def options(handle: Handle, keys: Mapping[str, Any]) -> Iterator[Handle]:
     arrays = []
     try:
         for name, value in flatten(keys):
-            if is_array(value):
+            if isinstance(value, InMemory):
+                call("options_set", handle, name, value.path)
+                for path, content in value.contents.items():
+                    data = np.frombuffer(content, np.uint8)
+                    call("options_add_file", handle, path, data, data.size)
+            elif is_array(value):
                 arrays.append(to_c(value))
                 call("options_set_array", handle, name, arrays[-1])
             else:

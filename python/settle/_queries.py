@@ -1,20 +1,23 @@
 """Questions by name: of one case, or of a table of them."""
 
-import os
+from __future__ import annotations
+
 import sys
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Literal, TypeVar, overload
 
 import numpy as np
 
-from ._cases import CaseTable
-from ._evidence import Evidence
+from ._generated import TableKeys
+from ._hints import Array, CaseTable, DataFrame, Evidence, State, Unpack, Variable
+from ._inference import lists_keys
 from ._library import InputError
-from ._model import Model, as_model
-from ._names import Variable, state_names, variable_name
-from ._solver import Result, Solver, answer_of
+from ._model import Model, Source, as_model
+from ._names import state_names, variable_name
+from ._results import Result
+from ._solver import answer_of
 
-Source = Model | str | os.PathLike[str]
+Frame = TypeVar("Frame", bound=DataFrame)
 
 
 def _asked(model: Model, result: Result) -> list[tuple[Variable, list[Any]]]:
@@ -24,13 +27,32 @@ def _asked(model: Model, result: Result) -> list[tuple[Variable, list[Any]]]:
     ]
 
 
+@overload
+def query(
+    model: Source,
+    ask: Iterable[Variable] | None = None,
+    given: Evidence | None = None,
+    *,
+    task: Literal["mar"] = "mar",
+    **keys: Unpack[TableKeys],
+) -> dict[Variable, dict[State, float]]: ...
+@overload
+def query(
+    model: Source,
+    ask: Iterable[Variable] | None = None,
+    given: Evidence | None = None,
+    *,
+    task: Literal["map"],
+    **keys: Unpack[TableKeys],
+) -> dict[Variable, State]: ...
+@lists_keys
 def query(
     model: Source,
     ask: Iterable[Variable] | None = None,
     given: Evidence | None = None,
     *,
     task: str = "mar",
-    **keys: Any,
+    **keys: Unpack[TableKeys],
 ) -> dict[Variable, Any]:
     """For each variable asked about, the probability of each state.
 
@@ -40,8 +62,8 @@ def query(
         raise InputError(f'a query has the task "mar" or "map", not "{task}"')
     model = as_model(model, keys)
     keys["save"] = [*keys.get("save", ()), "packed"]
-    solver = Solver(model, ask=ask, given=given, task=task, **keys)
-    result = answer_of(solver, "marginals" if task == "mar" else "labels")
+    name = "marginals" if task == "mar" else "labels"
+    result = answer_of(model, name, keys, ask=ask, given=given, task=task)
     if task == "map":
         chosen = zip(_asked(model, result), result.labels, strict=True)
         return {name: states[label] for (name, states), label in chosen}
@@ -53,15 +75,36 @@ def query(
     }
 
 
+@overload
+def query_cases(
+    model: Source,
+    cases: Frame,
+    ask: Iterable[Variable] | None = None,
+    given: Evidence | None = None,
+    *,
+    task: Literal["mar", "map", "pr"] = "mar",
+    **keys: Unpack[TableKeys],
+) -> Frame: ...
+@overload
 def query_cases(
     model: Source,
     cases: CaseTable,
     ask: Iterable[Variable] | None = None,
     given: Evidence | None = None,
     *,
-    task: str = "mar",
-    **keys: Any,
-) -> Any:
+    task: Literal["mar", "map", "pr"] = "mar",
+    **keys: Unpack[TableKeys],
+) -> dict[Variable, Array]: ...
+@lists_keys
+def query_cases(
+    model: Source,
+    cases: CaseTable | DataFrame,
+    ask: Iterable[Variable] | None = None,
+    given: Evidence | None = None,
+    *,
+    task: Literal["mar", "map", "pr"] = "mar",
+    **keys: Unpack[TableKeys],
+) -> DataFrame | dict[Variable, Array]:
     """A row for each case, with the columns of `settle infer --cases`.
 
     A DataFrame gives a DataFrame with the same index; any other table gives a dict of columns.
@@ -69,9 +112,8 @@ def query_cases(
     if task not in ("mar", "map", "pr"):
         raise InputError(f'cases have the task "mar", "map" or "pr", not "{task}"')
     model = as_model(model, keys)
-    solver = Solver(model, ask=ask, given=given, cases=cases, task=task, **keys)
     last = "log10_score" if task == "map" else "log10_z"
-    result = answer_of(solver, f"case_{last}")
+    result = answer_of(model, f"case_{last}", keys, ask=ask, given=given, cases=cases, task=task)
     asked = _asked(model, result)
     columns: dict[Any, Any] = {}
     if task == "map":
@@ -83,5 +125,6 @@ def query_cases(
     columns[last] = result.values[f"case_{last}"]
     pandas = sys.modules.get("pandas")
     if pandas and isinstance(cases, pandas.DataFrame | pandas.Series):
-        return pandas.DataFrame(columns, index=cases.index[: len(columns[last])])
+        frame: DataFrame = pandas.DataFrame(columns, index=cases.index[: len(columns[last])])
+        return frame
     return columns

@@ -4,6 +4,7 @@ Small inputs are copied, so their owner may change or delete them. Large ones ar
 and a copy is refused if they have changed.
 """
 
+import gzip
 import os
 import zlib
 from array import array
@@ -22,6 +23,18 @@ LARGE = 1 << 25  # bytes
 
 def _changed(what: str) -> InputError:
     return InputError(f"this model cannot be copied: {what} has changed since it was made")
+
+
+@dataclass(frozen=True)
+class InMemory:
+    """The value of a key that names a file, with the content of that and of any that it names."""
+
+    path: str
+    contents: dict[str, bytes]
+
+
+def in_memory(path: str, content: bytes) -> InMemory:
+    return InMemory(path, {path: content})
 
 
 class Kept:
@@ -70,14 +83,14 @@ class KeptFile(Kept):
         if self.content is None and (not self.stamp or self._stamp() != self.stamp):
             raise _changed(str(self.path))
 
-    def restore(self, folder: Path) -> Path:
-        """The file; if need be, written again into `folder`, which must not exist yet."""
-        if self.content is not None:
-            folder.mkdir()
-            (folder / self.path.name).write_bytes(self.content)
-            return folder / self.path.name
+    def restore(self) -> Path | InMemory:
         self.check()
-        return self.path
+        if self.content is None:
+            return self.path
+        is_packed = self.content.startswith(b"\x1f\x8b")
+        return in_memory(
+            str(self.path), gzip.decompress(self.content) if is_packed else self.content
+        )
 
 
 @dataclass
@@ -85,12 +98,9 @@ class Problem:
     kind: str
     keys: dict[str, Any]  # flat; arrays and files are kept ones
 
-    def restored_keys(self, folder: Path) -> Iterator[tuple[str, Any]]:
+    def restored_keys(self) -> Iterator[tuple[str, Any]]:
         for name, value in self.keys.items():
-            if isinstance(value, KeptFile):
-                yield name, value.restore(folder / name)
-            else:
-                yield name, value.restore() if isinstance(value, KeptArray) else value
+            yield name, value.restore() if isinstance(value, KeptFile | KeptArray) else value
 
 
 @dataclass

@@ -1,76 +1,39 @@
-"""Solvers, and their results."""
+"""Solvers, and the one-call functions' way to an answer."""
+
+from __future__ import annotations
 
 import os
 import secrets
 import threading
 import weakref
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
 import numpy.typing as npt
 
-from ._cases import CaseTable, encode_cases
+from ._cases import encode_cases
 from ._devices import device_source, open_device
-from ._evidence import Evidence, Observations
+from ._evidence import Observations
+from ._generated import TakesSolverKeys
+from ._help import adds_help, help_of_kinds
+from ._hints import Array, CaseTable, Evidence
 from ._labelled import refuse_labels
-from ._library import Handle, InputError, call, from_c, interruptible, listed, text, to_c, warn
+from ._library import Handle, InputError, call, interruptible, to_c, warn
 from ._model import Model
-from ._names import Variable, as_labels, as_list, find_variables
+from ._names import as_labels, as_list, find_variables
 from ._options import options
+from ._results import Result, result_of
 
 ProgressHandler = Callable[[int, float, float], bool | np.bool_ | None]
 NOTABLE_ERROR = 0.01
-FILES = {"model": "model.dem", "interaction": "learned.json"}  # that a result gives as text
+_OWN = "device", "save", "given", "ask", "cases", "encoding", "ignore"  # which are in no table
 
 
-@dataclass(frozen=True)
-class Result:
-    """Numbers, words, tables and arrays are attributes too, by their names in the result files."""
-
-    status: str
-    values: dict[str, Any]
-
-    def __getattr__(self, name: str) -> Any:
-        try:
-            return self.__dict__["values"][name]
-        except KeyError:
-            raise AttributeError(f"this result has no {name}") from None
-
-
-def _rows(table: Any) -> list[dict[str, float]]:
-    names = [text(table.columns[column]) for column in range(table.width)]
-    return [
-        {name: table.cells[row * table.width + column] for column, name in enumerate(names)}
-        for row in range(table.rows)
-    ]
-
-
-def _result(handle: Handle) -> Result:
-    values = {
-        name: call("result_number", handle, name) for name in listed("result_number_name", handle)
-    }
-    for name in listed("result_text_name", handle):
-        values[name] = call("result_text", handle, name)
-    for name, file in FILES.items():
-        if content := call("result_text", handle, file):
-            values[name] = content
-    for table in listed("result_table_at", handle):
-        values[text(table.name)] = _rows(table)
-    for array in listed("result_array_at", handle):
-        name = text(array.name)
-        if name == "samples" and name in values:  # draws, under several samples of evidence
-            values["evidence_samples"] = values.pop(name)
-        values[name + "_by_site" if name in values else name] = from_c(array)
-    for warning in listed("result_warning", handle):
-        warn(warning)
-    return Result(call("status_name", call("result_status", handle)), values)
-
-
-class Solver:
+@adds_help(help_of_kinds("solver"))
+class Solver(TakesSolverKeys):
     """Keeps a model on a device, for many solves. `keys` are those of a config's solver.
 
     With no `kind`, a graphical model gets `auto`, or BP if given a key that only BP has.
@@ -79,42 +42,29 @@ class Solver:
     "sample" draws anew at each solve, unless it has a `seed`.
     """
 
-    def __init__(
-        self,
-        model: Model,
-        kind: str | None = None,
-        *,
-        device: str | None = None,
-        save: Iterable[str] = (),
-        given: Evidence | None = None,
-        ask: Iterable[Variable] | None = None,
-        cases: CaseTable | None = None,
-        encoding: str | None = None,
-        ignore: Iterable[Any] | None = None,
-        **keys: Any,
-    ) -> None:
-        self.model = model
+    def _start(self, model: Model, kind: str | None, keys: Mapping[str, Any]) -> None:
+        self.model, self._kind = model, kind
+        self._keys = {name: value for name, value in keys.items() if name not in _OWN}
+        self._own = own = {name: keys.get(name) for name in _OWN}
+        for name in "save", "ask", "ignore":
+            own[name] = None if own[name] is None else as_list(own[name])
+        if own["ask"] is not None and keys.get("task") in ("joint", "mmap"):
+            self._keys.setdefault("query", as_labels(model.handle, own["ask"]))
+            own["ask"] = None
         self._lock = threading.Lock()
-        self._source = device_source(device)
-        ask = None if ask is None else as_list(ask)
-        if ask is not None and keys.get("task") in ("joint", "mmap"):
-            keys, ask = {"query": as_labels(model.handle, ask), **keys}, None
-        own = {"device": device, "save": tuple(save), "given": given, "ask": ask, "cases": cases}
-        own["ignore"] = None if ignore is None else as_list(ignore)
-        self._arguments = model, kind, {**own, "encoding": encoding, **keys}
-        self._keys = keys
-        self._given = None if given is None else Observations(model.handle, given)
-        self._open(keys)
+        self._source = device_source(own["device"])
+        self._given = None if own["given"] is None else Observations(model.handle, own["given"])
+        self._open(self._keys)
 
     def _open(self, keys: dict[str, Any]) -> None:
         """Makes the library's solver, in place of any earlier one."""
-        model, kind, own = self._arguments
+        model, kind, own = self.model, self._kind, self._own
         if own["device"] and own["device"] != "auto":
             open_device(own["device"])  # a wrong name is an error, used or not
         with options(call("solver_options", model.handle, kind), keys) as chosen:
             self._handle = call("solver_new_lazy", self._source, None, model.handle, chosen)
         self._close = weakref.finalize(self, _free_solver, self._handle, model)
-        for extra in own["save"]:
+        for extra in own["save"] or ():
             call("solver_request", self._handle, extra)
         if self._given is not None:
             self._observe(self._given)
@@ -146,16 +96,15 @@ class Solver:
         if isinstance(cases, str | os.PathLike):
             call("solver_set_cases_file", self._handle, os.path.abspath(cases))
         else:
-            ignored = self._arguments[2]["ignore"] or ()
+            ignored = self._own["ignore"] or ()
             view = encode_cases(self.model.handle, len(self.model), cases, ignored)
             call("solver_set_cases", self._handle, view)
             self._cases = view
-        self._arguments[2]["cases"] = cases
+        self._own["cases"] = cases
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy starts afresh."""
-        model, kind, keys = self._arguments
-        return partial(type(self), **keys), (model, kind)
+        return partial(type(self), kind=self._kind, **self._own, **self._keys), (self.model,)
 
     def solve(
         self,
@@ -201,12 +150,21 @@ class Solver:
         with interruptible("settle_progress_callback", report) as callback:
             call("solver_set_callback", self._handle, callback, None)
             handle = call(function, self._handle, *arguments)
-        return _result(handle)
+        return result_of(handle)
 
 
-def answer_of(solver: Solver, name: str, progress: ProgressHandler | None = None) -> Result:
-    """For a function that returns less than a result, and so must say what it leaves out."""
-    result = solver.solve(progress=progress)
+def answer_of(
+    model: Model,
+    name: str,
+    keys: Mapping[str, Any],
+    progress: ProgressHandler | None = None,
+    **own: Any,
+) -> Result:
+    """For a function that returns less than a result, and so must say what it leaves out.
+
+    `keys` are its caller's, and may not repeat its `own`.
+    """
+    result = Solver(model, **own, **keys).solve(progress=progress)
     if name not in result.values:
         raise InputError(f"there is no answer: the status is {result.status}")
     if result.status != "converged" and not result.values.get("impossible"):
@@ -216,8 +174,8 @@ def answer_of(solver: Solver, name: str, progress: ProgressHandler | None = None
     return result
 
 
-def array_of(model: Model, name: str, **keys: Any) -> npt.NDArray[Any]:
-    return np.asarray(answer_of(Solver(model, **keys), name).values[name])
+def array_of(model: Model, name: str, keys: Mapping[str, Any], **own: Any) -> Array:
+    return np.asarray(answer_of(model, name, keys, **own).values[name])
 
 
 def _free_solver(handle: Handle, _model: Model) -> None:

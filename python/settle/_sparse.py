@@ -2,11 +2,12 @@
 
 import math
 from numbers import Real
-from typing import Any, SupportsFloat
+from typing import Any
 
 import numpy as np
 import numpy.typing as npt
 
+from ._graphs import finite_weight, warn_of_losses
 from ._library import InputError, warn
 
 
@@ -78,17 +79,12 @@ def is_network(value: Any) -> bool:
 
 def _network(graph: Any, weight: str | None) -> dict[str, Any]:
     """Its nodes keep their order. All edges between two nodes are added, in either direction."""
-    if graph.is_directed():
-        warn("the graph is directed, and the edges of each pair were added")
-    if weight not in ("weight", None) and not any(weight in e[2] for e in graph.edges(data=True)):
-        warn(f"no edge has the attribute {weight!r}, so each has the weight 1")
+    warn_of_losses(graph, weight, any(weight in edge[2] for edge in graph.edges(data=True)))
     number = {node: index for index, node in enumerate(graph)}
-    edges = []
-    for a, b, attributes in graph.edges(data=True):
-        value = attributes.get(weight, 1)
-        if not isinstance(value, SupportsFloat) or not math.isfinite(value):
-            raise InputError(f"the edge from {a!r} to {b!r} has the weight {value!r}")
-        edges.append((*sorted((number[a], number[b])), float(value)))
+    edges = [
+        (*sorted((number[a], number[b])), finite_weight(a, b, attributes.get(weight, 1)))
+        for a, b, attributes in graph.edges(data=True)
+    ]
     return edge_keys(edges, np.zeros(len(number)))
 
 

@@ -1,15 +1,20 @@
 """Decoders of syndromes, for Stim's detector error models and for matrices."""
 
+from __future__ import annotations
+
 import math
-import os
 from typing import Any
 
 import numpy as np
 import numpy.typing as npt
 
+from ._generated import SyndromeKeys
+from ._help import adds_help
+from ._hints import Unpack, is_file
 from ._library import InputError, to_c, warn
 from ._model import Model
-from ._solver import Result, Solver
+from ._results import Result
+from ._solver import Solver
 
 Bits = npt.NDArray[np.uint8]
 
@@ -21,17 +26,19 @@ def _model_of(source: Any, priors: Any, observables: Any) -> Model:
         source = source.detector_error_model(approximate_disjoint_errors=True)
     if hasattr(source, "num_detectors"):
         source = np.frombuffer(str(source).encode(), np.uint8)
-    elif not isinstance(source, str | os.PathLike) and not hasattr(source, "tocoo"):
+    elif not is_file(source) and not hasattr(source, "tocoo"):
         source = np.atleast_2d(source)
     if hasattr(observables, "toarray"):
         observables = observables.toarray()
-    keys = {
-        "priors": np.asarray(priors) if np.ndim(priors) else priors,
-        "observables": np.atleast_2d(observables) if np.ndim(observables) else observables,
-    }
-    return Model("syndrome", file=source, **{k: v for k, v in keys.items() if v is not None})
+    return Model(
+        "syndrome",
+        file=source,
+        priors=np.asarray(priors) if np.ndim(priors) else priors,
+        observables=np.atleast_2d(observables) if np.ndim(observables) else observables,
+    )
 
 
+@adds_help(SyndromeKeys.__doc__)
 class SyndromeDecoder:
     """It is built once, and decodes batch after batch. `keys` are those of a config's solver.
 
@@ -46,7 +53,7 @@ class SyndromeDecoder:
         *,
         priors: npt.ArrayLike | None = None,
         observables: Any = None,
-        **keys: Any,
+        **keys: Unpack[SyndromeKeys],
     ) -> None:
         self.solver = Solver(_model_of(source, priors, observables), **keys)
 
@@ -77,7 +84,7 @@ class SyndromeDecoder:
         if width != expected:
             raise InputError(f"with {bit_packed_shots=} a shot has {expected} items, not {width}")
         if result.shots < count:
-            raise InputError(f"max_seconds ended the batch at shot {result.shots:.0f} of {count}")
+            raise InputError(f"max_seconds ended the batch at shot {result.shots} of {count}")
         if result.undecoded:
             warn("some shots are undecoded; decode_detailed says which")
         bits: Bits = result.predictions

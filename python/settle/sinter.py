@@ -8,6 +8,8 @@ from typing import Any
 
 import sinter
 
+from ._generated import SyndromeKeys
+from ._hints import Unpack
 from ._syndromes import Bits, SyndromeDecoder
 
 
@@ -24,7 +26,7 @@ class CompiledDecoder(sinter.CompiledDecoder):
 class Decoder(sinter.Decoder):
     """`keys` are those of a SyndromeDecoder. Each worker opens the device for itself."""
 
-    def __init__(self, **keys: Any) -> None:
+    def __init__(self, **keys: Unpack[SyndromeKeys]) -> None:
         self.keys = keys
 
     def compile_decoder_for_dem(self, *, dem: Any) -> CompiledDecoder:

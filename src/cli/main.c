@@ -32,7 +32,7 @@ static const command commands[] = {
      "Groups a matrix, a graph or a table of features, and prints name,group", command_group},
     {"report", "DIR", "", "Joins the runs in a directory into its summary and report",
      command_report},
-    {"keys", NULL, "[--format text|markdown|schema|results]",
+    {"keys", NULL, "[--format text|markdown|schema|results|json]",
      "Lists the keys of a config, or the fields of a result", command_keys},
     {"devices", NULL, "[--json]", "Lists the OpenCL devices", command_devices},
     {"selftest", NULL, ON_DEVICE, "Checks every kernel against the host", command_selftest},

@@ -2,6 +2,7 @@
 #include "config/job.h"
 
 #include "base/numbers.h"
+#include "config/tables_json.h"
 
 #include <stdlib.h>
 
@@ -182,13 +183,16 @@ char *settle_reference(const char *format, settle_error *error) {
     text out = {.owner = &scratch};
     if (same(format, "schema"))
         write_schema(&scratch, &out);
+    else if (same(format, "json"))
+        tables_write_json(&out);
     else if (same(format, "results"))
         write_fields(&out);
     else if (same(format, "text") || same(format, "markdown"))
         write_list(same(format, "markdown"), &out);
     else
         error_set(error, SETTLE_ERROR_INPUT,
-                  "the formats are text, markdown, schema and results, not \"%.40s\"", format);
+                  "the formats are text, markdown, schema, results and json, not \"%.40s\"",
+                  format);
     char *copy = pool_ok(&scratch, error) && out.data ? strdup(out.data) : NULL;
     if (!copy && out.data)
         error_set(error, SETTLE_ERROR_SYSTEM, "out of memory");
