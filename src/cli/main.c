@@ -61,7 +61,11 @@ static void print_shared_help(FILE *stream, const command *chosen) {
 }
 
 static void print_overview(FILE *stream) {
-    fputs("usage: settle COMMAND [ARGUMENTS]\n\n", stream);
+    fputs(
+        "usage: settle COMMAND [ARGUMENTS]\n\n"
+        "Inference in graphical models, decoding of error-correcting codes, and grouping, on any\n"
+        "OpenCL device. For codes, QUBOs, stereo and denoising, write a config and run it.\n\n",
+        stream);
     for (size_t i = 0; i < sizeof commands / sizeof commands[0]; i++)
         fprintf(stream, "  %-8s %-8s %s\n", commands[i].name,
                 commands[i].operand ? commands[i].operand : "", commands[i].help);
