@@ -56,6 +56,7 @@ typedef struct {
     const char *rows;          /* as CSV */
     const settle_result *kept; /* of a run that is kept: its fields, and no arrays */
     const char *warning;
+    bool at_given_limit; /* a finished run ended at a limit that its config sets, not a default */
 } settle_event;
 
 /* Returning false interrupts the experiment; the run under way is saved as it stands. */

@@ -21,6 +21,10 @@ static void on_result(session *self, const settle_event *event) {
         return;
     if (self->answer)
         self->answer(self, event->result);
+    /* To stop where the user said is no news, if the table shows it and it is not a failure. */
+    const bool is_expected = event->at_given_limit && self->table && !strict;
+    if (event->status != SETTLE_CONVERGED && !is_expected)
+        print_status_warning(event, !self->answer);
     print_warnings(event, !self->answer);
 }
 

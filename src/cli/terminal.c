@@ -100,7 +100,7 @@ static void begin_warning(const settle_event *event, bool with_label) {
         fputs(": ", stderr);
 }
 
-void print_warnings(const settle_event *event, bool with_label) {
+void print_status_warning(const settle_event *event, bool with_label) {
     static const char *const meanings[] = {"",
                                            "it reached solver.max_iterations",
                                            "it reached solver.max_seconds",
@@ -109,10 +109,11 @@ void print_warnings(const settle_event *event, bool with_label) {
                                            "any answer is the one that it had so far",
                                            ("it met no assignment that the model allows; the exact "
                                             "solver can tell whether there is one")};
-    if (event->status != SETTLE_CONVERGED) {
-        begin_warning(event, with_label);
-        fprintf(stderr, "%s: %s\n", settle_status_name(event->status), meanings[event->status]);
-    }
+    begin_warning(event, with_label);
+    fprintf(stderr, "%s: %s\n", settle_status_name(event->status), meanings[event->status]);
+}
+
+void print_warnings(const settle_event *event, bool with_label) {
     for (size_t i = 0; settle_result_warning(event->result, i); i++) {
         begin_warning(event, with_label);
         print_plain(stderr, settle_result_warning(event->result, i), 0);

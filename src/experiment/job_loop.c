@@ -35,6 +35,7 @@ bool announce(job_loop *self, settle_event_kind kind) {
     self->event.rows = NULL;
     self->event.kept = NULL;
     self->event.warning = NULL;
+    self->event.at_given_limit = false;
     return !self->interrupted;
 }
 

@@ -52,6 +52,11 @@ static bool hold_record(settle_experiment *experiment, job *run, const settle_re
     return pool_ok(&run->memory, error) && pool_ok(&experiment->plan, error);
 }
 
+static bool is_given_limit(settle_status status, const settle_options *solver) {
+    return (status == SETTLE_ITERATION_LIMIT && option_given(solver, "max_iterations")) ||
+           (status == SETTLE_TIME_LIMIT && option_given(solver, "max_seconds"));
+}
+
 static bool save_job(job_loop *self, job *run, settle_result *result, settle_error *error) {
     const char *out = self->experiment->out;
     announce(self, SETTLE_EVENT_SAVING);
@@ -68,6 +73,7 @@ static bool save_job(job_loop *self, job *run, settle_result *result, settle_err
     self->summary_is_stale |= out != NULL;
     self->event.result = result;
     self->event.status = result->status;
+    self->event.at_given_limit = is_given_limit(result->status, run->solver);
     announce(self, SETTLE_EVENT_FINISHED);
     return true;
 }

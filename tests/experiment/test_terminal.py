@@ -31,6 +31,26 @@ def test_the_table_and_the_report_say_what_kind_of_answer_it_is(cli):
 
 
 @pytest.mark.parametrize(
+    "solver, flags, code, warns",
+    [
+        ({"max_iterations": 1}, [], 0, False),
+        ({"max_seconds": 1e-9}, [], 0, False),
+        ({"max_seconds": 1000}, [], 0, True),
+        ({"max_iterations": 1}, ["--quiet"], 0, True),
+        ({"max_iterations": 1}, ["--require-converged"], 4, True),
+    ],
+)
+def test_only_a_limit_that_was_given_and_is_in_the_table_has_no_warning(
+    cli, solver, flags, code, warns
+):
+    never_still = {"kind": "ising", "rows": 4, "cols": 4, "coupling": 10}
+    cli.write("c.json", {"problem": never_still, "solver": {"schedule": "flood", **solver}})
+    printed = cli("run", "c.json", "--out=out", *flags, code=code).stderr
+    (run,) = cli.summary()["runs"]
+    assert run["status"].endswith("_limit") and (f"{run['status']}: " in printed) == warns
+
+
+@pytest.mark.parametrize(
     "key, typed, meant",
     [
         ("solver.max_seconds", ".5", 0.5),
