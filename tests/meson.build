@@ -23,6 +23,7 @@ foreach name, folder : {
   'factors': 'api',
   'faults': 'api',
   'questions': 'api',
+  'fingerprints': 'config',
   'conformance': 'conformance',
   'buffers': 'device',
   'drivers': 'device',

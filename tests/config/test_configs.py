@@ -168,3 +168,10 @@ def test_a_dry_run_estimates_the_work(cli):
         run["operations"] for run in json.loads(cli("run", config, "--dry-run").stdout)["runs"]
     )
     assert 16 < small < 2**16 and larger >= 2**9 and larger > small and vast is None
+
+
+def test_a_problems_effort_is_not_recorded_for_a_method_that_takes_none(cli):
+    problem = {"kind": "qubo", "file": cli.write("q.npy", np.array([[-1.0, 2], [0, -2]]))}
+    runs = cli.run({"problem": problem, "solver": {"method": "aclm"}})
+    cli("report", "out")
+    assert cli.summary()["runs"] == runs
