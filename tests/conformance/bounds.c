@@ -34,7 +34,7 @@ static bool is_in(const factor_graph *graph, uint32_t factor, uint32_t variable)
     return found;
 }
 
-static double distance_at_variable(walk *self, uint32_t variable, long but, int steps);
+static double distance_at_variable(const walk *self, uint32_t variable, long but, int steps);
 
 /* Of what a factor gets from all its variables but one. */
 static double distance_at_factor(const walk *self, uint32_t factor, long but, int steps) {
@@ -54,7 +54,7 @@ static double distance_at_factor(const walk *self, uint32_t factor, long but, in
 
 /* Of what a variable gets from all its factors but one. A walk that has no `steps` left trusts
  * nothing further, and not even that one. */
-static double distance_at_variable(walk *self, uint32_t variable, long but, int steps) {
+static double distance_at_variable(const walk *self, uint32_t variable, long but, int steps) {
     double sum = 0;
     for (uint32_t f = 0; f < self->graph->factors; f++) {
         if ((f == but && steps > 0) || !is_in(self->graph, f, variable))
@@ -136,8 +136,8 @@ allowance scatter_allowed(const subject *one, settle_model *model, const settle_
 static bool has_loops(settle_model *model) {
     const walk start = {graph_of(model), model->beta, {false}};
     bool found = false;
-    for (uint32_t f = 0; f < start.graph->factors; f++)
-        found |= distance_at_factor(&start, f, NO_VARIABLE, ANY_LENGTH) > 0;
+    for (uint32_t f = 0; !found && f < start.graph->factors; f++)
+        found = distance_at_factor(&start, f, NO_VARIABLE, ANY_LENGTH) > 0;
     return found;
 }
 

@@ -78,9 +78,9 @@ static void check_log_z(const subject *one, trial given, enumeration truth,
 static void check_queries(const subject *one, trial given) {
     const query_trial query = {
         one->device, given.model, one->class->name, one->variant, (uint32_t[]){5, 0, 3}, 3, 1e-6};
-    if (does_task(one, TASK_JOINT))
+    if (does_task(one, TASK_JOINT) && !is_refused(one, given.model, "task=joint,query=0"))
         check_joint(query);
-    if (does_task(one, TASK_MMAP))
+    if (does_task(one, TASK_MMAP) && !is_refused(one, given.model, "task=mmap,query=0"))
         check_marginal_map(query);
     if (does_task(one, TASK_SAMPLE))
         check_samples(query, 5000);
@@ -89,7 +89,7 @@ static void check_queries(const subject *one, trial given) {
 static void check_inference(const subject *one, trial given) {
     const enumeration truth = enumerate(given.model, &given.model->memory);
     for (inference_task task = TASK_MAR; task <= TASK_PR; task++) {
-        if (!does_task(one, task) || is_refused(one, given.model))
+        if (!does_task(one, task) || is_refused(one, given.model, "seed=1"))
             continue;
         settle_result *result = answer_to(one, given.model, task),
                       *again = answer_to(one, given.model, task);
@@ -124,6 +124,9 @@ void check_on_graphs(const subject *one) {
         check_inference(one, (trial){random_model(seed, 5, false), .weak = false});
     }
     check_inference(one, (trial){specimen_new(TWO_LOOPS, 0), .weak = false});
+    /* Too dense for small regions to cover. */
+    check_inference(
+        one, (trial){make((recipe){SYNTHETIC_GRAPH, 8, 24, 2, .strength = 1}), .weak = false});
 }
 
 void check_on_grids(const subject *one) {

@@ -87,7 +87,7 @@ static void compare(const subject *one, specimen_kind kind, const rewriting *way
     const comparison self = {one, specimen_new(kind, ways->shuffled), parts, count};
     for (size_t i = 0; i < count; i++)
         parts[i] = rewrite(self.whole, ways[i]);
-    if (!is_refused(one, self.whole)) {
+    if (!is_refused(one, self.whole, "seed=1")) {
         if (does_task(one, TASK_MAR) || does_task(one, TASK_PR))
             compare_sums(&self, does_task(one, TASK_MAR) ? TASK_MAR : TASK_PR);
         if (does_task(one, TASK_MAP))

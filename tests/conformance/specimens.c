@@ -31,7 +31,7 @@ static void add_random_factor(settle_model *model, specimen_kind kind, const uin
 
 /* The even variables are one half, and the odd ones the other. */
 static settle_model *two_graphs(specimen_kind kind, uint32_t seed) {
-    static const uint32_t states[] = {2, 3, 3, 2, 2, 3, 3, 3, 2, 2};
+    static const uint32_t states[] = {2, 3, 2, 3, 2, 3, 3, 3, 2, 2};
     static const struct {
         size_t arity;
         uint32_t scope[MOST_SCOPE];

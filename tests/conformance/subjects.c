@@ -1,15 +1,24 @@
 #include "conformance/subjects.h"
 
+/* `auto` has the keys of the other rows. It would solve every small graph exactly, if it were let.
+ */
+static const char *const *variants_of(const solver_class *class, model_kind kind) {
+    static const char *const plain[] = {"seed=1", NULL}, *const narrow[] = {
+                                                             "seed=1", "max_width=1,effort=0.02",
+                                                             NULL};
+    if (class->variants)
+        return class->variants;
+    return !class->keys && (kind == MODEL_GRAPH || kind == MODEL_GRID) ? narrow : plain;
+}
+
 static void for_each(void **device, model_kind kind, bool learns, subject_check check) {
-    static const char *const plain[] = {"seed=1", NULL};
     const char *only = getenv("SETTLE_SOLVER");
     assert_true(!only || settle_solver_describe(only));
     for (solver_table row = solvers; *row; row++) {
         if (!((*row)->models & BIT(kind)) || (*row)->learns != learns ||
             (only && !same(only, (*row)->name)))
             continue;
-        for (const char *const *variant = (*row)->variants ? (*row)->variants : plain; *variant;
-             variant++) {
+        for (const char *const *variant = variants_of(*row, kind); *variant; variant++) {
             subject one = {device, *row, *variant, ""};
             snprintf(one.name, sizeof one.name, "%s with %s", (*row)->name, *variant);
             check(&one);
@@ -25,8 +34,10 @@ void for_each_learner(void **device, model_kind kind, subject_check check) {
     for_each(device, kind, true, check);
 }
 
-bool is_refused(const subject *one, const settle_model *model) {
-    settle_solver *solver = solver_with(*one->device, model, one->class->name, one->variant, NULL);
+bool is_refused(const subject *one, const settle_model *model, const char *more) {
+    char settings[256];
+    snprintf(settings, sizeof settings, "%s,%s", one->variant, more);
+    settle_solver *solver = solver_with(*one->device, model, one->class->name, settings, NULL);
     double operations = 0;
     assert_true(solver_prepare(solver, NULL) && solver_cost(solver, &operations, NULL));
     assert_true(isfinite(operations) || !settle_solve(solver, NULL));

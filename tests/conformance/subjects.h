@@ -23,9 +23,10 @@ void for_each_learner(void **device, model_kind kind, subject_check check);
 static inline bool does_task(const subject *one, inference_task task) {
     return one->class->tasks & BIT(task);
 }
-/* By its cost; a solver may take only some factor graphs. */
-bool is_refused(const subject *one, const settle_model *model);
-/* `more` are settings on top of the variant's. The caller frees the result. */
+/* By its cost; a solver may take only some factor graphs. `more` are settings on top of the
+ * variant's. */
+bool is_refused(const subject *one, const settle_model *model, const char *more);
+/* The caller frees the result. */
 settle_result *answer_of(const subject *one, const settle_model *model, const char *more);
 /* Of the tasks mar, map and pr. */
 settle_result *answer_to(const subject *one, const settle_model *model, inference_task task);
