@@ -1219,7 +1219,7 @@ class CloserLook:
     iterations: int
     """further iterations, made after the schedule's own test had passed."""
     updates: int
-    """the updates of those iterations."""
+    """the updates that BP made after the schedule's own test had passed."""
 
 
 class Device:
@@ -1227,9 +1227,9 @@ class Device:
     name: str
     """the device that gave the answer, or "host"."""
     driver: str
-    """its driver's version."""
+    """the version of the device's driver."""
     tuning: str
-    """the shapes that kernels took on it."""
+    """the shapes that kernels took on the device."""
     kernels: str
     """a hash of the kernels' source."""
 
@@ -1239,13 +1239,13 @@ class Ranks:
     count: int
     """the MPI ranks that shared the solve."""
     exchanges: int
-    """the most times that one of them sent to its neighbours."""
+    """the most times that one rank sent to its neighbours."""
     exchanged_bytes: int
-    """the most that one of them sent in that way."""
+    """the most that one rank sent to its neighbours."""
     agreements: int
-    """the most times that one of them sent to all."""
+    """the most times that one rank sent to all."""
     agreed_bytes: int
-    """the most that one of them sent in that way."""
+    """the most that one rank sent to all."""
 
 
 class Figures:
@@ -1283,9 +1283,9 @@ class Figures:
     cases: int
     """the cases that were answered or fitted."""
     cases_in_lanes: int
-    """those of them that were solved side by side on the device."""
+    """the cases that were solved side by side on the device."""
     impossible: int
-    """those of them that cannot occur under the model."""
+    """the cases that cannot occur under the model."""
     log10_score: float
     """log10 of the weight of the best assignment that was found."""
     log10_bound: float
@@ -1299,27 +1299,27 @@ class Figures:
     error_estimate: float
     """the solver's estimate of the mean total variation between its marginals and the true ones."""
     in_doubt: bool
-    """whether that estimate may be too low; a warning says why."""
+    """whether error_estimate may be too low; a warning says why."""
     regions: int
     """the regions of the largest size that was tried."""
     effort_needed: float
     """the effort at which regions could estimate its error, if it had less."""
     temperatures: int
-    """those at which gibbs ran its chains."""
+    """the temperatures at which gibbs ran its chains."""
     modes: int
-    """those that auto found and weighed."""
+    """the modes that auto found and weighed."""
     width: float
     """log2 of the entries of the largest table in a contraction."""
     operations: float
     """the multiply-adds of a contraction."""
     table_bytes: int
-    """the memory that its tables took."""
+    """the memory that a contraction's tables took."""
     trees_tried: int
     """the contraction trees that were compared."""
     slices: int
-    """the parts into which the contraction was cut, to fit in memory."""
+    """the parts into which a contraction was cut, to fit in memory."""
     arithmetic: str
-    """the kind of number in which it was done."""
+    """the kind of number in which a contraction was done."""
     method: str
     """how the tables were fitted: "em" or "gradient"."""
     inference: str
@@ -1327,59 +1327,59 @@ class Figures:
     scenes: int
     """the examples to which an interaction was fitted."""
     threshold: float
-    """the chance above which a pair attracts, in that interaction."""
+    """the chance above which a pair attracts, in a fitted interaction."""
     agreement: float
-    """the adjusted Rand index with which it groups its own examples."""
+    """the adjusted Rand index with which a fitted interaction groups its own examples."""
     bad_pixels: float
     """against problem.truth, the share of disparities that are off by more than 1."""
     psnr_db: float
     """against problem.truth, the peak signal-to-noise ratio."""
     frames: int
-    """those that were decoded or encoded."""
+    """the frames that were decoded or encoded."""
     rate: float
     """the code's information bits for each bit that is sent."""
     rescaled: int
     """the frames that were decoded only once their LLRs had been rescaled."""
     faults: int
-    """those of a detector error model, with equal ones merged."""
+    """the faults of a detector error model, with equal ones merged."""
     detectors: int
-    """that model's detectors."""
+    """the detectors of a detector error model."""
     observables: int
-    """that model's observables."""
+    """the observables of a detector error model."""
     shots: int
-    """those that were decoded."""
+    """the shots that were decoded."""
     osd_shots: int
-    """those of them that BP left to ordered statistics decoding."""
+    """the shots that BP left to ordered statistics decoding."""
     logical_errors: int
     """the shots with a wrong prediction, decoded or not."""
     logical_error_rate: float
-    """their share of the shots."""
+    """the share of the shots with a wrong prediction."""
     logical_error_rate_low: float
-    """the lower end of its 95% interval."""
+    """the lower end of the logical error rate's 95% interval."""
     logical_error_rate_high: float
-    """the upper end of its 95% interval."""
+    """the upper end of the logical error rate's 95% interval."""
     undecoded: int
     """the frames that reached no codeword, or the shots that no faults were found to explain."""
     objective: float
     """Q, the sum of the interaction within groups; for a QUBO x'Qx, and for spins their energy."""
     modularity: float
-    """that of the communities, if it was the objective."""
+    """the modularity of the communities, if that was the objective."""
     groups: int
-    """those that were found."""
+    """the groups that were found."""
     repeats: int
     """the rounds of search that reached the best objective by themselves."""
     products: int
     """how often the interaction was multiplied by the activities."""
     operator: str
-    """how the interaction was held for that."""
+    """how the interaction was held for its products."""
     inhibition: float
     """the CLM's J, at which its energy is given."""
     energy: float
     """a labelling's cost, the CLM's energy, or a spin model's energy per site."""
     entropy: float
-    """a spin model's, per site."""
+    """a spin model's entropy per site."""
     free_energy: float
-    """a spin model's, per site."""
+    """a spin model's free energy per site."""
     magnetization: float
     """how far the sites lean to one state together."""
     overlap: float
@@ -1417,11 +1417,11 @@ class ResultFields(Figures):
     query: Array
     """the variables of the tasks mmap and joint."""
     query_labels: Array
-    """for mmap, their likeliest states."""
+    """for the task mmap, the likeliest states of the query."""
     joint: Array
-    """for joint, the probability of each of their assignments, with the last varying fastest."""
+    """for the task joint, the probability of each assignment of the query, with its last variable varying fastest."""
     joint_shape: Array
-    """their numbers of states."""
+    """for the task joint, the number of states of each variable of the query."""
     posteriors: Array
     """for each case, the marginals of the variables that were asked about, end to end."""
     case_log10_z: Array
@@ -1437,7 +1437,7 @@ class ResultFields(Figures):
     log_z_gradient: Array
     """on request, the gradient of ln Z in the logs of the tables."""
     gradient: Array
-    """the same of the log-likelihood of the cases."""
+    """on request, the gradient of the cases' log-likelihood in the logs of the tables."""
     tables: Array
     """the natural logs of the fitted tables, end to end."""
     denoised: Array
@@ -1453,7 +1453,7 @@ class ResultFields(Figures):
     predictions: Array
     """shots x observables: whether each was flipped."""
     corrections: Array
-    """on request, shots x faults: those that were found."""
+    """on request, shots x faults: the faults that were found for each shot."""
     points: Table
     """a row for each point of a code's simulation: ebn0_db or probability, frames, frame_errors, mean_iterations, and the frame and bit error rates fer and ber, each with its 95% interval as _low and _high."""
     evidence_samples: Table
