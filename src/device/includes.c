@@ -93,12 +93,14 @@ bool source_is_same_code(const char *copy, const char *original) {
 
 /* A line goes on for as long as a comment that opens in it. */
 static const char *end_of_line(const char *at) {
-    for (bool quoted = false; *at && *at != '\n';) {
+    for (bool quoted = false;;) {
+        at += strcspn(at, "\n\"/\\");
+        if (!*at || *at == '\n')
+            return at;
         const char *next = quoted ? at : past_comment(at);
         quoted ^= *at == '"';
         at = next > at ? next : at + 1 + (*at == '\\' && at[1]);
     }
-    return at;
 }
 
 static const char *past_blanks(const char *at) {
