@@ -237,7 +237,7 @@ def test_an_odd_factor_keeps_a_model_on_the_device_if_it_can(cli, extra, arithme
     model = logs_model(cli, [2] * 289 + [5000], grid_factors(17) + extra)
     ours, doubles = solve(model, "exact"), solve(model, "exact", arithmetic="float64")
     assert ours.arithmetic == arithmetic
-    assert ours.marginals == pytest.approx(doubles.marginals, abs=1e-5)
+    assert np.abs(ours.marginals - doubles.marginals).max() <= 1e-5  # approx would take seconds
     assert ours.log10_z == pytest.approx(doubles.log10_z, abs=1e-4)
 
 
