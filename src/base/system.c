@@ -46,10 +46,6 @@ long process_id(void) {
     return getpid();
 }
 
-size_t cores_of_machine(void) {
-    return (size_t)sysconf(_SC_NPROCESSORS_ONLN);
-}
-
 /* A library's name may be relative to a directory that the process has left; its origin is not. */
 const char *own_directory(pool *scratch) {
     static const char marker = 0;

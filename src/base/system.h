@@ -16,8 +16,6 @@ bool directory_is_writable(const char *path);
  * NULL if there can be none. */
 const char *private_directory(pool *owner);
 long process_id(void);
-/* Whichever of them this process may use. */
-size_t cores_of_machine(void);
 /* Of the library or program that holds this code, wherever it has been moved. */
 const char *own_directory(pool *scratch);
 

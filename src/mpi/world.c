@@ -1,7 +1,6 @@
 #include "mpi/world.h"
 
 #include "base/numbers.h"
-#include "base/system.h"
 #include "mpi/partition.h"
 
 #include <math.h>
@@ -25,20 +24,19 @@ struct world {
     ranks base;
     MPI_Comm work, ending; /* apart, since a rank that fails leaves in the middle of the work */
     MPI_Win counters;
-    bool crowded; /* the node has more ranks than cores, so none of those is free to spin */
     MPI_Request requests[]; /* two for each rank */
 };
 
 /* MPI's own waits spin, and would take a core from a CPU device that is still at work. */
-static bool wait_until(world *self, int count, double most_seconds) {
+static bool wait_until(MPI_Request *requests, int count, double most_seconds) {
     const double began = clock_now();
     for (;;) {
         int done = 0;
-        MPI_Testall(count, self->requests, &done, MPI_STATUSES_IGNORE);
+        MPI_Testall(count, requests, &done, MPI_STATUSES_IGNORE);
         const double waited = clock_now() - began;
         if (done || waited > most_seconds)
             return done;
-        if (waited < EAGER_SECONDS && !self->crowded)
+        if (waited < EAGER_SECONDS)
             sched_yield();
         else
             nanosleep(&(struct timespec){0, waited < 1 ? 20000 : 1000000}, NULL);
@@ -46,7 +44,7 @@ static bool wait_until(world *self, int count, double most_seconds) {
 }
 
 static void wait_for(world *self, int count) {
-    wait_until(self, count, INFINITY);
+    wait_until(self->requests, count, INFINITY);
 }
 
 // NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it does not take MPI_Testall for a wait
@@ -133,15 +131,13 @@ bool world_claim_failure(world *self) {
 static const transport by_mpi = {combine,  sum_before,   overlay,  broadcast,
                                  exchange, take_tickets, partition};
 
-static void meet_node(world *self) {
+static uint32_t place_on_node(void) {
     MPI_Comm node;
-    int place = 0, sharers = 0;
+    int place = 0;
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
     MPI_Comm_rank(node, &place);
-    MPI_Comm_size(node, &sharers);
     MPI_Comm_free(&node);
-    self->base.place_on_node = (uint32_t)place;
-    self->crowded = (size_t)sharers > cores_of_machine();
+    return (uint32_t)place;
 }
 
 static void open_counters(world *self) {
@@ -162,8 +158,7 @@ world *world_join(int *count, char ***words) {
     world *self = calloc(1, sizeof *self + 2 * (size_t)size * sizeof(MPI_Request));
     if (!self)
         return NULL;
-    self->base = (ranks){(uint32_t)own, (uint32_t)size, .by = &by_mpi};
-    meet_node(self);
+    self->base = (ranks){(uint32_t)own, (uint32_t)size, place_on_node(), .by = &by_mpi};
     MPI_Comm_dup(MPI_COMM_WORLD, &self->work);
     MPI_Comm_dup(MPI_COMM_WORLD, &self->ending);
     open_counters(self);
@@ -181,7 +176,7 @@ void world_poll(world *self) {
 static int leave_within(world *self, int code, double seconds) {
     int largest = code;
     MPI_Iallreduce(&code, &largest, 1, MPI_INT, MPI_MAX, self->ending, self->requests);
-    if (!wait_until(self, 1, seconds))
+    if (!wait_until(self->requests, 1, seconds))
         MPI_Abort(MPI_COMM_WORLD, code);
     MPI_Win_free(&self->counters);
     MPI_Finalize();
