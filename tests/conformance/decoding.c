@@ -126,8 +126,8 @@ static void decode_shots(const subject *one, const code_part *part, posteriors *
         priors[place] = 1 / (1 + expf(lean_of(part, place)));
     for (uint32_t i = 0; i < FRAMES * detectors; i++)
         for (const uint32_t *bit = part->bit; bit < part->bit + faults; bit++)
-            detections[i] +=
-                is_wrong(i / detectors, *bit) && has_bit(part->check[i % detectors], *bit);
+            if (is_wrong(i / detectors, *bit) && has_bit(part->check[i % detectors], *bit))
+                detections[i]++;
     settle_model *model = model_of(
         "syndrome", NULL,
         (settle_array[]){matrix_of(part, matrix),

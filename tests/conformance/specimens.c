@@ -6,7 +6,8 @@ const factor_graph *graph_of(settle_model *model) {
     if (model->kind == MODEL_GRAPH)
         return &model->graph;
     factor_graph *graph = pool_array(&model->memory, factor_graph, 1);
-    assert_true(graph && grid_lower(&model->grid, graph, &model->memory, NULL));
+    if (!graph || !grid_lower(&model->grid, graph, &model->memory, NULL))
+        abort();
     return graph;
 }
 

@@ -100,9 +100,10 @@ def test_it_has_an_answer_whenever_it_is_stopped(kind, side):
 
 
 def test_ctrl_c_leaves_the_answer_so_far(cli):
+    """Ctrl-C does not wait for a compiler, and the first sizes of regions each need one."""
     problem = {"kind": "ising", "rows": 100, "cols": 100, "coupling": 5}
     config = {"problem": problem, "solver": {"kind": "auto", "effort": 1e3}}
-    interrupt(cli, config, at=r"iteration \d+, error")
+    interrupt(cli, config, at="iteration [3-9], error")
     assert cli.array("marginals").shape == (100, 100, 2)
 
 
