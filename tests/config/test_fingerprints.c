@@ -8,8 +8,10 @@
 static job job_of(const char *config) {
     settle_experiment *experiment = settle_experiment_parse(config, NULL);
     job run = {0};
-    assert_true(experiment && experiment_expand(experiment, NULL) &&
-                job_at(experiment, 0, &run, NULL));
+    if (!experiment || !experiment_expand(experiment, NULL) || !job_at(experiment, 0, &run, NULL)) {
+        fail_msg("%s was refused", config);
+        abort();
+    }
     settle_experiment_free(experiment);
     return run;
 }

@@ -41,16 +41,16 @@ static bool narrow(solver_table table, model_kind model, settle_options *options
                    const replacements *kernels, settle_error *error) {
     const solver_class *usual = solver_find(table, model, NULL);
     const option *end = options->entries + options->count;
-    const char *asking = NULL, *foreign = NULL;
+    const key *asking = NULL, *foreign = NULL;
     for (const option *entry = options->entries; entry < end; entry++) {
         if (entry->given && solver_key_is_usuals_own(table, model, entry->key->name))
-            asking = entry->key->name;
+            asking = entry->key;
         if (entry->given && !solver_has_key(usual, entry->key->name))
-            foreign = entry->key->name;
+            foreign = entry->key;
     }
     if (asking && foreign)
         return fail_input(error, "solver.%s asks for solver.kind \"%s\", which has no key \"%s\"",
-                          asking, usual->name, foreign);
+                          asking->name, usual->name, foreign->name);
     const bool open =
         !asking && solver_for_task(table, model, option_task(options), EXACT) &&
         (foreign || !(usual->tasks & BIT(option_task(options))) || !edits_only_bp(kernels));
