@@ -4,6 +4,7 @@ Further keywords are the solver's keys, as in a config, and `device`. A nested k
 `drop={"floor": 0.1}`. A solve that ends short of convergence warns; `Solver` gives the status.
 """
 
+from . import _library
 from ._decoder import Decoder
 from ._devices import set_threads
 from ._experiments import compile_kernels, run
@@ -12,7 +13,7 @@ from ._grouping import communities, group, ising, qubo
 from ._inference import joint, map, marginal_map, marginals, sample
 from ._lateral import Interaction, fit_features, fit_regions, group_features, regions
 from ._learning import Fit, fit, log_likelihood, log_z
-from ._library import DeviceError, InputError, SettleError, call
+from ._library import DeviceError, InputError, SettleError
 from ._model import Model, load
 from ._pictures import segment, smooth
 from ._queries import query, query_cases
@@ -28,4 +29,4 @@ __all__ = [
     "marginals", "qubo", "query", "query_cases", "regions", "run", "sample", "segment",
     "set_threads", "smooth",
 ]  # fmt: skip
-__version__: str = call("version")
+__version__: str = _library.call("version")

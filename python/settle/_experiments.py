@@ -11,10 +11,27 @@ from typing import Any
 
 from ._devices import note_compiling, open_device
 from ._hints import File
-from ._library import Handle, call, interruptible, lib, text, warn
+from ._library import Handle, InputError, call, interruptible, lib, text, warn
 from ._results import Summary
 
 Config = Mapping[str, Any] | File
+
+
+def _plain(value: object) -> Any:
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if hasattr(value, "tolist"):  # from NumPy or pandas
+        return value.tolist()
+    if isinstance(value, range):
+        return list(value)
+    raise TypeError(f"it has a {type(value).__name__}")
+
+
+def _as_json(value: object) -> str:
+    try:
+        return json.dumps(value, default=_plain, allow_nan=False)
+    except (TypeError, ValueError) as cause:
+        raise InputError(f"a config holds only what JSON can: {cause}") from None
 
 
 def _pass_on(event: Any) -> bool:
@@ -31,12 +48,12 @@ def _finished(
 ) -> Iterator[Handle]:
     """The experiment, once it has run."""
     if isinstance(config, Mapping):
-        experiment = call("experiment_parse", json.dumps(config, default=os.fspath))
+        experiment = call("experiment_parse", _as_json(config))
     else:
         experiment = call("experiment_open", os.fspath(config))
     try:
         for name, value in (changes or {}).items():
-            call("experiment_set", experiment, name, json.dumps(value, default=os.fspath))
+            call("experiment_set", experiment, name, _as_json(value))
         for flag, value in flags.items():
             if value:
                 call("experiment_flag", experiment, flag, str(value))

@@ -20,7 +20,7 @@ from ._graphs import (
     terms,
 )
 from ._help import adds_help
-from ._hints import DataFrame, File, IGraph, Labels, Matrix, Unpack, file_or_array, is_file
+from ._hints import DataFrame, File, IGraph, Integer, Labels, Matrix, Unpack, file_or_array, is_file
 from ._library import InputError
 from ._model import Model
 from ._solver import array_of
@@ -31,7 +31,7 @@ Pairs = Mapping[tuple[Node, Node], float]
 EdgeList = list[tuple[Node, Node]] | list[tuple[Node, Node, Any]]
 Fixed = Mapping[Any, int] | npt.ArrayLike | File | None
 Fields = Mapping[Any, float] | npt.ArrayLike | None
-Layers = int | Literal["auto", "any"] | None
+Layers = Integer | Literal["auto", "any"] | None
 lists_keys = adds_help(GroupingKeys.__doc__)
 
 

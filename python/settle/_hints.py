@@ -43,6 +43,13 @@ class DataFrame(Protocol):
     def to_csv(self) -> Any: ...
 
 
+class Series(Protocol):
+    def items(self) -> Iterable[tuple[Any, Any]]: ...
+
+    @property
+    def name(self) -> Any: ...
+
+
 Integer = int | np.integer[Any]
 Number = float | np.floating[Any] | Integer
 Flag = bool | np.bool_
@@ -54,7 +61,7 @@ Input = Matrix | PillowImage  # of a key that names a file
 
 Variable = int | str
 State = int | str
-Evidence = Mapping[Any, Any]
+Evidence = Mapping[Any, Any] | Series
 # A DataFrame, a dict of columns, a list of dicts, an array of cases x variables, or a file.
 CaseTable = Mapping[Any, Any] | Iterable[Any] | File
 

@@ -10,7 +10,8 @@ import numpy.typing as npt
 
 from ._generated import InferenceKeys, TableKeys
 from ._help import adds_help
-from ._hints import Array, Evidence, Labels, Unpack, Variable
+from ._hints import Array, Evidence, Integer, Labels, Unpack, Variable
+from ._library import InputError
 from ._model import Source, as_model
 from ._names import as_labels
 from ._solver import answer_of, array_of
@@ -19,10 +20,18 @@ Probabilities = npt.NDArray[np.float32]
 lists_keys = adds_help(TableKeys.__doc__)
 
 
+def _observing(evidence: Evidence | None, keys: Mapping[str, Any]) -> Mapping[str, Any]:
+    if evidence is None:
+        return keys
+    if keys.get("given") is not None:
+        raise InputError("`evidence` and `given` are the same thing, so put it all in one of them")
+    return {**keys, "given": evidence}
+
+
 def _answer(
     model: Source, name: str, evidence: Evidence | None, keys: Mapping[str, Any], **task: Any
 ) -> Array:
-    return array_of(as_model(model, keys), name, {"given": evidence, **keys}, **task)
+    return array_of(as_model(model, keys), name, _observing(evidence, keys), **task)
 
 
 @lists_keys
@@ -65,14 +74,14 @@ def joint(
     """The joint marginal of the query's variables, with an axis for each."""
     model = as_model(model, keys)
     labels = as_labels(model.handle, query)
-    result = answer_of(model, "joint", {"given": evidence, **keys}, task="joint", query=labels)
+    result = answer_of(model, "joint", _observing(evidence, keys), task="joint", query=labels)
     shape = np.atleast_2d(result.joint_shape).max(axis=0)  # a row for each sample of evidence
     return result.joint.reshape((*result.joint.shape[:-1], *shape))
 
 
 @lists_keys
 def sample(
-    model: Source, samples: int, evidence: Evidence | None = None, **keys: Unpack[InferenceKeys]
+    model: Source, samples: Integer, evidence: Evidence | None = None, **keys: Unpack[InferenceKeys]
 ) -> Labels:
     """Draws from the model, independent if it can be solved exactly: samples x variables."""
     return _answer(model, "samples", evidence, keys, task="sample", samples=samples)

@@ -14,7 +14,7 @@ import numpy.typing as npt
 
 from ._generated import GroupingKeys, InteractionKeys
 from ._help import adds_help
-from ._hints import DataFrame, File, Labels, Picture, Unpack, file_or_array, is_file
+from ._hints import DataFrame, File, Integer, Labels, Picture, Unpack, file_or_array, is_file
 from ._library import InputError
 from ._model import Model
 from ._names import as_list
@@ -55,7 +55,7 @@ def regions(
     *,
     scribbles: Picture | None = None,
     interaction: Interaction | File | None = None,
-    layers: int | None = None,
+    layers: Integer | None = None,
     **keys: Unpack[GroupingKeys],
 ) -> Labels:
     """Cuts a photograph into connected regions, and gives each pixel the number of its own.
@@ -166,7 +166,7 @@ def group_features(
     coarseness: float = 1.0,
     *,
     scenes: npt.ArrayLike | None = None,
-    layers: int | None = None,
+    layers: Integer | None = None,
     encoding: str | None = None,
     **keys: Unpack[GroupingKeys],
 ) -> Labels:

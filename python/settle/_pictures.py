@@ -10,7 +10,7 @@ import numpy.typing as npt
 
 from ._generated import GridKeys, GroupingKeys, ImageInteraction
 from ._help import adds_help
-from ._hints import Array, Labels, Picture, Unpack, file_or_array, is_file
+from ._hints import Array, Integer, Labels, Picture, Unpack, file_or_array, is_file
 from ._model import Model
 from ._pillow import as_seen
 from ._solver import array_of
@@ -31,7 +31,7 @@ def as_picture(image: Picture | None) -> Any:
 @adds_help(GroupingKeys.__doc__)
 def segment(
     image: Picture,
-    layers: int = 5,
+    layers: Integer = 5,
     *,
     features: Feature | Sequence[Feature] = "auto",
     interaction: ImageInteraction | None = None,
@@ -53,7 +53,7 @@ def smooth(
     weight: float | None = None,
     state_axis: int | None = None,
     confidence: float | None = None,
-    states: int | None = None,
+    states: Integer | None = None,
     seeds: npt.ArrayLike | None = None,
     spacing: npt.ArrayLike | None = None,
     neighbours: int | None = None,

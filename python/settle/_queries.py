@@ -13,7 +13,7 @@ from ._hints import Array, CaseTable, DataFrame, Evidence, State, Unpack, Variab
 from ._inference import lists_keys
 from ._library import InputError
 from ._model import Model, Source, as_model
-from ._names import state_names, variable_name
+from ._names import as_list, state_names, variable_name
 from ._results import Result
 from ._solver import answer_of
 
@@ -61,7 +61,7 @@ def query(
     if task not in ("mar", "map"):
         raise InputError(f'a query has the task "mar" or "map", not "{task}"')
     model = as_model(model, keys)
-    keys["save"] = [*keys.get("save", ()), "packed"]
+    keys["save"] = [*as_list(keys.get("save") or ()), "packed"]
     name = "marginals" if task == "mar" else "labels"
     result = answer_of(model, name, keys, ask=ask, given=given, task=task)
     if task == "map":

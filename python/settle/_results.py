@@ -17,7 +17,7 @@ _FIELDS = [(text(field.name), field) for field in listed("field_at")]
 _TYPES = {lib.SETTLE_FIELD_COUNT: int, lib.SETTLE_FIELD_FLAG: bool}
 _TYPE_OF = {name: _TYPES[field.type] for name, field in _FIELDS if field.type in _TYPES}
 _COLUMN_TYPE_OF = _TYPE_OF | {"sample": int, "converged": bool, "frame_errors": int}
-_SHOWN = {"label", "status", "solver", "answer", "iterations"}
+_SHOWN = {"label", "sweep", "status", "solver", "answer", "iterations"}
 _SHOWN |= {name for name, field in _FIELDS if field.is_headline}
 _FILES = {"model": "model.dem", "interaction": "learned.json"}  # that a result gives as text
 
@@ -31,7 +31,7 @@ def _brief(name: str, value: Any) -> str | None:
         return f"<{value.dtype} {' x '.join(map(str, value.shape))}>"
     if isinstance(value, list) and value and name != "files":
         return f"<list of {len(value)}>"
-    if name not in _SHOWN:
+    if name not in _SHOWN or value == {}:
         return None
     return f"{value:.6g}" if isinstance(value, float) else repr(value)
 
@@ -71,7 +71,7 @@ class _OwnFields(ResultFields):
 
 
 @adds_help("\n".join(["Fields:", *(f"{name}: {text(field.help)}" for name, field in _FIELDS)]))
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class Result(_Attributes, _OwnFields):
     """It has as attributes the fields that its solver and problem give; dir() lists them.
 

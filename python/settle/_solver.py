@@ -102,6 +102,10 @@ class Solver(TakesSolverKeys):
             self._cases = view
         self._own["cases"] = cases
 
+    def __repr__(self) -> str:
+        kind = f" {self._kind!r}" if self._kind else ""
+        return f"<{type(self).__name__}{kind} of {self.model!r}>"
+
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy starts afresh."""
         return partial(type(self), kind=self._kind, **self._own, **self._keys), (self.model,)
