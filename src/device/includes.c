@@ -116,7 +116,8 @@ static const char *directive(const char *line, const char *name) {
     return starts_with(line, name) ? past_blanks(line + strlen(name)) : NULL;
 }
 
-uint64_t source_hash(uint64_t hash, const char *source) {
+uint64_t source_hash(const char *source) {
+    uint64_t hash = 0;
     for (const char *end; *source; source = end + (*end == '\n')) {
         const char *code = past_blanks(source);
         end = end_of_line(source);

@@ -25,7 +25,7 @@ bool source_join(source_files *files, const char *file, const file_choice *choic
                  name_list *joined, settle_error *error);
 
 /* Leaves out #line marks and lines of comment, so it is the same wherever the files are. */
-uint64_t source_hash(uint64_t hash, const char *source);
+uint64_t source_hash(const char *source);
 /* Whether a copy differs only in comments and spaces, or in lacking #include lines. */
 bool source_is_same_code(const char *copy, const char *original);
 

@@ -61,10 +61,10 @@ static void dump(const text *source, uint64_t hash) {
         file_write(path, source, NULL);
 }
 
-static cl_program obtain(settle_device *device, const text *source, settle_error *error) {
+static cl_program obtain(settle_device *device, const text *source, uint64_t hash,
+                         settle_error *error) {
     const settle_device_info *info = &device->entry.info;
     const char *const parts[] = {FLAGS, info->name, info->platform, info->driver, info->version};
-    uint64_t hash = source_hash(0, source->data);
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         hash = hash_bytes(hash, parts[i], strlen(parts[i]));
     for (size_t i = 0; i < device->program_count; i++)
@@ -113,9 +113,10 @@ program *program_build_with(workspace *work, shape form, const char *file, const
     if (work->kernels &&
         replacements_join(work->kernels, file, choices, &code, &mismatch, &work->fault) &&
         specialise(&source, form, defines, &code, &work->fault)) {
-        work->source_hash = source_hash(work->source_hash, source.data);
+        const uint64_t hash = source_hash(source.data);
+        work->source_hash = hash_bytes(work->source_hash, &hash, sizeof hash);
         mutex_lock(&work->device->lock);
-        built = obtain(work->device, &source, &work->fault);
+        built = obtain(work->device, &source, hash, &work->fault);
         mutex_unlock(&work->device->lock);
     }
     if (mismatch && work->fault.code)

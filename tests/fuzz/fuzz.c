@@ -157,7 +157,7 @@ static void kernel_file(const char *path, pool *memory, settle_error *error) {
     source_files files = {.owner = memory};
     if (!source_join(&files, path, NULL, &source, &(name_list){0}, error))
         return;
-    source_hash(0, text_string(&source));
+    source_hash(text_string(&source));
     if (!source_is_same_code(text_string(&source), text_string(&source)))
         abort();
 }
