@@ -214,8 +214,8 @@ static bool copy_file(joiner *self, const open_file *file) {
     const char *at = source_text(self->files, file->path, self->error);
     text *out = self->out;
     bool is_guarded = false;
-    paths_add(self->joined, self->files->owner, file->path);
-    if (!at || !pool_ok(self->files->owner, self->error))
+    paths_add(self->joined, out->owner, file->path);
+    if (!at || !pool_ok(out->owner, self->error))
         return false;
     mark_line(out, file->path, 1);
     for (size_t line = 1; *at;) {

@@ -19,8 +19,9 @@ typedef struct {
 const char *source_text(source_files *files, const char *path, settle_error *error);
 
 /* Appends a file, which is a kernel's name or a path with a slash, with #line marks. `joined` has
- * the paths of those that are in `out` already, and gets the new ones. `choices` may be NULL. An
- * include that cannot be followed becomes an #error, since it may lie in a branch not taken. */
+ * the paths of those that are in `out` already, and gets the new ones, in the memory of `out`.
+ * `choices` may be NULL. An include that cannot be followed becomes an #error, since it may lie in
+ * a branch not taken. */
 bool source_join(source_files *files, const char *file, const file_choice *choices, text *out,
                  name_list *joined, settle_error *error);
 

@@ -106,10 +106,9 @@ static bool check_names(replacements *all, const directory *place, name_list our
 
 /* Reads what the edits and the user's schedule include. A fault in the schedule shows later. */
 static bool follow_includes(replacements *all, const char *custom, name_list *included,
-                            settle_error *error) {
+                            pool *scratch, settle_error *error) {
     source_files *files = &all->files;
-    pool scratch = {0};
-    text unused = {.owner = &scratch};
+    text unused = {.owner = scratch};
     bool ok = true;
     for (size_t i = 0; ok && i < all->count; i++)
         ok = all->each[i].is_copy ||
@@ -120,13 +119,13 @@ static bool follow_includes(replacements *all, const char *custom, name_list *in
         if (!paths_have(files->kernels, included->names[i]) &&
             !(custom && same(included->names[i], custom)))
             paths_add(&all->inputs, files->owner, included->names[i]);
-    pool_free(&scratch);
-    return ok && pool_ok(files->owner, error);
+    return ok && pool_ok(scratch, error) && pool_ok(files->owner, error);
 }
 
 static bool take_all(replacements *all, directory *places, size_t count, const char *custom,
                      settle_error *error) {
     source_files *files = &all->files;
+    pool scratch = {0};
     name_list ours = {0}, included = {0};
     kernels_add_shipped(&ours, files->owner);
     bool ok = pool_ok(files->owner, error);
@@ -134,9 +133,10 @@ static bool take_all(replacements *all, directory *places, size_t count, const c
         ok = take_directory(all, places + i, ours, error);
     for (size_t i = 0; i < ours.count; i++)
         name_list_add(&files->kernels, files->owner, ours.names[i]);
-    ok = ok && follow_includes(all, custom, &included, error);
+    ok = ok && follow_includes(all, custom, &included, &scratch, error);
     for (size_t i = 0; ok && i < count; i++)
         ok = check_names(all, places + i, ours, included, error);
+    pool_free(&scratch);
     return ok;
 }
 
