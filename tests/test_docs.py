@@ -64,6 +64,13 @@ def test_an_example(cli, language, code, output):
     assert not output or shows(output, printed), f"it printed:\n{printed}"
 
 
+def test_the_example_solver_compiles():
+    [source] = re.findall(r"```c\n(.*?)```", (ROOT / "docs/architecture.md").read_text(), re.S)
+    flags = "-std=c11 -D_GNU_SOURCE -Wall -Wextra -Wno-missing-field-initializers -Werror"
+    command = f"cc {flags} -Iinclude -Isrc -Ikernels.cl.d -fsyntax-only -xc -"
+    subprocess.run(command.split(), input=source, text=True, cwd=ROOT, check=True)
+
+
 TABLE = "run  iterations  seconds  result\n"
 
 
