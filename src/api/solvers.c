@@ -134,11 +134,9 @@ bool solver_surely_needs_device(const settle_options *options, model_kind model)
 
 bool solver_can_save(const settle_options *options, model_kind model, const char *extra,
                      unsigned *bit, settle_error *error) {
+    /* In the order of the WANT_ bits. */
     static const key extras = {
-        "extra",
-        .choices =
-            "messages|factor_marginals|model|pictures|gradient|corrections|packed"}; /* as the WANT_
-                                                                                 bits */
+        "extra", .choices = "messages|factor_marginals|model|pictures|gradient|corrections|packed"};
     const int index = key_choice_index(&extras, extra);
     if (index < 0)
         return fail_input(error, "\"%.40s\" is not one of %s", extra, extras.choices);

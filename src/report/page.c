@@ -82,7 +82,7 @@ spread group_spread(const run_group *group, const char *field) {
     return (spread){count > 0 ? mean : NAN, count > 1 ? sqrt(squares / (count - 1)) : 0};
 }
 
-bool is_cut_short(const cJSON *record) {
+static bool is_cut_short(const cJSON *record) {
     const char *status = json_text(record, "status");
     return ends_with_any_case(status, "_limit") || same(status, "stalled") ||
            same(status, "interrupted");

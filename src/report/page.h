@@ -35,7 +35,6 @@ typedef struct {
 spread group_spread(const run_group *group, const char *field);
 /* Whether some run of the group stopped short of convergence, at a limit or by stalling. */
 bool group_is_cut_short(const run_group *group);
-bool is_cut_short(const cJSON *record);
 
 bool is_seed(const char *key);
 /* What a key of a config, or a field of a result, is called on an axis. */

@@ -15,7 +15,7 @@ size_t label_rank(const label_set *set, double label) {
     return low;
 }
 
-bool label_set_has(const label_set *set, double label) {
+static bool label_set_has(const label_set *set, double label) {
     const size_t rank = label_rank(set, label);
     return rank < set->count && set->values[rank] == label;
 }

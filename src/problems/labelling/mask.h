@@ -18,7 +18,6 @@ bool label_set_add(label_set *set, const ndarray *array, double bound, ranks *al
                    settle_error *error);
 /* How many of its labels are below this one. */
 size_t label_rank(const label_set *set, double label);
-bool label_set_has(const label_set *set, double label);
 
 static inline int32_t largest_label(const label_set *set) {
     return set->count ? set->values[set->count - 1] : -1;

@@ -14,7 +14,8 @@ enum {
     FEW_ENTRIES = 200000,
 };
 
-const char *layers_are_needed_by(const settle_options *options) {
+/* The key that asks for a method with a fixed number of layers; NULL if none does. */
+static const char *layers_are_needed_by(const settle_options *options) {
     return !option_is(options, "method", "anneal") ? "method"
            : option_number(options, "ground") > 0  ? "ground"
                                                    : NULL;

@@ -6,8 +6,6 @@
 #include "model/interaction.h"
 #include "solvers/clm/dynamics.h"
 
-/* The key that asks for a method with a fixed number of layers; NULL if none does. */
-const char *layers_are_needed_by(const settle_options *options);
 /* Refuses keys that do not go with f's layers, or with its fixed features. */
 bool layers_check(const interaction *f, const settle_options *options, settle_error *error);
 
