@@ -44,14 +44,15 @@ def test_python_logs_it_and_compiles_ahead(cli, monkeypatch):
 import logging, settle
 logging.basicConfig(level=logging.INFO)
 settle.compile_kernels({ISING})
+logging.info("then")
 settle.Solver(settle.Model("ising", rows=5, cols=9), "bp").solve()
-logging.info("now a flood")
+logging.info("then")
 settle.Solver(settle.Model("ising", rows=5, cols=9), schedule="flood").solve()
 """
     done = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     )
-    assert [part.count(NOTICE) for part in done.stderr.split("now a flood")] == [0, 1]
+    assert [NOTICE in part for part in done.stderr.split("then")] == [True, False, True]
 
 
 def test_ctrl_c_while_python_compiles_is_a_keyboard_interrupt(cli, monkeypatch):

@@ -181,7 +181,8 @@ def test_what_is_saved_does_not_change_the_answer(task, save, engine):
     model = settle.Model("grid", file=costs)
     plain, saving = (solve(model, "bp", task=task, engine=engine, save=each) for each in ([], save))
     for name, value in plain.values.items():
-        assert name.startswith("seconds") or np.array_equal(value, saving.values[name]), name
+        if not name.startswith(("seconds", "device.kernels")):  # saving takes a kernel of its own
+            assert np.array_equal(value, saving.values[name]), name
     assert saving.messages.sum(axis=1) == pytest.approx(1, abs=1e-5)
 
 
