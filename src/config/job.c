@@ -297,6 +297,11 @@ static void write_section(job *out, const char *prefix, const settle_options *op
     }
 }
 
+static job_keys keys_of(const job *run) {
+    return (job_keys){run->problem, run->solver, json_find(run->resolved, "save"),
+                      run->kind->model};
+}
+
 static bool describe(job *out, settle_error *error) {
     pool *memory = &out->memory;
     const double seed = fmin(option_number(out->top, "seed") + (double)out->repeat, KEY_WHOLE);
@@ -309,10 +314,7 @@ static bool describe(job *out, settle_error *error) {
     write_section(out, "problem.", out->problem);
     json_put_text(memory, out->resolved, "solver.kind", out->solver->kind);
     write_section(out, "solver.", out->solver);
-    const job_keys keys = {out->problem, out->solver, json_find(out->resolved, "save"),
-                           out->kind->model};
-    out->fingerprint = fingerprint_of(keys, memory);
-    out->former_fingerprints = former_fingerprints_of(keys, memory);
+    out->fingerprint = fingerprint_of(keys_of(out), memory);
     return pool_ok(memory, error);
 }
 
@@ -347,11 +349,20 @@ bool job_resolve(settle_experiment *experiment, size_t run, size_t point, size_t
            pool_ok(&experiment->plan, error);
 }
 
-bool job_has_fingerprint(const job *run, const char *fingerprint) {
-    for (size_t i = 0; i < run->former_fingerprints.count; i++)
-        if (same(run->former_fingerprints.names[i], fingerprint))
+name_list job_former_fingerprints(job *run) {
+    if (run->former_fingerprints.count == 0)
+        run->former_fingerprints = former_fingerprints_of(keys_of(run), &run->memory);
+    return run->former_fingerprints;
+}
+
+bool job_has_fingerprint(job *run, const char *fingerprint) {
+    if (!fingerprint[0] || same(run->fingerprint, fingerprint))
+        return fingerprint[0];
+    const name_list former = job_former_fingerprints(run);
+    for (size_t i = 0; i < former.count; i++)
+        if (same(former.names[i], fingerprint))
             return true;
-    return same(run->fingerprint, fingerprint);
+    return false;
 }
 
 bool job_at(settle_experiment *experiment, size_t index, job *out, settle_error *error) {

@@ -14,9 +14,9 @@ typedef struct {
     const problem_kind *kind;
     settle_options *top, *problem, *solver;
     cJSON *resolved, *swept;
-    const char *fingerprint; /* see fingerprint.h */
-    name_list former_fingerprints;
-    const char *inputs; /* their stamp, from before they were read */
+    const char *fingerprint;       /* see fingerprint.h */
+    name_list former_fingerprints; /* empty until they are asked for */
+    const char *inputs;            /* their stamp, from before they were read */
     const char *source; /* what tells its experiment from another; see experiment/record.h */
     draft answers;      /* cases.csv, which is written as the cases are solved */
 } job;
@@ -31,7 +31,10 @@ bool job_resolve(settle_experiment *experiment, size_t run, size_t point, size_t
                  settle_error *error);
 bool job_at(settle_experiment *experiment, size_t index, job *out, settle_error *error);
 
+/* Those that earlier releases may have given it. A failure of this or the next shows in its pool.
+ */
+name_list job_former_fingerprints(job *run);
 /* Whether a stored run with this fingerprint had the job's keys, whichever release made it. */
-bool job_has_fingerprint(const job *run, const char *fingerprint);
+bool job_has_fingerprint(job *run, const char *fingerprint);
 
 #endif

@@ -94,8 +94,8 @@ typedef struct {
     size_t *runs;
 } spare_runs;
 
-static uint32_t find_spare(const spare_runs *spare, const job *run) {
-    const name_list former = run->former_fingerprints;
+static uint32_t find_spare(const spare_runs *spare, job *run) {
+    const name_list former = job_former_fingerprints(run);
     uint32_t found =
         dictionary_find(&spare->fingerprints, run->fingerprint, strlen(run->fingerprint));
     for (size_t i = 0; found == DICTIONARY_NONE && i < former.count; i++)

@@ -149,7 +149,7 @@ const char *record_keys(const cJSON *record) {
     return json_text(record, json_find(record, "fingerprint") ? "fingerprint" : "claimed");
 }
 
-bool record_is_foreign(const cJSON *record, const job *run) {
+bool record_is_foreign(const cJSON *record, job *run) {
     const char *source = json_text(record, "source");
     return source[0] && !same(source, run->source) &&
            !job_has_fingerprint(run, record_keys(record));

@@ -32,7 +32,7 @@ const char *record_keys(const cJSON *record);
 /* Whether its run has ended, other than by an interruption. */
 bool record_has_ended(const cJSON *record);
 /* Whether it is of another run, by another experiment. */
-bool record_is_foreign(const cJSON *record, const job *run);
+bool record_is_foreign(const cJSON *record, job *run);
 /* Whether there is a run.json that settle began, and that has been cut short. */
 bool record_is_damaged(const char *directory, pool *owner);
 

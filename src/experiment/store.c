@@ -279,7 +279,7 @@ checkpoint_terms store_checkpoint_terms(const char *out, job *run, input_files *
                                         bool resume) {
     const char *path = pool_format(&run->memory, "%s/checkpoint", store_directory(out, run)),
                *former_stamp = inputs_former_stamp(inputs, path);
-    const name_list former = run->former_fingerprints;
+    const name_list former = resume ? job_former_fingerprints(run) : (name_list){0};
     uint64_t *identities = pool_array(&run->memory, uint64_t, 1 + 2 * former.count);
     size_t count = 0;
     if (identities)
