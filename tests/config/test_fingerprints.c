@@ -53,6 +53,7 @@ static void to_state_a_default_changes_nothing_unless_it_asks_for_something(void
 /* Of a job whose solver has gained `keys`, and is given `settings`. */
 static bool is_recognised_with(const key *keys, const char *settings) {
     job run = job_of("{\"problem\": {" ISING "}, \"solver\": {" BP "}}");
+    assert_true(job_former_fingerprints(&run).count > 0); /* from before it had the keys */
     assert_true(options_extend(run.solver, (const key *const[]){keys, NULL}, NULL) &&
                 options_set_all(run.solver, settings, NULL));
     const job_keys now = {run.problem, run.solver, json_find(run.resolved, "save"), MODEL_GRID};
