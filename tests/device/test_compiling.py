@@ -59,6 +59,7 @@ def test_ctrl_c_while_python_compiles_is_a_keyboard_interrupt(cli, monkeypatch):
     monkeypatch.setenv("SETTLE_CACHE_DIR", cache_in(cli)["SETTLE_CACHE_DIR"])
     script = """
 import logging, signal, settle
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with none
 logging.basicConfig(level=logging.INFO)
 logging.getLogger("settle").addFilter(lambda _: signal.raise_signal(signal.SIGINT))
 try:
