@@ -32,6 +32,32 @@ static const char *maker_of(const char *vendor) {
     return contains_any_case(vendor, "intel") ? "intel" : "";
 }
 
+static bool has_extension(cl_device_id id, const char *name) {
+    pool scratch = {0};
+    size_t size = 0;
+    clGetDeviceInfo(id, CL_DEVICE_EXTENSIONS, 0, NULL, &size);
+    char *all = pool_alloc(&scratch, size + 1, 1);
+    const bool found = all &&
+                       clGetDeviceInfo(id, CL_DEVICE_EXTENSIONS, size, all, NULL) == CL_SUCCESS &&
+                       strstr(all, name);
+    pool_free(&scratch);
+    return found;
+}
+
+/* Our kernels need what the full profile promises, and the embedded one leaves optional. */
+static const char *flaw_in_numbers(cl_device_id id) {
+    char profile[32] = "";
+    cl_device_fp_config floats = 0;
+    if (!query_text(id, CL_DEVICE_PROFILE, profile, sizeof profile) ||
+        !same(profile, "EMBEDDED_PROFILE"))
+        return NULL;
+    if (!QUERY(id, CL_DEVICE_SINGLE_FP_CONFIG, floats) || !(floats & CL_FP_INF_NAN))
+        return "has no infinities";
+    if (!(floats & CL_FP_ROUND_TO_NEAREST))
+        return "does not round to the nearest float";
+    return has_extension(id, "cles_khr_int64") ? NULL : "has no 64-bit integers";
+}
+
 /* False for a device that does not answer. */
 static bool describe(cl_platform_id platform, cl_device_id id, device_entry *entry) {
     *entry = (device_entry){.id = id};
@@ -64,7 +90,7 @@ static bool describe(cl_platform_id platform, cl_device_id id, device_entry *ent
     entry->flaw = !available  ? "is not available"
                   : !compiles ? "has no compiler"
                   : old       ? "is older than OpenCL 1.2"
-                              : NULL;
+                              : flaw_in_numbers(id);
     return true;
 }
 

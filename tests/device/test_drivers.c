@@ -10,11 +10,13 @@
 #include <limits.h>
 
 static struct {
-    cl_device_info denied; /* a query that is answered with false */
-    size_t stated_group;   /* what kernels say that they allow; 0 for the truth */
-    size_t real_group;     /* what launches allow; 0 for any */
-    cl_int refusal;        /* of a larger one */
-    bool pretends;         /* fills and products are only noted */
+    cl_device_info denied;      /* a query that is answered with false */
+    const char *embedded;       /* if set, the device has that profile, and these extensions */
+    cl_device_fp_config floats; /* of such a device */
+    size_t stated_group;        /* what kernels say that they allow; 0 for the truth */
+    size_t real_group;          /* what launches allow; 0 for any */
+    cl_int refusal;             /* of a larger one */
+    bool pretends;              /* fills and products are only noted */
     bool fails_clblast;
     size_t covered, widest; /* by those: bytes or rows */
     size_t last_group, buffers_made;
@@ -27,6 +29,10 @@ cl_int clGetDeviceInfo(cl_device_id id, cl_device_info what, size_t size, void *
     const cl_int code = REAL(clGetDeviceInfo)(id, what, size, out, used);
     if (what == driver.denied)
         *(cl_bool *)out = CL_FALSE;
+    if (driver.embedded && out && (what == CL_DEVICE_PROFILE || what == CL_DEVICE_EXTENSIONS))
+        snprintf(out, size, "%s", what == CL_DEVICE_PROFILE ? "EMBEDDED_PROFILE" : driver.embedded);
+    if (driver.embedded && out && what == CL_DEVICE_SINGLE_FP_CONFIG)
+        *(cl_device_fp_config *)out = driver.floats;
     return code;
 }
 
@@ -110,6 +116,28 @@ static void an_unusable_device_is_left_out_and_named(void **state) {
         assert_int_equal(error.code, SETTLE_ERROR_DEVICE);
         assert_non_null(strstr(error.message, settle_device_describe(*state)->name));
         assert_non_null(strstr(error.message, flaws[i].reason));
+    }
+}
+
+static void an_embedded_device_needs_the_numbers_that_our_kernels_do(void **state) {
+    (void)state;
+    static const struct {
+        const char *extensions;
+        cl_device_fp_config floats;
+        const char *reason;
+    } devices[] = {{"cl_khr_icd", CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST, "64-bit integers"},
+                   {"cles_khr_int64", CL_FP_ROUND_TO_NEAREST, "infinities"},
+                   {"cles_khr_int64", CL_FP_INF_NAN | CL_FP_ROUND_TO_ZERO, "nearest"},
+                   {"cl_khr_icd cles_khr_int64", CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST, NULL}};
+    for (size_t i = 0; i < COUNT_OF(devices); i++) {
+        settle_error error = {0};
+        driver.embedded = devices[i].extensions;
+        driver.floats = devices[i].floats;
+        settle_device *device = settle_device_open("auto", &error);
+        driver.embedded = NULL;
+        assert_true(devices[i].reason ? !device && strstr(error.message, devices[i].reason)
+                                      : device != NULL);
+        settle_device_close(device);
     }
 }
 
@@ -218,6 +246,7 @@ static void clblast_allocates_nothing_unplanned(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_unusable_device_is_left_out_and_named),
+        cmocka_unit_test(an_embedded_device_needs_the_numbers_that_our_kernels_do),
         cmocka_unit_test(a_kernel_that_allows_less_gets_smaller_groups),
         cmocka_unit_test(a_refused_launch_is_tried_with_smaller_groups),
         cmocka_unit_test(our_product_takes_over_where_clblast_fails),
