@@ -22,7 +22,8 @@ static void enqueue(kernel *code, size_t groups, cl_event *event) {
                                                  &local, 0, NULL, event);
     /* Some drivers tell only now that a group needs more registers than they have. */
     if (!code->launched && local > 1 &&
-        (status == CL_INVALID_WORK_GROUP_SIZE || status == CL_OUT_OF_RESOURCES))
+        (status == CL_INVALID_WORK_GROUP_SIZE || status == CL_INVALID_WORK_ITEM_SIZE ||
+         status == CL_OUT_OF_RESOURCES))
         refuse_group(code->work, code->name, local, local / 2);
     else if (!workspace_check(code->work, "clEnqueueNDRangeKernel", status))
         error_prefix(&code->work->fault, "kernel %s: ", code->name);

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-enum { MOST_PLATFORMS = 32, MOST_DEVICES = 64 };
+enum { MOST_PLATFORMS = 32, MOST_DEVICES = 64, MOST_AXES = 16 };
 
 static const char INSTALL_HINT[] =
     "install your GPU's OpenCL driver, or PoCL to run on the CPU (Debian and Ubuntu: apt install "
@@ -64,6 +64,7 @@ static bool describe(cl_platform_id platform, cl_device_id id, device_entry *ent
     settle_device_info *info = &entry->info;
     cl_device_type type = 0;
     cl_uint megahertz = 0;
+    size_t items_by_axis[MOST_AXES] = {0};
     cl_bool shares_host_memory = CL_FALSE, available = CL_FALSE, compiles = CL_FALSE;
     if (clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof info->platform, info->platform,
                           NULL) != CL_SUCCESS ||
@@ -76,12 +77,15 @@ static bool describe(cl_platform_id platform, cl_device_id id, device_entry *ent
         !QUERY(id, CL_DEVICE_GLOBAL_MEM_SIZE, info->memory) ||
         !QUERY(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, info->largest_buffer) ||
         !QUERY(id, CL_DEVICE_MAX_WORK_GROUP_SIZE, entry->largest_group) ||
+        !QUERY(id, CL_DEVICE_MAX_WORK_ITEM_SIZES, items_by_axis) ||
         !QUERY(id, CL_DEVICE_AVAILABLE, available) ||
         !QUERY(id, CL_DEVICE_COMPILER_AVAILABLE, compiles) ||
         !QUERY(id, CL_DEVICE_HOST_UNIFIED_MEMORY, shares_host_memory))
         return false;
     info->type = type & CL_DEVICE_TYPE_GPU ? "gpu" : type & CL_DEVICE_TYPE_CPU ? "cpu" : "other";
     entry->maker = maker_of(info->vendor);
+    entry->largest_group =
+        size_min(entry->largest_group, items_by_axis[0]); /* ours have one axis */
     /* An integrated GPU counts its small units one by one, so a card always ranks above it. */
     entry->strength =
         (double)info->compute_units * (megahertz + 1) * (shares_host_memory ? 1 : 1000);

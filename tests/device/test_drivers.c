@@ -13,6 +13,7 @@ static struct {
     cl_device_info denied;      /* a query that is answered with false */
     const char *embedded;       /* if set, the device has that profile, and these extensions */
     cl_device_fp_config floats; /* of such a device */
+    size_t first_axis;          /* the items that the device allows along it; 0 for the truth */
     size_t stated_group;        /* what kernels say that they allow; 0 for the truth */
     size_t real_group;          /* what launches allow; 0 for any */
     cl_int refusal;             /* of a larger one */
@@ -29,6 +30,8 @@ cl_int clGetDeviceInfo(cl_device_id id, cl_device_info what, size_t size, void *
     const cl_int code = REAL(clGetDeviceInfo)(id, what, size, out, used);
     if (what == driver.denied)
         *(cl_bool *)out = CL_FALSE;
+    if (driver.first_axis && out && what == CL_DEVICE_MAX_WORK_ITEM_SIZES)
+        *(size_t *)out = driver.first_axis;
     if (driver.embedded && out && (what == CL_DEVICE_PROFILE || what == CL_DEVICE_EXTENSIONS))
         snprintf(out, size, "%s", what == CL_DEVICE_PROFILE ? "EMBEDDED_PROFILE" : driver.embedded);
     if (driver.embedded && out && what == CL_DEVICE_SINGLE_FP_CONFIG)
@@ -167,8 +170,15 @@ static void a_kernel_that_allows_less_gets_smaller_groups(void **state) {
     driver.stated_group = 0;
 }
 
+static void a_short_first_axis_gets_smaller_groups(void **state) {
+    driver.first_axis = 32;
+    solve_in_groups_of_32(state);
+    driver.first_axis = 0;
+}
+
 static void a_refused_launch_is_tried_with_smaller_groups(void **state) {
-    static const cl_int refusals[] = {CL_OUT_OF_RESOURCES, CL_INVALID_WORK_GROUP_SIZE};
+    static const cl_int refusals[] = {CL_OUT_OF_RESOURCES, CL_INVALID_WORK_GROUP_SIZE,
+                                      CL_INVALID_WORK_ITEM_SIZE};
     driver.real_group = 32;
     for (size_t i = 0; i < COUNT_OF(refusals); i++) {
         driver.refusal = refusals[i];
@@ -248,6 +258,7 @@ int main(void) {
         cmocka_unit_test(an_unusable_device_is_left_out_and_named),
         cmocka_unit_test(an_embedded_device_needs_the_numbers_that_our_kernels_do),
         cmocka_unit_test(a_kernel_that_allows_less_gets_smaller_groups),
+        cmocka_unit_test(a_short_first_axis_gets_smaller_groups),
         cmocka_unit_test(a_refused_launch_is_tried_with_smaller_groups),
         cmocka_unit_test(our_product_takes_over_where_clblast_fails),
         cmocka_unit_test(a_long_fill_goes_in_pieces),
