@@ -1,6 +1,8 @@
 #include "device/device.h"
 #include "device/opencl.h"
 
+#include "base/numbers.h"
+
 #include <stdlib.h>
 
 static bool connect_to(settle_device *device, const char *spec, size_t turn, settle_error *error) {
@@ -49,6 +51,12 @@ void settle_device_on_compile(settle_device *device, settle_compile_callback not
 
 size_t device_largest_group(const settle_device *device) {
     return device->largest_group;
+}
+
+/* No more than the full profile's 32 KiB, since a group that takes more crowds out others. */
+size_t device_local_bytes(const settle_device *device, size_t kept) {
+    const size_t bytes = size_min(device->entry.local_bytes, 32 << 10);
+    return bytes - size_min(kept, bytes);
 }
 
 bool device_runs_clblast(const settle_device *device) {

@@ -28,6 +28,8 @@ settle_device *device_open(const char *spec, size_t turn, settle_error *error);
 shape device_shape(const settle_device *device, family kernels);
 /* It falls when a kernel turns out to need more of the device than its group leaves it. */
 size_t device_largest_group(const settle_device *device);
+/* The local memory that a work-group may plan on, once `kept` bytes are set apart. */
+size_t device_local_bytes(const settle_device *device, size_t kept);
 /* True until CLBlast, which chooses its own groups, has failed on it. */
 bool device_runs_clblast(const settle_device *device);
 /* It rises whenever one of those two changes. A solver that has failed for that reason can then be

@@ -78,6 +78,7 @@ static bool describe(cl_platform_id platform, cl_device_id id, device_entry *ent
         !QUERY(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, info->largest_buffer) ||
         !QUERY(id, CL_DEVICE_MAX_WORK_GROUP_SIZE, entry->largest_group) ||
         !QUERY(id, CL_DEVICE_MAX_WORK_ITEM_SIZES, items_by_axis) ||
+        !QUERY(id, CL_DEVICE_LOCAL_MEM_SIZE, entry->local_bytes) ||
         !QUERY(id, CL_DEVICE_AVAILABLE, available) ||
         !QUERY(id, CL_DEVICE_COMPILER_AVAILABLE, compiles) ||
         !QUERY(id, CL_DEVICE_HOST_UNIFIED_MEMORY, shares_host_memory))

@@ -19,6 +19,7 @@ typedef struct {
     const char *maker; /* "nvidia", "amd", "intel" or "" */
     double strength;   /* orders devices of one type */
     size_t largest_group;
+    cl_ulong local_bytes;
 } device_entry;
 
 struct settle_device_list {

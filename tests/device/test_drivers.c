@@ -13,6 +13,8 @@ static struct {
     cl_device_info denied;      /* a query that is answered with false */
     const char *embedded;       /* if set, the device has that profile, and these extensions */
     cl_device_fp_config floats; /* of such a device */
+    cl_ulong local_bytes;       /* that the device has; 0 for the truth */
+    cl_ulong most_local;        /* that a launch has taken */
     size_t first_axis;          /* the items that the device allows along it; 0 for the truth */
     size_t stated_group;        /* what kernels say that they allow; 0 for the truth */
     size_t real_group;          /* what launches allow; 0 for any */
@@ -30,6 +32,8 @@ cl_int clGetDeviceInfo(cl_device_id id, cl_device_info what, size_t size, void *
     const cl_int code = REAL(clGetDeviceInfo)(id, what, size, out, used);
     if (what == driver.denied)
         *(cl_bool *)out = CL_FALSE;
+    if (driver.local_bytes && out && what == CL_DEVICE_LOCAL_MEM_SIZE)
+        *(cl_ulong *)out = driver.local_bytes;
     if (driver.first_axis && out && what == CL_DEVICE_MAX_WORK_ITEM_SIZES)
         *(size_t *)out = driver.first_axis;
     if (driver.embedded && out && (what == CL_DEVICE_PROFILE || what == CL_DEVICE_EXTENSIONS))
@@ -50,6 +54,9 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel code, cl_device_id id, cl_kernel_work_
 cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel code, cl_uint rank,
                               const size_t *offset, const size_t *global, const size_t *local,
                               cl_uint count, const cl_event *after, cl_event *event) {
+    cl_ulong taken = 0;
+    clGetKernelWorkGroupInfo(code, NULL, CL_KERNEL_LOCAL_MEM_SIZE, sizeof taken, &taken, NULL);
+    driver.most_local = size_max(driver.most_local, taken);
     driver.last_group = *local;
     if (driver.stated_group)
         assert_true(*local <= driver.stated_group);
@@ -187,6 +194,34 @@ static void a_refused_launch_is_tried_with_smaller_groups(void **state) {
     driver.real_group = 0;
 }
 
+/* Given 32 KiB, each of these takes over half of it. */
+static void kernels_keep_to_a_small_local_memory(void **state) {
+    static const struct {
+        recipe model;
+        const char *settings;
+    } solves[] = {
+        {{SYNTHETIC_COSTS, 3, 4, 64, 4, .seed = 1}, "task=map,max_iterations=2"},
+        {{SYNTHETIC_NR, .settings = "k=2000,n=5000,ebn0_db=3,frames=2"}, "precision=float32"}};
+    for (size_t i = 0; i < COUNT_OF(solves); i++) {
+        driver.local_bytes = 16 << 10;
+        void *device = settle_device_open(NULL, NULL);
+        driver.local_bytes = driver.most_local = 0;
+        assert_true(device_force_tuning(device, "width=1,group=128,groups=3", NULL));
+        settle_model *model = make(solves[i].model);
+        settle_result *found = solved(&device, model, NULL, solves[i].settings);
+        assert_in_range(driver.most_local, 1, 16 << 10);
+        settle_result *expected = solved(state, model, NULL, solves[i].settings);
+        assert_near(number_of(found, "iterations"), number_of(expected, "iterations"), 0,
+                    "iterations");
+        if (!isnan(expected->log_score))
+            assert_near(found->log_score, expected->log_score, 1e-4, "score");
+        result_free(expected);
+        result_free(found);
+        settle_model_free(model);
+        settle_device_close(device);
+    }
+}
+
 static void our_product_takes_over_where_clblast_fails(void **state) {
     void *device = settle_device_open(NULL, NULL);
     assert_true(device_force_tuning(device, "clblast_columns=2", NULL));
@@ -260,6 +295,7 @@ int main(void) {
         cmocka_unit_test(a_kernel_that_allows_less_gets_smaller_groups),
         cmocka_unit_test(a_short_first_axis_gets_smaller_groups),
         cmocka_unit_test(a_refused_launch_is_tried_with_smaller_groups),
+        cmocka_unit_test(kernels_keep_to_a_small_local_memory),
         cmocka_unit_test(our_product_takes_over_where_clblast_fails),
         cmocka_unit_test(a_long_fill_goes_in_pieces),
         cmocka_unit_test(clblast_never_sees_an_index_past_an_int),

@@ -7,7 +7,7 @@
 
 enum {
     LOG_RANGE = 76,          /* with room for a start's lean, exp(+-this) is a normal float */
-    LOCAL_FLOATS = 8000,     /* within the 32 KiB that every device has */
+    LOCAL_TALLIES = 768,     /* bytes of local memory that are not for scratch */
     WIDEST_WINDOW = 12,      /* past this reach, the envelope is cheaper than a vector's window */
     CACHED_FLOATS = 3 << 20, /* of a flood's messages; with the old and the model, 32 MiB */
 };
@@ -97,7 +97,8 @@ bool grid_suits(const settle_model *model, const bp_settings *settings) {
 }
 
 static void fit_scratch(grid_plan *plan) {
-    while (plan->form.group * plan->scratch_rows * plan->values > LOCAL_FLOATS)
+    while (plan->form.group > 1 &&
+           plan->form.group * plan->scratch_rows * plan->values > plan->local_floats)
         plan->form.group /= 2;
 }
 
@@ -144,6 +145,7 @@ grid_plan grid_plan_for(const settle_model *model, const bp_settings *settings,
                    .held_layers = (uint32_t)(grid_sites(grid) / grid_layer_sites(grid)),
                    .lines = {.count = (uint32_t)lines}},
         .form = device_shape(device, ratios ? FAMILY_GRID : FAMILY_STATES),
+        .local_floats = device_local_bytes(device, LOCAL_TALLIES) / sizeof(float),
         .layer_sites = layer * 2 * pitch,
         .sites = (lines + 2 * layer) * 2 * pitch + BP_STRIP,
         .ratios = ratios,

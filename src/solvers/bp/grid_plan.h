@@ -10,6 +10,7 @@
 typedef struct {
     grid_layout layout;
     shape form;
+    size_t local_floats;       /* that a work-group has for its scratch */
     size_t layer_sites, sites; /* as stored, with margins and padding */
     bool ratios;               /* a message is one ratio, as in bp_update.cl, and not K logs */
     uint32_t values;           /* floats in a message */

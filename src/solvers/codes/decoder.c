@@ -80,7 +80,8 @@ static size_t lay_out_cyclic(decoder *self) {
     job->size = blocks->size;
     job->padded_size = (uint32_t)round_up(blocks->size, stride);
     if (self->form.group > 1)
-        self->local_items = local_items_for(self->code->bits, self->rule.soft_bytes);
+        self->local_items =
+            local_items_for(workspace_device(self->work), self->code->bits, self->rule.soft_bytes);
     return 4 * (size_t)job->widest + 1 +
            ((size_t)job->edges + 2 * (size_t)job->bits) * (job->padded_size / stride);
 }

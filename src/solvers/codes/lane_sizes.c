@@ -11,8 +11,8 @@ uint32_t soft_width_for(const settle_device_info *info, uint32_t width, uint32_t
                                                           : (uint32_t)size_min(filled, 16);
 }
 
-uint32_t local_items_for(size_t bits, uint32_t soft_bytes) {
-    const size_t grain = 4 << 10, most = 28 << 10; /* with the sums, any GPU has room for that */
+uint32_t local_items_for(const settle_device *device, size_t bits, uint32_t soft_bytes) {
+    const size_t grain = 4 << 10, most = device_local_bytes(device, grain); /* less the sums */
     const size_t bytes = round_up(bits * soft_bytes, grain);
     return bytes <= most ? (uint32_t)(bytes / soft_bytes) : 0;
 }

@@ -2,8 +2,7 @@
 #ifndef SETTLE_SOLVERS_CODES_LANE_SIZES_H
 #define SETTLE_SOLVERS_CODES_LANE_SIZES_H
 
-#include "device/shape.h"
-#include "settle/device.h"
+#include "device/device.h"
 
 enum {
     FRAMES_FOR_A_LANE = 12, /* in a block at least, since lanes fall idle at its end */
@@ -19,7 +18,7 @@ enum {
 uint32_t soft_width_for(const settle_device_info *info, uint32_t width, uint32_t soft_bytes);
 /* The local memory for a frame's posteriors, in a few sizes that spare compiling; 0 if they do not
  * fit. */
-uint32_t local_items_for(size_t bits, uint32_t soft_bytes);
+uint32_t local_items_for(const settle_device *device, size_t bits, uint32_t soft_bytes);
 uint32_t groups_that_fit(const settle_device_info *info, shape form, size_t bytes_each);
 /* The longest of `count` lists that start at these offsets. */
 uint32_t widest_of(const uint32_t *first, uint32_t count);

@@ -92,7 +92,7 @@ static size_t lay_out_groups(relay *self, const team_plan *teams) {
     self->form.group = teams->group;
     self->team = teams->team;
     self->plan.steps = teams->steps;
-    self->local_items = local_items_for(job->bits, self->soft_bytes);
+    self->local_items = local_items_for(workspace_device(self->work), job->bits, self->soft_bytes);
     self->turns = divide_up(GPU_LAUNCH, 3 * (teams->batches + divide_up(job->bits, teams->group)));
     buffer_plan(self->work, &self->checks, "detectors",
                 (size_t)teams->steps * (teams->group / teams->team) * sizeof(team_task) / 4,
