@@ -196,9 +196,13 @@ void buffer_fill(workspace *work, buffer to, float value) {
         values[i] = value;
     const size_t pattern =
         (to.bytes | to.offset) % sizeof values == 0 ? sizeof values : sizeof value;
-    for (size_t done = 0; done < to.bytes; done += LONGEST_FILL)
+    for (size_t done = 0; done < to.bytes; done += LONGEST_FILL) {
+        cl_event event = NULL; /* Apple's driver is reported to misorder a fill that has none */
         (void)CALL(work, clEnqueueFillBuffer, work->queue, to.handle, values, pattern,
-                   to.offset + done, size_min(to.bytes - done, LONGEST_FILL), 0, NULL, NULL);
+                   to.offset + done, size_min(to.bytes - done, LONGEST_FILL), 0, NULL, &event);
+        if (event)
+            clReleaseEvent(event);
+    }
 }
 
 bool buffer_read(workspace *work, buffer from, void *data, size_t bytes, settle_error *error) {

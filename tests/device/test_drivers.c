@@ -72,7 +72,7 @@ cl_int clEnqueueFillBuffer(cl_command_queue queue, cl_mem to, const void *patter
     if (!driver.pretends)
         return REAL(clEnqueueFillBuffer)(queue, to, pattern, length, offset, bytes, count, after,
                                          event);
-    assert_true(offset == driver.covered && bytes % length == 0);
+    assert_true(event && offset == driver.covered && bytes % length == 0);
     driver.covered += bytes;
     driver.widest = size_max(driver.widest, bytes);
     return CL_SUCCESS;
