@@ -69,6 +69,10 @@ static int read_words(arguments *given, int count, char **words) {
         return print_usage(stdout, EXIT_SUCCESS);
     if (count < 2 || strcmp(words[1], run.name) != 0)
         return print_usage(stderr, EXIT_USAGE);
+    if (!world_allows_threads())
+        return complain(&(settle_error){SETTLE_ERROR_SYSTEM,
+                                        "this MPI library allows no threads, which OpenCL needs; "
+                                        "use one that provides MPI_THREAD_FUNNELED"});
     return arguments_parse(given, &run, count - 1, words + 1) ? -1 : EXIT_USAGE;
 }
 

@@ -150,6 +150,12 @@ static void open_counters(world *self) {
     MPI_Barrier(self->work);
 }
 
+bool world_allows_threads(void) {
+    int level = MPI_THREAD_SINGLE;
+    MPI_Query_thread(&level);
+    return level >= MPI_THREAD_FUNNELED;
+}
+
 world *world_join(int *count, char ***words) {
     int own = 0, size = 0;
     MPI_Init_thread(count, words, MPI_THREAD_FUNNELED, &(int){0});

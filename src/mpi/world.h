@@ -9,6 +9,8 @@ typedef struct world world;
 /* Starts MPI. NULL if there is no memory. */
 world *world_join(int *count, char ***words);
 ranks *world_ranks(world *self);
+/* Beside the one that calls MPI. OpenCL's drivers start some, whatever settle does. */
+bool world_allows_threads(void);
 
 /* Some networks let others take a ticket only while rank 0 is inside MPI, so call this often. */
 void world_poll(world *self);
