@@ -1,5 +1,7 @@
 """Checkpoints, signals and deaths. Jobs are stopped by what they have written, not by the clock."""
 
+import contextlib
+import ctypes
 import os
 import resource
 import signal
@@ -58,6 +60,20 @@ def ranks_of(job):
     return [int(child) for children in lists for child in children.read_text().split()]
 
 
+def kill_one_and_reap_all(job, victims):
+    """mpirun may end before it has reaped its ranks, and a zombie's drafts count as in use."""
+    prctl, set_child_subreaper = ctypes.CDLL(None).prctl, 36
+    prctl(set_child_subreaper, 1, 0, 0, 0)
+    try:
+        os.kill(victims[-1], signal.SIGKILL)
+        assert finish(job).returncode != 0
+        for victim in victims:
+            with contextlib.suppress(ChildProcessError):
+                os.waitpid(victim, 0)
+    finally:
+        prctl(set_child_subreaper, 0, 0, 0, 0)
+
+
 def kill_after_checkpoint(cli, ranks):
     """A pipe in place of run.json keeps a quick job from ending first."""
     record = checkpoint_of(cli).with_name("run.json")
@@ -65,8 +81,7 @@ def kill_after_checkpoint(cli, ranks):
     os.mkfifo(record)
     job = start_job(cli, ranks, *OFTEN)
     wait_for_checkpoint(cli, job)
-    os.kill(ranks_of(job)[-1] if ranks else job.pid, signal.SIGKILL)
-    assert finish(job).returncode != 0
+    kill_one_and_reap_all(job, ranks_of(job) if ranks else [job.pid])
     record.unlink()
 
 
