@@ -208,9 +208,9 @@ static void kernels_keep_to_a_small_local_memory(void **state) {
         driver.local_bytes = driver.most_local = 0;
         assert_true(device_force_tuning(device, "width=1,group=128,groups=3", NULL));
         settle_model *model = make(solves[i].model);
-        settle_result *found = solved(&device, model, NULL, solves[i].settings);
+        settle_result *found = solved(&device, model, NULL, "%s", solves[i].settings);
         assert_in_range(driver.most_local, 1, 16 << 10);
-        settle_result *expected = solved(state, model, NULL, solves[i].settings);
+        settle_result *expected = solved(state, model, NULL, "%s", solves[i].settings);
         assert_near(number_of(found, "iterations"), number_of(expected, "iterations"), 0,
                     "iterations");
         if (!isnan(expected->log_score))
