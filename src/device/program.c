@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "base/numbers.h"
 #include "device/names.h"
+#include "device/pocl.h"
 #include "device/users_code.h"
 
 #include <inttypes.h>
@@ -35,9 +36,12 @@ static void report_log(const settle_device *device, cl_program broken, pool *scr
 
 static cl_program compile(const settle_device *device, const text *source, settle_error *error) {
     cl_int code = CL_SUCCESS;
-    const char *characters = source->data;
+    const text adapted = pocl_source(&device->entry.info, source);
+    if (!pool_ok(source->owner, error))
+        return NULL;
+    const char *characters = adapted.data;
     cl_program built =
-        clCreateProgramWithSource(device->context, 1, &characters, &source->length, &code);
+        clCreateProgramWithSource(device->context, 1, &characters, &adapted.length, &code);
     if (!built) {
         opencl_fail(error, "clCreateProgramWithSource", code);
         return NULL;
@@ -53,7 +57,7 @@ static cl_program compile(const settle_device *device, const text *source, settl
     return NULL;
 }
 
-/* With SETTLE_DUMP_KERNELS, each joined source is saved as the driver sees it. */
+/* With SETTLE_DUMP_KERNELS, each joined source is saved. */
 static void dump(const text *source, uint64_t hash) {
     const char *directory = environment("SETTLE_DUMP_KERNELS");
     const char *path =
