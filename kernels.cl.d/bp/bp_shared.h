@@ -8,7 +8,9 @@ enum {
     BP_PARAMETERS = 16, /* for a user's rules */
     BP_WINDOW = 25,     /* sweeps between two rises of the inertia levels */
     BP_STRIP = 16,      /* sites of one colour that a grid stores, and wakes, together */
+    BP_TRIP = 16,       /* the most iterations in one trip to memory */
 };
+enum { HALT_NONE, HALT_FOR_CHECK, HALT_TRIPS };                        /* see bp_tick.cl */
 enum { BY_STEP, BY_SWAP, BY_SLOPE, BY_WINDOW, BY_ENVELOPE, BY_TABLE }; /* see state_messages.cl */
 enum { PAST_ITERATION, PAST_UPDATES, PAST_MEMORY, PAST_WORDS }; /* of a message; see bp_common.cl */
 enum { DROP_NONE, DROP_FIXED, DROP_ADAPTIVE };
@@ -60,6 +62,9 @@ typedef struct {
     /* A checkpoint ends here. */
     float parameters[BP_PARAMETERS]; /* solver.parameters */
     unsigned rule_failed;            /* the message update has given NaN or +inf */
+    unsigned trips;                  /* that have counted */
+    unsigned shorter_trip;           /* under HALT_TRIPS: the iterations to do again, if any */
+    bp_tally trip[BP_TRIP];          /* in place of `now`, for each iteration of a trip */
 } bp_state;
 
 /* The argument of every launch. */

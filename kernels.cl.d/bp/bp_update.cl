@@ -54,10 +54,13 @@ INLINE void start_message(grid g, place here, uint side, bp_start start, scratch
     *message = has_neighbour(g.layout, here, side) ? quick_exp(lean) : (floatv)1;
 }
 
+INLINE floatv through_edge(floatv cavity, floatv edge) {
+    return (cavity * edge + 1) / (cavity + edge);
+}
+
 INLINE void propose(grid g, place here, uint side, scratch_row candidate) {
-    const floatv cavity = cavity_beside(g, here, side),
-                 edge = edge_beside(g, MODEL_PLANES, here, side);
-    *candidate = (cavity * edge + 1) / (cavity + edge);
+    *candidate =
+        through_edge(cavity_beside(g, here, side), edge_beside(g, MODEL_PLANES, here, side));
 }
 
 /* The same, with the cavity as the source's stored belief over its message from here. */
@@ -110,8 +113,12 @@ INLINE maskv exceeds(grid g, place here, uint side, floatv change, float thresho
     return change > threshold * incoming(g, here, side);
 }
 
+INLINE floatv damped(floatv old, floatv candidate, float damping) {
+    return candidate * quick_exp(damping * log_ratio(old, candidate));
+}
+
 INLINE void damp(grid g, place here, uint side, scratch_row candidate, float damping) {
-    *candidate *= quick_exp(damping * log_ratio(incoming(g, here, side), *candidate));
+    *candidate = damped(incoming(g, here, side), *candidate, damping);
 }
 
 INLINE void renew_belief(grid g, global float *beliefs, place here, scratch_row work, maskv which) {

@@ -10,10 +10,15 @@ INLINE maskv survives_drop(intv number, bp_step step, const STATE state) {
     return random_uniform(step.key + step.pass, as_uintv(number)) < state->share;
 }
 
+/* From iteration `after` on. */
+INLINE float fallen_share(bp_drop drop, uint iteration) {
+    return fmax(drop.floor, 1 - drop.rate * (float)(iteration + 1 - drop.after));
+}
+
 /* Sets the share for the iteration that comes next. */
 INLINE void update_share(STATE state, bp_drop drop) {
     if (drop.kind == DROP_ADAPTIVE)
         follow_progress(state);
     if (drop.kind == DROP_FIXED && state->iteration >= drop.after)
-        state->share = fmax(drop.floor, 1 - drop.rate * (float)(state->iteration + 1 - drop.after));
+        state->share = fallen_share(drop, state->iteration);
 }

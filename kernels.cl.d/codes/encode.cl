@@ -9,11 +9,6 @@
 #include "codes_shared.h"
 #include "random.cl"
 
-/* As in src/base/random.h. */
-INLINE uint random_key(uint seed, uint stream) {
-    return scramble(scramble(seed + 0x9e3779b9u) ^ stream);
-}
-
 INLINE void draw_information(encode_job job, uint slice, global const uint *places,
                              global uint *word, global uint *truth) {
     const uint key = random_key(job.key, job.first_slice + slice);

@@ -8,6 +8,11 @@ INLINE uintv scramble(uintv x) {
     return x ^ x >> 16;
 }
 
+INLINE uint random_key(uint seed, uint stream) {
+    uintv key = scramble(scramble(seed + 0x9e3779b9u) ^ stream);
+    return LANE_OF(uint, key, 0);
+}
+
 INLINE uintv random_bits(uintv key, uintv item) {
     return scramble(scramble(item ^ key) + key);
 }

@@ -54,6 +54,9 @@ static const key tuning_keys[] = {
     {"held_variables", KEY_INTEGER, "4096",
      "the most variables of a Markov chain that a large group keeps in local memory",
      .max = 1 << 20},
+    {"trip_sites", KEY_INTEGER, "65536",
+     "the sites from which a binary image does several iterations in a trip to memory; 0 for never",
+     .max = 1 << 30},
     {0},
 };
 

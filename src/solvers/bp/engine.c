@@ -182,16 +182,25 @@ static bool needs_every_message(const bp_settings *settings) {
     return plan->form == FORM_FLOOD || (plan->form == FORM_SELECT && !plan->skips_converged);
 }
 
-static void queue_iteration(engine *self, uint32_t iteration) {
-    const bp_settings *settings = self->settings;
-    const schedule_form form = settings->schedule->form;
-    const bool reads_count = form == FORM_SELECT && !settings->schedule->largest_only;
+static void begin_iteration(engine *self, uint32_t iteration) {
     self->step.iteration = iteration;
     self->step.key = random_key(self->seed, iteration);
-    self->step.everywhere = self->wake_all || needs_every_message(settings);
+    self->step.everywhere = self->wake_all || needs_every_message(self->settings);
     self->step.period = 1;
     self->wake_all = false;
     begin_pass(self, 0, 0, 1);
+}
+
+static void queue_tick(engine *self, uint32_t trip) {
+    launch(self->tick, 1, BUF(self->device_state), STRUCT(self->settings->drop),
+           U32(self->step.sweeping), U32(in_units(self, (double)self->message_count)), U32(trip),
+           U32(self->trips.few));
+}
+
+static void queue_iteration(engine *self, uint32_t iteration) {
+    const schedule_form form = self->settings->schedule->form;
+    const bool reads_count = form == FORM_SELECT && !self->settings->schedule->largest_only;
+    begin_iteration(self, iteration);
     if (form == FORM_FLOOD) {
         self->class->flood(self);
     } else if (form == FORM_SWEEP) {
@@ -205,8 +214,15 @@ static void queue_iteration(engine *self, uint32_t iteration) {
         self->class->commit(self);
     }
     merge_state(self, reads_count);
-    launch(self->tick, 1, BUF(self->device_state), STRUCT(settings->drop), U32(form == FORM_SWEEP),
-           U32(in_units(self, (double)self->message_count)));
+    queue_tick(self, 0);
+}
+
+static void queue_trip(engine *self, uint32_t iteration, uint32_t length) {
+    begin_iteration(self, iteration);
+    self->class->trip(self, length);
+    buffer_swap(&self->messages, self->trips.next);
+    self->wake_all = true; /* it has kept no active set */
+    queue_tick(self, length);
 }
 
 bp_step engine_begin_check(engine *self) {
@@ -246,7 +262,49 @@ uint32_t engine_queue(engine *self, uint32_t count) {
     return first + done;
 }
 
+/* A trip ends where messages are to be copied aside. Returns how many it has queued. */
+static uint32_t queue_trips(engine *self, uint32_t count) {
+    const set_aside *aside = &self->aside;
+    const uint32_t end = self->state.iteration + count;
+    uint32_t trips = 0;
+    size_t copied = 0;
+    for (uint32_t next = self->state.iteration; next < end; trips++) {
+        for (; copied < aside->count && aside->before[copied] <= next; copied++)
+            if (aside->before[copied] == next)
+                buffer_copy(self->work, engine_copy_at(self, copied), self->messages);
+        const size_t stop = size_min(copied < aside->count ? aside->before[copied] : end, end);
+        const uint32_t length = (uint32_t)size_min(stop - next, self->trips.longest);
+        queue_trip(self, next, length);
+        next += length;
+    }
+    return trips;
+}
+
+static bool advance_in_trips(engine *self, uint32_t count, settle_error *error) {
+    bp_state *state = &self->state;
+    if (count > self->trips.longest) /* what is left over can join the next batch */
+        count -= count % self->trips.longest;
+    while (count > 0) {
+        const uint32_t trips = state->trips + queue_trips(self, count);
+        if (!buffer_read(self->work, self->device_state, state, sizeof *state, error))
+            return false;
+        if ((trips - state->trips) % 2) /* the swaps of those that did not count are taken back */
+            buffer_swap(&self->messages, self->trips.next);
+        count = state->halted == HALT_TRIPS ? state->shorter_trip : 0;
+        if (state->halted == HALT_TRIPS)
+            engine_resume(self, state->next_check);
+    }
+    return true;
+}
+
+static bool trips_pay(const engine *self) {
+    return self->trips.longest > 0 && !self->step.strict &&
+           (self->state.iteration == 0 || self->state.previous > self->trips.few);
+}
+
 bool engine_advance(engine *self, uint32_t count, settle_error *error) {
+    if (trips_pay(self))
+        return advance_in_trips(self, count, error);
     const uint32_t end = engine_queue(self, count);
     if (!buffer_read(self->work, self->device_state, &self->state, sizeof self->state, error))
         return false;

@@ -21,6 +21,14 @@ typedef struct {
     uint32_t before[BP_BATCH]; /* the iterations that they are copied before, in order */
 } set_aside;
 
+/* A trip to memory serves several iterations. It does them for every message, and leaves the old
+ * messages as they were. */
+typedef struct {
+    uint32_t longest; /* iterations; 0 if the engine makes no trips */
+    uint32_t few;     /* unconverged messages, from which plain iterations are quicker */
+    buffer *next;     /* that it writes, and that is then swapped with the messages */
+} trip_plan;
+
 typedef struct {
     /* Optional: whether the model's tables have changed in a way that calls for a new engine. */
     bool (*outgrown)(const engine *self);
@@ -54,6 +62,8 @@ typedef struct {
     void (*measure)(engine *self);
     void (*draw_rings)(engine *self);
     void (*commit)(engine *self);
+    /* Several iterations from self->step on, into trips.next; only if trips.longest is above 0. */
+    void (*trip)(engine *self, uint32_t length);
 } engine_class;
 
 struct engine {
@@ -79,6 +89,7 @@ struct engine {
     buffer messages, spare, snapshots[SNAPSHOTS], device_state, findings;
     buffer pasts; /* of the messages, if the schedule remembers */
     set_aside aside;
+    trip_plan trips;
     kernel *tick;
 };
 

@@ -18,9 +18,19 @@ static schedule_form form_of(const grid_engine *self) {
     return self->base.settings->schedule->form;
 }
 
+/* A run in trips may never need it. */
+static kernel *plain_step(grid_engine *self) {
+    const bool floods = form_of(self) == FORM_FLOOD;
+    if (!self->code.step)
+        self->code.step = program_kernel(
+            grid_build(self, FOR_THIS_SCHEDULE, floods ? "grid_flood.cl" : "grid_select.cl"),
+            floods ? "grid_flood" : "grid_select");
+    return self->code.step;
+}
+
 static void flood(engine *base) {
     grid_engine *self = (grid_engine *)base;
-    grid_step(self, self->code.step, ARGUMENTS(STRUCT(self->base.step), BUF(base->spare)),
+    grid_step(self, plain_step(self), ARGUMENTS(STRUCT(self->base.step), BUF(base->spare)),
               self->routes.messages, &base->spare);
     buffer_swap(&base->messages, &base->spare);
 }
@@ -46,7 +56,7 @@ static void raise_levels(engine *base) {
 }
 
 static void select_messages(grid_engine *self, uint32_t stage, route *way, const buffer *arrays) {
-    grid_step(self, self->code.step,
+    grid_step(self, plain_step(self),
               ARGUMENTS(STRUCT(self->base.step), BUF(self->stamps), BUF(self->base.spare),
                         BUF(self->largest), BUF(self->base.pasts), U32(stage)),
               way, arrays);
@@ -121,23 +131,22 @@ static void build(grid_engine *self, const grid_engine *coarse_twin) {
         return;
     }
     build_basics(self);
-    if (form_of(self) == FORM_FLOOD) {
-        self->code.step =
-            program_kernel(grid_build(self, FOR_THIS_SCHEDULE, "grid_flood.cl"), "grid_flood");
-    } else if (form_of(self) == FORM_SWEEP) {
+    if (form_of(self) == FORM_SWEEP) {
         program *built = grid_build(self, FOR_THIS_SCHEDULE, "grid_sweep.cl");
         self->code.step = program_kernel(built, "grid_visit");
         self->code.window = program_kernel(built, "grid_window");
+    } else if (self->base.trips.longest) {
+        grid_build_trips(self);
     } else {
-        self->code.step =
-            program_kernel(grid_build(self, FOR_THIS_SCHEDULE, "grid_select.cl"), "grid_select");
+        plain_step(self);
     }
 }
 
 /* The margins of a binary grid hold ratios of 1; those of a K-state grid, logs of 0,
  * as allocated. */
 static void fill_margins(grid_engine *self) {
-    const buffer ratios[] = {self->model, self->base.messages, self->base.spare, self->beliefs};
+    const buffer ratios[] = {self->model, self->base.messages, self->base.spare, self->beliefs,
+                             self->trips.next};
     for (size_t i = 0; self->plan.ratios && i < COUNT_OF(ratios); i++)
         if (ratios[i].handle)
             buffer_fill(self->base.work, ratios[i], 1);
@@ -192,7 +201,8 @@ static const engine_class grid_class = {.load = load,
                                         .visit = visit,
                                         .raise_levels = raise_levels,
                                         .measure = measure,
-                                        .commit = commit};
+                                        .commit = commit,
+                                        .trip = grid_trip};
 
 static void plan_buffers(grid_engine *self) {
     workspace *work = self->base.work;
@@ -260,6 +270,7 @@ static grid_engine *new_level(const solver_context *context, const bp_settings *
     self->plan = grid_plan_for(context->model, settings, workspace_device(context->work));
     self->groups = grid_groups(self, self->plan.layout.lines.count);
     plan_buffers(self);
+    grid_plan_trips(self);
     return grid_plan_routes(self, error) && workspace_ok(context->work, error) ? self : NULL;
 }
 

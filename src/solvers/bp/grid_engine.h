@@ -2,6 +2,7 @@
 #ifndef SETTLE_SOLVERS_BP_GRID_ENGINE_H
 #define SETTLE_SOLVERS_BP_GRID_ENGINE_H
 
+#include "bp/trip_shared.h"
 #include "solvers/bp/border.h"
 #include "solvers/bp/engine.h"
 #include "solvers/bp/grid_plan.h"
@@ -20,12 +21,21 @@ typedef struct {
     kernel *step, *window;
 } grid_kernels;
 
+typedef struct {
+    shape form;
+    bp_trip tiling;
+    size_t groups;
+    buffer next, rings;
+    kernel *code;
+} grid_trips;
+
 typedef struct grid_engine {
     engine base;
     grid_plan plan;
     size_t groups;
     bool staggers; /* the two launches of an iteration; see grid_layout.cl */
     grid_routes routes;
+    grid_trips trips;
     struct grid_engine *coarser; /* NULL unless the start is coarse to fine */
     grid_model *coarser_grid;
     bool lacks_levels; /* its slabs are too thin for as many as one process would take */
@@ -51,6 +61,11 @@ typedef struct grid_engine {
 
 /* grid_engine.c. Builds a kernel file over this grid's update. */
 program *grid_build(grid_engine *self, program_role role, const char *file);
+
+/* grid_trips.c. The plan leaves base.trips empty unless they suit the grid and its schedule. */
+void grid_plan_trips(grid_engine *self);
+void grid_build_trips(grid_engine *self);
+void grid_trip(engine *base, uint32_t length);
 
 /* grid_slab.c */
 size_t grid_groups(const grid_engine *self, size_t lines);

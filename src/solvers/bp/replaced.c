@@ -14,7 +14,7 @@ typedef struct {
 static const engine_file kinds[] = {
     {"bp/bp_update.cl", ON_RATIOS, true},   {"bp/state_", ON_STATES, true},
     {"bp/graph_update.cl", ON_GRAPH, true}, {"bp/grid_", ON_RATIOS | ON_STATES, false},
-    {"bp/graph_", ON_GRAPH, false},
+    {"bp/graph_", ON_GRAPH, false},         {"bp/trip_", ON_RATIOS, false},
 };
 
 /* NULL for a file that all engines on a device share. */
@@ -37,6 +37,7 @@ static bool concerns(const replacement *one, const schedule *plan) {
     } partial[] = {
         {"bp/partition_extract bp/color_extract bp/rnbp bp/ring bp/custom bp/border", 0},
         {"bp/grid_flood", BIT(FORM_FLOOD)},
+        {"bp/trip_", BIT(FORM_FLOOD) | BIT(FORM_SELECT)},
         {"bp/grid_sweep bp/inertia bp/graph_inertia", BIT(FORM_SWEEP)},
         {"bp/grid_select bp/graph_select", BIT(FORM_SELECT) | BIT(FORM_RINGS)},
         {"bp/graph_regions", BIT(FORM_RINGS)},
@@ -100,6 +101,8 @@ bool bp_heed_replacements(bp_settings *settings, const solver_context *context) 
         if (!concerns(one, settings->schedule))
             continue;
         needs_kernels |= is_meant_for(one, context->model, settings->task);
+        *(replacement_is_of(one, "bp/trip_") ? &settings->edits_trips : &settings->has_edits) =
+            true;
         if (is_predicate_of(one, settings->schedule))
             settings->schedule = without_short_cuts(settings->schedule, context->memory);
     }

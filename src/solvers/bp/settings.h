@@ -36,8 +36,10 @@ typedef struct {
     bp_drop drop;
     bool has_own_drop; /* the user's random_drop.cl, which may drop messages under any `drop` */
     bp_start start;
-    bool remembers; /* the user's schedule reads a message's age, updates or memory */
-    bool by_rule;   /* messages go through message_update.cl as it is written */
+    bool remembers;   /* the user's schedule reads a message's age, updates or memory */
+    bool by_rule;     /* messages go through message_update.cl as it is written */
+    bool has_edits;   /* the user has edited a file that trips would pass over */
+    bool edits_trips; /* or one of theirs */
     float parameters[BP_PARAMETERS], of_schedule[BP_PARAMETERS]; /* see bp_state */
     const char *custom_file;
     uint32_t depth;   /* of a splash or wave */
