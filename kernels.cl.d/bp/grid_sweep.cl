@@ -46,11 +46,16 @@ INLINE void fetch_visit(grid g, place here, bp_step step, global const float *be
 /* Returns the lanes in which the message has changed. */
 INLINE maskv take(grid g, global float *messages, place here, uint side, scratch_row candidate,
                   tally *seen, const STATE state, bp_step step) {
-    const floatv change = change_of(g, here, side, candidate);
-    if (MAX_PRODUCT &&
-        !any_needs(change > 0)) /* under min-sum, most messages come to a full stop */
+#if MAX_PRODUCT
+    const cost_change found = change_in_costs(g, here, side, candidate, step.threshold);
+    const floatv change = found.largest;
+    tally_residual(seen, found.residual_bound, step);
+    if (!any_needs(change > step.threshold)) /* most messages come to a full stop */
         return NONE;
+#else
+    const floatv change = change_of(g, here, side, candidate);
     tally_residual(seen, measured(g, here, side, candidate), step);
+#endif
     const maskv chosen = may_change(g.layout, here, side) &
                          exceeds(g, here, side, change, step.threshold) &
                          survives(g.layout, here, side, step, state);

@@ -232,6 +232,33 @@ INLINE maskv exceeds(grid g, place here, uint side, floatv change, float thresho
     return change > threshold;
 }
 
+/* Min-sum's test of a candidate, which needs no exponential. */
+typedef struct {
+    floatv largest;        /* change of a cost, less what may be rounding */
+    floatv residual_bound; /* never below residual_of() */
+} cost_change;
+
+/* Logs that each move by d at most move a probability by d / 2 at most. States that stay below
+ * `negligible` weigh 2e-11 together, which no float residual shows.
+ *
+ * A cost is a sum along the states, whose rounding grows with it. The slack for that falls with the
+ * threshold, which the host lowers if a check needs more. */
+INLINE cost_change change_in_costs(grid g, place here, uint side, scratch_row candidate,
+                                   float threshold) {
+    const float negligible = -30, slack = 4 * FLT_EPSILON + fmin(threshold / 10, LOG_SLACK);
+    floatv largest = 0, likely = 0;
+    EACH_STATE(k) {
+        const floatv old = incoming(g, here, side, k), fresh = VALUE(candidate, k),
+                     change = fabs(fresh - old);
+        largest = larger(largest, change + slack * old);
+        likely = larger(likely, larger(old, fresh) > negligible ? change : (floatv)0);
+    }
+    largest = team_max(candidate, largest);
+    likely = smaller(team_max(candidate, likely) / 2, 1);
+    const maskv present = has_neighbour(g.layout, here, side);
+    return (cost_change){present ? largest : (floatv)0, present ? likely : (floatv)0};
+}
+
 INLINE void damp(grid g, place here, uint side, scratch_row candidate, float damping) {
     EACH_STATE(k)
     VALUE(candidate, k) += damping * (incoming(g, here, side, k) - VALUE(candidate, k));

@@ -12,6 +12,7 @@ enum {
     NEAR = 10,          /* tolerances from the fixed point, where a run sets out to get there */
     ROUGHLY_NEAR = 100, /* the same, where it only follows its schedule */
     FLOOR_GROWTH = 8,
+    IDLE_ITERATION = 1000, /* updates that take as long as an iteration with none */
 };
 
 #define COLUMNS "iteration", "seconds", "unconverged", "max_residual", "updates"
@@ -257,6 +258,17 @@ static bool review(attempt *run, settle_error *error) {
     return true;
 }
 
+/* Decoding a grid costs about as much as updating all its messages. Where few of many still move,
+ * it waits for that much work, though never so long that the run could seem to have stalled. */
+static uint32_t decoding_interval(const engine *self) {
+    const size_t iteration = self->state.iteration, usual = size_max(5, iteration / 8);
+    if (self->model->kind != MODEL_GRID)
+        return (uint32_t)usual;
+    const size_t work = latest(self).updates * engine_unit(self) + IDLE_ITERATION,
+                 longest = size_min(3 * iteration, MAP_PATIENCE / 3);
+    return (uint32_t)size_max(usual, size_min(self->message_count / work, longest));
+}
+
 static bool decode(attempt *run, settle_error *error) {
     const uint32_t iteration = run->engine->state.iteration;
     const double before = run->score;
@@ -264,7 +276,7 @@ static bool decode(attempt *run, settle_error *error) {
         return false;
     if (run->score > before)
         run->last_progress = iteration;
-    run->next_decode = iteration + (uint32_t)size_max(5, iteration / 8);
+    run->next_decode = iteration + decoding_interval(run->engine);
     return true;
 }
 

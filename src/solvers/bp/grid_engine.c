@@ -94,6 +94,15 @@ static bool check(engine *base, bp_findings *found, settle_error *error) {
     grid_engine *self = (grid_engine *)base;
     const bp_step step = engine_begin_check(base);
     route_travel(self->routes.messages, &base->messages);
+    if (self->code.count_large && base->state.previous > 0) { /* so some are likely to be left */
+        launch(self->code.count_large, GRID(self), STRUCT(step), BUF(base->findings),
+               BUF(self->failures));
+        if (!engine_end_check(base, found, error))
+            return false;
+        if (found->messages.unconverged > 0)
+            return true;
+        engine_begin_check(base);
+    }
     launch(self->code.check, GRID(self), STRUCT(step), BUF(base->findings), BUF(self->scratch),
            BUF(self->failures));
     return engine_end_check(base, found, error);
@@ -113,8 +122,10 @@ static void build_basics(grid_engine *self) {
     self->code.pack = program_kernel(built, "grid_pack");
     self->code.start = program_kernel(built, "grid_start");
     self->code.check = program_kernel(built, "grid_check");
-    if (!self->plan.ratios)
+    if (!self->plan.ratios) {
         self->code.refine = program_kernel(built, "grid_refine");
+        self->code.count_large = program_kernel(built, "grid_count_large");
+    }
     if (self->base.settings->task == TASK_MAP) {
         self->code.label = program_kernel(built, "grid_label");
         self->code.score = program_kernel(built, "grid_score");

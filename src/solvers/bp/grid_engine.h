@@ -17,7 +17,7 @@ typedef struct {
 } grid_routes;
 
 typedef struct {
-    kernel *pack, *start, *check, *export, *read_out, *refine, *label, *score;
+    kernel *pack, *start, *check, *count_large, *export, *read_out, *refine, *label, *score;
     kernel *step, *window;
 } grid_kernels;
 
