@@ -23,14 +23,6 @@ const char *const *attempt_columns(const engine *self) {
     return knows_true_error(self) ? measured : plain;
 }
 
-/* Of the messages after that many iterations, and so with what the next one has `seen`. */
-typedef struct {
-    uint32_t iteration;
-    double seconds;
-    bp_tally seen;
-    double true_error; /* NaN if it was not measured */
-} trace_row;
-
 static void trace(attempt *run, trace_row now, bool last) {
     const engine *self = run->engine;
     const double row[] = {(double)(run->earlier_iterations + now.iteration),
@@ -39,6 +31,7 @@ static void trace(attempt *run, trace_row now, bool last) {
                           now.seen.largest,
                           (double)run->updates,
                           now.true_error};
+    run->last_row = now;
     monitor_trace(self->watch, attempt_columns(self), row, last || !isnan(now.true_error));
 }
 
@@ -239,6 +232,15 @@ static bool look_closer(attempt *run) {
     return true;
 }
 
+/* An iteration that finds nothing unconverged has missed the residuals of messages that sleep. It
+ * has updated none, so the full check has seen the same messages. */
+static void complete_last_row(attempt *run) {
+    if (run->closer.began || !run->engine->settings->schedule->skips_converged)
+        return;
+    run->last_row.seen.largest = run->found.messages.largest;
+    trace(run, run->last_row, false);
+}
+
 /* The engine has halted, with no residual above its tolerance. It stays so if the run is over. */
 static bool review(attempt *run, settle_error *error) {
     engine *self = run->engine;
@@ -248,6 +250,7 @@ static bool review(attempt *run, settle_error *error) {
         const uint64_t began = run->closer.began;
         if (!full_check(run, error))
             return false;
+        complete_last_row(run);
         run->status = !isnan(run->distance) && !may_drift(run) ? SETTLE_CONVERGED : SETTLE_STALLED;
         if (run->status == SETTLE_CONVERGED || !look_closer(run))
             return true;

@@ -20,6 +20,14 @@ typedef struct {
     double seconds;
 } closer_look;
 
+/* Of the messages after that many iterations, and so with what the next one has `seen`. */
+typedef struct {
+    uint32_t iteration;
+    double seconds;
+    bp_tally seen;
+    double true_error; /* NaN if it was not measured */
+} trace_row;
+
 typedef struct {
     /* The caller sets these. */
     engine *engine;
@@ -34,6 +42,7 @@ typedef struct {
     double distance;   /* of the beliefs from the fixed point; NaN unless that check passed */
     double score;      /* MAP: of the best assignment */
 
+    trace_row last_row;
     convergence_rate progress;
     bp_tally best; /* of the state in the snapshot */
     bp_tally mark; /* what progress is measured against */
