@@ -32,6 +32,8 @@ settle_device *device_spare(const settle_device *device);
 bool device_is_connected(const settle_device *device);
 
 shape device_shape(const settle_device *device, family kernels);
+/* The same with vectors of one register, for a kernel that keeps many at once. */
+shape device_narrow_shape(const settle_device *device, family kernels);
 /* Whether its defaults have the CPU shape, whatever its tuning is now. */
 bool device_prefers_vectors(const settle_device *device);
 /* The speed of those kernels on work that fills the device, where 1 is that of two CPU cores. */

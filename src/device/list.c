@@ -80,6 +80,7 @@ static bool describe(cl_platform_id platform, cl_device_id id, device_entry *ent
         !query_text(id, CL_DEVICE_VERSION, info->version, sizeof info->version) ||
         !QUERY(id, CL_DEVICE_TYPE, type) ||
         !QUERY(id, CL_DEVICE_MAX_CLOCK_FREQUENCY, entry->megahertz) ||
+        !QUERY(id, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, entry->native_width) ||
         !QUERY(id, CL_DEVICE_MAX_COMPUTE_UNITS, info->compute_units) ||
         !QUERY(id, CL_DEVICE_GLOBAL_MEM_SIZE, info->memory) ||
         !QUERY(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, info->largest_buffer) ||

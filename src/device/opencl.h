@@ -20,6 +20,7 @@ typedef struct {
     double strength;   /* orders devices of one type */
     uint32_t lanes;    /* that do arithmetic side by side, in all its compute units */
     uint32_t megahertz;
+    cl_uint native_width; /* floats in a register */
     size_t largest_group;
     cl_ulong local_bytes;
 } device_entry;

@@ -198,6 +198,12 @@ shape device_shape(const settle_device *device, family kernels) {
                    (uint32_t)tuned(device, kernels, "groups")};
 }
 
+shape device_narrow_shape(const settle_device *device, family kernels) {
+    shape form = device_shape(device, kernels);
+    form.width = power_of_two_within(size_min(form.width, size_max(device->entry.native_width, 4)));
+    return form;
+}
+
 bool device_prefers_vectors(const settle_device *device) {
     settle_options *usual = tuning_defaults(&device->entry, NULL);
     const bool does = usual && option_count(usual, "grid.group") == 1;

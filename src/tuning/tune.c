@@ -99,7 +99,8 @@ static bool set_rate(const tuner *self, family kernels, double rate) {
     return set_number(self, name, rate);
 }
 
-/* At a rate of 1, a workload is the same work on every device. */
+/* At a rate of 1, a workload is the same work on every device. It makes no trips, since those
+ * adjust their own shape. */
 static bool tune_family(const tuner *self, family kernels) {
     static const shape on_cpu[] = {{4, 1, 0}, {8, 1, 0}, {16, 1, 0}, {1, 64, 0}},
                        on_gpu[] = {{1, 64, 0}, {1, 128, 0}, {1, 256, 0}, {1, 512, 0}};
@@ -109,7 +110,8 @@ static bool tune_family(const tuner *self, family kernels) {
     settle_model *model = synthetic_model(workloads[kernels].model, self->error);
     shape best = first;
     double fastest = INFINITY;
-    bool ok = model && set_rate(self, kernels, 1) &&
+    const double trip_sites = option_number(device_tuning(self->device), "trip_sites");
+    bool ok = model && set_rate(self, kernels, 1) && set_number(self, "trip_sites", 0) &&
               try_shape(self, kernels, model, first, &best, &fastest);
     for (size_t i = 0; ok && i < COUNT_OF(on_cpu); i++)
         if (candidates[i].width != first.width || candidates[i].group != first.group)
@@ -122,7 +124,7 @@ static bool tune_family(const tuner *self, family kernels) {
                            (shape){best.width, best.group, each * info->compute_units}, &best,
                            &fastest);
     settle_model_free(model);
-    return set_shape(self, kernels, best) && ok &&
+    return set_shape(self, kernels, best) && set_number(self, "trip_sites", trip_sites) && ok &&
            set_rate(self, kernels, whole_rate(workloads[kernels].seconds / fastest));
 }
 

@@ -20,9 +20,8 @@ static bool trips_suit(const grid_engine *self, const settle_device *device) {
     const bp_settings *settings = self->base.settings;
     const grid_model *grid = &self->base.model->grid;
     const size_t from = option_count(device_tuning(device), "trip_sites");
-    const bool is_large =
-        from > 0 && grid_sites(grid) >= from &&
-        size_min(grid->rows, grid->cols) * size_min(grid->rows, grid->cols) >= from / 16;
+    const size_t side = size_min(grid->rows, grid->cols); /* a thin image would be mostly halo */
+    const bool is_large = from > 0 && grid_sites(grid) >= from && 4 * side * 4 * side >= from;
     return self->plan.ratios && grid->directions == 2 && !self->base.ranks &&
            (settings->schedule->form == FORM_FLOOD || settings->schedule->largest_only) &&
            settings->drop.kind != DROP_ADAPTIVE && !settings->has_edits &&
@@ -71,7 +70,7 @@ static uint32_t plan_tiles(grid_engine *self, const settle_device *device) {
 void grid_plan_trips(grid_engine *self) {
     engine *base = &self->base;
     const settle_device *device = workspace_device(base->work);
-    self->trips.form = self->plan.form;
+    self->trips.form = device_narrow_shape(device, FAMILY_GRID);
     const uint32_t halo = !trips_suit(self, device) ? 0
                           : self->plan.form.width > 1
                               ? plan_wavefront(self, settle_device_describe(device)->compute_units)

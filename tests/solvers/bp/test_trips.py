@@ -6,7 +6,7 @@ import pytest
 from conftest import ROOT
 
 DROP = {"after": 3, "rate": 0.05, "floor": 0.4}
-CPU, GPU = "grid.group=1,grid.width=16", "grid.group=256"
+CPU, GPU = "grid.group=1,grid.width=16", "grid.group=128"
 FLOOD, PARTITION = {"schedule": "flood"}, {"schedule": "partition", "drop": DROP}
 
 
@@ -29,7 +29,7 @@ def both_ways(cli, shape, problem, solver):
         (GPU, FLOOD),
         (CPU, PARTITION),
         (GPU, PARTITION),
-        ("grid.group=1,grid.width=4", {**FLOOD, "damping": 0.3, "drop": DROP}),
+        (CPU, {**FLOOD, "damping": 0.3, "drop": DROP}),
         (CPU, {"schedule": "color_extract", "damping": 0.2}),
     ],
 )
