@@ -78,6 +78,59 @@ static void half_of_f_gives_the_same_products(void **state) {
     assert_true(device_force_tuning(*state, "half_features=0", NULL));
 }
 
+static void assert_panel_product(settle_device *device, const interaction *f, uint32_t columns) {
+    pool memory = {0};
+    buffer z, product;
+    workspace *work = workspace_new(device, NULL, NULL);
+    const size_t n = f->features, pitch = round_up(n, CLM_PANEL);
+    const clm_operator common = {.f = f,
+                                 .work = work,
+                                 .form = device_shape(device, FAMILY_CLM),
+                                 .pitch = (uint32_t)pitch,
+                                 .columns = columns};
+    clm_operator *op = panel_operator_new(&common, &memory, NULL);
+    float *in = pool_array(&memory, float, columns *pitch),
+          *out = pool_array(&memory, float, columns *pitch);
+    for (uint32_t i = 0; i < columns * pitch; i++) /* what it holds without rounding */
+        in[i] = i % pitch >= n ? 0
+                : columns == 1 ? random_uniform(9, i) - 0.5F
+                               : (float)random_below(9, i, 256) / 255;
+    buffer_plan(work, &z, "z", columns * pitch, in);
+    buffer_plan(work, &product, "product", columns * pitch, NULL);
+    assert_true(workspace_allocate(work, NULL) && op->load(op, NULL));
+    op->multiply(op, z, product, columns);
+    assert_true(buffer_read(work, product, out, product.bytes, NULL));
+    for (size_t start = 0; start < columns * pitch; start += pitch) {
+        double total = 0;
+        for (size_t i = 0; i < n; i++)
+            total += in[start + i];
+        for (size_t i = 0; i < n; i++) {
+            const listed_row row = sparse_row(f, i);
+            double expected = f->offset * (total - in[start + i]);
+            for (size_t at = 0; at < row.count; at++)
+                expected += listed_value(row, at) * in[start + row.column[at]];
+            assert_near(out[start + i], expected, 1e-4, "f Z");
+        }
+    }
+    workspace_free(work);
+    pool_free(&memory);
+}
+
+/* One tile; several of the smallest; and those of an f so sparse that they must grow. */
+static void panels_give_the_sparse_product(void **state) {
+    static const size_t sizes[][2] = {{37, 6}, {5003, 12}, {70001, 2}};
+    static const uint32_t columns[] = {1, 5, 11};
+    if (device_shape(*state, FAMILY_CLM).group > 1)
+        skip(); /* they are for a CPU */
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        settle_model *model = make((recipe){SYNTHETIC_GROUPS, sizes[i][0], sizes[i][1], 3, 0.2,
+                                            .settings = "offset=-1e-4"});
+        for (size_t k = 0; k < COUNT_OF(columns); k++)
+            assert_panel_product(*state, &model->affinity, columns[k]);
+        settle_model_free(model);
+    }
+}
+
 /* The plainest palette of 512 colours, which the operator's own must beat. */
 static void round_to_lattice(interaction *f) {
     const size_t channels = f->image.channels, count = f->features * channels;
@@ -221,6 +274,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(dense_and_sparse_products_are_exact),
         cmocka_unit_test(half_of_f_gives_the_same_products),
+        cmocka_unit_test(panels_give_the_sparse_product),
         cmocka_unit_test(an_images_products_follow_the_formula),
         cmocka_unit_test(clblast_multiplies_alike),
         cmocka_unit_test(sclm_takes_the_references_steps),
