@@ -31,6 +31,16 @@ INLINE floatv simplex_level(global const float *row, uint pitch, uint layers, fl
     }
 }
 
+/* Four arrays for each layer are more streams than a CPU's own prefetcher can follow. */
+INLINE void prefetch_cells(size_t at, global const float *z, global const float *z_old,
+                           global const float *product, global const float *product_old) {
+    const size_t ahead = at + 3 * WIDTH;
+    prefetch_line(z + ahead, AT_ONCE);
+    prefetch_line(z_old + ahead, AT_ONCE);
+    prefetch_line(product + ahead, AT_ONCE);
+    prefetch_line(product_old + ahead, AT_ONCE);
+}
+
 KERNEL anneal_update(clm_layout layout, anneal_step step, global const float *z,
                      global float *z_old, global const float *product, global float *product_old,
                      global const float *last_sums, global float *sums, global float *agreement) {
@@ -49,6 +59,7 @@ KERNEL anneal_update(clm_layout layout, anneal_step step, global const float *z,
             floatv top = -INFINITY;
             for (uint layer = 0; layer < layout.layers; layer++) {
                 const size_t at = cell(layout, job, layer, i);
+                prefetch_cells(at, z, z_old, product, product_old);
                 const floatv now = load(z + at), before = load(z_old + at),
                              lateral = support(layout, product, at, layer, now);
                 const floatv ahead = now + momentum * (now - before);
