@@ -26,7 +26,7 @@ typedef struct {
     uint32_t *members;            /* the same */
     uint32_t *empty, empty_count; /* labels */
     tally met;
-    uint32_t *queue, *dealt, *picked;
+    uint32_t *queue, *dealt;
     bool *queued;
     /* By feature, for the screening of f itself. */
     int32_t *screened; /* its label at that time */
@@ -221,7 +221,6 @@ static bool may_share_a_block(const level *at, size_t i, size_t j) {
 /* The features of some groups. No block spans two groups, so threads can take a share each. */
 typedef struct {
     uint32_t *features, count; /* in the order of the queue */
-    uint32_t *picked;
     tally met;
     double work;
 } block_share;
@@ -236,17 +235,20 @@ typedef struct {
 
 /* By block. A feature's own group has few of its neighbours, so they are picked out first. */
 static void tally_own_group(const block_forming *self, block_share *own, uint32_t i) {
+    enum { RUN = 64 };
     const level *at = self->at;
     const listed_row row = interaction_listed(&at->f, i);
-    uint32_t *picked = own->picked;
-    size_t count = 0, met = 0;
-    for (uint32_t k = 0; k < row.count; k++) {
-        picked[count] = k;
-        count += at->labels[listed_column(row, k)] == at->labels[i];
+    size_t met = 0;
+    for (uint32_t k = 0, picked[RUN]; k < row.count;) {
+        size_t count = 0;
+        for (const size_t end = size_min(k + RUN, row.count); k < end; k++) {
+            picked[count] = k;
+            count += at->labels[listed_column(row, k)] == at->labels[i];
+        }
+        for (const uint32_t *one = picked; one < picked + count; one++)
+            met = tally_add(&own->met, met, self->block_of[listed_column(row, *one)],
+                            listed_value(row, *one));
     }
-    for (size_t k = 0; k < count; k++)
-        met = tally_add(&own->met, met, self->block_of[listed_column(row, picked[k])],
-                        listed_value(row, picked[k]));
     own->met.count = met;
     own->work += row_work(&at->f, i);
 }
@@ -291,8 +293,8 @@ static void deal_shares(const group_state *self, const level *at, block_share *s
     for (size_t i = 0; i < at->f.features; i++)
         sizes[(uint32_t)at->labels[i] % count]++;
     for (uint32_t k = 0, first = 0; k < count; first += sizes[k++] + 1)
-        shares[k] = (block_share){self->dealt + first, .picked = self->picked + first,
-                                  .met = {self->met.of, self->met.labels + first, 0}};
+        shares[k] =
+            (block_share){self->dealt + first, .met = {self->met.of, self->met.labels + first, 0}};
     for (const uint32_t *i = self->queue; i < self->queue + at->f.features; i++) {
         block_share *own = &shares[(uint32_t)at->labels[*i] % count];
         own->features[own->count++] = *i;
@@ -437,7 +439,6 @@ void descend(descent *out, task_group *workers) {
                         .met = tally_new(&scratch, room),
                         .queue = pool_array(&scratch, uint32_t, n),
                         .dealt = pool_array(&scratch, uint32_t, n + BLOCK_SHARES),
-                        .picked = pool_array(&scratch, uint32_t, n + BLOCK_SHARES),
                         .queued = pool_array(&scratch, bool, n),
                         .screened = pool_array(&scratch, int32_t, n),
                         .at_rest = pool_array(&scratch, bool, n)};
