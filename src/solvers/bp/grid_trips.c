@@ -6,9 +6,11 @@
 enum {
     AWAKE_SHARE = 64, /* with fewer than one message in this many unconverged, most strips sleep */
     FEWEST_ROWS = 8 * WAVE_HALO, /* of a CPU's tile, unless cores would be idle */
-    SMALLEST_GROUP = 128,        /* whose tile is not mostly halo */
-    LARGEST_GROUP = 256,         /* whose tile fits in local memory */
-    TILE_GROUPS = 8,             /* for each compute unit; each adds to the same few counters */
+    SMALL_GROUP = 128,           /* the least whose tile is not mostly halo */
+    LARGE_GROUP = 256,           /* the most whose tile fits in local memory */
+    TILE_ITEM_BYTES = 5 * TILE_SHARE * sizeof(float), /* there: cavities, and a residual */
+    LOCAL_EXTRA = 1024,                               /* bytes, for margins and counts */
+    TILE_GROUPS = 8, /* for each compute unit; each adds to the same few counters */
 };
 
 static bool selects(const bp_settings *settings) {
@@ -53,13 +55,15 @@ static uint32_t plan_wavefront(grid_engine *self, size_t cores) {
     return WAVE_HALO;
 }
 
+/* Returns the halo, or 0 if the device has no room for a tile. */
 static uint32_t plan_tiles(grid_engine *self, const settle_device *device) {
     grid_trips *trips = &self->trips;
-    const size_t room = device_local_bytes(device, 1024) / (sizeof(float) * 5 * TILE_SHARE);
-    while (trips->form.group > size_min(LARGEST_GROUP, room))
-        trips->form.group /= 2;
-    if (trips->form.group < SMALLEST_GROUP)
+    const size_t most = size_min(device_largest_group(device),
+                                 device_local_bytes(device, LOCAL_EXTRA) / TILE_ITEM_BYTES);
+    if (most < SMALL_GROUP)
         return 0;
+    trips->form.group =
+        size_min(trips->form.group, most) >= LARGE_GROUP ? LARGE_GROUP : SMALL_GROUP;
     cut_into_tiles(self, trips->form.group * TILE_SHARE / TILE_COLS - 2 * TILE_HALO,
                    TILE_COLS - 2 * TILE_HALO);
     trips->groups = size_min(trips->tiling.tiles,

@@ -3,10 +3,10 @@
 import csv
 
 import pytest
-from conftest import ROOT
+from conftest import GPU_SHAPE, ROOT
 
 DROP = {"after": 3, "rate": 0.05, "floor": 0.4}
-CPU, GPU = "grid.group=1,grid.width=16", "grid.group=128"
+CPU, GPU = "grid.group=1,grid.width=16", GPU_SHAPE["SETTLE_TUNING"]
 FLOOD, PARTITION = {"schedule": "flood"}, {"schedule": "partition", "drop": DROP}
 
 
