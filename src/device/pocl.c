@@ -3,15 +3,15 @@
 #include "base/dictionary.h"
 #include "device/lexer.h"
 
-/* The gain is known for the releases of PoCL that are built on these two of clang. */
 static const char PRELUDE[] =
-    "#if __clang_major__ == 14 || __clang_major__ == 15\n"
     "static __attribute__((noinline, returns_twice)) void settle_no_inlining(void) {\n"
     "    __asm__ volatile(\"\");\n"
-    "}\n"
-    "#else\n"
-    "#define settle_no_inlining()\n"
-    "#endif\n";
+    "}\n";
+
+bool is_pocl_3(const settle_device_info *device) {
+    return strstr(device->platform, "Portable Computing") && starts_with(device->driver, "3.") &&
+           same(device->type, "cpu");
+}
 
 typedef struct {
     lexeme before, name, parenthesis;
@@ -47,23 +47,19 @@ static const char *body_after(lexeme at) {
 }
 
 /* A kernel that another calls is left alone, since PoCL must inline that. */
-text pocl_source(const settle_device_info *device, const text *source) {
-    if (!strstr(device->platform, "Portable Computing") || !same(device->type, "cpu"))
-        return *source;
+void pocl_add_source(text *out, const text *source) {
     const dictionary called = called_names(source);
     const char *rest = text_string(source);
-    text out = {.owner = source->owner};
-    text_add(&out, "%s", PRELUDE);
+    text_add(out, "%s", PRELUDE);
     for (name_use at = before_first_use(source); next_use(&at);) {
         const char *body = lexeme_is(at.before, "KERNEL") ? body_after(at.parenthesis) : NULL;
         if (!body || body <= rest ||
             dictionary_find(&called, at.name.words.begin, span_length(at.name.words)) !=
                 DICTIONARY_NONE)
             continue;
-        text_append(&out, rest, (size_t)(body - rest));
-        text_add(&out, " settle_no_inlining();");
+        text_append(out, rest, (size_t)(body - rest));
+        text_add(out, " settle_no_inlining();");
         rest = body;
     }
-    text_append(&out, rest, strlen(rest));
-    return out;
+    text_append(out, rest, strlen(rest));
 }

@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "base/hash.h"
 #include "base/numbers.h"
+#include "device/builtins.h"
 #include "device/names.h"
 #include "device/pocl.h"
 #include "device/users_code.h"
@@ -13,7 +14,7 @@
 #include <stdlib.h>
 
 /* -w, since some drivers print warnings on the terminal; tools/check_kernels.py sees them. */
-static const char FLAGS[] = "-cl-std=CL1.2 -cl-denorms-are-zero -w";
+#define FLAGS "-cl-std=CL1.2 -cl-denorms-are-zero -w"
 
 struct program {
     workspace *work;
@@ -34,19 +35,19 @@ static void report_log(const settle_device *device, cl_program broken, pool *scr
               device->entry.info.name, log ? log : "");
 }
 
-static cl_program compile(const settle_device *device, const text *source, settle_error *error) {
-    cl_int code = CL_SUCCESS;
-    const text adapted = pocl_source(&device->entry.info, source);
+static cl_program build(const settle_device *device, const text *source, const char *flags,
+                        settle_error *error) {
     if (!pool_ok(source->owner, error))
         return NULL;
-    const char *characters = adapted.data;
+    cl_int code = CL_SUCCESS;
+    const char *characters = source->data;
     cl_program built =
-        clCreateProgramWithSource(device->context, 1, &characters, &adapted.length, &code);
+        clCreateProgramWithSource(device->context, 1, &characters, &source->length, &code);
     if (!built) {
         opencl_fail(error, "clCreateProgramWithSource", code);
         return NULL;
     }
-    code = clBuildProgram(built, 1, &device->entry.id, FLAGS, NULL, NULL);
+    code = clBuildProgram(built, 1, &device->entry.id, flags, NULL, NULL);
     if (code == CL_SUCCESS)
         return built;
     if (code == CL_BUILD_PROGRAM_FAILURE)
@@ -55,6 +56,24 @@ static cl_program compile(const settle_device *device, const text *source, settl
         opencl_fail(error, "clBuildProgram", code);
     clReleaseProgram(built);
     return NULL;
+}
+
+/* A user's code may call any built-in function, and so gets the driver's header. So does a program
+ * of ours that calls one which builtins.c lacks. */
+static cl_program compile(const settle_device *device, const text *source, bool is_ours,
+                          settle_error *error) {
+    if (!is_pocl_3(&device->entry.info))
+        return build(device, source, FLAGS, error);
+    text lean = {.owner = source->owner}, plain = {.owner = source->owner};
+    if (is_ours) {
+        builtins_declare(&lean, source->data);
+        pocl_add_source(&lean, source);
+        cl_program built = build(device, &lean, FLAGS WITHOUT_HEADER, &(settle_error){0});
+        if (built)
+            return built;
+    }
+    pocl_add_source(&plain, source);
+    return build(device, &plain, FLAGS, error);
 }
 
 /* With SETTLE_DUMP_KERNELS, each joined source is saved. */
@@ -66,7 +85,7 @@ static void dump(const text *source, uint64_t hash) {
         file_write(path, source, NULL);
 }
 
-static cl_program obtain(settle_device *device, const text *source, uint64_t hash,
+static cl_program obtain(settle_device *device, const text *source, uint64_t hash, bool is_ours,
                          settle_error *error) {
     const settle_device_info *info = &device->entry.info;
     const char *const parts[] = {FLAGS, info->name, info->platform, info->driver, info->version};
@@ -84,7 +103,7 @@ static cl_program obtain(settle_device *device, const text *source, uint64_t has
     cl_program built = cache_load(device, hash, FLAGS);
     if (!built) {
         announce_compiling(device);
-        built = compile(device, source, error);
+        built = compile(device, source, is_ours, error);
         if (built)
             cache_store(built, hash);
     }
@@ -122,7 +141,7 @@ program *program_build_with(workspace *work, shape form, const char *file, const
         const uint64_t hash = source_hash(source.data);
         work->source_hash = hash_bytes(work->source_hash, &hash, sizeof hash);
         mutex_lock(&work->device->lock);
-        built = obtain(work->device, &source, hash, &work->fault);
+        built = obtain(work->device, &source, hash, work->kernels->used.count == 0, &work->fault);
         mutex_unlock(&work->device->lock);
         const char *unclosed = built ? NULL : replacements_unclosed(work->kernels);
         if (unclosed)
