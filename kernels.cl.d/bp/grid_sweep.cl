@@ -47,9 +47,8 @@ INLINE void fetch_visit(grid g, place here, bp_step step, global const float *be
 INLINE maskv take(grid g, global float *messages, place here, uint side, scratch_row candidate,
                   tally *seen, const STATE state, bp_step step) {
 #if MAX_PRODUCT
-    const cost_change found = change_in_costs(g, here, side, candidate, step.threshold);
-    const floatv change = found.largest;
-    tally_residual(seen, found.residual_bound, step);
+    const floatv change = change_in_costs(g, here, side, candidate, step.threshold);
+    tally_residual(seen, smaller(change, 1), step);
     if (!any_needs(change > step.threshold)) /* most messages come to a full stop */
         return NONE;
 #else

@@ -47,5 +47,5 @@ INLINE maskv end_window(floatv signature, floatv window_start, floatv path, bp_s
 /* Weights without pattern, so that no motion of a belief leaves its signature still. */
 INLINE floatv signature_term(floatv log_belief, uint state) {
     const float golden = (float)state * 0.618034f;
-    return (1 - 2 * (golden - floor(golden))) * larger(log_belief, -12.0f);
+    return (1 - 2 * (golden - (float)(int)golden)) * larger(log_belief, -12.0f);
 }

@@ -7,9 +7,9 @@
 KERNEL grid_refine(GRID_ARGUMENTS, grid_layout coarse, global const float *coarse_messages) {
     const span rows = all_rows(layout);
     FOR_EACH_PLACE(here, layout, rows, 0, 1) {
-        uint block[WIDTH];
+        uint block[2]; /* of the first two lanes; the next of each colour lie beside them */
 #pragma unroll
-        for (uint i = 0; i < WIDTH; i++) {
+        for (uint i = 0; i < 2; i++) {
             const uint slice = here.slice / 2, row = here.row / 2,
                        column = min(here.index + i, coarse.cols - 1);
             block[i] = line_start(coarse, slice * coarse.rows + row - coarse.first_line,
@@ -20,7 +20,8 @@ KERNEL grid_refine(GRID_ARGUMENTS, grid_layout coarse, global const float *coars
             floatv value;
 #pragma unroll
             for (uint i = 0; i < WIDTH; i++)
-                LANE_OF(float, value, i) = coarse_messages[at(block[i], SIDES * STATES, plane)];
+                LANE_OF(float, value, i) =
+                    coarse_messages[at(block[i % 2], SIDES * STATES, plane) + i / 2];
             set_own(messages, SIDES * STATES, plane, here,
                     has_neighbour(layout, here, plane / STATES) ? value : (floatv)0);
         }
@@ -31,7 +32,7 @@ KERNEL grid_refine(GRID_ARGUMENTS, grid_layout coarse, global const float *coars
 INLINE floatv large_residual(grid g, place here, uint side, scratch_row candidate, bp_step step) {
 #if MAX_PRODUCT
     if (TEAM == 1 &&
-        !some(change_in_costs(g, here, side, candidate, 0).residual_bound > step.tolerance))
+        !some(change_in_costs(g, here, side, candidate, step.tolerance) > step.tolerance))
         return 0;
 #endif
     return measured(g, here, side, candidate);

@@ -12,19 +12,33 @@ enum { VALUES = STATES, UNARY = 0, EDGES = STATES, MODEL_PLANES = EDGES + DIRECT
 #define EACH_VALUE EACH_STATE
 #define EACH_SIDE
 
+/* A CPU reads one site after another, since their rows would compete for a few sets of its cache.
+ */
+INLINE void load_costs(grid_layout layout, global const float *costs, place here, scratch_row row) {
+    const intv variable = variable_of(layout, here);
+    const maskv present = inside(layout, here);
+#if WIDTH > 1 && !ISING
+    for (uint i = 0; i < WIDTH; i++) {
+        const size_t site = LANE_OF(int, present, i) ? LANE_OF(int, variable, i) : 0;
+#pragma unroll 4
+        for (uint k = 0; k < STATES; k++)
+            LANE_OF(float, VALUE(row, k), i) = costs[site * STATES + k];
+    }
+    EACH_STATE(k) VALUE(row, k) = present ? VALUE(row, k) : (floatv)0;
+#else
+    EACH_STATE(k) VALUE(row, k) = given_cost(costs, variable, k, present);
+#endif
+}
+
 /* A site's least cost is taken off, since messages would be lost beside a large one. */
 INLINE void pack_unary(grid_layout layout, global float *model, global const float *costs,
                        place here, scratch_row work) {
-    const intv variable = variable_of(layout, here);
     floatv least = INFINITY;
-    EACH_STATE(k) {
-        const floatv cost = given_cost(costs, variable, k, inside(layout, here));
-        set_own(model, MODEL_PLANES, UNARY + k, here, cost);
-        least = smaller(least, cost);
-    }
+    load_costs(layout, costs, here, work);
+    EACH_STATE(k) least = smaller(least, VALUE(work, k));
     least = team_min(work, least);
     EACH_STATE(k) {
-        const floatv cost = own(model, MODEL_PLANES, UNARY + k, here);
+        const floatv cost = VALUE(work, k);
         set_own(model, MODEL_PLANES, UNARY + k, here,
                 cost == INFINITY ? (floatv)DEAD_STATE
                                  : larger(layout.beta * (least - cost), DEAD_STATE));
@@ -77,7 +91,7 @@ INLINE cavity_scan take_cavity(grid g, global const float *beliefs, bool stored,
     EACH_STATE(k) {
         prefetch_line(own_address((global float *)g.messages, planes, side * STATES + k, here),
                       AT_ONCE);
-        if (stored) {
+        if (stored && (!MAX_PRODUCT || STATES < 64)) {
             fetch_next(beliefs, STATES, k, here.site + source.far);
             fetch_next(g.messages, planes, back + k, here.site + source.far);
         }
@@ -232,31 +246,21 @@ INLINE maskv exceeds(grid g, place here, uint side, floatv change, float thresho
     return change > threshold;
 }
 
-/* Min-sum's test of a candidate, which needs no exponential. */
-typedef struct {
-    floatv largest;        /* change of a cost, less what may be rounding */
-    floatv residual_bound; /* never below residual_of() */
-} cost_change;
-
-/* Logs that each move by d at most move a probability by d / 2 at most. States that stay below
- * `negligible` weigh 2e-11 together, which no float residual shows.
+/* Min-sum's change, which serves for its residual too, with no exponential.
  *
- * A cost is a sum along the states, whose rounding grows with it. The slack for that falls with the
- * threshold, which the host lowers if a check needs more. */
-INLINE cost_change change_in_costs(grid g, place here, uint side, scratch_row candidate,
-                                   float threshold) {
-    const float negligible = -30, slack = 4 * FLT_EPSILON + fmin(threshold / 10, LOG_SLACK);
-    floatv largest = 0, likely = 0;
+ * A cost is a sum along the states, whose rounding grows with it; so that is given some slack. If
+ * no cost moves by more than d + slack x cost, then among up to 256 states no probability moves by
+ * more than d / 2 + 2 slack. So a change within the threshold leaves the residual within it too. */
+INLINE floatv change_in_costs(grid g, place here, uint side, scratch_row candidate,
+                              float threshold) {
+    const float slack = 4 * FLT_EPSILON + fmin(threshold / 10, LOG_SLACK);
+    floatv change = 0;
     EACH_STATE(k) {
-        const floatv old = incoming(g, here, side, k), fresh = VALUE(candidate, k),
-                     change = fabs(fresh - old);
-        largest = larger(largest, change + slack * old);
-        likely = larger(likely, larger(old, fresh) > negligible ? change : (floatv)0);
+        const floatv old = incoming(g, here, side, k);
+        change = larger(change, fabs(VALUE(candidate, k) - old) + slack * old);
     }
-    largest = team_max(candidate, largest);
-    likely = smaller(team_max(candidate, likely) / 2, 1);
-    const maskv present = has_neighbour(g.layout, here, side);
-    return (cost_change){present ? largest : (floatv)0, present ? likely : (floatv)0};
+    change = team_max(candidate, change);
+    return has_neighbour(g.layout, here, side) ? change : (floatv)0;
 }
 
 INLINE void damp(grid g, place here, uint side, scratch_row candidate, float damping) {
@@ -327,10 +331,12 @@ INLINE maskv move_belief(grid g, global float *beliefs, global float *anchors, p
                      next = moved ? VALUE(belief, k) - top : old;
         set_own(beliefs, STATES, k, here, next);
         *stride += signature_term(next, k) - signature_term(old, k);
-        if (slow)
-            *own_address(anchors, STATES, k, here) +=
-                moved ? held.rate * (next - own(anchors, STATES, k, here)) : (floatv)0;
     }
+    if (slow)
+        EACH_STATE(k) {
+            const floatv gap = own(beliefs, STATES, k, here) - own(anchors, STATES, k, here);
+            *own_address(anchors, STATES, k, here) += moved ? held.rate * gap : (floatv)0;
+        }
     *stride = fabs(team_sum(belief, *stride));
     return moved;
 }

@@ -174,7 +174,7 @@ static bool load(engine *base, bool *feasible, settle_error *error) {
         const grid_model *grid = &self->base.model->grid;
         if (!self->code.pack) {
             if (!self->plan.ratios) /* these are each read once, straight after they are written */
-                self->unaries = self->terms = self->scratch;
+                self->unaries = self->terms = finest->scratch;
             build(self, self == finest || self == finest->coarser ? NULL : finest->coarser);
             fill_margins(self);
             if (!grid_upload_edges(self->base.model, base->work, self->edges, self->table,
@@ -234,7 +234,7 @@ static void plan_buffers(grid_engine *self) {
     buffer_plan(work, &self->model, "potentials", sites * (values + grid->directions), NULL);
     buffer_plan(work, &self->stamps, "stamps", sites / BP_STRIP * 2, NULL);
     buffer_plan_anew(work, &self->failures, "failures", 2 * grid_sites(grid), NULL);
-    buffer_plan(work, &self->scratch, "beliefs", sites * values, NULL);
+    buffer_plan_anew(work, &self->scratch, "beliefs", sites * values, NULL);
     if (self->base.settings->task == TASK_MAP)
         buffer_plan(work, &self->labels, "labels", sites, NULL);
     if (plan->form == FORM_SWEEP) {

@@ -102,12 +102,23 @@ bool grid_plan_routes(grid_engine *self, settle_error *error) {
     return border_plan(edge, error);
 }
 
+/* Staggering misses the layers at both ends of each share. On a K-state grid those are large, so a
+ * CPU takes longer shares, as long as each core has two. */
+static size_t most_groups(const grid_engine *self, size_t lines) {
+    enum { LONG_SHARE = 16 }; /* layers */
+    const size_t cores = settle_device_describe(workspace_device(self->base.work))->compute_units,
+                 layers = lines / grid_layer_lines(&self->base.model->grid);
+    return self->staggers && !self->plan.ratios ? size_max(layers / LONG_SHARE, 2 * cores) : lines;
+}
+
 size_t grid_groups(const grid_engine *self, size_t lines) {
     const grid_model *grid = &self->base.model->grid;
     return self->plan.form.group > 1
                ? divide_up(lines * self->plan.layout.run, grid_group_sites(&self->plan))
-               : groups_for(self->plan.form, lines,
-                            (size_t)grid->cols * self->plan.values * 10 * grid->directions);
+               : size_min(
+                     groups_for(self->plan.form, lines,
+                                (size_t)grid->cols * self->plan.values * 10 * grid->directions),
+                     most_groups(self, lines));
 }
 
 static void launch_on_lines(grid_engine *self, kernel *code, line_range lines, argument_list own) {
