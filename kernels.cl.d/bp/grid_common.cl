@@ -27,9 +27,10 @@ INLINE void commit_message(grid g, global float *to, place here, uint side, scra
                            maskv chosen, bp_step step) {
     if (DAMPS)
         damp(g, here, side, candidate, step.damping);
+    const size_t first = (size_t)side * VALUES * BP_STRIP;
     EACH_VALUE(k) {
-        const floatv old = own(g.messages, SIDES * VALUES, side * VALUES + k, here);
-        set_own(to, SIDES * VALUES, side * VALUES + k, here, chosen ? VALUE(candidate, k) : old);
+        const floatv old = own(g.messages + first, SIDES * VALUES, k, here);
+        set_own(to + first, SIDES * VALUES, k, here, chosen ? VALUE(candidate, k) : old);
     }
 }
 

@@ -35,6 +35,8 @@ INLINE void fetch_visit(grid g, place here, bp_step step, global const float *be
                       level = here.colour ? site - pitch : site + pitch, below = level + 2 * pitch;
     if (step.adaptive)
         fetch_strip(histories, SITE_PLANES, site, SOON);
+    if (VALUES > 1) /* the loops over states fetch for themselves */
+        return;
     fetch_strip(g.messages, SIDES * VALUES, site, SOON);
     fetch_strip(g.model, MODEL_PLANES, site, SOON);
     fetch_strip(beliefs, VALUES, site, SOON);

@@ -48,8 +48,13 @@ INLINE floatv edge_value(floatv weight, grid_layout layout) {
     return layout.beta * (ISING ? 2 : 1) * weight;
 }
 
+/* The messages, from the first plane of one side. A loop over its states then steps one address. */
+INLINE global const float *on_side(grid g, uint side) {
+    return g.messages + (size_t)side * STATES * BP_STRIP;
+}
+
 INLINE floatv incoming(grid g, place here, uint side, uint k) {
-    return own(g.messages, SIDES * STATES, side * STATES + k, here);
+    return own(on_side(g, side), SIDES * STATES, k, here);
 }
 
 INLINE floatv plain_belief(grid g, place here, uint k) {
@@ -65,7 +70,7 @@ INLINE floatv cavity_of(grid g, neighbours source, uint side, uint k) {
 #pragma unroll
     for (uint turn = 1; turn < SIDES; turn++) {
         const uint other = VOLUME ? (facing(side) + turn) % SIDES : facing(side) ^ turn;
-        cavity += theirs(source, g.messages, SIDES * STATES, other * STATES + k);
+        cavity += theirs(source, on_side(g, other), SIDES * STATES, k);
     }
     return cavity;
 }
@@ -83,21 +88,52 @@ INLINE void fetch_next(global const float *array, uint planes, uint plane, site_
     prefetch_line(array + place_in(site + BP_STRIP, planes) + (size_t)plane * BP_STRIP, SOON);
 }
 
+/* What a sweep will read for a later message, which a CPU asks for as it works on this one. That is
+ * far enough on for memory to answer, and may be in the next strip. */
+typedef struct {
+    global const float *belief, *back, *old;
+    global const float *own; /* the site's unary or its belief, by turns */
+} later_reads;
+
+/* Rows of many states are long enough for the hardware to fetch, and would crowd the cache. */
+enum { FETCHES_AHEAD = STATES <= 64, SIDES_AHEAD = (32 + STATES - 1) / STATES };
+
+INLINE later_reads reads_after(grid g, global const float *beliefs, place here, uint side) {
+    const uint later = (side + SIDES_AHEAD) % SIDES, on = (side + SIDES_AHEAD) / SIDES * BP_STRIP,
+               to_next_line = 2 * (here.index + on) < g.layout.cols ? 0 : g.layout.pitch + BP_STRIP;
+    const site_number site = here.site + on + to_next_line,
+                      source = site + sites_to(g.layout, here, later);
+    prefetch_line(g.model + place_in(is_forward(later) ? site : source, MODEL_PLANES) +
+                      (EDGES + later / 2) * BP_STRIP,
+                  SOON);
+    return (later_reads){beliefs + place_in(source, STATES),
+                         on_side(g, facing(later)) + place_in(source, SIDES * STATES),
+                         on_side(g, later) + place_in(site, SIDES * STATES),
+                         later + 1 < SIDES ? g.model + place_in(site, MODEL_PLANES)
+                                           : beliefs + place_in(site, STATES)};
+}
+
+INLINE void fetch_state(later_reads reads, size_t k) {
+    prefetch_line(reads.belief + k * BP_STRIP, SOON);
+    prefetch_line(reads.back + k * BP_STRIP, SOON);
+    prefetch_line(reads.old + k * BP_STRIP, SOON);
+    prefetch_line(reads.own + k * BP_STRIP, SOON);
+}
+
 /* From the source's messages, or from its stored belief. */
 INLINE cavity_scan take_cavity(grid g, global const float *beliefs, bool stored, place here,
                                uint side, neighbours source, scratch_row row) {
-    const uint planes = SIDES * STATES, back = facing(side) * STATES;
+    const later_reads later = stored ? reads_after(g, beliefs, here, side) : (later_reads){0};
     cavity_scan scan = scan_begin(edge_beside(g, MODEL_PLANES, here, side));
     EACH_STATE(k) {
-        prefetch_line(own_address((global float *)g.messages, planes, side * STATES + k, here),
-                      AT_ONCE);
-        if (stored && (!MAX_PRODUCT || STATES < 64)) {
-            fetch_next(beliefs, STATES, k, here.site + source.far);
-            fetch_next(g.messages, planes, back + k, here.site + source.far);
-        }
+        if (stored && FETCHES_AHEAD)
+            fetch_state(later, k);
+        else
+            prefetch_line(own_address((global float *)on_side(g, side), SIDES * STATES, k, here),
+                          AT_ONCE);
         scan_state(&scan, row, k,
                    stored ? theirs(source, beliefs, STATES, k) -
-                                theirs(source, g.messages, planes, back + k)
+                                theirs(source, on_side(g, facing(side)), SIDES * STATES, k)
                           : cavity_of(g, source, side, k));
     }
     return scan;
@@ -161,8 +197,17 @@ INLINE void weigh(grid g, place here, uint side, scratch_row candidate, uint k, 
     EACH_OF_FOUR weight[i] = as_floatv(as_uintv(weight[i]) + (as_uintv(shifted[i]) << 23));
 }
 
+INLINE bool is_unchanged(grid g, place here, uint side, scratch_row candidate) {
+    for (uint k = 0; k < STATES; k++)
+        if (some(VALUE(candidate, k) != incoming(g, here, side, k)))
+            return false;
+    return true;
+}
+
 /* A CPU keeps the weights between the two passes; a GPU works them out again. */
 INLINE floatv residual_of(grid g, place here, uint side, scratch_row candidate) {
+    if (MAX_PRODUCT && GROUP == 1 && is_unchanged(g, here, side, candidate))
+        return 0; /* under min-sum, most messages come to a full stop */
     const scratch_row kept = next_row(candidate);
     const site_number below = here.site + sites_to(g.layout, here, VOLUME ? 1 : 3);
     floatv weight[4], fresh_total = 0, old_total = 0, residual = 0;

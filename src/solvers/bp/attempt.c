@@ -268,7 +268,7 @@ static uint32_t decoding_interval(const engine *self) {
     if (self->model->kind != MODEL_GRID)
         return (uint32_t)usual;
     const size_t work = latest(self).updates * engine_unit(self) + IDLE_ITERATION,
-                 longest = size_min(3 * iteration, MAP_PATIENCE / 3);
+                 longest = size_min(20 + 3 * iteration, MAP_PATIENCE / 3);
     return (uint32_t)size_max(usual, size_min(self->message_count / work, longest));
 }
 
@@ -329,7 +329,7 @@ void attempt_begin(attempt *run) {
     run->progress.resolution = run->engine->settings->fine_tolerance;
     run->score = -INFINITY;
     run->closer.began = 0;
-    run->next_decode = 5;
+    run->next_decode = decoding_interval(run->engine);
 }
 
 bool attempt_advance(attempt *run, settle_error *error) {
