@@ -4,13 +4,15 @@
  *     belief = unary + incoming messages,     cavity of an edge = belief - that edge's message
  *
  * Both are logs, shifted so that the largest is 0; but a BINARY cavity is its log odds, and lies at
- * its edge's slot. A work-item takes a variable, and a work-group takes a hub.
+ * its edge's slot, and RATIOS multiply and divide. A work-item takes a variable, and a work-group
+ * takes a hub.
  *
  * Where that would be too few, the work is spread further. graph_add_pieces first adds up a large
  * hub's messages piece by piece. And unless a launch `spreads`, it only marks the variables that
  * have `moved`, and graph_spread then gives each of their edges a work-item. */
 /* Interface 6 */
 #include "graph_edges.cl"
+#include "graph_odds.cl"
 #include "graph_rule.cl"
 #include "graph_sums.cl"
 #include "inertia.cl"
@@ -21,13 +23,6 @@
         global uint *bundle_stamps, global uint *variable_stamps, global uint *moved,              \
         global const graph_piece *pieces, global long_sum *piece_sums, STATE state, bp_step step,  \
         uint mode, uint spreads
-
-/* The parts of a variable's history, which `auto` keeps. A signature is one number that moves when
- * its belief does. */
-#define LEVEL s0
-#define SIGNATURE s1
-#define WINDOW_START s2
-#define PATH s3
 
 #define IS_HALTED (state->halted && mode >= BELIEVE_FLOOD)
 
@@ -84,7 +79,15 @@ INLINE void shift_to_zero(graph_variable v, global float *belief) {
 INLINE void add_up(graph_variable v, global const uint *edge_values, global const float *unary,
                    global const float *messages, global float *belief) {
     const edge_run edges = edges_of(v);
-#if BINARY
+#if RATIOS
+    long_product product = EMPTY_PRODUCT;
+    FOR_EACH_EDGE(edge, edges) {
+        product = product_times(product, messages[edge_values[edge]]);
+    }
+    const float odds = (unary[0] - AT(unary, v, 1)) + log_of_product(product);
+    belief[0] = smaller(odds, 0);
+    AT(belief, v, 1) = smaller(-odds, 0);
+#elif BINARY
     float sum0 = unary[0], sum1 = AT(unary, v, 1);
     FOR_EACH_EDGE(edge, edges) {
         sum0 += messages[edge_values[edge]];
@@ -110,7 +113,8 @@ INLINE long_sum add_messages(edge_run edges, global const uint *edge_values,
                              global const float *messages, uint k) {
     long_sum sum = {0, 0};
     FOR_EACH_EDGE(edge, edges) {
-        sum = sum_plus(sum, messages[edge_values[edge] + k * LANES]);
+        sum = sum_plus(sum,
+                       log_of_message(messages[edge_values[edge] + (RATIOS ? 0 : k * LANES)], k));
     }
     return sum;
 }
@@ -176,14 +180,12 @@ INLINE bool move_belief(graph_variable v, global float *belief, global float *an
     if (mode == BELIEVE_RESET) {
         for (uint k = 0; k < STATES_OF(v); k++)
             AT(anchor, v, k) = AT(belief, v, k);
-        float4 fresh = 0;
-        fresh.SIGNATURE = fresh.WINDOW_START = signature_of(v, belief);
-        *history = fresh;
+        *history = fresh_history(signature_of(v, belief));
     }
     if (mode != BELIEVE_VISIT)
         return true;
 
-    float4 past = *history;
+    const float4 past = *history;
     const float inertia = inertia_at(past.LEVEL, step) * v.excess, pull = inertia / (1 + inertia);
     float low = INFINITY, high = -INFINITY;
     for (uint k = 0; inertia > 0 && k < STATES_OF(v); k++) {
@@ -205,9 +207,7 @@ INLINE bool move_belief(graph_variable v, global float *belief, global float *an
     const float rate = anchor_rate_at(past.LEVEL), signature = signature_of(v, belief);
     for (uint k = 0; k < STATES_OF(v); k++)
         AT(anchor, v, k) += rate * (AT(belief, v, k) - AT(anchor, v, k));
-    past.PATH += fabs(signature - past.SIGNATURE);
-    past.SIGNATURE = signature;
-    *history = past;
+    *history = longer_history(past, signature);
     return true;
 }
 
@@ -242,7 +242,8 @@ INLINE void spread(graph_variable v, edge_run edges, global const uint *edge_val
                    global const float *belief, global float *cavities, global uint *bundle_stamps,
                    STATE state, bp_step step, bool waking) {
 #if !BY_RULE
-    const float first = SHARE_OF(belief[0], v), second = BINARY ? SHARE_OF(AT(belief, v, 1), v) : 0;
+    const float first = SHARE_OF(belief[0], v), second = BINARY ? SHARE_OF(AT(belief, v, 1), v) : 0,
+                ratio = RATIOS ? ratio_at(first - second) : 0;
 #endif
     FOR_EACH_EDGE(edge, edges) {
         global const float *message = messages + edge_values[edge];
@@ -250,7 +251,9 @@ INLINE void spread(graph_variable v, edge_run edges, global const uint *edge_val
 #if BY_RULE
         cavity_by_rule(v, belief, message, cavity, state);
 #else
-        if (BINARY)
+        if (RATIOS)
+            *cavity = ratio / fabs(*message);
+        else if (BINARY)
             *cavity = (first - message[0]) - (second - message[LANES]);
         else
             send_cavity(v, belief, message, cavity);
@@ -274,7 +277,7 @@ INLINE bool is_due(uint stamp, bp_step step, uint mode) {
            (mode == BELIEVE_VISIT && step.everywhere);
 }
 
-#define TAKES_BLOCKS (BINARY && GROUP == 1 && LANES == 16 && !BY_RULE)
+#define TAKES_BLOCKS (BINARY && GROUP == 1 && LANES == 16 && !BY_RULE && !RATIOS)
 
 #if TAKES_BLOCKS
 /* add_up() and spread() for a flood's block: LANES variables whose messages lie side by side, from

@@ -12,3 +12,28 @@
 
 /* A CPU has blocks of several variables only in a BINARY model. */
 #define STRIDE_OF(v) (GROUP == 1 && !BINARY ? 1u : (uint)(v).stride)
+
+/* The floats of a message; and its log weight in state k, from the one that holds that. */
+#define VALUES_OF(v) (RATIOS ? 1 : STATES_OF(v))
+INLINE floatv log_of_message(floatv value, uint k) {
+    return !RATIOS ? value : k == 0 ? quick_log(fabs(value)) : (floatv)0;
+}
+
+/* The parts of a variable's history, which `auto` keeps. A signature is one number that moves when
+ * its belief does. */
+#define LEVEL s0
+#define SIGNATURE s1
+#define WINDOW_START s2
+#define PATH s3
+
+INLINE float4 fresh_history(float signature) {
+    float4 fresh = 0;
+    fresh.SIGNATURE = fresh.WINDOW_START = signature;
+    return fresh;
+}
+
+INLINE float4 longer_history(float4 past, float signature) {
+    past.PATH += fabs(signature - past.SIGNATURE);
+    past.SIGNATURE = signature;
+    return past;
+}

@@ -8,7 +8,7 @@
  *
  * A LINEAR table has no zeros and a modest range, and holds probabilities: its sums need no exp.
  * BINARY models, all pairwise with two states, keep everything in registers, and a cavity is one
- * float, its log odds.
+ * float, its log odds. With RATIOS, a cavity and a message are both p0 / p1; see graph_shared.h.
  *
  * Only COMPACT models have the other two kinds of table, both of logs. A POTTS table is its entries
  * for states that differ and that agree. A table of ROWS has, for each of `outer` rows, its entry,
@@ -34,6 +34,25 @@ typedef global floatv
 #define VALUE(candidate, k) (candidate)[(size_t)(k)*GROUP]
 #define UNROLL
 #endif
+
+#define BUNDLE_ARGUMENTS                                                                           \
+    global const graph_bundle *bundles, global const uint *links, global const float *tables,      \
+        global const uint *targets, global const graph_variable *variables,                        \
+        global const int *numbers, global const float *beliefs, global const float *cavities,      \
+        global float *messages, global float *scratch, uint scratch_each, uint first_bundle,       \
+        uint bundle_count, STATE state
+
+/* Each slot of this work-item; or the first of each run of `length`, with the end of them all. */
+#define FOR_EACH_SLOT(slot, halted) FOR_EACH_RUN(slot, end_, 1, halted)
+#define FOR_EACH_RUN(slot, end_of_all, length, halted)                                             \
+    const span share_ = share_of((halted) ? 0 : bundle_count * LANES);                             \
+    for (uint slot = first_bundle * LANES + share_.first,                                          \
+              end_of_all = first_bundle * LANES + share_.end;                                      \
+         slot < end_of_all; slot += (length)*STRIDE)
+
+INLINE bool is_awake(global const uint *bundle_stamps, uint slot, bp_step step) {
+    return step.everywhere || step.clock - bundle_stamps[slot / LANES] <= step.period;
+}
 
 /* WIDTH lanes of a bundle, with its pointers moved to the first of them. */
 typedef struct {
@@ -64,8 +83,11 @@ INLINE lanes lanes_at(global const graph_bundle *bundles, global const uint *lin
 INLINE uint source_states(lanes own, uint source) {
     return BINARY ? 2 : own.links[source * (LANES + 1)];
 }
-INLINE floatv old_value(lanes own, uint k) {
+INLINE floatv stored_value(lanes own, uint k) {
     return load(own.values + k * LANES);
+}
+INLINE floatv old_value(lanes own, uint k) {
+    return log_of_message(stored_value(own, RATIOS ? 0 : k), k);
 }
 INLINE maskv is_live(floatv message) {
     return message > 0.5f * DEAD_MESSAGE;
@@ -87,4 +109,29 @@ INLINE floatv outer_cavity(lanes own, scratch_row cavity, uint last, uint outer,
         outer /= states;
     }
     return joint;
+}
+
+INLINE scratch_row spare_of(lanes own, scratch_row candidate) {
+    return &VALUE(candidate, STATES_OF(own));
+}
+
+INLINE floatv target_belief(lanes own, global const uint *targets,
+                            global const graph_variable *variables, global const float *beliefs,
+                            uint k) {
+    floatv belief;
+#pragma unroll
+    for (int i = 0; i < WIDTH; i++) {
+        global const graph_variable *v = variables + targets[own.slot + i];
+        LANE_OF(float, belief, i) = beliefs[v->first_state + k * STRIDE_OF(*v)];
+    }
+    return belief;
+}
+
+/* Asks a CPU for the cavities of a bundle's first sources, which may lie anywhere. */
+INLINE void prefetch_cavities(global const graph_bundle *bundle, global const uint *links,
+                              global const float *cavities) {
+    global const uint *offsets = links + bundle->first_link + 1;
+#pragma unroll
+    for (uint lane = 0; lane < LANES; lane++)
+        prefetch_line(cavities + offsets[lane], AT_ONCE);
 }

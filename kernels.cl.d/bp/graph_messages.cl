@@ -5,8 +5,39 @@
 /* Interface 6 */
 #include "adaptive_drop.cl"
 #include "bp_tick.cl"
-#include "graph_update.cl"
 #include "random_drop.cl"
+
+#include UPDATE_FILE /* graph_update.cl or graph_ratios.cl */
+
+/* Works out the candidate, and returns its residual. */
+INLINE floatv propose(lanes own, global const float *cavities, scratch_row candidate, bp_step step,
+                      STATE state) {
+    work_out(own, candidate, take_cavities(own, cavities, candidate), step, state);
+    return residual_of(own, candidate);
+}
+
+/* The largest state_move() that the candidate would cause in its target's belief, which is left in
+ * the spare row. */
+INLINE floatv belief_move(lanes own, global const uint *targets,
+                          global const graph_variable *variables, global const float *beliefs,
+                          scratch_row candidate) {
+    const scratch_row before = spare_of(own, candidate);
+    floatv top = DEAD_STATE, total_before = 0, total_after = 0, move = 0;
+#define AFTER(k) (VALUE(before, k) + log_change(own, candidate, k))
+    UNROLL for (uint k = 0; k < STATES_OF(own); k++) {
+        VALUE(before, k) = target_belief(own, targets, variables, beliefs, k);
+        top = larger(top, AFTER(k));
+    }
+    UNROLL for (uint k = 0; k < STATES_OF(own); k++) {
+        total_before += quick_exp(VALUE(before, k));
+        total_after += quick_exp(AFTER(k) - top);
+    }
+    const floatv log_before = quick_log(total_before), log_after = quick_log(total_after);
+    UNROLL for (uint k = 0; k < STATES_OF(own); k++) move =
+        larger(move, state_move(VALUE(before, k) - log_before, AFTER(k) - top - log_after));
+#undef AFTER
+    return own.used ? move : (floatv)0;
+}
 
 INLINE void wake_targets(lanes own, global const uint *targets, global uint *variable_stamps,
                          maskv which, bp_step step) {
@@ -21,17 +52,12 @@ KERNEL graph_start(BUNDLE_ARGUMENTS, bp_step step, bp_start start, global const 
     DECLARE_SCRATCH(message);
     FOR_EACH_SLOT(slot, false) {
         const lanes own = lanes_at(bundles, links, tables, messages, slot);
+        const scratch_row unary = spare_of(own, message);
         UNROLL for (uint k = 0; k < STATES_OF(own); k++) {
-            const maskv keep = start.kind == START_WARM ? is_live(old_value(own, k)) : NONE;
-            VALUE(message, k) =
-                keep ? old_value(own, k) : starting_value(start, load(numbers + slot), k);
-            const maskv live =
-                target_belief(own, targets, variables, unaries, k) > 0.5f * DEAD_STATE;
-            store(live ? (floatv)0 : (floatv)DEAD_MESSAGE, own.values + k * LANES);
+            VALUE(message, k) = starting_value(start, load(numbers + slot), k);
+            VALUE(unary, k) = target_belief(own, targets, variables, unaries, k);
         }
-        normalise(own, message, spare_of(own, message), step.log_floor);
-        UNROLL for (uint k = 0; k < STATES_OF(own); k++)
-            store(VALUE(message, k), own.values + k * LANES);
+        start_message(own, message, unary, start.kind == START_WARM, step);
     }
 }
 
@@ -55,7 +81,7 @@ KERNEL graph_measure(BUNDLE_ARGUMENTS, bp_step step, global const uint *bundle_s
         if (step.damping > 0)
             damp(own, candidate, step);
         store(residual, residuals + slot);
-        UNROLL for (uint k = 0; k < STATES_OF(own); k++)
+        UNROLL for (uint k = 0; k < VALUES_OF(own); k++)
             store(VALUE(candidate, k), candidates + (own.values - messages) + k * LANES);
         wake_targets(own, targets, variable_stamps, own.used, step);
     }
@@ -65,11 +91,8 @@ KERNEL graph_measure(BUNDLE_ARGUMENTS, bp_step step, global const uint *bundle_s
 /* With a threshold, a message that would change by less is left alone; a hub's are not, since very
  * many small changes add up. */
 INLINE maskv has_changed(lanes own, scratch_row candidate, bp_step step) {
-    floatv change = 0;
-    UNROLL for (uint k = 0; k < STATES_OF(own); k++) change = larger(
-        change, own.flags & BUNDLE_HUB ? fabs(VALUE(candidate, k) - old_value(own, k))
-                                       : sure_change(old_value(own, k), VALUE(candidate, k)));
-    return change > (own.flags & BUNDLE_HUB ? 0 : step.threshold);
+    const bool to_hub = own.flags & BUNDLE_HUB;
+    return change_of(own, candidate, !to_hub) > (to_hub ? 0 : step.threshold);
 }
 
 INLINE void commit(lanes own, scratch_row candidate, global const int *numbers,
@@ -82,8 +105,8 @@ INLINE void commit(lanes own, scratch_row candidate, global const int *numbers,
     }
     if (step.damping > 0)
         damp(own, candidate, step);
-    UNROLL for (uint k = 0; k < STATES_OF(own); k++)
-        store(chosen ? VALUE(candidate, k) : old_value(own, k), own.values + k * LANES);
+    UNROLL for (uint k = 0; k < VALUES_OF(own); k++)
+        store(chosen ? VALUE(candidate, k) : stored_value(own, k), own.values + k * LANES);
     seen->updates += chosen & 1;
 }
 
@@ -149,7 +172,7 @@ KERNEL graph_check(BUNDLE_ARGUMENTS, bp_step step, global bp_findings *found,
         seen.moving += failed;
         store(residual, residuals + slot);
         store(to_floatv(failed), failures + slot);
-        UNROLL for (uint k = 0; k < STATES_OF(own); k++) {
+        UNROLL for (uint k = 0; k < VALUES_OF(own); k++) {
             store(VALUE(candidate, k), candidates + (own.values - messages) + k * LANES);
             floor_binds |= own.used & (VALUE(candidate, k) == step.log_floor) &
                            (VALUE(spare_of(own, candidate), k) > negligible);

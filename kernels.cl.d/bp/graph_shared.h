@@ -8,6 +8,15 @@ enum {
     BP_BINS = 1024, /* in the histogram of residuals */
 };
 
+/* A binary model's messages and cavities are RATIOS if no table's logs span more than RATIO_RANGE.
+ * No message then lies further from 1 than that. Beliefs stay logs, so unaries and degrees may be
+ * of any size. A belief beyond SURE_ODDS is sent as that: its cavity still outweighs any table by
+ * e^20, so no float can tell. Messages into a variable with one state left are FIXED_RATIO, which
+ * is 1 with a sign that says so. */
+#define RATIO_RANGE 20.0F
+#define SURE_ODDS (3 * RATIO_RANGE)
+#define FIXED_RATIO (-1.0F)
+
 /* These two depend on the work-items in a group. A hub of more edges than a piece is shared among
  * groups. A GPU moves a cavity in aligned vectors of four. */
 #define PIECE_EDGES(group) ((group) == 1 ? 1U << 16 : 512U)
@@ -54,6 +63,13 @@ typedef struct __attribute__((aligned(16))) {
     unsigned short stride;
     unsigned short leads_bundles; /* its block has LANES variables, and whole bundles to itself */
 } graph_variable;
+
+/* A block that has a bundle for each of its variables' edges, however narrow it is; see
+ * graph_blocks.cl. */
+typedef struct {
+    unsigned first_variable, first_state, first_bundle, degree, width;
+    float excess;
+} graph_block;
 
 typedef struct {
     unsigned variable, number;

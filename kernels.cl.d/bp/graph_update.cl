@@ -9,25 +9,6 @@
 #include "graph_lanes.cl"
 #include "graph_rule.cl"
 
-#define BUNDLE_ARGUMENTS                                                                           \
-    global const graph_bundle *bundles, global const uint *links, global const float *tables,      \
-        global const uint *targets, global const graph_variable *variables,                        \
-        global const int *numbers, global const float *beliefs, global const float *cavities,      \
-        global float *messages, global float *scratch, uint scratch_each, uint first_bundle,       \
-        uint bundle_count, STATE state
-
-/* Each slot of this work-item; or the first of each run of `length`, with the end of them all. */
-#define FOR_EACH_SLOT(slot, halted) FOR_EACH_RUN(slot, end_, 1, halted)
-#define FOR_EACH_RUN(slot, end_of_all, length, halted)                                             \
-    const span share_ = share_of((halted) ? 0 : bundle_count * LANES);                             \
-    for (uint slot = first_bundle * LANES + share_.first,                                          \
-              end_of_all = first_bundle * LANES + share_.end;                                      \
-         slot < end_of_all; slot += (length)*STRIDE)
-
-INLINE bool is_awake(global const uint *bundle_stamps, uint slot, bp_step step) {
-    return step.everywhere || step.clock - bundle_stamps[slot / LANES] <= step.period;
-}
-
 enum { TABLE_AHEAD = 64 }; /* entries that a CPU asks for before it needs them */
 
 INLINE void fetch_cavity(global const float *cavities, global const uint *offsets, uint states,
@@ -53,7 +34,8 @@ INLINE void fetch_cavity(global const float *cavities, global const uint *offset
 /* Copies the sources' cavities, one after another, to `to`; returns where the last begins. */
 INLINE uint fetch_cavities(lanes own, global const float *cavities, scratch_row to, bool linear) {
     if (BINARY) {
-        const floatv odds = gather(cavities, own.links + 1 + own.lane),
+        const floatv stored = gather(cavities, own.links + 1 + own.lane),
+                     odds = RATIOS ? quick_log(stored) : stored,
                      lesser = linear ? quick_exp(-fabs(odds)) : -fabs(odds),
                      greater = linear ? 1 : 0;
         VALUE(to, 0) = odds < 0 ? lesser : greater;
@@ -67,15 +49,6 @@ INLINE uint fetch_cavities(lanes own, global const float *cavities, scratch_row 
         if (source + 1 == own.sources)
             return start;
     }
-}
-
-/* Asks a CPU for the cavities of a bundle's first sources, which may lie anywhere. */
-INLINE void prefetch_cavities(global const graph_bundle *bundle, global const uint *links,
-                              global const float *cavities) {
-    global const uint *offsets = links + bundle->first_link + 1;
-#pragma unroll
-    for (uint lane = 0; lane < LANES; lane++)
-        prefetch_line(cavities + offsets[lane], AT_ONCE);
 }
 
 /* Leaves the candidate's weights in `weight`, and their logs in `candidate` unless they
@@ -210,15 +183,23 @@ INLINE void normalise_linear(lanes own, scratch_row candidate, scratch_row weigh
     }
 }
 
-INLINE scratch_row spare_of(lanes own, scratch_row candidate) {
-    return &VALUE(candidate, STATES_OF(own));
+/* `lean` has the logs of the weights with which it starts, unless it is `warm`. */
+INLINE void start_message(lanes own, scratch_row lean, scratch_row unary, bool warm, bp_step step) {
+    UNROLL for (uint k = 0; k < STATES_OF(own); k++) {
+        VALUE(lean, k) =
+            (warm ? is_live(old_value(own, k)) : NONE) ? old_value(own, k) : VALUE(lean, k);
+        store(VALUE(unary, k) > 0.5f * DEAD_STATE ? (floatv)0 : (floatv)DEAD_MESSAGE,
+              own.values + k * LANES);
+    }
+    normalise(own, lean, spare_of(own, lean), step.log_floor);
+    UNROLL for (uint k = 0; k < STATES_OF(own); k++) store(VALUE(lean, k), own.values + k * LANES);
 }
 
 INLINE bool is_linear(lanes own) {
     return !MAX_PRODUCT && !BY_RULE && own.flags & BUNDLE_LINEAR;
 }
 
-/* The first of the steps of propose(). Returns what the second needs. */
+/* The first step of an update. Returns what the second needs. */
 INLINE uint take_cavities(lanes own, global const float *cavities, scratch_row candidate) {
     return fetch_cavities(own, cavities, spare_of(own, spare_of(own, candidate)), is_linear(own));
 }
@@ -263,46 +244,17 @@ INLINE floatv residual_of(lanes own, scratch_row candidate) {
     return own.used ? residual : (floatv)0;
 }
 
-/* Works out the candidate, and returns its residual. */
-INLINE floatv propose(lanes own, global const float *cavities, scratch_row candidate, bp_step step,
-                      STATE state) {
-    work_out(own, candidate, take_cavities(own, cavities, candidate), step, state);
-    return residual_of(own, candidate);
+INLINE floatv log_change(lanes own, scratch_row candidate, uint k) {
+    return VALUE(candidate, k) - old_value(own, k);
 }
 
-INLINE floatv target_belief(lanes own, global const uint *targets,
-                            global const graph_variable *variables, global const float *beliefs,
-                            uint k) {
-    floatv belief;
-#pragma unroll
-    for (int i = 0; i < WIDTH; i++) {
-        global const graph_variable *v = variables + targets[own.slot + i];
-        LANE_OF(float, belief, i) = beliefs[v->first_state + k * STRIDE_OF(*v)];
-    }
-    return belief;
-}
-
-/* The largest state_move() that the candidate would cause in its target's belief, which is left in
- * the spare row. */
-INLINE floatv belief_move(lanes own, global const uint *targets,
-                          global const graph_variable *variables, global const float *beliefs,
-                          scratch_row candidate) {
-    const scratch_row before = spare_of(own, candidate);
-    floatv top = DEAD_STATE, total_before = 0, total_after = 0, move = 0;
-#define AFTER(k) (VALUE(before, k) + (VALUE(candidate, k) - old_value(own, k)))
-    UNROLL for (uint k = 0; k < STATES_OF(own); k++) {
-        VALUE(before, k) = target_belief(own, targets, variables, beliefs, k);
-        top = larger(top, AFTER(k));
-    }
-    UNROLL for (uint k = 0; k < STATES_OF(own); k++) {
-        total_before += quick_exp(VALUE(before, k));
-        total_after += quick_exp(AFTER(k) - top);
-    }
-    const floatv log_before = quick_log(total_before), log_after = quick_log(total_after);
-    UNROLL for (uint k = 0; k < STATES_OF(own); k++) move =
-        larger(move, state_move(VALUE(before, k) - log_before, AFTER(k) - top - log_after));
-#undef AFTER
-    return own.used ? move : (floatv)0;
+/* The largest change in the log of a probability. */
+INLINE floatv change_of(lanes own, scratch_row candidate, bool less_rounding) {
+    floatv change = 0;
+    UNROLL for (uint k = 0; k < STATES_OF(own); k++) change =
+        larger(change, less_rounding ? sure_change(old_value(own, k), VALUE(candidate, k))
+                                     : fabs(log_change(own, candidate, k)));
+    return change;
 }
 
 INLINE void damp(lanes own, scratch_row candidate, bp_step step) {

@@ -23,7 +23,8 @@ static bool sums_on_device(const graph_engine *self) {
         return false;
     return settings->readout == READOUT_DEVICE ||
            (settings->task == TASK_MAR &&
-            layout->products * layout->lanes + 4 * layout->value_count >= WORTH_THE_DEVICE);
+            layout->products * layout->lanes + 4 * reduced_values(&self->reader.reduced) >=
+                WORTH_THE_DEVICE);
 }
 
 /* Zeros call for the host's search, which can go back on a choice. */

@@ -197,7 +197,7 @@ static void add_bundles(builder *self, bundle_run *run, bool to_hubs) {
         return;
     for (uint32_t first = 0; first < run->messages; first += lanes) {
         const uint32_t used = (uint32_t)size_min(lanes, run->messages - first);
-        const bool shared = shape.table || (used == 1 && lanes > 1);
+        const bool shared = shape.table || (used == 1 && lanes > 1 && !out->fused);
         size_t *entries = shared ? &out->shared_entries : &out->own_entries;
         out->bundles[out->bundle_count++] = (graph_bundle){
             (uint32_t)out->value_count,
@@ -210,7 +210,7 @@ static void add_bundles(builder *self, bundle_run *run, bool to_hubs) {
             shape.flags | (shared ? BUNDLE_SHARED : 0U) | (to_hubs ? BUNDLE_HUB : 0U)};
         *entries += shape.table ? 0 : size * (shared ? 1 : lanes);
         out->link_count += (size_t)sources * (lanes + 1);
-        out->value_count += (size_t)shape.states[0] * lanes;
+        out->value_count += (size_t)layout_message_size(out, shape.states[0]) * lanes;
         out->products += shape.flags & BUNDLE_SPLIT ? split_bundle(self, shape.entries)
                                                     : size_max(outer, 1) * shape.states[0] *
                                                           (compact ? 1 : shape.states[1]);
@@ -277,6 +277,36 @@ static void bundle_edges(builder *self, const colour_range *range, bool to_hubs)
         self->run_of[self->runs[run].shape] = 0;
 }
 
+static float excess_of(const graph_layout *out, const graph_variable *v) {
+    float excess = out->binary ? 0.5F * (float)v->degree - 1 : -1;
+    for (uint32_t i = 0, edge = v->first_edge; !out->binary && i < v->degree;
+         i++, edge += v->stride)
+        excess += 1 - 1 / (float)(out->first_peer[edge + 1] - out->first_peer[edge] + 1);
+    return excess > 0 ? excess : 0;
+}
+
+/* Gives each block of a fused layout its own bundles. All its messages have one shape. */
+static void bundle_blocks(builder *self, const colour_range *range) {
+    graph_layout *out = self->out;
+    const graph_variable *past = out->variables + range->first_hub;
+    for (const graph_variable *v = out->variables + range->first_variable;
+         v < past && pool_grow(self->owner, out->blocks, out->block_count + 1); v += v->stride) {
+        out->blocks[out->block_count++] = (graph_block){(uint32_t)(v - out->variables),
+                                                        v->first_state,
+                                                        (uint32_t)out->bundle_count,
+                                                        v->degree,
+                                                        v->stride,
+                                                        excess_of(out, v)};
+        for (uint32_t i = 0; i < v->degree; i++) {
+            bundle_run run = {.messages = v->stride};
+            add_bundles(self, &run, false);
+            for (uint32_t lane = 0; lane < v->stride; lane++)
+                out->edge_slots[v->first_edge + i * v->stride + lane] =
+                    (uint32_t)run.next_slot + lane;
+        }
+    }
+}
+
 static bool fits(const graph_layout *out, settle_error *error) {
     const size_t counts[] = {out->own_entries + out->shared_entries + out->split_sum_count,
                              out->value_count, out->link_count, out->peer_count, out->cavity_count};
@@ -298,7 +328,12 @@ static bool bundle_messages(builder *self, settle_error *error) {
     if (self->shapes.count > 1)
         run_in_spans(out->variable_count, out->edge_count, list_shapes, self);
     for (colour_range *range = out->ranges; range < layout_range(out, ABSENT, 0); range++) {
-        bundle_edges(self, range, false);
+        if (out->fused)
+            bundle_blocks(self, range);
+        else
+            bundle_edges(self, range, false);
+        range->first_hub_bundle = (uint32_t)out->bundle_count;
+        range[1].first_block = (uint32_t)out->block_count;
         bundle_edges(self, range, true);
         range[1].first_bundle = (uint32_t)out->bundle_count;
     }
@@ -308,14 +343,6 @@ static bool bundle_messages(builder *self, settle_error *error) {
     if (out->binary)
         out->cavity_count = out->bundle_count * out->lanes;
     return pool_ok(self->owner, error) && fits(out, error);
-}
-
-static float excess_of(const graph_layout *out, const graph_variable *v) {
-    float excess = out->binary ? 0.5F * (float)v->degree - 1 : -1;
-    for (uint32_t i = 0, edge = v->first_edge; !out->binary && i < v->degree;
-         i++, edge += v->stride)
-        excess += 1 - 1 / (float)(out->first_peer[edge + 1] - out->first_peer[edge] + 1);
-    return excess > 0 ? excess : 0;
 }
 
 static void fill_slots(void *context, size_t first, size_t end) {
@@ -392,16 +419,19 @@ static bool survey_graph(builder *self, bool coloured, settle_error *error) {
 }
 
 bool graph_layout_build(graph_layout *out, pool *owner, const reduced_graph *reduced,
-                        const graph_part *part, shape form, size_t longest_table,
+                        const graph_part *part, shape form, layout_limits allowed,
                         const bp_settings *settings, settle_error *error) {
     const schedule_form schedule = settings->schedule->form;
     *out = (graph_layout){.lanes = shape_lanes(form),
                           .group = form.group,
                           .binary = is_binary(reduced),
                           .logs = settings->task == TASK_MAP || settings->by_rule,
-                          .longest_table = longest_table,
+                          .longest_table = allowed.longest_table,
                           .first_log = pool_array(owner, uint32_t, reduced->factors)};
-    out->in_blocks = form.group > 1 || (out->binary && schedule == FORM_FLOOD);
+    out->ratios = out->binary && !out->logs && allowed.ratios && tables_suit_ratios(reduced);
+    out->fused = out->ratios && allowed.fused && form.group == 1 &&
+                 (schedule == FORM_FLOOD || schedule == FORM_SWEEP);
+    out->in_blocks = form.group > 1 || out->fused || (out->binary && schedule == FORM_FLOOD);
     builder self = {.owner = owner, .reduced = reduced, .part = part, .out = out};
     self.shapes.owner = &self.scratch;
     self.shape_of = pool_array(&self.scratch, uint32_t, reduced->edges);

@@ -2,6 +2,7 @@
 #include "solvers/bp/graph_engine.h"
 
 #include "solvers/bp/graph_builder.h"
+#include "solvers/bp/graph_tables.h"
 
 #include <math.h>
 
@@ -14,7 +15,7 @@ static listed_span with_hubs(const graph_engine *self) {
 #define HUBS(self) BUF((self)->hubs), U32((self)->layout.hub_count)
 
 /* The messages of one colour; or with `candidates`, what they would be. A ghost wakes nobody, so
- * the border is always awake. */
+ * the border is always awake. A fused layout leaves only the hubs' to this. */
 static void update(graph_engine *self, uint32_t colour, bool candidates) {
     for (band where = BORDER; where <= INTERIOR; where++) {
         const colour_range *range = layout_range(&self->layout, where, colour);
@@ -24,20 +25,33 @@ static void update(graph_engine *self, uint32_t colour, bool candidates) {
             ARGUMENTS(STRUCT(step), BUF(self->bundle_stamps), BUF(self->variable_stamps),
                       BUF(self->base.spare), BUF(self->residuals));
         own.count -= candidates ? 0 : 2;
-        const bundle_span bundles = bundles_between(self, range, range + 1);
+        bundle_span bundles = bundles_between(self, range, range + 1);
+        if (graph_updates_in_blocks(self)) {
+            bundles.first = range->first_hub_bundle;
+            bundles.count = range[1].first_bundle - bundles.first;
+        }
         sum_split_tables(self, bundles, false);
         if (bundles.count > 0)
             launch_on_bundles(self, self->update, bundles, own);
     }
 }
 
-/* One colour of a sweep; a flood has only one. */
-static void update_colour(engine *base) {
+/* A halt may leave the two arrays of cavities swapped. The check that follows it writes them anew.
+ */
+static void flood(engine *base) {
+    graph_engine *self = (graph_engine *)base;
+    update(self, 0, false);
+    believe_colour(self, 0, BELIEVE_FLOOD, base->messages, self->beliefs,
+                   self->layout.fused ? self->next_cavities : self->cavities);
+    if (self->layout.fused)
+        buffer_swap(&self->cavities, &self->next_cavities);
+}
+
+static void visit(engine *base) {
     graph_engine *self = (graph_engine *)base;
     update(self, base->step.pass, false);
-    believe_colour(self, base->step.pass,
-                   base->settings->schedule->form == FORM_SWEEP ? BELIEVE_VISIT : BELIEVE_FLOOD,
-                   base->messages, self->beliefs, self->cavities);
+    believe_colour(self, base->step.pass, BELIEVE_VISIT, base->messages, self->beliefs,
+                   self->cavities);
 }
 
 static void raise_levels(engine *base) {
@@ -124,10 +138,16 @@ static bool check(engine *base, bp_findings *found, settle_error *error) {
 static void build(graph_engine *self) {
     const schedule_form form = self->base.settings->schedule->form;
     const bool selective = is_selective(self);
-    program *messages = graph_build_file(self, FOR_ANY_SCHEDULE, "graph_messages.cl", true);
+    program *messages = graph_build_file(
+        self, FOR_ANY_SCHEDULE, self->layout.fused ? "graph_blocks.cl" : "graph_messages.cl", true);
     self->start = program_kernel(messages, "graph_start");
     self->update = program_kernel(messages, selective ? "graph_measure" : "graph_update");
     self->check = program_kernel(messages, "graph_check");
+    if (self->layout.fused) {
+        self->believe_blocks = program_kernel(messages, "graph_believe_blocks");
+        self->update_blocks = program_kernel(messages, form == FORM_FLOOD ? "graph_flood_blocks"
+                                                                          : "graph_visit_blocks");
+    }
 
     program *beliefs = graph_build_file(self, FOR_ONE_JOB,
                                         selective ? "graph_beliefs.cl" : "graph_inertia.cl", false);
@@ -170,9 +190,12 @@ static bool load(engine *base, bool *feasible, settle_error *error) {
 }
 
 static bool outgrown(const engine *base) {
-    const graph_layout *layout = &((const graph_engine *)base)->layout;
-    return base->model->kind == MODEL_GRAPH && layout->tables.has_twins &&
-           layout->tables.revision != base->model->graph.table_revision;
+    const graph_engine *self = (const graph_engine *)base;
+    const graph_layout *layout = &self->layout;
+    return base->model->kind == MODEL_GRAPH &&
+           layout->tables.revision != base->model->graph.table_revision &&
+           (layout->tables.has_twins ||
+            (layout->ratios && !tables_suit_ratios(&self->reader.reduced)));
 }
 
 static const engine_class graph_class = {.outgrown = outgrown,
@@ -187,12 +210,22 @@ static const engine_class graph_class = {.outgrown = outgrown,
                                          .answer = graph_answer,
                                          .transfer = graph_transfer,
                                          .transfer_pasts = graph_transfer_pasts,
-                                         .flood = update_colour,
-                                         .visit = update_colour,
+                                         .flood = flood,
+                                         .visit = visit,
                                          .raise_levels = raise_levels,
                                          .measure = measure,
                                          .draw_rings = draw_rings,
                                          .commit = commit};
+
+static layout_limits limits_of(const graph_engine *self) {
+    const workspace *work = self->base.work;
+    return (layout_limits){
+        graph_longest_table(self),
+        .ratios = !workspace_insists_on(work, "bp/graph_update.cl", "bp/graph_ratios.cl"),
+        .fused = self->base.settings->damping == 0 && !bp_drops(self->base.settings) &&
+                 !workspace_insists_on(work, "bp/graph_messages.cl", "bp/graph_blocks.cl") &&
+                 !workspace_insists_on(work, "bp/graph_beliefs.cl", "bp/graph_blocks.cl")};
+}
 
 engine *graph_engine_new(const solver_context *context, const bp_settings *settings,
                          settle_error *error) {
@@ -207,7 +240,7 @@ engine *graph_engine_new(const solver_context *context, const bp_settings *setti
     if (!readout_init(&self->reader, context->memory, context->model, map, error) ||
         !graph_part_find(&self->part, context->memory, reduced, context->ranks, error) ||
         !graph_layout_build(&self->layout, context->memory, reduced, &self->part, self->form,
-                            graph_longest_table(self), settings, error))
+                            limits_of(self), settings, error))
         return NULL;
 
     self->reader.is_unpolished = settings->by_rule;

@@ -28,13 +28,15 @@ typedef struct {
     route *cavity_route, *variable_route; /* the second, for an array with a word for each */
 
     buffer variables, edge_values, edge_slots, first_peer, peers, bundles, links, targets, numbers,
-        tables, hubs, pieces, splits;
+        tables, blocks, hubs, pieces, splits;
     buffer unaries, beliefs, cavities, proposed, scratch, bundle_stamps, variable_stamps, residuals,
         failures, marks, piece_sums, variable_sums, edge_sums;
     buffer anchors, histories, oscillating, plain_beliefs, plain_cavities; /* sweeps */
+    buffer next_cavities;                                                  /* a fused flood */
     buffer labels, label_stamps;                                           /* sweeps for MAP */
     buffer largest, regions, next_regions, bins;                           /* selection */
     kernel *start, *update, *check, *compare, *believe, *add_pieces, *believe_hubs, *spread;
+    kernel *believe_blocks, *update_blocks; /* of a fused layout */
     kernel *find_oscillating, *mark_neighbours, *raise_levels;
     kernel *find_largest, *choose, *histogram, *threshold, *seed, *grow;
     kernel *marginals, *bethe, *propose, *label, *hold,
@@ -87,6 +89,11 @@ static inline bool is_selective(const graph_engine *self) {
     return form == FORM_SELECT || form == FORM_RINGS;
 }
 
+/* The closer look of a flood, which is short, takes its half-steps apart. */
+static inline bool graph_updates_in_blocks(const graph_engine *self) {
+    return self->layout.fused && !self->base.step.strict;
+}
+
 /* graph_launch.c. Only kernels `on_bundles` work in vectors. */
 program *graph_build_file(graph_engine *self, program_role role, const char *file, bool on_bundles);
 
@@ -96,7 +103,8 @@ size_t launch_on_bundles(graph_engine *self, kernel *code, bundle_span span, arg
 void launch_on_listed(graph_engine *self, kernel *code, listed_span span, argument_list own);
 
 /* The kernels of graph_beliefs.cl: on one range; on one colour, with its cavities' way to other
- * ranks; and on all. */
+ * ranks; and on all. Within an iteration, the blocks of a fused layout first update their messages.
+ */
 void believe_in(graph_engine *self, const colour_range *range, uint32_t mode, buffer messages,
                 buffer beliefs, buffer cavities);
 void believe_colour(graph_engine *self, uint32_t colour, uint32_t mode, buffer messages,

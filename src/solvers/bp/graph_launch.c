@@ -6,6 +6,7 @@ program *graph_build_file(graph_engine *self, program_role role, const char *fil
     const bp_settings *settings = self->base.settings;
     const define defines[] = {{"LANES", self->layout.lanes},
                               {"BINARY", self->layout.binary},
+                              {"RATIOS", self->layout.ratios},
                               {"COMPACT", self->reader.reduced.graph->formed > 0},
                               {"SPLIT", self->layout.split_count > 0},
                               {"REWEIGHTED", settings->reweighted},
@@ -13,7 +14,8 @@ program *graph_build_file(graph_engine *self, program_role role, const char *fil
                               {"RINGS", settings->schedule->form == FORM_RINGS},
                               {0}};
     const shape form = {on_bundles ? self->form.width : 1, self->form.group, self->form.groups};
-    return engine_build(&self->base, role, form, file, NULL, defines);
+    return engine_build(&self->base, role, form, file,
+                        self->layout.ratios ? "graph_ratios.cl" : "graph_update.cl", defines);
 }
 
 size_t launch_on_bundles(graph_engine *self, kernel *code, bundle_span span, argument_list own) {
@@ -38,6 +40,24 @@ void launch_on_listed(graph_engine *self, kernel *code, listed_span span, argume
                       own);
 }
 
+static void launch_on_blocks(graph_engine *self, const colour_range *range, uint32_t mode,
+                             buffer messages, buffer beliefs, buffer cavities) {
+    const size_t count = range[1].first_block - range->first_block,
+                 rows = count + range->first_hub_bundle - range->first_bundle;
+    const bool updates = mode >= BELIEVE_FLOOD && graph_updates_in_blocks(self);
+    argument_list updating = ARGUMENTS(BUF(self->links), BUF(self->tables), BUF(self->cavities),
+                                       BUF(self->bundle_stamps), BUF(self->variable_stamps),
+                                       U32(range < layout_range(&self->layout, INTERIOR, 0)));
+    updating.count -= mode == BELIEVE_FLOOD ? 3 : 0;
+    if (count > 0)
+        kernel_launch(updates ? self->update_blocks : self->believe_blocks,
+                      size_min(count, groups_for(self->form, rows, self->effort)),
+                      ARGUMENTS(BUF(self->blocks), U32(range->first_block), U32(count),
+                                BUF(self->unaries), BUF(messages), BUF(beliefs), BUF(cavities),
+                                BUF(self->anchors), BUF(self->histories), RUNNING(self)),
+                      updates ? updating : ARGUMENTS(U32(mode)));
+}
+
 /* Cavities get a launch of their own where a variable has too many for one work-item or group: on
  * a GPU if they are more than one number each, and anywhere for hubs that are in pieces. */
 void believe_in(graph_engine *self, const colour_range *range, uint32_t mode, buffer messages,
@@ -49,9 +69,12 @@ void believe_in(graph_engine *self, const colour_range *range, uint32_t mode, bu
               BUF(self->histories), BUF(self->bundle_stamps), BUF(self->variable_stamps),          \
               BUF(self->marks), BUF(self->pieces), BUF(self->piece_sums), RUNNING(self),           \
               U32(mode), U32(spreads))
-    launch_on_listed(self, self->believe,
-                     variables_between(self, range->first_variable, range->first_hub),
-                     BELIEVING(!all_apart));
+    if (self->layout.fused)
+        launch_on_blocks(self, range, mode, messages, beliefs, cavities);
+    else
+        launch_on_listed(self, self->believe,
+                         variables_between(self, range->first_variable, range->first_hub),
+                         BELIEVING(!all_apart));
     launch_on_listed(self, self->add_pieces,
                      a_group_for_each(range->first_piece, range[1].first_piece), BELIEVING(false));
     launch_on_listed(self, self->believe_hubs,

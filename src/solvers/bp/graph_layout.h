@@ -14,7 +14,8 @@
 
 /* The hubs come last, and so do their edges. */
 typedef struct {
-    uint32_t first_variable, first_hub, first_edge, first_hub_edge, first_piece, first_bundle;
+    uint32_t first_variable, first_hub, first_edge, first_hub_edge, first_piece;
+    uint32_t first_bundle, first_hub_bundle, first_block;
 } colour_range;
 
 /* What is known of the model's tables, by table. */
@@ -31,12 +32,14 @@ typedef struct {
 typedef struct {
     uint32_t lanes, group;
     bool binary;    /* every factor joins two variables, and every variable has two states */
+    bool ratios;    /* and a message is one float; see graph_shared.h */
     bool logs;      /* no table is LINEAR */
     bool in_blocks; /* if not, each variable is alone in its block */
+    bool fused;     /* graph_blocks.cl takes all variables but the hubs */
     uint32_t colours;
     colour_range *ranges; /* by band and colour; see layout_range() */
     size_t variable_count, edge_count, state_count, hub_count, piece_count, piece_sum_count;
-    size_t bundle_count, link_count, value_count, cavity_count, peer_count;
+    size_t block_count, bundle_count, link_count, value_count, cavity_count, peer_count;
     size_t own_entries, shared_entries; /* the device's tables: those of single lanes come first */
     size_t log_count, largest_table;
     size_t longest_table;                /* in entries: one that is longer is split */
@@ -44,7 +47,8 @@ typedef struct {
     size_t products; /* about as many as a lane of every bundle takes for an update */
 
     graph_variable *variables;
-    uint32_t *hubs; /* this rank's own */
+    graph_block *blocks; /* if it is fused */
+    uint32_t *hubs;      /* this rank's own */
     graph_piece *pieces;
     uint32_t *edge_slots, *first_peer; /* by listed edge; a binary model needs no first_peer */
     graph_bundle *bundles;
@@ -64,7 +68,11 @@ static inline const colour_range *layout_range(const graph_layout *layout, band 
     return &layout->ranges[(size_t)where * layout->colours + colour];
 }
 
-/* A binary model's cavity is its log odds. */
+static inline uint32_t layout_message_size(const graph_layout *layout, uint32_t states) {
+    return layout->ratios ? 1 : states;
+}
+
+/* A binary model's cavity is its log odds, or its ratio. */
 static inline uint32_t layout_cavity_size(const graph_layout *layout, uint32_t states) {
     return layout->binary ? 1 : states;
 }

@@ -10,6 +10,8 @@ static void plan_layout(graph_engine *self) {
     const size_t slots = layout->bundle_count * layout->lanes;
     buffer_plan(work, &self->variables, "variables",
                 layout->variable_count * sizeof(graph_variable) / 4, layout->variables);
+    buffer_plan(work, &self->blocks, "variables", layout->block_count * sizeof(graph_block) / 4,
+                layout->blocks);
     buffer_plan(work, &self->hubs, "variables", layout->hub_count, layout->hubs);
     buffer_plan(work, &self->pieces, "variables", layout->piece_count * sizeof(graph_piece) / 4,
                 layout->pieces);
@@ -57,6 +59,8 @@ static void plan_state(graph_engine *self) {
     engine_plan(&self->base, layout->value_count, reduced_values(reduced));
     buffer_plan(work, &self->beliefs, "beliefs", layout->state_count, NULL);
     buffer_plan(work, &self->cavities, "cavities", layout->cavity_count, NULL);
+    buffer_plan(work, &self->next_cavities, "cavities",
+                layout->fused && form == FORM_FLOOD ? layout->cavity_count : 0, NULL);
     buffer_plan(work, &self->base.spare, "candidates", layout->value_count, NULL);
     buffer_plan(work, &self->proposed, "beliefs", layout->state_count, NULL);
     buffer_plan(work, &self->scratch, "scratch",

@@ -134,7 +134,8 @@ bool tables_describe(graph_layout *layout, const reduced_graph *reduced, pool *o
         pool_array(owner, uint32_t, graph->tables), .revision = reduced->table_revision};
     if (!owner->refused && !scratch.refused) {
         run_in_spans(graph->tables, graph_entry_count(graph), describe_span, &self);
-        find_shared(&self, &layout->tables, &scratch);
+        if (!layout->fused)
+            find_shared(&self, &layout->tables, &scratch);
     }
     const bool ok = pool_ok(owner, error) && pool_ok(&scratch, error);
     pool_free(&scratch);
@@ -162,6 +163,17 @@ void tables_describe_again(graph_layout *layout, const reduced_graph *reduced) {
     run_in_spans(reduced->graph->tables, graph_entry_count(reduced->graph), describe_span, &self);
     run_in_spans(layout->bundle_count, layout->edge_count, mark_linear, &self);
     layout->tables.revision = reduced->table_revision;
+}
+
+bool tables_suit_ratios(const reduced_graph *reduced) {
+    bool suit = true;
+    for (uint32_t factor = 0; suit && factor < reduced->factors; factor++) {
+        const double *logs = graph_table(reduced->graph, reduced_original(reduced, factor)),
+                     top = top_of(logs, 4);
+        for (size_t i = 0; i < 4; i++) /* a zero gives infinity or NaN */
+            suit &= fabs(reduced->beta * (top - logs[i])) <= RATIO_RANGE;
+    }
+    return suit;
 }
 
 typedef struct {

@@ -14,6 +14,9 @@ bool tables_describe(graph_layout *layout, const reduced_graph *reduced, pool *o
  * twins, which a graph whose tables have ever changed does not. */
 void tables_describe_again(graph_layout *layout, const reduced_graph *reduced);
 
+/* Whether a binary model's tables, as they are now, keep all its messages within RATIO_RANGE. */
+bool tables_suit_ratios(const reduced_graph *reduced);
+
 /* Writes layout->shared_entries floats. */
 void tables_write_shared(const graph_layout *layout, const reduced_graph *reduced, float *out);
 

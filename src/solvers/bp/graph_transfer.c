@@ -4,6 +4,7 @@
 #include "base/system.h"
 #include "solvers/bp/graph_builder.h"
 
+#include <math.h>
 #include <string.h>
 
 /* A cavity goes to each other rank that has a variable of its factor. */
@@ -69,6 +70,11 @@ typedef struct {
     const float *values;
 } fetching;
 
+static void ratio_to_logs(double ratio, double logs[static 2]) {
+    logs[1] = ratio > 0 ? -log(1 + ratio) : 0;
+    logs[0] = ratio > 0 ? log(ratio) + logs[1] : 0;
+}
+
 /* Slot by slot, so that only the writes are scattered. Ghosts' bundles come last. */
 static void fetch_bundles(void *context, size_t first, size_t end) {
     const fetching *self = context;
@@ -86,7 +92,9 @@ static void fetch_bundles(void *context, size_t first, size_t end) {
             }
             double *to = reader->host.messages + reduced_first_value(reduced, *edge);
             const float *from = self->values + bundle->first_value + lane;
-            for (size_t k = 0; k < bundle->states; k++, from += layout->lanes)
+            if (layout->ratios)
+                ratio_to_logs(*from, to);
+            for (size_t k = 0; !layout->ratios && k < bundle->states; k++, from += layout->lanes)
                 to[k] = *from > 0.5F * DEAD_MESSAGE ? *from : 0;
         }
     }
@@ -138,12 +146,12 @@ static item_place place_of(const graph_engine *self, array_form form, uint32_t i
     const uint32_t count = reduced_edge_states(reduced, item);
     return form == OF_CAVITIES
                ? (item_place){first, layout_cavity_size(layout, count), layout->cavity_of[item], 1}
-               : (item_place){first, count, layout_value_of(layout, layout->slot_of[item]),
-                              layout->lanes};
+               : (item_place){first, layout_message_size(layout, count),
+                              layout_value_of(layout, layout->slot_of[item]), layout->lanes};
 }
 
-static void copy_own_items(const graph_engine *self, array_form form, uint32_t *whole,
-                           uint32_t *own, bool loading) {
+static void copy_own_items(const graph_engine *self, array_form form, float *whole, float *own,
+                           bool loading) {
     const reduced_graph *reduced = &self->reader.reduced;
     const bool by_edge = form <= OF_PASTS;
     for (uint32_t item = 0; item < (by_edge ? reduced->edges : reduced->variables); item++) {
@@ -152,9 +160,27 @@ static void copy_own_items(const graph_engine *self, array_form form, uint32_t *
         const item_place at = place_of(self, form, item);
         for (size_t k = 0; k < at.count; k++)
             if (loading)
-                own[at.on_device + k * at.stride] = whole[at.in_file + k];
+                memcpy(&own[at.on_device + k * at.stride], &whole[at.in_file + k], sizeof *own);
             else
-                whole[at.in_file + k] = own[at.on_device + k * at.stride];
+                memcpy(&whole[at.in_file + k], &own[at.on_device + k * at.stride], sizeof *own);
+    }
+}
+
+/* A message or a cavity of a binary model has two floats in a checkpoint. After a ratio the second
+ * is 1, which it never is after a log. */
+static void mark_ratios(float (*pairs)[2], size_t count) {
+    for (size_t i = 0; i < count; i++)
+        pairs[i][1] = 1;
+}
+
+static void turn_into_ratios(float (*pairs)[2], size_t count, array_form form) {
+    const float furthest = SURE_ODDS + RATIO_RANGE;
+    for (size_t i = 0; i < count; i++) {
+        const float odds = pairs[i][0] - pairs[i][1];
+        if (pairs[i][1] != 1)
+            pairs[i][0] = form == OF_MESSAGES && fabsf(odds) > furthest
+                              ? FIXED_RATIO
+                              : expf(fmaxf(fminf(odds, furthest), -furthest));
     }
 }
 
@@ -168,18 +194,23 @@ static void transfer_array(graph_engine *self, checkpoint *file, buffer array, a
     if (!array.handle || file->fault.code)
         return;
     pool scratch = {0};
-    uint32_t *whole = pool_array(&scratch, uint32_t, words),
-             *own = pool_alloc(&scratch, array.bytes, 1);
+    void *whole = pool_array(&scratch, uint32_t, words),
+         *own = pool_alloc(&scratch, array.bytes, 1);
+    const bool as_ratios = self->layout.ratios && form <= OF_CAVITIES;
     const bool ok = pool_ok(&scratch, &file->fault) &&
                     graph_layout_invert(&self->layout, self->memory, reduced, &file->fault);
     if (ok && file->loading) {
-        checkpoint_bytes(file, whole, words * sizeof *whole);
+        checkpoint_bytes(file, whole, words * sizeof(float));
+        if (as_ratios)
+            turn_into_ratios(whole, reduced->edges, form);
         copy_own_items(self, form, whole, own, true);
         buffer_write(self->base.work, array, own, array.bytes);
     } else if (ok && buffer_read(self->base.work, array, own, array.bytes, &file->fault)) {
         copy_own_items(self, form, whole, own, false);
-        ranks_overlay(self->base.ranks, whole, words * sizeof *whole);
-        checkpoint_bytes(file, whole, words * sizeof *whole);
+        ranks_overlay(self->base.ranks, whole, words * sizeof(float));
+        if (as_ratios)
+            mark_ratios(whole, reduced->edges);
+        checkpoint_bytes(file, whole, words * sizeof(float));
     }
     pool_free(&scratch);
 }

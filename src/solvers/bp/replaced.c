@@ -12,9 +12,13 @@ typedef struct {
 } engine_file;
 
 static const engine_file kinds[] = {
-    {"bp/bp_update.cl", ON_RATIOS, true},   {"bp/state_", ON_STATES, true},
-    {"bp/graph_update.cl", ON_GRAPH, true}, {"bp/grid_", ON_RATIOS | ON_STATES, false},
-    {"bp/graph_", ON_GRAPH, false},         {"bp/trip_", ON_RATIOS, false},
+    {"bp/bp_update.cl", ON_RATIOS, true},
+    {"bp/state_", ON_STATES, true},
+    {"bp/graph_update.cl", ON_GRAPH, true},
+    {"bp/graph_ratios.cl", ON_GRAPH, true},
+    {"bp/grid_", ON_RATIOS | ON_STATES, false},
+    {"bp/graph_", ON_GRAPH, false},
+    {"bp/trip_", ON_RATIOS, false},
 };
 
 /* NULL for a file that all engines on a device share. */
@@ -40,6 +44,7 @@ static bool concerns(const replacement *one, const schedule *plan) {
         {"bp/trip_", BIT(FORM_FLOOD) | BIT(FORM_SELECT)},
         {"bp/grid_sweep bp/inertia bp/graph_inertia", BIT(FORM_SWEEP)},
         {"bp/grid_select bp/graph_select", BIT(FORM_SELECT) | BIT(FORM_RINGS)},
+        {"bp/graph_blocks", BIT(FORM_FLOOD) | BIT(FORM_SWEEP)},
         {"bp/graph_regions", BIT(FORM_RINGS)},
     };
     for (size_t i = 0; i < COUNT_OF(partial); i++)
