@@ -12,6 +12,7 @@
  * have `moved`, and graph_spread then gives each of their edges a work-item. */
 /* Interface 6 */
 #include "graph_edges.cl"
+#include "graph_hubs.cl"
 #include "graph_odds.cl"
 #include "graph_rule.cl"
 #include "graph_sums.cl"
@@ -109,25 +110,8 @@ INLINE void add_up(graph_variable v, global const uint *edge_values, global cons
 #endif
 }
 
-INLINE long_sum add_messages(edge_run edges, global const uint *edge_values,
-                             global const float *messages, uint k) {
-    long_sum sum = {0, 0};
-    FOR_EACH_EDGE(edge, edges) {
-        sum = sum_plus(sum,
-                       log_of_message(messages[edge_values[edge] + (RATIOS ? 0 : k * LANES)], k));
-    }
-    return sum;
-}
-
-enum { PIECE = PIECE_EDGES(GROUP) };
-
-/* They are [piece][state], and a hub has no more than one for every BP_HUB of its cavities. */
-INLINE global long_sum *sums_of_hub(graph_variable v, global long_sum *piece_sums) {
-    return piece_sums + v.first_cavity / BP_HUB;
-}
-
 KERNEL graph_add_pieces(EDGE_ARGUMENTS, BELIEF_ARGUMENTS) {
-    local long_sum room[GROUP];
+    local hub_total room[GROUP];
     const span own = group_share(IS_HALTED ? 0 : count, 1);
     for (uint index = first + own.first; index < first + own.end; index++) {
         const graph_piece piece = pieces[index];
@@ -135,36 +119,9 @@ KERNEL graph_add_pieces(EDGE_ARGUMENTS, BELIEF_ARGUMENTS) {
         edge_run edges = own_edges_of(v);
         edges.first += piece.number * PIECE;
         edges.end = min(edges.end, v.first_edge + (piece.number + 1) * PIECE);
-        for (uint k = 0; k < STATES_OF(v); k++) {
-            const long_sum sum =
-                group_long_sum(add_messages(edges, edge_values, messages, k), room);
-            if (get_local_id(0) == 0)
-                sums_of_hub(v, piece_sums)[piece.number * STATES_OF(v) + k] = sum;
-        }
+        add_up_piece(v, edges, piece.number, edge_values, messages, sums_of_hub(v, piece_sums),
+                     room);
     }
-}
-
-/* A hub's sums run to thousands, and their differences matter to 1e-5. So the largest is taken from
- * each before they are rounded. Until then they lie in place of the first piece's. */
-INLINE void add_up_hub(graph_variable v, global const uint *edge_values, global const float *unary,
-                       global const float *messages, global float *belief, global long_sum *sums,
-                       local long_sum *room) {
-    long_sum top = {1e3f * DEAD_STATE, 0};
-    for (uint k = 0; k < STATES_OF(v); k++) {
-        long_sum sum = {0, 0};
-        if (v.degree <= PIECE)
-            sum = add_messages(own_edges_of(v), edge_values, messages, k);
-        else
-            for (uint piece = get_local_id(0); piece * PIECE < v.degree; piece += GROUP)
-                sum = sum_of_both(sum, sums[piece * STATES_OF(v) + k]);
-        sum = sum_plus(group_long_sum(sum, room), unary[k]);
-        if (sum_difference(sum, top) > 0)
-            top = sum;
-        if (get_local_id(0) == 0)
-            sums[k] = sum;
-    }
-    for (uint k = 0; get_local_id(0) == 0 && k < STATES_OF(v); k++)
-        belief[k] = clamp(sum_difference(sums[k], top), DEAD_STATE, 0.0f);
 }
 
 INLINE float signature_of(graph_variable v, global const float *belief) {
@@ -344,7 +301,7 @@ INLINE bool is_off_anchor(global const float *belief, global const float *anchor
 }
 
 KERNEL graph_believe_hubs(EDGE_ARGUMENTS, BELIEF_ARGUMENTS) {
-    local long_sum room[GROUP];
+    local hub_total room[GROUP];
     const span hubs = group_share(IS_HALTED ? 0 : count, 1);
     for (uint index = first + hubs.first; index < first + hubs.end; index++) {
         const graph_variable v = variable_at(variables, index);

@@ -13,11 +13,7 @@
 /* A CPU has blocks of several variables only in a BINARY model. */
 #define STRIDE_OF(v) (GROUP == 1 && !BINARY ? 1u : (uint)(v).stride)
 
-/* The floats of a message; and its log weight in state k, from the one that holds that. */
-#define VALUES_OF(v) (RATIOS ? 1 : STATES_OF(v))
-INLINE floatv log_of_message(floatv value, uint k) {
-    return !RATIOS ? value : k == 0 ? quick_log(fabs(value)) : (floatv)0;
-}
+#define VALUES_OF(v) (RATIOS ? 1 : STATES_OF(v)) /* floats of a message */
 
 /* The parts of a variable's history, which `auto` keeps. A signature is one number that moves when
  * its belief does. */

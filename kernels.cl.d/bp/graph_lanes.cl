@@ -86,8 +86,11 @@ INLINE uint source_states(lanes own, uint source) {
 INLINE floatv stored_value(lanes own, uint k) {
     return load(own.values + k * LANES);
 }
+/* In logs; a ratio's are not normalised. */
 INLINE floatv old_value(lanes own, uint k) {
-    return log_of_message(stored_value(own, RATIOS ? 0 : k), k);
+    if (RATIOS)
+        return k == 0 ? quick_log(fabs(stored_value(own, 0))) : (floatv)0;
+    return stored_value(own, k);
 }
 INLINE maskv is_live(floatv message) {
     return message > 0.5f * DEAD_MESSAGE;

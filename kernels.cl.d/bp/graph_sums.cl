@@ -22,19 +22,26 @@ INLINE floatv sum_difference(long_sum a, long_sum b) {
     return (a.high - b.high) + (a.low - b.low);
 }
 
-/* As the reductions of common.cl, through `room`, of GROUP sums. */
-INLINE long_sum group_long_sum(long_sum sum, local long_sum *room) {
-#if GROUP > 1
-    const uint self = get_local_id(0);
-    room[self] = sum;
-    for (uint reach = GROUP / 2; reach > 0; reach /= 2) {
-        barrier(CLK_LOCAL_MEM_FENCE);
-        if (self < reach)
-            room[self] = sum_of_both(room[self], room[self + reach]);
+/* As the reductions of common.cl, through `room`, of GROUP structures. */
+#if GROUP == 1
+#define DEFINE_LONG_REDUCTION(name, type, of_both)                                                 \
+    INLINE type name(type value, local type *room) {                                               \
+        return value;                                                                              \
     }
-    barrier(CLK_LOCAL_MEM_FENCE);
-    sum = room[0];
-    barrier(CLK_LOCAL_MEM_FENCE);
+#else
+#define DEFINE_LONG_REDUCTION(name, type, of_both)                                                 \
+    INLINE type name(type value, local type *room) {                                               \
+        const uint self = get_local_id(0);                                                         \
+        room[self] = value;                                                                        \
+        for (uint reach = GROUP / 2; reach > 0; reach /= 2) {                                      \
+            barrier(CLK_LOCAL_MEM_FENCE);                                                          \
+            if (self < reach)                                                                      \
+                room[self] = of_both(room[self], room[self + reach]);                              \
+        }                                                                                          \
+        barrier(CLK_LOCAL_MEM_FENCE);                                                              \
+        value = room[0];                                                                           \
+        barrier(CLK_LOCAL_MEM_FENCE);                                                              \
+        return value;                                                                              \
+    }
 #endif
-    return sum;
-}
+DEFINE_LONG_REDUCTION(group_long_sum, long_sum, sum_of_both)

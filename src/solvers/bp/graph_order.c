@@ -108,7 +108,7 @@ static void place_ranges(const ordering *self, pool *owner) {
             list_hubs(out, owner, range);
         range[1].first_piece = (uint32_t)out->piece_count;
     }
-    if (out->hub_count > 0) /* see sums_of_hub() in graph_beliefs.cl */
+    if (out->hub_count > 0) /* see sums_of_hub() in graph_hubs.cl */
         out->piece_sum_count = out->cavity_count / BP_HUB + 1;
 }
 

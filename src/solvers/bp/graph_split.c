@@ -23,7 +23,7 @@ static uint32_t first_sum_from(const graph_layout *layout, size_t bundle) {
 static void build(graph_engine *self) {
     program *built = engine_build(
         &self->base, FOR_ONE_JOB, (shape){1, self->form.group, UINT32_MAX}, "graph_split.cl", NULL,
-        (const define[]){{"LANES", self->layout.lanes}, {"BINARY", false}, {0}});
+        (const define[]){{"LANES", self->layout.lanes}, {"BINARY", false}, {"RATIOS", false}, {0}});
     self->sum_pieces = program_kernel(built, "graph_sum_pieces");
 }
 

@@ -100,16 +100,16 @@ def test_a_warm_start_follows_the_evidence(shape, schedule):
 
 
 @pytest.mark.parametrize(
-    "name, sound",
+    "name, sound, spoilt",
     [
-        ("graph_update.cl", "contract(own, candidate, weight, cavity, last, true, 1);"),
-        ("graph_messages.cl", "commit(own, candidate, numbers, targets, variable_stamps, &seen, state, step);"),
+        ("graph_update.cl", "VALUE(weight, k) += joint * sum;", "VALUE(weight, k) = 1;"),
+        ("graph_messages.cl", "chosen = own.used &", "chosen = NONE &"),
     ],
-)  # fmt: skip
-def test_an_edit_of_the_plain_kernels_takes_effect(tmp_path, name, sound):
+)
+def test_an_edit_of_the_plain_kernels_takes_effect(tmp_path, name, sound, spoilt):
+    """Both edits leave every message uniform."""
     path = shutil.copy(ROOT / "kernels.cl.d/bp" / name, tmp_path / name)
-    uniform = "VALUE(weight, 0) = VALUE(weight, 1) = 1;" if "contract" in sound else ""
-    path.write_text(path.read_text().replace(sound, uniform))
+    path.write_text(path.read_text().replace(sound, spoilt))
     pairs, logs, unaries = tangle(1)
     model = model_of(pairs, logs, unaries)
     found = solve(model, schedule="flood", max_iterations=2, kernels=str(tmp_path))
