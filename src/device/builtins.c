@@ -49,6 +49,7 @@ static const struct {
     {"min max", "TN @(TN, TN)" CONST "TN @(TN, T)" CONST, ANY, EVERY},
     {"clamp", "TN @(TN, TN, TN)" CONST "TN @(TN, T, T)" CONST, ANY, EVERY},
     {"bitselect", "TN @(TN, TN, TN)" CONST, ANY, EVERY},
+    {"fma", "TN @(TN, TN, TN)" CONST, FLOAT, EVERY},
     {"fabs sign floor ceil round rint sqrt exp exp2 log log2", "TN @(TN)" CONST, FLOAT, EVERY},
     {"fmin fmax", "TN @(TN, TN)" CONST "TN @(TN, T)" CONST, FLOAT, EVERY},
     {"isfinite isinf isnan", "intN @(TN)" CONST, FLOAT, EVERY},
