@@ -2,6 +2,7 @@
 
 #include "base/dictionary.h"
 #include "device/lexer.h"
+#include "device/opencl.h"
 
 static const char PRELUDE[] =
     "static __attribute__((noinline, returns_twice)) void settle_no_inlining(void) {\n"
@@ -11,6 +12,12 @@ static const char PRELUDE[] =
 bool is_pocl_3(const settle_device_info *device) {
     return strstr(device->platform, "Portable Computing") && starts_with(device->driver, "3.") &&
            same(device->type, "cpu");
+}
+
+void pocl_keep_library(const settle_device *device) {
+    static atomic_flag is_kept = ATOMIC_FLAG_INIT;
+    if (!atomic_flag_test_and_set(&is_kept))
+        clRetainContext(device->context);
 }
 
 typedef struct {

@@ -17,6 +17,9 @@
 #define WITHOUT_HEADER " -D_OPENCL_H_"
 
 bool is_pocl_3(const settle_device_info *device);
+/* PoCL takes half a second to read its library of those functions, and a tenth to free it with its
+ * last context. So the first context to compile is kept for as long as the process lasts. */
+void pocl_keep_library(const settle_device *device);
 /* Appends a joined source, with that call in each kernel. */
 void pocl_add_source(text *out, const text *source);
 

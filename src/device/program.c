@@ -64,6 +64,7 @@ static cl_program compile(const settle_device *device, const text *source, bool 
                           settle_error *error) {
     if (!is_pocl_3(&device->entry.info))
         return build(device, source, FLAGS, error);
+    pocl_keep_library(device);
     text lean = {.owner = source->owner}, plain = {.owner = source->owner};
     if (is_ours) {
         builtins_declare(&lean, source->data);
