@@ -18,6 +18,7 @@ os.environ.update(
     SETTLE_LIBRARY=str(BUILD / "libsettle.so"),
     PYTHONPATH=str(ROOT / "python"),
     POCL_WORK_GROUP_SPECIALIZATION="0",
+    SETTLE_ALWAYS_ON_DEVICE="1",  # most tests of the kernels have small models
 )
 sys.path.insert(0, str(ROOT / "python"))
 

@@ -50,8 +50,10 @@ settle_device *device_open(const char *spec, size_t turn, settle_error *error) {
     settle_device_list *list = settle_device_list_new(error);
     const device_entry *chosen = list ? device_choose(list, spec, turn, error) : NULL;
     settle_device *device = chosen ? device_new(chosen, error) : NULL;
-    if (device)
-        device->is_optional = strcasecmp(spec, "auto") == 0 && same(chosen->info.type, "gpu");
+    if (device) {
+        device->is_named = strcasecmp(spec, "auto") != 0;
+        device->is_optional = !device->is_named && same(chosen->info.type, "gpu");
+    }
     const bool ok = device && (device->is_optional ? add_spare(device, list, turn, error)
                                                    : device_connect(device, error));
     settle_device_list_free(list);
@@ -63,6 +65,11 @@ settle_device *device_open(const char *spec, size_t turn, settle_error *error) {
 
 bool device_is_optional(const settle_device *device) {
     return device->is_optional;
+}
+
+bool device_is_asked_for(const settle_device *device) {
+    return device->is_named || device->has_override || environment("SETTLE_TUNING") ||
+           environment("SETTLE_ALWAYS_ON_DEVICE");
 }
 
 settle_device *device_spare(const settle_device *device) {

@@ -30,6 +30,8 @@ bool device_is_optional(const settle_device *device);
 settle_device *device_spare(const settle_device *device);
 /* Those two get a context only with their first workspace, since a GPU's is slow to make. */
 bool device_is_connected(const settle_device *device);
+/* Whether the user has named it, stated a tuning, or set SETTLE_ALWAYS_ON_DEVICE. */
+bool device_is_asked_for(const settle_device *device);
 
 shape device_shape(const settle_device *device, family kernels);
 /* The same with vectors of one register, for a kernel that keeps many at once. */

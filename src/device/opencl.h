@@ -42,12 +42,13 @@ struct settle_device {
     device_entry entry;
     cl_context context; /* NULL until it is connected */
     atomic_bool is_connected;
-    bool is_optional;
+    bool is_named, is_optional;
     settle_device *spare;
     settle_options *tuning;
     settle_options *usual_tuning; /* NULL unless device_override_tuning() has set it aside */
-    char tuning_text[1024];       /* which every result has */
-    mutex lock;                   /* over the context, the programs, and `memory` */
+    bool has_override;
+    char tuning_text[1024]; /* which every result has */
+    mutex lock;             /* over the context, the programs, and `memory` */
     built_program *programs;
     size_t program_count;
     settle_compile_callback on_compile;

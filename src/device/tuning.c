@@ -160,6 +160,7 @@ bool device_force_tuning(settle_device *device, const char *settings, settle_err
 }
 
 bool device_override_tuning(settle_device *device, const char *settings, settle_error *error) {
+    device->has_override = settings[0];
     if (!device->usual_tuning)
         device->usual_tuning = options_copy(device->tuning, error);
     return device->usual_tuning && retune(device, device->usual_tuning, settings, error) &&

@@ -90,6 +90,12 @@ bool instance_prefers_host(instance *self, double host_work) {
     return may_pass_over(self, device) && !device_spare(device);
 }
 
+bool instance_may_stay_on_host(const instance *self) {
+    const solver_shared *shared = self->context.shared;
+    return self->class == shared->outermost && shared->device && !shared->devices.is_firm &&
+           !self->context.ranks && !device_is_asked_for(shared->device);
+}
+
 static workspace *open_workspace(solver_shared *shared, settle_device *device,
                                  settle_error *error) {
     const bool was_connected = device_is_connected(device);

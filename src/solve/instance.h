@@ -67,6 +67,8 @@ workspace *instance_workspace(instance *self, monitor *watch, settle_error *erro
 workspace *instance_workspace_for(instance *self, double work, monitor *watch, settle_error *error);
 /* Whether the only device is an optional GPU, and the host would be done before that was ready. */
 bool instance_prefers_host(instance *self, double host_work);
+/* Whether a small job may do without the device that it has, which nobody has asked for. */
+bool instance_may_stay_on_host(const instance *self);
 /* The rate of the device that it would get for this much work, or with NAN for its usual job; 1 if
  * there is none. */
 double instance_rate(instance *self, family kernels, double work);

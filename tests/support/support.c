@@ -13,6 +13,7 @@ void check_near(double value, double expected, double allowed, const char *what,
 
 int open_device(void **state) {
     settle_error error;
+    setenv("SETTLE_ALWAYS_ON_DEVICE", "1", 0); /* the tests of the kernels have small models */
     *state = settle_device_open(NULL, &error);
     if (!*state)
         print_error("%s\n", error.message);

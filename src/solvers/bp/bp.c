@@ -5,6 +5,7 @@
 #include "solvers/bp/forest.h"
 #include "solvers/bp/grid_plan.h"
 #include "solvers/bp/replaced.h"
+#include "solvers/bp/small_engine.h"
 #include "solvers/bp/splitting.h"
 #include "solvers/bp/starts.h"
 #include "solvers/circuit/evaluator.h"
@@ -15,6 +16,8 @@
 typedef struct {
     bp_settings settings;
     engine *engine;
+    engine *small; /* that is tried first, or NULL */
+    engine *last;  /* that has solved */
     fixed_point goal;
     uint32_t states; /* of the widest variable */
     bool on_grid;
@@ -106,18 +109,34 @@ static bool check_rule_can_answer(const bp_settings *settings, unsigned wanted,
                       needs);
 }
 
+/* Loads the engine that is to solve. */
+static engine *load_engine(bp *solver, monitor *watch, bool warm, bool *feasible,
+                           settle_error *error) {
+    engine *small = solver->small, *usual = solver->engine;
+    if (small && (!warm || solver->last == small)) {
+        small->watch = watch;
+        if (!small->class->load(small, feasible, error))
+            return NULL;
+        if (!*feasible || small_engine_settles(small, warm))
+            return small;
+    }
+    usual->watch = watch;
+    return usual->class->load(usual, feasible, error) ? usual : NULL;
+}
+
 static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
     bp *solver = state;
-    engine *self = solver->engine;
     settle_result *result = watch->result;
-    starts all = {self, solver->goal, solver->states, warm,
-                  .best = {.engine = self, .status = SETTLE_CONTRADICTION, .distance = NAN}};
     bool feasible = true;
-    self->watch = watch;
-    watch->in_step = self->ranks;
-    if (!check_rule_can_answer(&solver->settings, result->wanted, error) ||
-        !check_replacements(solver, error) || !self->class->load(self, &feasible, error) ||
-        (feasible && !starts_run(&all, error)))
+    watch->in_step = solver->engine->ranks;
+    engine *self = check_rule_can_answer(&solver->settings, result->wanted, error) &&
+                           check_replacements(solver, error)
+                       ? load_engine(solver, watch, warm, &feasible, error)
+                       : NULL;
+    starts all = {self, solver->goal, solver->states, warm && self == solver->last,
+                  .best = {.engine = self, .status = SETTLE_CONTRADICTION, .distance = NAN}};
+    solver->last = self;
+    if (!self || (feasible && !starts_run(&all, error)))
         return false;
     watch->in_step = NULL;
 
@@ -146,7 +165,7 @@ static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
         result->log_z = NAN;
         result_unset(result, FIELD_MEAN_LOG_WEIGHT);
     }
-    if (solver->lattice)
+    if (solver->lattice && self != solver->small)
         flatten_volumes(result);
     return add_extras(self, result, error);
 }
@@ -189,6 +208,18 @@ static engine *choose_engine(bp *solver, solver_context context, settle_error *e
                : NULL;
 }
 
+/* A sweep reads each table once for each of its variables. */
+static double sweep_entries(const settle_model *model) {
+    const grid_model *grid = &model->grid;
+    if (model->kind == MODEL_GRID)
+        return 2.0 * (double)grid_edges(grid) * grid->states * grid->states;
+    double entries = 0;
+    for (size_t factor = 0; factor < model->graph.factors; factor++)
+        entries +=
+            (double)graph_entries(&model->graph, factor) * graph_arity(&model->graph, factor);
+    return entries;
+}
+
 static void *plan(const solver_context *context, settle_error *error) {
     bp *solver = pool_array(context->memory, bp, 1);
     if (!pool_ok(context->memory, error) ||
@@ -215,7 +246,14 @@ static void *plan(const solver_context *context, settle_error *error) {
     solver->lanes =
         edited ? NULL : evaluator_new(context, write_sweeps, &solver->settings, INFINITY);
     solver->engine = choose_engine(solver, *context, error);
-    return solver->engine && pool_ok(context->memory, error) ? solver : NULL;
+    if (!solver->engine)
+        return NULL;
+    if (!forest && small_engine_suits(context, &solver->settings, sweep_entries(model))) {
+        solver->small = small_engine_new(context, &solver->settings, error);
+        if (!solver->small)
+            return NULL;
+    }
+    return pool_ok(context->memory, error) ? solver : NULL;
 }
 
 static bool outgrown(const void *state) {
@@ -225,20 +263,14 @@ static bool outgrown(const void *state) {
            (class->outgrown && class->outgrown(solver->engine));
 }
 
-/* A sweep reads each table once for each of its variables. How many it takes cannot be known. */
+/* How many sweeps it takes cannot be known. */
 static bool cost(void *state, const solver_context *context, double *operations,
                  settle_error *error) {
     (void)state;
     (void)error;
     const double typical_sweeps = 100;
-    const settle_model *model = context->model;
-    const grid_model *grid = &model->grid;
-    double sweep = model->kind == MODEL_GRID
-                       ? 2.0 * (double)grid_edges(grid) * grid->states * grid->states
-                       : 0;
-    for (size_t factor = 0; model->kind == MODEL_GRAPH && factor < model->graph.factors; factor++)
-        sweep += (double)graph_entries(&model->graph, factor) * graph_arity(&model->graph, factor);
-    *operations = sweep * typical_sweeps * option_number(context->options, "restarts");
+    *operations = sweep_entries(context->model) * typical_sweeps *
+                  option_number(context->options, "restarts");
     return true;
 }
 
