@@ -238,8 +238,9 @@ static void tally_own_group(const block_forming *self, block_share *own, uint32_
     enum { RUN = 64 };
     const level *at = self->at;
     const listed_row row = interaction_listed(&at->f, i);
+    uint32_t picked[RUN] = {0};
     size_t met = 0;
-    for (uint32_t k = 0, picked[RUN]; k < row.count;) {
+    for (uint32_t k = 0; k < row.count;) {
         size_t count = 0;
         for (const size_t end = size_min(k + RUN, row.count); k < end; k++) {
             picked[count] = k;

@@ -2,9 +2,8 @@
 
 import numpy as np
 import pytest
-from conftest import CONFIGS, ROOT, solve
-
 import settle
+from conftest import CONFIGS, ROOT, solve
 
 ISING = {"problem": {"kind": "ising", "rows": 6, "cols": 7}, "solver": {"kind": "bp"}}
 NOTICE = "compiling kernels"
