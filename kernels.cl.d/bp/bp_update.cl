@@ -21,7 +21,7 @@ typedef private floatv *scratch_row;
 
 INLINE void pack_unary(grid_layout layout, global float *model, global const float *fields,
                        place here, scratch_row work) {
-    const floatv field = from_model(fields, variable_of(layout, here), 1, inside(layout, here));
+    const floatv field = from_line(fields, variable_of(layout, here), inside(layout, here));
     set_own(model, MODEL_PLANES, UNARY, here, quick_exp(2 * layout.beta * field));
 }
 INLINE floatv edge_value(floatv coupling, grid_layout layout) {
@@ -125,8 +125,19 @@ INLINE void renew_belief(grid g, global float *beliefs, place here, scratch_row 
     set_own(beliefs, 1, 0, here, which ? plain_belief(g, here) : own(beliefs, 1, 0, here));
 }
 
+/* A float's bits grow as its log does: exactly so at powers of two, and along straight lines in
+ * between. These rough logs serve `auto`, since any mean of a belief and its anchor leaves the
+ * fixed points as they are. */
+#define LOG_OF_BIT (M_LN2_F * 0x1p-23f)
+INLINE floatv bits_above(floatv a, floatv b) {
+    return to_floatv(as_intv(a) - as_intv(b));
+}
+INLINE floatv add_bits(floatv a, floatv bits) {
+    return as_floatv(as_intv(a) + to_intv(bits));
+}
+
 INLINE floatv signature_of(global const float *beliefs, place here) {
-    return quick_log(own(beliefs, 1, 0, here));
+    return LOG_OF_BIT * bits_above(own(beliefs, 1, 0, here), 1);
 }
 
 /* Puts anchors where the beliefs are. */
@@ -140,22 +151,24 @@ INLINE void set_anchor(global const float *beliefs, global float *anchors, place
 INLINE maskv move_belief(grid g, global float *beliefs, global float *anchors, place here,
                          scratch_row work, maskv changed, inertia_terms held, float threshold,
                          floatv *stride) {
-    const floatv plain = plain_belief(g, here), old = own(beliefs, 1, 0, here),
-                 gap = log_ratio(old, plain);
-    if (!some(held.pull > 0)) { /* as most strips are, most of the time */
-        *stride = fabs(gap);
-        set_own(beliefs, 1, 0, here, changed ? plain : old);
-        return changed;
+    const floatv plain = plain_belief(g, here), old = own(beliefs, 1, 0, here);
+    if (!held.is_rough) {
+        const floatv lag = held.pull * log_ratio(old, plain);
+        const maskv moved = changed | (fabs(lag) > threshold);
+        set_own(beliefs, 1, 0, here, moved ? plain * quick_exp(lag) : old);
+        *stride = 0;
+        return moved;
     }
     const bool slow = some(held.anchored);
     const floatv anchor = slow ? (held.anchored ? own(anchors, 1, 0, here) : old) : old,
-                 reach = slow ? log_ratio(anchor, plain) : gap, lag = held.pull * reach;
-    const maskv moved = changed | (fabs(lag) > threshold);
-    *stride = fabs(gap - lag);
-    set_own(beliefs, 1, 0, here, moved ? plain * quick_exp(lag) : old);
+                 lag = held.pull * bits_above(anchor, plain), next = add_bits(plain, lag);
+    const maskv moved = changed | (fabs(lag) > threshold / LOG_OF_BIT);
+    const floatv belief = moved ? next : old;
+    *stride = LOG_OF_BIT * fabs(bits_above(belief, old));
+    set_own(beliefs, 1, 0, here, belief);
     if (slow)
         set_own(anchors, 1, 0, here,
-                moved ? anchor * quick_exp(held.rate * (lag - reach)) : anchor);
+                moved ? add_bits(next, (1 - held.rate) * bits_above(anchor, next)) : anchor);
     return moved;
 }
 
@@ -165,17 +178,14 @@ INLINE floatv log_value(floatv message, uint state) {
 
 INLINE void write_marginals(grid g, place here, scratch_row work, global float *marginals) {
     const floatv belief = plain_belief(g, here);
-    to_model(marginals, variable_of(g.layout, here), 2, inside(g.layout, here),
-             belief / (1 + belief));
-    to_model(marginals + 1, variable_of(g.layout, here), 2, inside(g.layout, here),
-             1 / (1 + belief));
+    pairs_to_line(g.layout, marginals, here, belief / (1 + belief), 1 / (1 + belief));
 }
 
 /* This site's part of the Bethe ln Z (its own term, and its forward edges), and of the mean log
  * weight at beta = 1. */
 INLINE floatv bethe_terms(grid g, place here, scratch_row work, global const float *fields,
                           global const float *edges, floatv *log_weight) {
-    const floatv field = from_model(fields, variable_of(g.layout, here), 1, inside(g.layout, here));
+    const floatv field = from_line(fields, variable_of(g.layout, here), inside(g.layout, here));
     const floatv belief = plain_belief(g, here),
                  log_site = quick_log(1 + belief) - g.layout.beta * field;
     floatv log_z = log_site;

@@ -2,7 +2,7 @@
  * have their own stamps, so that no launch reads what it writes, and none needs clearing.
  *
  * Visiting a strip that could have slept changes nothing. So while most messages move, the stamps
- * are neither read nor written. */
+ * need be neither read nor written. */
 /* Interface 6 */
 #include "grid_common.cl"
 

@@ -31,8 +31,7 @@ KERNEL grid_start(GRID_ARGUMENTS, bp_start start) {
 INLINE void check(grid g, place here, scratch_row candidate, bp_step step, tally *seen,
                   tally *together, global float *proposed, global float *by_site) {
     const intv large_before = seen->unconverged,
-               failed_before = seen->moving + together->unconverged,
-               variable = variable_of(g.layout, here);
+               failed_before = seen->moving + together->unconverged;
     const maskv present = inside(g.layout, here);
     fetch_ahead(g.layout, g.model, MODEL_PLANES, here);
     fetch_ahead(g.layout, g.messages, SIDES * VALUES, here);
@@ -46,9 +45,8 @@ INLINE void check(grid g, place here, scratch_row candidate, bp_step step, tally
     }
     const floatv move = joint_move(g, here, candidate, proposed);
     tally_residual(together, present ? move : (floatv)0, step);
-    to_model(by_site, variable, 2, present, to_floatv(seen->unconverged - large_before));
-    to_model(by_site + 1, variable, 2, present,
-             to_floatv(seen->moving + together->unconverged - failed_before));
+    pairs_to_line(g.layout, by_site, here, to_floatv(seen->unconverged - large_before),
+                  to_floatv(seen->moving + together->unconverged - failed_before));
 }
 
 /* The tests of every message and belief, from the messages alone. `by_site` gets two counts for
@@ -78,11 +76,9 @@ KERNEL grid_read_out(GRID_ARGUMENTS, global const float *unaries, global const f
             write_marginals(g, here, work, out);
             continue;
         }
-        const intv variable = variable_of(layout, here);
         floatv log_weight = 0;
         const floatv log_z = bethe_terms(g, here, work, unaries, edges, &log_weight);
-        to_model(out, variable, 2, inside(layout, here), log_z);
-        to_model(out + 1, variable, 2, inside(layout, here), log_weight);
+        pairs_to_line(layout, out, here, log_z, log_weight);
         wait_for_team(); /* else PoCL 3.1 has the padding write too, over the next line's sites */
     }
 }

@@ -149,7 +149,8 @@ INLINE size_t at(uint site, uint planes, uint plane) {
 
 /* The same, for the first plane of a place's sites. */
 INLINE size_t place_in(site_number site, uint planes) {
-    return WIDTH == BP_STRIP ? (size_t)site * planes : at(site, planes, 0);
+    return WIDTH == BP_STRIP ? (size_t)site * planes
+                             : (size_t)(site / BP_STRIP) * planes * BP_STRIP + site % BP_STRIP;
 }
 
 INLINE floatv own(global const float *array, uint planes, uint plane, place here) {
@@ -232,7 +233,8 @@ INLINE floatv theirs(neighbours them, global const float *array, uint planes, ui
 #if WIDTH == 1
     return last;
 #else
-    return LANE == them.end ? (floatv)last : load(first + (size_t)plane * BP_STRIP);
+    return LANE == (them.carry ? them.end : -1) ? (floatv)last
+                                                : load(first + (size_t)plane * BP_STRIP);
 #endif
 }
 
@@ -292,12 +294,33 @@ INLINE intv message_number(grid_layout layout, place here, uint side) {
     return as_intv(2 * as_uintv(edge) + (uint)!is_forward(side));
 }
 
+/* from_model() and to_model() for a place, whose lanes are every other item of the array. Only the
+ * ends of a line need a test on each. */
+INLINE floatv from_line(global const float *array, intv index, maskv present) {
+    if (WIDTH == 1 || some(!present))
+        return from_model(array, index, 1, present);
+    floatv x;
+#pragma unroll
+    for (int i = 0; i < WIDTH; i++)
+        LANE_OF(float, x, i) = array[(size_t)LANE_OF(int, index, 0) + 2 * i];
+    return x;
+}
+
+/* Two figures for each site. */
+INLINE void pairs_to_line(grid_layout layout, global float *array, place here, floatv first,
+                          floatv second) {
+    const uint col = 2 * here.index + here.parity;
+    global float *pairs = array + 2 * ((size_t)here.line * layout.cols + col);
+    for (uint i = 0; i < WIDTH && col + 2 * i < layout.cols; i++)
+        vstore2((float2)(LANE_OF(float, first, i), LANE_OF(float, second, i)), 2 * i, pairs);
+}
+
 /* The rank's array is laid out as a grid of the layers that it holds. */
 INLINE floatv given_edge(grid_layout layout, global const float *edges, place here, uint side) {
     grid_layout held = layout;
     held.depth = VOLUME ? layout.held_layers : 1;
     held.rows = VOLUME ? layout.rows : layout.held_layers;
     const uint slice = VOLUME ? here.line / layout.rows : 0, row = VOLUME ? here.row : here.line;
-    return from_model(edges, edge_number(held, (int)slice, (int)row, column_of(here), side), 1,
-                      has_neighbour(layout, here, side));
+    return from_line(edges, edge_number(held, (int)slice, (int)row, column_of(here), side),
+                     has_neighbour(layout, here, side));
 }

@@ -2,7 +2,9 @@
  * stored beliefs, and then moves its own, with the inertia of inertia.cl.
  *
  * A change below step.threshold is not made. A site that makes none wakes nobody, so the work
- * follows what still moves, and visiting a site that could have slept changes nothing. */
+ * follows what still moves, and visiting a site that could have slept changes nothing.
+ *
+ * This file has the visit to a site, and a GPU's pass. A CPU's is in grid_trapezoid.cl. */
 /* Interface 6 */
 #include "grid_active.cl"
 #include "inertia.cl"
@@ -14,36 +16,6 @@
 
 enum { SITE_LEVEL, SITE_PATH, SITE_PLANES };
 enum { WINDOW_SIGNATURE, WINDOW_OSCILLATES, WINDOW_PLANES };
-
-/* A CPU passes over a sleeping line at one look, by the stamp of the line's margin. */
-INLINE uint margin_of(grid_layout layout, uint line, uint colour) {
-    return line_start(layout, line, colour) - BP_STRIP;
-}
-
-INLINE void wake_lines(grid_layout layout, global uint *stamps, place start, bp_step step) {
-    wake(stamps, start.site - BP_STRIP, step.iteration + 1);
-#pragma unroll
-    for (uint side = 0; side < SIDES; side++)
-        wake(stamps, start.site + sites_to(layout, start, side) - BP_STRIP,
-             next_turn(start, side, step));
-}
-
-/* Strips that wake alone are scattered, so a CPU asks a line ahead for what a visit reads. */
-INLINE void fetch_visit(grid g, place here, bp_step step, global const float *beliefs,
-                        global const float *histories) {
-    const site_number pitch = g.layout.pitch, site = here.site + 2 * pitch,
-                      level = here.colour ? site - pitch : site + pitch, below = level + 2 * pitch;
-    if (step.adaptive)
-        fetch_strip(histories, SITE_PLANES, site, SOON);
-    if (VALUES > 1) /* the loops over states fetch for themselves */
-        return;
-    fetch_strip(g.messages, SIDES * VALUES, site, SOON);
-    fetch_strip(g.model, MODEL_PLANES, site, SOON);
-    fetch_strip(beliefs, VALUES, site, SOON);
-    fetch_strip(g.model, MODEL_PLANES, level, SOON);
-    fetch_strip(g.messages, SIDES * VALUES, below, SOON);
-    fetch_strip(beliefs, VALUES, below, SOON);
-}
 
 /* Returns the lanes in which the message has changed. */
 INLINE maskv take(grid g, global float *messages, place here, uint side, scratch_row candidate,
@@ -75,81 +47,55 @@ INLINE maskv receive(grid g, global float *messages, global const float *beliefs
     return changed;
 }
 
-/* Returns the lanes whose belief has moved. */
+/* Returns the lanes whose belief has moved. Sites that are `ordinary` are known to be under `auto`,
+ * with all their neighbours and no slow anchor. */
 INLINE maskv believe(grid g, place here, scratch_row work, maskv changed, bp_step step,
-                     SWEEP_ARGUMENTS) {
+                     bool ordinary, SWEEP_ARGUMENTS) {
+    step.adaptive |= ordinary;
     if (!step.adaptive && step.inertia == 0) {
         renew_belief(g, beliefs, here, work, changed);
         return changed;
     }
     const floatv level = step.adaptive ? own(histories, SITE_PLANES, SITE_LEVEL, here) : 0,
-                 excess = larger(0.5f * to_floatv(degree_of(g.layout, here)) - 1, 0),
-                 inertia = inertia_at(level, step) * excess;
-    const inertia_terms held = {inertia / (1 + inertia), anchor_rate_at(level),
-                                level > FULL_INERTIA_LEVEL};
+                 degree = ordinary ? SIDES : to_floatv(degree_of(g.layout, here)),
+                 inertia = inertia_at(level, step) * larger(0.5f * degree - 1, 0);
+    const inertia_terms held = {inertia / (1 + inertia), ordinary ? 1 : anchor_rate_at(level),
+                                ordinary ? NONE : level > FULL_INERTIA_LEVEL, step.adaptive};
     floatv stride;
     const maskv moved =
         move_belief(g, beliefs, anchors, here, work, changed, held, step.threshold, &stride);
     if (step.adaptive && MEMBER == 0)
-        *own_address(histories, SITE_PLANES, SITE_PATH, here) += moved ? stride : (floatv)0;
+        *own_address(histories, SITE_PLANES, SITE_PATH, here) += stride;
     return moved;
 }
 
-/* Visits up to LISTED places. Returns whether it woke any. */
-INLINE bool visit(grid g, global float *messages, place first, scratch_row work, tally *seen,
-                  const STATE state, bp_step step, bool stamping, global uint *stamps,
-                  SWEEP_ARGUMENTS) {
-    uint list[LISTED];
-    maskv moved[LISTED];
-    const uint count = list_awake(g.layout, stamps, first, step, list);
-    for (uint i = 0; i < LISTED && i < count; i++) {
-        const place here = place_on(first, list[i]);
-        fetch_visit(g, here, step, beliefs, histories);
-        moved[i] = receive(g, messages, beliefs, here, work, seen, state, step);
-    }
-    for (uint i = 0; i < LISTED && i < count; i++) {
-        moved[i] = believe(g, place_on(first, list[i]), work, moved[i], step, beliefs, anchors,
-                           histories, windows);
-        seen->moving += moved[i] & 1;
-    }
-    bool woke = false;
-    for (uint i = 0; stamping && i < LISTED && i < count; i++) {
-        if (!some(moved[i]))
-            continue;
-        wake(stamps, first.site + list[i], step.iteration + 1);
-        wake_neighbours(g.layout, stamps, place_on(first, list[i]), moved[i], step);
-        woke = true;
-    }
-    return woke;
-}
-
+#if GROUP > 1
+/* A border always leaves stamps, since the rank beyond it may be a CPU. */
 KERNEL grid_visit(GRID_ARGUMENTS, bp_step given, global uint *stamps, SWEEP_ARGUMENTS) {
     DECLARE_SCRATCH(work);
     local uint room[4];
     const grid g = GRID;
     const span rows = rows_of(layout, state);
-    bp_step step = step_after(state, given);
-    const bool stamping = leaves_stamps(state, step);
+    const bp_step step = step_after(state, given);
+    const bool stamping = leaves_stamps(state, step) || layout.lines.on_border;
+    const uint colour = step.pass & 1;
     tally seen = EMPTY_TALLY;
-    for (uint index = 2 * rows.first; index < 2 * rows.end; index++) {
-        const turn now = turn_at(layout, rows, given.pass, index);
-        const uint line = line_of(layout, now.job.first), colour = now.launch & 1;
-        step.pass = now.launch;
-        if (now.job.first == now.job.end ||
-            pass_of(layout.first_line + line, colour) != step.pass ||
-            (GROUP == 1 && !layout.lines.on_border &&
-             !is_awake(stamps, margin_of(layout, line, colour), step)))
+    FOR_EACH_PLACE(here, layout, rows, colour, colour) {
+        if (pass_of(here.row, colour) != step.pass || !is_awake(stamps, here.site, step))
             continue;
-        bool woke = false;
-        FOR_EACH_RUN(first, LISTED, layout, now.job, colour, colour) {
-            woke |= visit(g, messages, first, work, &seen, state, step, stamping, stamps, beliefs,
-                          anchors, histories, windows);
+        const maskv changed = receive(g, messages, beliefs, here, work, &seen, state, step),
+                    moved = believe(g, here, work, changed, step, false, beliefs, anchors,
+                                    histories, windows);
+        seen.moving += moved;
+        if (stamping && moved) {
+            wake(stamps, here.site, step.iteration + 1);
+            wake_neighbours(layout, stamps, here, moved, step);
         }
-        if (GROUP == 1 && woke)
-            wake_lines(layout, stamps, place_at(layout, line, colour, 0), step);
+        wait_for_team();
     }
     submit_sites(seen, &state->now, room);
 }
+#endif
 
 INLINE void find_oscillating(place here, STATE state, bp_step step, SWEEP_ARGUMENTS) {
     const floatv signature = signature_of(beliefs, here);

@@ -14,6 +14,7 @@ typedef struct {
     floatv pull;    /* a / (1 + a) */
     floatv rate;    /* rho */
     maskv anchored; /* that is below 1; if not, the anchor is the last belief */
+    bool is_rough;  /* B need only be near that mean */
 } inertia_terms;
 
 /* x, of which a is a multiple: 0, 1/4, 1/2, 1. */

@@ -82,6 +82,7 @@ struct engine {
     uint32_t seed;         /* of this start */
     float lowest_floor;    /* that step.log_floor may have to go down to */
     bool wake_all;         /* the next iteration ignores the active set */
+    uint32_t horizon;      /* the next iteration before which the host needs all messages in step */
     bp_step step;
     bp_state state;    /* as last read */
     bp_findings found; /* by the last check on a device */

@@ -1,6 +1,7 @@
 #include "solvers/bp/grid_engine.h"
 
 #include "base/numbers.h"
+#include "bp/trapezoid_shared.h"
 #include "solvers/bp/grid_coarse.h"
 #include "solvers/bp/grid_costs.h"
 
@@ -35,10 +36,23 @@ static void flood(engine *base) {
     buffer_swap(&base->messages, &base->spare);
 }
 
+/* From this one on, that a CPU may have under way at once; see grid_trapezoid.cl. */
+static size_t passes_ahead(const grid_engine *self) {
+    const engine *base = &self->base;
+    const bp_step *step = &base->step;
+    const size_t to_window = BP_WINDOW - step->iteration % BP_WINDOW,
+                 sweeps = size_min(base->horizon - step->iteration, to_window);
+    return size_min((self->runs_ahead ? sweeps : 1) * base->colours - step->pass,
+                    self->plan.cached_passes);
+}
+
 static void visit(engine *base) {
     grid_engine *self = (grid_engine *)base;
     grid_step(self, self->code.step,
-              ARGUMENTS(STRUCT(self->base.step), BUF(self->stamps), SWEEPING(self)),
+              self->trapezoids.handle
+                  ? ARGUMENTS(STRUCT(base->step), BUF(self->stamps), SWEEPING(self),
+                              BUF(self->trapezoids), U32(passes_ahead(self)))
+                  : ARGUMENTS(STRUCT(base->step), BUF(self->stamps), SWEEPING(self)),
               self->routes.visited[base->step.pass & 1],
               (buffer[]){base->messages, self->beliefs, self->stamps});
 }
@@ -108,12 +122,27 @@ static bool check(engine *base, bp_findings *found, settle_error *error) {
     return engine_end_check(base, found, error);
 }
 
-program *grid_build(grid_engine *self, program_role role, const char *file) {
+static program *build_in_shape(grid_engine *self, program_role role, shape form, const char *file) {
     const grid_plan *plan = &self->plan;
     define defines[GRID_DEFINES];
     grid_defines(plan, &self->base.model->grid, defines);
-    return engine_build(&self->base, role, plan->form, file,
+    return engine_build(&self->base, role, form, file,
                         plan->ratios ? "bp_update.cl" : "state_update.cl", defines);
+}
+
+program *grid_build(grid_engine *self, program_role role, const char *file) {
+    return build_in_shape(self, role, self->plan.form, file);
+}
+
+static void build_sweeps(grid_engine *self) {
+    const bool on_cpu = self->plan.form.group == 1;
+    const shape form = on_cpu && self->plan.ratios
+                           ? device_narrow_shape(workspace_device(self->base.work), FAMILY_GRID)
+                           : self->plan.form;
+    program *built = build_in_shape(self, FOR_THIS_SCHEDULE, form,
+                                    on_cpu ? "grid_trapezoid.cl" : "grid_sweep.cl");
+    self->code.step = program_kernel(built, "grid_visit");
+    self->code.window = program_kernel(built, "grid_window");
 }
 
 static void build_basics(grid_engine *self) {
@@ -143,9 +172,7 @@ static void build(grid_engine *self, const grid_engine *coarse_twin) {
     }
     build_basics(self);
     if (form_of(self) == FORM_SWEEP) {
-        program *built = grid_build(self, FOR_THIS_SCHEDULE, "grid_sweep.cl");
-        self->code.step = program_kernel(built, "grid_visit");
-        self->code.window = program_kernel(built, "grid_window");
+        build_sweeps(self);
     } else if (self->base.trips.longest) {
         grid_build_trips(self);
     } else {
@@ -215,6 +242,16 @@ static const engine_class grid_class = {.load = load,
                                         .commit = commit,
                                         .trip = grid_trip};
 
+/* Ranks and random drop need each sweep's counts before the next, and so may an edited file. A
+ * work-group has a second record for a slab's border. */
+static void plan_trapezoids(grid_engine *self) {
+    const engine *base = &self->base;
+    self->runs_ahead = !base->ranks && !bp_drops(base->settings) && !base->settings->has_edits &&
+                       option_count(device_tuning(workspace_device(base->work)), "trip_sites") > 0;
+    buffer_plan(base->work, &self->trapezoids, "counters", 2 * self->groups * TRAPEZOID_WORDS,
+                NULL);
+}
+
 static void plan_buffers(grid_engine *self) {
     workspace *work = self->base.work;
     const grid_model *grid = &self->base.model->grid;
@@ -239,6 +276,8 @@ static void plan_buffers(grid_engine *self) {
         buffer_plan(work, &self->labels, "labels", sites, NULL);
     if (plan->form == FORM_SWEEP) {
         buffer_plan(work, &self->beliefs, "beliefs", sites * values, NULL);
+        if (self->plan.form.group == 1)
+            plan_trapezoids(self);
         if (settings->adaptive) {
             buffer_plan_anew(work, &self->anchors, "anchors", sites * values, NULL);
             buffer_plan(work, &self->histories, "inertia levels", 2 * sites, NULL);
@@ -254,11 +293,10 @@ static void plan_buffers(grid_engine *self) {
         buffer_plan(work, &self->base.pasts, "messages' pasts", sites * sides * PAST_WORDS, NULL);
 }
 
-/* Not with four colours; nor if a predicate may read the counts of the whole iteration. */
+/* Not if a predicate may read the counts of the whole iteration. */
 static bool may_stagger(const grid_engine *self) {
     const schedule *plan = self->base.settings->schedule;
-    return plan->form == FORM_SWEEP ? self->base.colours == 2
-                                    : plan->largest_only && !self->base.settings->has_own_drop;
+    return plan->form == FORM_SWEEP || (plan->largest_only && !self->base.settings->has_own_drop);
 }
 
 static grid_engine *new_level(const solver_context *context, const bp_settings *settings,

@@ -33,7 +33,8 @@ typedef struct grid_engine {
     engine base;
     grid_plan plan;
     size_t groups;
-    bool staggers; /* the two launches of an iteration; see grid_layout.cl */
+    bool staggers;   /* the two launches of an iteration; see grid_layout.cl */
+    bool runs_ahead; /* a CPU may begin a sweep before the last has ended */
     grid_routes routes;
     grid_trips trips;
     struct grid_engine *coarser; /* NULL unless the start is coarse to fine */
@@ -50,6 +51,7 @@ typedef struct grid_engine {
 
     buffer unaries, edges, table, model, stamps, failures, terms, exported;
     buffer beliefs, anchors, histories, windows; /* sweeps */
+    buffer trapezoids;                           /* and those of a CPU */
     buffer largest;                              /* selection */
     buffer labels, scratch;                      /* for a check's beliefs, and then the marginals */
     grid_kernels code;

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "base/system.h"
+#include "bp/trapezoid_shared.h"
 #include "solvers/bp/grid_costs.h"
 
 #include <math.h>
@@ -16,6 +17,7 @@ enum {
     LARGEST_TEAM = 16,       /* each member reads the figures of all */
     FEWEST_SITES = 8,        /* that fill a sector of a GPU's memory */
     CACHED_FLOATS = 3 << 20, /* of a flood's messages; with the old and the model, 32 MiB */
+    CORES_FLOATS = 1 << 20,  /* that one core can count on keeping in the last cache */
 };
 
 typedef struct {
@@ -153,6 +155,8 @@ grid_plan grid_plan_for(const settle_model *model, const bp_settings *settings,
     grid_plan plan = plan_layout(model, grid_takes_ratios(grid, settings), device);
     plan.past_cache = settings->schedule->form == FORM_FLOOD &&
                       plan.sites * plan.values * 2 * grid->directions > CACHED_FLOATS;
+    const size_t layer_floats = plan.layer_sites * plan.values * 2 * (grid->directions + 2);
+    plan.cached_passes = size_min(size_max(CORES_FLOATS / layer_floats, 2), TRAPEZOID_PASSES);
     if (plan.form.group > 1 && grid->states > MOST_ALONE) {
         plan.team = team_for(plan.form, grid->states, MEMBERS_SHARE, plan.form.group / BP_STRIP);
         plan.form.group = (uint32_t)size_min(plan.form.group, BP_STRIP * plan.team);

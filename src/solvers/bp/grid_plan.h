@@ -16,7 +16,8 @@ typedef struct {
     uint32_t values;           /* floats in a message */
     uint32_t method, scratch_rows;
     bool equal_edges;
-    bool past_cache; /* see grid_flood.cl */
+    bool past_cache;      /* see grid_flood.cl */
+    size_t cached_passes; /* of a sweep, that a CPU can have under way; see grid_trapezoid.cl */
 } grid_plan;
 
 /* If not, the model is lowered to the general engine. */

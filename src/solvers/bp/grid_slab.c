@@ -102,13 +102,17 @@ bool grid_plan_routes(grid_engine *self, settle_error *error) {
     return border_plan(edge, error);
 }
 
-/* Staggering misses the layers at both ends of each share. On a K-state grid those are large, so a
- * CPU takes longer shares, as long as each core has two. */
+/* Staggering misses the layers at both ends of each share, and more of them for each further pass
+ * of a sweep. Where that counts, a CPU takes longer shares, as long as each core has two. */
 static size_t most_groups(const grid_engine *self, size_t lines) {
-    enum { LONG_SHARE = 16 }; /* layers */
+    enum { LONG_SHARE = 8 }; /* layers for each pass */
+    const bool sweeps = self->base.settings->schedule->form == FORM_SWEEP;
     const size_t cores = settle_device_describe(workspace_device(self->base.work))->compute_units,
-                 layers = lines / grid_layer_lines(&self->base.model->grid);
-    return self->staggers && !self->plan.ratios ? size_max(layers / LONG_SHARE, 2 * cores) : lines;
+                 layers = lines / grid_layer_lines(&self->base.model->grid),
+                 shares = layers / (LONG_SHARE * (sweeps ? self->plan.cached_passes : 2));
+    return sweeps || (self->staggers && !self->plan.ratios)
+               ? size_max(round_up(shares, cores), 2 * cores)
+               : lines;
 }
 
 size_t grid_groups(const grid_engine *self, size_t lines) {
