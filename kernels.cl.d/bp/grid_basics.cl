@@ -4,15 +4,20 @@
 #include "bp_tick.cl"
 #include "grid_common.cl"
 
+INLINE void pack_edges(grid_layout layout, global float *model, global const float *edges,
+                       place here) {
+    for (uint side = 1; side < SIDES; side += 2)
+        set_own(model, MODEL_PLANES, EDGES + side / 2, here,
+                edge_value(given_edge(layout, edges, here, side), layout));
+}
+
 KERNEL grid_pack(grid_layout layout, global float *model, global const float *unaries,
                  global const float *edges) {
     DECLARE_SCRATCH(work);
     const span rows = all_rows(layout);
     FOR_EACH_PLACE(here, layout, rows, 0, 1) {
         pack_unary(layout, model, unaries, here, work);
-        for (uint side = 1; side < SIDES; side += 2)
-            set_own(model, MODEL_PLANES, EDGES + side / 2, here,
-                    edge_value(given_edge(layout, edges, here, side), layout));
+        pack_edges(layout, model, edges, here);
     }
 }
 

@@ -1,6 +1,5 @@
 #include "solvers/bp/grid_coarse.h"
 
-#include "base/extremes.h"
 #include "base/system.h"
 
 typedef struct {
@@ -20,29 +19,6 @@ static size_t lines_within(const coarsening *self, size_t line, size_t lines[sta
         for (size_t row = first_row; row < first_row + 2 && row < fine->rows; row++)
             lines[count++] = slice * fine->rows + row;
     return count;
-}
-
-static void add_costs(const float *restrict from, size_t states, float *restrict to) {
-    /* Finite, so that a block with no common state still has a best one; and within a float after
-     * any number of levels. */
-    const float prohibitive = 1e21F, least = least_above(from, states, -INFINITY);
-    for (size_t k = 0; k < states; k++) {
-        const float cost = from[k] - least;
-        to[k] += cost < prohibitive ? cost : prohibitive;
-    }
-}
-
-static void coarsen_costs(void *context, size_t first, size_t end) {
-    const coarsening *self = context;
-    const grid_model *fine = self->fine;
-    const size_t states = fine->states, length = self->coarse->cols * states;
-    for (size_t line = first, lines[MOST_LINES]; line < end; line++) {
-        float *blocks = memset(self->coarse->unary + line * length, 0, length * sizeof *blocks);
-        for (size_t i = 0, count = lines_within(self, line, lines); i < count; i++)
-            for (size_t col = 0; col < fine->cols; col++)
-                add_costs(fine->unary + (lines[i] * fine->cols + col) * states, states,
-                          blocks + col / 2 * states);
-    }
 }
 
 /* An edge between blocks is the mean of those of its direction that cross between them. These lie
@@ -81,10 +57,5 @@ static void coarsen_edges(void *context, size_t first, size_t end) {
 void grid_coarsen_edges(const grid_model *fine, grid_model *coarse) {
     coarse->smooth = fine->smooth;
     run_in_spans((size_t)coarse->depth * coarse->rows, grid_edges(fine) / 2, coarsen_edges,
-                 &(coarsening){fine, coarse});
-}
-
-void grid_coarsen_costs(const grid_model *fine, grid_model *coarse) {
-    run_in_spans((size_t)coarse->depth * coarse->rows, grid_unaries(fine) / 4, coarsen_costs,
                  &(coarsening){fine, coarse});
 }

@@ -152,6 +152,7 @@ static void build_basics(grid_engine *self) {
     self->code.start = program_kernel(built, "grid_start");
     self->code.check = program_kernel(built, "grid_check");
     if (!self->plan.ratios) {
+        self->code.coarsen = program_kernel(built, "grid_coarsen");
         self->code.refine = program_kernel(built, "grid_refine");
         self->code.count_large = program_kernel(built, "grid_count_large");
     }
@@ -190,6 +191,22 @@ static void fill_margins(grid_engine *self) {
             buffer_fill(self->base.work, ratios[i], 1);
 }
 
+/* The finest grid's costs come from the host, and each other's from the `finer` one. */
+static void pack(grid_engine *self, const grid_engine *finer) {
+    const grid_model *grid = &self->base.model->grid;
+    if (finer) {
+        launch(self->code.coarsen, self->groups, STRUCT(self->plan.layout), BUF(self->model),
+               STRUCT(finer->plan.layout), BUF(finer->model), BUF(self->edges));
+    } else {
+        buffer_send(self->base.work, self->unaries, grid->unary,
+                    grid_unaries(grid) * sizeof(float));
+        launch(self->code.pack, self->groups, STRUCT(self->plan.layout), BUF(self->model),
+               BUF(self->unaries), BUF(self->edges));
+    }
+    route_travel(self->routes.model, &self->model);
+    workspace_flush(self->base.work);
+}
+
 static bool load(engine *base, bool *feasible, settle_error *error) {
     grid_engine *finest = (grid_engine *)base;
     finest->least_cost = grid_least_cost(&base->model->grid);
@@ -197,11 +214,11 @@ static bool load(engine *base, bool *feasible, settle_error *error) {
     *feasible = isfinite(finest->least_cost);
     if (!workspace_allocate(base->work, error))
         return false;
-    for (grid_engine *self = finest; self && *feasible; self = self->coarser) {
-        const grid_model *grid = &self->base.model->grid;
+    for (grid_engine *self = finest, *finer = NULL; self && *feasible;
+         finer = self, self = self->coarser) {
         if (!self->code.pack) {
             if (!self->plan.ratios) /* these are each read once, straight after they are written */
-                self->unaries = self->terms = finest->scratch;
+                self->unaries = self->terms = self->scratch;
             build(self, self == finest || self == finest->coarser ? NULL : finest->coarser);
             fill_margins(self);
             if (!grid_upload_edges(self->base.model, base->work, self->edges, self->table,
@@ -211,13 +228,7 @@ static bool load(engine *base, bool *feasible, settle_error *error) {
         self->best_score = -INFINITY;
         self->reader_is_current = false;
         self->plan.layout.beta = (float)(base->model->beta * finest->scale);
-        buffer_send(base->work, self->unaries, grid->unary, grid_unaries(grid) * sizeof(float));
-        launch(self->code.pack, self->groups, STRUCT(self->plan.layout), BUF(self->model),
-               BUF(self->unaries), BUF(self->edges));
-        route_travel(self->routes.model, &self->model);
-        workspace_flush(base->work);
-        if (self->coarser)
-            grid_coarsen_costs(grid, self->coarser_grid);
+        pack(self, finer);
     }
     return workspace_ok(base->work, error);
 }
@@ -335,10 +346,10 @@ static bool add_coarser(grid_engine *fine, solver_context context, settle_error 
     if (!pool_ok(context.memory, error) ||
         !grid_init_slab(&model->grid, context.memory, half, part, grid->states, false, error))
         return false;
+    model->grid.unary = NULL; /* only the device has its costs */
     grid_coarsen_edges(grid, &model->grid);
     *settings = bp_plain_sweeps(fine->base.settings);
     context.model = model;
-    fine->coarser_grid = &model->grid;
     fine->coarser = new_level(&context, settings, error);
     return fine->coarser != NULL;
 }

@@ -17,7 +17,8 @@ typedef struct {
 } grid_routes;
 
 typedef struct {
-    kernel *pack, *start, *check, *count_large, *export, *read_out, *refine, *label, *score;
+    kernel *pack, *start, *check, *count_large, *export, *read_out, *coarsen, *refine, *label,
+        *score;
     kernel *step, *window;
 } grid_kernels;
 
@@ -38,8 +39,7 @@ typedef struct grid_engine {
     grid_routes routes;
     grid_trips trips;
     struct grid_engine *coarser; /* NULL unless the start is coarse to fine */
-    grid_model *coarser_grid;
-    bool lacks_levels; /* its slabs are too thin for as many as one process would take */
+    bool lacks_levels;           /* its slabs are too thin for as many as one process would take */
     double least_cost, least_edge_cost; /* of all sites and edges, which the kernels leave out */
     double scale;                       /* of min-sum's logs */
     int32_t *best;                      /* MAP: the best labels yet */
