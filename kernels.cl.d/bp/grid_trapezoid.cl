@@ -18,7 +18,7 @@
 #include "grid_lines.cl"
 #include "trapezoid_shared.h"
 
-enum { STEP = 4 }; /* lines that a pass does before the next follows it */
+enum { STEP = VALUES == 1 ? 4 : 1 }; /* lines that a pass does before the next follows it */
 
 /* A work-group's record, from launch to launch. */
 typedef struct {

@@ -155,8 +155,10 @@ grid_plan grid_plan_for(const settle_model *model, const bp_settings *settings,
     grid_plan plan = plan_layout(model, grid_takes_ratios(grid, settings), device);
     plan.past_cache = settings->schedule->form == FORM_FLOOD &&
                       plan.sites * plan.values * 2 * grid->directions > CACHED_FLOATS;
-    const size_t layer_floats = plan.layer_sites * plan.values * 2 * (grid->directions + 2);
-    plan.cached_passes = size_min(size_max(CORES_FLOATS / layer_floats, 2), TRAPEZOID_PASSES);
+    /* Few layers of K states fit, and one more pass is then worth the risk of a miss. */
+    const size_t room = plan.ratios ? CORES_FLOATS : 2 * CORES_FLOATS,
+                 layer_floats = plan.layer_sites * plan.values * 2 * (grid->directions + 2);
+    plan.cached_passes = size_min(size_max(room / layer_floats, 2), TRAPEZOID_PASSES);
     if (plan.form.group > 1 && grid->states > MOST_ALONE) {
         plan.team = team_for(plan.form, grid->states, MEMBERS_SHARE, plan.form.group / BP_STRIP);
         plan.form.group = (uint32_t)size_min(plan.form.group, BP_STRIP * plan.team);
