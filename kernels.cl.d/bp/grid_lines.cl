@@ -83,13 +83,16 @@ INLINE void fetch_visit(grid g, place here, bp_step step, SWEEP_ARGUMENTS) {
 }
 
 /* With a constant `parity`, the neighbours on one side need no shift. */
-INLINE void receive_run(grid g, global float *messages, global const float *beliefs, place first,
-                        uint parity, uint awake, scratch_row work, tally *seen, bp_step step,
-                        run_masks changed) {
+INLINE void receive_run(grid g, global float *messages, place first, uint parity, uint awake,
+                        scratch_row work, tally *seen, bp_step step, bool is_far, run_masks changed,
+                        SWEEP_ARGUMENTS) {
     first.parity = parity;
-    EACH_STRIP(strip, awake) EACH_PIECE(piece) {
-        const place here = piece_of(first, strip, piece);
-        changed[strip][piece] = receive(g, messages, beliefs, here, work, seen, g.state, step);
+    EACH_STRIP(strip, awake) {
+        if (is_far)
+            fetch_visit(g, piece_of(first, strip, 0), step, beliefs, anchors, histories, windows);
+        EACH_PIECE(piece)
+        changed[strip][piece] =
+            receive(g, messages, beliefs, piece_of(first, strip, piece), work, seen, g.state, step);
     }
 }
 
@@ -170,13 +173,12 @@ INLINE void visit_line(grid g, global float *messages, uint line, scratch_row wo
         if (!awake)
             continue;
         run_masks lanes;
-        EACH_STRIP(strip, is_far ? awake : 0)
-        fetch_visit(g, piece_of(first, strip, 0), step, beliefs, anchors, histories, windows);
         if (VALUES == 1 && first.parity)
-            receive_run(g, messages, beliefs, first, 1, awake, work, &seen, step, lanes);
+            receive_run(g, messages, first, 1, awake, work, &seen, step, is_far, lanes, beliefs,
+                        anchors, histories, windows);
         else
-            receive_run(g, messages, beliefs, first, VALUES == 1 ? 0 : first.parity, awake, work,
-                        &seen, step, lanes);
+            receive_run(g, messages, first, VALUES == 1 ? 0 : first.parity, awake, work, &seen,
+                        step, is_far, lanes, beliefs, anchors, histories, windows);
         const uint moving = believe_run(g, first, awake, work, &seen, step, lanes, beliefs, anchors,
                                         histories, windows);
         wake_run(g.layout, stamps, first, moving, step, lanes);
