@@ -18,7 +18,9 @@
 #include "grid_lines.cl"
 #include "trapezoid_shared.h"
 
-enum { STEP = VALUES == 1 ? 4 : 1 }; /* lines that a pass does before the next follows it */
+enum {
+    STEP = VALUES == 1 ? 4 : 1
+}; /* lines that a pass does before the next follows it, in the inner caches */
 
 /* A work-group's record, from launch to launch. */
 typedef struct {
