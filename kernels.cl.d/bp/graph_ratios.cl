@@ -41,7 +41,7 @@ INLINE floatv change_of(lanes own, scratch_row candidate, bool less_rounding) {
     const floatv is = fabs(*candidate), was = fabs(stored_value(own, 0)),
                  depth = fabs(to_floatv(as_intv(was) - as_int(1.0f))) * (0x1p-23f * M_LN2_F),
                  change = fabs(is - was) / (smaller(is, was) * (1 + smaller(was, 1 / was)));
-    return less_rounding ? change - 4 * FLT_EPSILON * (depth + M_LN2_F) : change;
+    return less_rounding ? change - 4 * FLT_EPSILON * depth : change;
 }
 
 INLINE void damp(lanes own, scratch_row candidate, bp_step step) {
