@@ -23,7 +23,7 @@
         global float *cavities, global float *anchors, global float4 *histories,                   \
         global uint *bundle_stamps, global uint *variable_stamps, global uint *moved,              \
         global const graph_piece *pieces, global long_sum *piece_sums, STATE state, bp_step step,  \
-        uint mode, uint spreads
+        uint mode, uint spreads, float faint
 
 #define IS_HALTED (state->halted && mode >= BELIEVE_FLOOD)
 
@@ -131,24 +131,32 @@ INLINE float signature_of(graph_variable v, global const float *belief) {
     return signature;
 }
 
-/* The visit of inertia.cl, given the plain belief. Returns whether the variable has moved. */
+/* From a belief back to its anchor, leaving out any fall below `lowest`. Zeros can make a state
+ * fall for ever. Its lag would never end, and would keep all cavities away from the fixed point. */
+INLINE float reach_of(float anchor, float belief, float lowest) {
+    return anchor > belief ? larger(anchor, lowest) - larger(belief, lowest) : anchor - belief;
+}
+
+/* The visit of inertia.cl, given the plain belief. Returns whether the variable has moved. A state
+ * may fall freely once it is `faint`, unless oscillation has outlasted the first levels. */
 INLINE bool move_belief(graph_variable v, global float *belief, global float *anchor,
-                        global float4 *history, global uint *stamp, bp_step step, uint mode) {
-    if (mode == BELIEVE_RESET) {
-        for (uint k = 0; k < STATES_OF(v); k++)
-            AT(anchor, v, k) = AT(belief, v, k);
+                        global float4 *history, global uint *stamp, bp_step step, uint mode,
+                        float faint) {
+    for (uint k = 0; (mode == BELIEVE_ANCHOR || mode == BELIEVE_RESET) && k < STATES_OF(v); k++)
+        AT(anchor, v, k) = AT(belief, v, k);
+    if (mode == BELIEVE_RESET)
         *history = fresh_history(signature_of(v, belief));
-    }
     if (mode != BELIEVE_VISIT)
         return true;
 
     const float4 past = *history;
     const float inertia = inertia_at(past.LEVEL, step) * v.excess, pull = inertia / (1 + inertia);
+    const float lowest = past.LEVEL > FULL_INERTIA_LEVEL ? DEAD_STATE : faint;
     float low = INFINITY, high = -INFINITY;
     for (uint k = 0; inertia > 0 && k < STATES_OF(v); k++) {
         if (AT(belief, v, k) < 0.5f * DEAD_STATE)
             continue;
-        const float lag = pull * (AT(anchor, v, k) - AT(belief, v, k));
+        const float lag = pull * reach_of(AT(anchor, v, k), AT(belief, v, k), lowest);
         AT(belief, v, k) += lag;
         low = smaller(low, lag);
         high = larger(high, lag);
@@ -278,7 +286,7 @@ KERNEL graph_believe(EDGE_ARGUMENTS, BELIEF_ARGUMENTS) {
         add_up(v, edge_values, unaries + v.first_state, messages, belief);
         if (mode == BELIEVE_ALONE ||
             !move_belief(v, belief, anchors + v.first_state, histories + index,
-                         variable_stamps + index, step, mode))
+                         variable_stamps + index, step, mode, faint))
             continue;
         if (spreads)
             spread(v, edges_of(v), edge_values, edge_slots, first_peer, peers, messages, belief,
@@ -313,7 +321,7 @@ KERNEL graph_believe_hubs(EDGE_ARGUMENTS, BELIEF_ARGUMENTS) {
                 mode == BELIEVE_VISIT && is_off_anchor(belief, anchor, v.states, step.threshold);
             moved[index] = mode != BELIEVE_ALONE && is_due(variable_stamps[index], step, mode) &&
                            move_belief(v, belief, anchor, histories + index,
-                                       variable_stamps + index, step, mode);
+                                       variable_stamps + index, step, mode, faint);
             if (moved[index] && off_anchor)
                 atomic_inc(&state->now.moving);
         }

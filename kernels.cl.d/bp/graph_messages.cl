@@ -152,6 +152,26 @@ KERNEL graph_update(BUNDLE_ARGUMENTS, bp_step step, global const uint *bundle_st
     }
     tally_submit(seen, &state->now, room);
 }
+
+#if !RATIOS
+/* Moves each message on by a `share` of its way from the `earlier` one, which it then replaces. */
+KERNEL graph_extrapolate(BUNDLE_ARGUMENTS, bp_step step, float share, global float *earlier) {
+    DECLARE_SCRATCH(message);
+    FOR_EACH_SLOT(slot, false) {
+        const lanes own = lanes_at(bundles, links, tables, messages, slot);
+        global float *before = earlier + (own.values - messages);
+        UNROLL for (uint k = 0; k < STATES_OF(own); k++) {
+            VALUE(message, k) =
+                old_value(own, k) + share * (old_value(own, k) - load(before + k * LANES));
+            store(old_value(own, k), before + k * LANES);
+        }
+        const maskv moves = own.used & has_changed(own, message, step);
+        normalise(own, message, spare_of(own, message), step.log_floor);
+        UNROLL for (uint k = 0; k < STATES_OF(own); k++)
+            store(moves ? VALUE(message, k) : old_value(own, k), own.values + k * LANES);
+    }
+}
+#endif
 #endif
 
 /* The tests of every message, which also keeps its candidate for graph_compare. The beliefs and

@@ -23,9 +23,17 @@ enum {
 #define CAVITY_ROOM(states, group) ((group) == 1 ? (states) : ((states) + 3) & ~3U)
 
 /* Which of the general engine's beliefs a launch renews: all but no cavities, or all, for a check;
- * all, with the anchors and the histories; and within an iteration, all, those with a new message,
- * or those of a sweep. */
-enum { BELIEVE_ALONE, BELIEVE_PLAIN, BELIEVE_RESET, BELIEVE_FLOOD, BELIEVE_CHANGED, BELIEVE_VISIT };
+ * all, with the anchors; all, with the histories too; and within an iteration, all, those with a
+ * new message, or those of a sweep. */
+enum {
+    BELIEVE_ALONE,
+    BELIEVE_PLAIN,
+    BELIEVE_ANCHOR,
+    BELIEVE_RESET,
+    BELIEVE_FLOOD,
+    BELIEVE_CHANGED,
+    BELIEVE_VISIT
+};
 
 /* LANES messages of one shape, side by side; see graph_update.cl. */
 typedef struct {

@@ -287,7 +287,7 @@ static const check checks[] = {
      .allowed = 1e-3},
     {"factor graph, compact",
      {SYNTHETIC_GRAPH, 5, 2, 5, 0.4, .compact = true},
-     "tolerance=1e-5,readout=device",
+     "tolerance=1e-5,readout=device,damping=0.9",
      against_serial,
      .allowed = 1e-3},
     {"factor graph, by rule",

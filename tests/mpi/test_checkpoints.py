@@ -13,6 +13,7 @@ import pytest
 from conftest import BUILD
 from events import wait_until, written_at
 from launch import ON_ONE_MACHINE, alone, assert_same, finish, mpirun, needs_mpi, runs_in, start
+from pedigrees import pedigree
 from rules import REMEMBERING
 
 FRUSTRATED = {"kind": "ising", "rows": 83, "cols": 61, "coupling": 9}
@@ -31,6 +32,7 @@ CASES = {
     "restarts": (FRUSTRATED, {"schedule": "flood", "restarts": 300, "max_iterations": 9}),
     "map": ({"kind": "grid", "file": "costs.npy"}, {"task": "map", "restarts": 20}),
     "graph": (FRUSTRATED, {"engine": "general", "max_iterations": 1000}),
+    "momentum": ({"kind": "model", "file": "pedigree.uai"}, {}),
     "memory": (FRUSTRATED, REMEMBERS),
     "memory on a graph": (FRUSTRATED, {**REMEMBERS, "engine": "general"}),
 }
@@ -40,6 +42,7 @@ OFTEN = ("--set", "checkpoint_seconds=1e-9")  # after each batch of iterations, 
 def prepare(cli, case):
     cli.write("costs.npy", 2 * np.random.default_rng(1).random((70, 40, 3)))
     cli.write("mine.cl", REMEMBERING)
+    pedigree(1).save(cli.directory / "pedigree.uai")
     problem, solver = CASES[case]
     return alone(cli, {"problem": problem, "solver": {"kind": "bp", **solver}})
 
@@ -123,6 +126,7 @@ def test_one_process_goes_on_after_a_kill(cli, case):
         ("partition", 2, 0),
         ("map", 0, 3),
         ("graph", 2, 3),
+        ("momentum", 0, 2),
         ("memory", 2, 3),
         ("memory on a graph", 3, 2),
     ],

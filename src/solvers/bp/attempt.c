@@ -127,20 +127,15 @@ static bool must_lower_floor(const attempt *run) {
     return run->found.floor_binds && run->engine->step.log_floor > run->engine->lowest_floor;
 }
 
-/* A belief's step is the sum of several messages', and so is its rounding. */
-static bool is_fine(const attempt *run, float step) {
-    return step <= 4 * run->engine->settings->fine_tolerance;
-}
-
 /* Whether what still moves is rounding. `auto` knows, once nothing moves or a whole window has
  * gone by with no drift. */
 static bool at_rest(const attempt *run) {
     const engine *self = run->engine;
     if (!bp_follows_drift(self->settings))
-        return is_fine(run, run->found.beliefs.largest);
+        return bp_is_fine(self->settings, run->found.beliefs.largest);
     const uint32_t window_end = self->state.iteration / BP_WINDOW * BP_WINDOW,
                    first_pass = run->progress.first_pass;
-    return (latest(self).moving == 0 && is_fine(run, latest(self).largest)) ||
+    return (latest(self).moving == 0 && bp_is_fine(self->settings, latest(self).largest)) ||
            (first_pass > 0 && window_end >= first_pass + BP_WINDOW &&
             self->state.last_drift < window_end);
 }
@@ -159,9 +154,10 @@ static bool full_check(attempt *run, settle_error *error) {
     }
     /* With loops, the beliefs of min-sum only suggest an assignment, which is judged by its score.
      */
-    run->distance = seeks_map(self) ? 0
-                                    : convergence_distance(&run->progress, self->state.iteration,
-                                                           &run->found, at_rest(run));
+    run->distance = seeks_map(self)
+                        ? 0
+                        : convergence_distance(&run->progress, self->state.iteration, &run->found,
+                                               1 + self->leap, at_rest(run));
     return true;
 }
 
@@ -174,7 +170,7 @@ static bool may_drift(const attempt *run) {
         return false;
     if (!bp_follows_drift(self->settings))
         return !convergence_rate_is_known(&run->progress, &run->found);
-    return !is_fine(run, run->found.beliefs.largest) ||
+    return !bp_is_fine(self->settings, run->found.beliefs.largest) ||
            attempt_is_far(run); /* a slow drift can hide under a fast one */
 }
 
@@ -245,7 +241,8 @@ static void complete_last_row(attempt *run) {
 static bool review(attempt *run, settle_error *error) {
     engine *self = run->engine;
     const bool plainly_drifting = bp_follows_drift(self->settings) && run->progress.first_pass &&
-                                  !at_rest(run) && !is_fine(run, latest(self).largest);
+                                  !at_rest(run) &&
+                                  !bp_is_fine(self->settings, latest(self).largest);
     if (!plainly_drifting) {
         const uint64_t began = run->closer.began;
         if (!full_check(run, error))

@@ -15,7 +15,7 @@ static double horizon(double sweeps, double before, double now, bool at_rest) {
 }
 
 double convergence_distance(convergence_rate *self, uint32_t iteration, const bp_findings *found,
-                            bool at_rest) {
+                            double pace, bool at_rest) {
     const double step = found->beliefs.largest;
     if (step == 0)
         return 0;
@@ -28,6 +28,6 @@ double convergence_distance(convergence_rate *self, uint32_t iteration, const bp
     }
     /* Messages can slide against each other for ever while the beliefs stand still, so at rest only
      * a step too small to be seen can be adding up. */
-    const double repeated = at_rest ? fmin(step, self->resolution) : step;
+    const double repeated = at_rest ? fmin(step, self->resolution) : step * pace;
     return fmin(step + repeated * sweeps, 1);
 }

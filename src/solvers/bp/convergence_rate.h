@@ -18,8 +18,9 @@ typedef struct {
 
 /* Whether the residuals have fallen enough for there to be a rate at all. */
 bool convergence_rate_is_known(const convergence_rate *self, const bp_findings *found);
-/* From a check that passed, as a probability. `at_rest` says that what still moves is rounding. */
+/* From a check that passed, as a probability. With momentum, a sweep goes as far as `pace` plain
+ * ones. `at_rest` says that what still moves is rounding. */
 double convergence_distance(convergence_rate *self, uint32_t iteration, const bp_findings *found,
-                            bool at_rest);
+                            double pace, bool at_rest);
 
 #endif

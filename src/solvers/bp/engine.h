@@ -53,7 +53,8 @@ typedef struct {
     bool (*answer)(engine *self, settle_error *error);
     /* Optional: its arrays, to or from a checkpoint, in an order that no split changes. */
     void (*transfer)(engine *self, checkpoint *file);
-    void (*transfer_pasts)(engine *self, checkpoint *file); /* the same, if it has any */
+    void (*transfer_pasts)(engine *self,
+                           checkpoint *file); /* the same, if it remembers or has momentum */
 
     /* The steps of a device's iteration. Each queues launches for self->step. */
     void (*flood)(engine *self);
@@ -81,6 +82,8 @@ struct engine {
                             */
     uint32_t seed;         /* of this start */
     float lowest_floor;    /* that step.log_floor may have to go down to */
+    bool has_momentum;     /* see graph_momentum.c */
+    float leap;            /* its last, in windows of plain sweeps */
     bool wake_all;         /* the next iteration ignores the active set */
     uint32_t horizon;      /* the next iteration before which the host needs all messages in step */
     bp_step step;

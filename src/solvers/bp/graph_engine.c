@@ -59,6 +59,8 @@ static void raise_levels(engine *base) {
     const argument_list window =
         ARGUMENTS(RUNNING(self), BUF(self->histories), BUF(self->oscillating), BUF(self->marks));
     launch_on_listed(self, self->find_oscillating, all_variables(self), window);
+    if (self->speed.windows > 1) /* a leap may be to blame, and the next window will have none */
+        return;
     route_travel(self->variable_route, &self->oscillating);
     launch_on_listed(self, self->mark_neighbours,
                      edges_between(self, 0, layout_range(&self->layout, GHOST, 0)->first_edge),
@@ -113,6 +115,8 @@ static void start(engine *base, bp_start from) {
     base->step.log_floor =
         fmaxf((float)(-FLOOR_MARGIN - reduced->widest_range), base->lowest_floor);
     base->step.scale = (float)reduced->scale;
+    self->speed = (momentum){0};
+    base->leap = 0;
     buffer_zero(base->work, self->bundle_stamps);
     buffer_zero(base->work, self->variable_stamps);
     launch_on_bundles(self, self->start, all_bundles(self),
@@ -132,7 +136,10 @@ static bool check(engine *base, bp_findings *found, settle_error *error) {
     launch_on_listed(self, self->compare, all_variables(self),
                      ARGUMENTS(BUF(plain.beliefs), BUF(self->proposed), STRUCT(step),
                                BUF(base->findings), BUF(self->failures)));
-    return engine_end_check(base, found, error);
+    if (!engine_end_check(base, found, error))
+        return false;
+    graph_heed_check(self, found);
+    return true;
 }
 
 static void build(graph_engine *self) {
@@ -143,6 +150,8 @@ static void build(graph_engine *self) {
     self->start = program_kernel(messages, "graph_start");
     self->update = program_kernel(messages, selective ? "graph_measure" : "graph_update");
     self->check = program_kernel(messages, "graph_check");
+    if (!selective && !self->layout.ratios)
+        self->extrapolate = program_kernel(messages, "graph_extrapolate");
     if (self->layout.fused) {
         self->believe_blocks = program_kernel(messages, "graph_believe_blocks");
         self->update_blocks = program_kernel(messages, form == FORM_FLOOD ? "graph_flood_blocks"
@@ -182,6 +191,9 @@ static bool load(engine *base, bool *feasible, settle_error *error) {
         return false;
     if (!*feasible)
         return true;
+    base->has_momentum = bp_follows_drift(base->settings) && self->reader.reduced.has_zeros;
+    if (base->has_momentum && !self->earlier.handle)
+        buffer_plan(base->work, &self->earlier, "messages", self->layout.value_count, NULL);
     if (!workspace_allocate(base->work, error))
         return false;
     if (!self->start)
@@ -201,7 +213,7 @@ static bool outgrown(const engine *base) {
 static const engine_class graph_class = {.outgrown = outgrown,
                                          .load = load,
                                          .start = start,
-                                         .advance = engine_advance,
+                                         .advance = graph_advance,
                                          .check = check,
                                          .fetch = graph_fetch,
                                          .save = engine_save,

@@ -16,6 +16,12 @@ typedef struct {
     bool has_tables; /* of the revision that the layout describes */
 } graph_setup;
 
+/* See graph_momentum.c. It starts as {0}. */
+typedef struct {
+    uint32_t windows; /* of this run, with the plain one before it */
+    uint32_t verdict; /* of the last check */
+} momentum;
+
 typedef struct {
     engine base;
     pool *memory;
@@ -25,6 +31,7 @@ typedef struct {
     shape form;
     size_t scratch_each, effort;
     graph_setup setup;
+    momentum speed;
     route *cavity_route, *variable_route; /* the second, for an array with a word for each */
 
     buffer variables, edge_values, edge_slots, first_peer, peers, bundles, links, targets, numbers,
@@ -32,12 +39,13 @@ typedef struct {
     buffer unaries, beliefs, cavities, proposed, scratch, bundle_stamps, variable_stamps, residuals,
         failures, marks, piece_sums, variable_sums, edge_sums;
     buffer anchors, histories, oscillating, plain_beliefs, plain_cavities; /* sweeps */
-    buffer next_cavities;                                                  /* a fused flood */
-    buffer labels, label_stamps;                                           /* sweeps for MAP */
-    buffer largest, regions, next_regions, bins;                           /* selection */
+    buffer earlier;              /* with momentum: the messages at the end of the last window */
+    buffer next_cavities;        /* a fused flood */
+    buffer labels, label_stamps; /* sweeps for MAP */
+    buffer largest, regions, next_regions, bins; /* selection */
     kernel *start, *update, *check, *compare, *believe, *add_pieces, *believe_hubs, *spread;
     kernel *believe_blocks, *update_blocks; /* of a fused layout */
-    kernel *find_oscillating, *mark_neighbours, *raise_levels;
+    kernel *find_oscillating, *mark_neighbours, *raise_levels, *extrapolate;
     kernel *find_largest, *choose, *histogram, *threshold, *seed, *grow;
     kernel *marginals, *bethe, *propose, *label, *hold,
         *sum_pieces; /* NULL until they are wanted */
@@ -131,6 +139,10 @@ bool graph_decode(graph_engine *self, bool *decoded, settle_error *error);
 
 /* graph_sums.c: ln Z and the mean log weight; and the marginals, unless `of_states` is NULL. */
 bool graph_add_up(graph_engine *self, marginal_set *out, settle_error *error);
+
+/* graph_momentum.c */
+bool graph_advance(engine *base, uint32_t count, settle_error *error);
+void graph_heed_check(graph_engine *self, const bp_findings *found);
 
 /* graph_answer.c */
 bool graph_evaluate(engine *base, double *score, settle_error *error);

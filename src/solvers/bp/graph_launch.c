@@ -1,6 +1,8 @@
 /* Builds the general engine's kernels, and launches them over parts of its layout. */
 #include "solvers/bp/graph_engine.h"
 
+#include <math.h>
+
 program *graph_build_file(graph_engine *self, program_role role, const char *file,
                           bool on_bundles) {
     const bp_settings *settings = self->base.settings;
@@ -64,11 +66,14 @@ void believe_in(graph_engine *self, const colour_range *range, uint32_t mode, bu
                 buffer beliefs, buffer cavities) {
     const bool all_apart = self->form.group > 1 && !self->layout.binary,
                hubs_apart = all_apart || range[1].first_piece > range->first_piece;
+    const float faint = self->base.has_momentum
+                            ? fmaxf(logf(self->base.settings->tolerance), DEAD_STATE)
+                            : DEAD_STATE;
 #define BELIEVING(spreads)                                                                         \
     ARGUMENTS(BUF(self->unaries), BUF(messages), BUF(beliefs), BUF(cavities), BUF(self->anchors),  \
               BUF(self->histories), BUF(self->bundle_stamps), BUF(self->variable_stamps),          \
               BUF(self->marks), BUF(self->pieces), BUF(self->piece_sums), RUNNING(self),           \
-              U32(mode), U32(spreads))
+              U32(mode), U32(spreads), F32(faint))
     if (self->layout.fused)
         launch_on_blocks(self, range, mode, messages, beliefs, cavities);
     else

@@ -240,5 +240,11 @@ void graph_transfer(engine *base, checkpoint *file) {
 }
 
 void graph_transfer_pasts(engine *base, checkpoint *file) {
-    transfer_array((graph_engine *)base, file, base->pasts, OF_PASTS);
+    graph_engine *self = (graph_engine *)base;
+    transfer_array(self, file, base->pasts, OF_PASTS);
+    if (!base->has_momentum)
+        return;
+    checkpoint_value(file, self->speed);
+    checkpoint_value(file, base->leap);
+    transfer_array(self, file, self->earlier, OF_MESSAGES);
 }

@@ -58,6 +58,11 @@ bool bp_settings_read(bp_settings *settings, const settle_options *options, sett
 static inline bool bp_follows_drift(const bp_settings *settings) {
     return settings->adaptive && settings->task != TASK_MAP;
 }
+/* Whether a step may be only rounding. A belief's is the sum of several messages', and so is that.
+ */
+static inline bool bp_is_fine(const bp_settings *settings, float step) {
+    return step <= 4 * settings->fine_tolerance;
+}
 static inline bool bp_drops(const bp_settings *settings) {
     return settings->drop.kind != DROP_NONE || settings->has_own_drop;
 }

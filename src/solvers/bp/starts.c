@@ -83,7 +83,8 @@ static void transfer(void *state, checkpoint *file) {
         checkpoint_value(file, self->run.closer);
     if (!checkpoint_is_at_end(file))
         monitor_transfer_rest(watch, attempt_columns(self->engine), PLAIN_COLUMNS, file);
-    if (!checkpoint_is_at_end(file) && self->engine->settings->remembers)
+    if (!checkpoint_is_at_end(file) &&
+        (self->engine->settings->remembers || self->engine->has_momentum))
         self->engine->class->transfer_pasts(self->engine, file);
 }
 
