@@ -9,7 +9,13 @@
 #include "state_rule.cl"
 
 enum { VALUES = STATES, UNARY = 0, EDGES = STATES, MODEL_PLANES = EDGES + DIRECTIONS };
+
+/* For the short loops that take most of the time, where a CPU gains by unrolling. */
+#if WIDTH > 1 && STATES > 32
+#define EACH_VALUE(k) _Pragma("unroll 4") OWN_STATES(k, 1)
+#else
 #define EACH_VALUE EACH_STATE
+#endif
 #define EACH_SIDE
 
 /* A CPU reads one site after another, since their rows would compete for a few sets of its cache.
@@ -125,7 +131,7 @@ INLINE cavity_scan take_cavity(grid g, global const float *beliefs, bool stored,
                                uint side, neighbours source, scratch_row row) {
     const later_reads later = stored ? reads_after(g, beliefs, here, side) : (later_reads){0};
     cavity_scan scan = scan_begin(edge_beside(g, MODEL_PLANES, here, side));
-    EACH_STATE(k) {
+    EACH_VALUE(k) {
         if (stored && FETCHES_AHEAD)
             fetch_state(later, k);
         else
@@ -300,7 +306,7 @@ INLINE floatv change_in_costs(grid g, place here, uint side, scratch_row candida
                               float threshold) {
     const float slack = 4 * FLT_EPSILON + fmin(threshold / 10, LOG_SLACK);
     floatv change = 0;
-    EACH_STATE(k) {
+    EACH_VALUE(k) {
         const floatv old = incoming(g, here, side, k);
         change = larger(change, fabs(VALUE(candidate, k) - old) + slack * old);
     }
