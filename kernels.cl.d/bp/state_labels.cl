@@ -71,13 +71,11 @@ KERNEL grid_refine(GRID_ARGUMENTS, grid_layout coarse, global const float *coars
     }
 }
 
-/* The residual, wherever it may be above the tolerance. Elsewhere it may be 0 instead. */
+/* The residual, wherever it may be above the tolerance. Elsewhere a CPU may give 0 instead. */
 INLINE floatv large_residual(grid g, place here, uint side, scratch_row candidate, bp_step step) {
-#if MAX_PRODUCT
-    if (TEAM == 1 &&
+    if (MAX_PRODUCT && GROUP == 1 &&
         !some(change_in_costs(g, here, side, candidate, step.tolerance) > step.tolerance))
         return 0;
-#endif
     return measured(g, here, side, candidate);
 }
 

@@ -18,8 +18,7 @@ enum { VALUES = STATES, UNARY = 0, EDGES = STATES, MODEL_PLANES = EDGES + DIRECT
 #endif
 #define EACH_SIDE
 
-/* A CPU reads one site after another, since their rows would compete for a few sets of its cache.
- */
+/* A CPU reads one site after another, since their rows would share a few sets of its cache. */
 INLINE void load_costs(grid_layout layout, global const float *costs, place here, scratch_row row) {
     const intv variable = variable_of(layout, here);
     const maskv present = inside(layout, here);
