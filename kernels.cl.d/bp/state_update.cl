@@ -75,7 +75,7 @@ INLINE floatv cavity_of(grid g, neighbours source, uint side, uint k) {
 #pragma unroll
     for (uint turn = 1; turn < SIDES; turn++) {
         const uint other = VOLUME ? (facing(side) + turn) % SIDES : facing(side) ^ turn;
-        cavity += theirs(source, on_side(g, other), SIDES * STATES, k);
+        cavity += theirs(source, g.messages, SIDES * STATES, other * STATES + k);
     }
     return cavity;
 }
