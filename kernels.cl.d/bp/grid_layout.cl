@@ -143,14 +143,13 @@ INLINE void submit_sites(tally seen, global bp_tally *total, local uint *room) {
     tally_submit(seen, total, room);
 }
 
-INLINE size_t at(uint site, uint planes, uint plane) {
+INLINE size_t at(site_number site, uint planes, uint plane) {
     return ((size_t)(site / BP_STRIP) * planes + plane) * BP_STRIP + site % BP_STRIP;
 }
 
 /* The same, for the first plane of a place's sites. */
 INLINE size_t place_in(site_number site, uint planes) {
-    return WIDTH == BP_STRIP ? (size_t)site * planes
-                             : (size_t)(site / BP_STRIP) * planes * BP_STRIP + site % BP_STRIP;
+    return WIDTH == BP_STRIP ? (size_t)site * planes : at(site, planes, 0);
 }
 
 INLINE floatv own(global const float *array, uint planes, uint plane, place here) {

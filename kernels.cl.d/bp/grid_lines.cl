@@ -3,8 +3,7 @@
 /* Interface 6 */
 #include "grid_sweep.cl"
 
-/* A run is the strips that go together, with a bit for each in a word. A strip is PIECES vectors.
- */
+/* A RUN of strips goes together, with a bit for each in a word. A strip is PIECES vectors. */
 enum { RUN = VALUES == 1 ? 32 : 1, PIECES = BP_STRIP / WIDTH };
 typedef maskv run_masks[RUN][PIECES];
 
@@ -12,10 +11,8 @@ typedef maskv run_masks[RUN][PIECES];
     for (uint left_ = (bits), strip; strip = RUN > 1 ? lowest_bit(left_) : 0, left_;               \
          left_ &= RUN > 1 ? left_ - 1 : 0)
 #define IN_TURN(piece) _Pragma("nounroll") for (uint piece = 0; piece < PIECES; piece++)
-#if WIDTH == 8
-#define EACH_PIECE(piece)                                                                          \
-    _Pragma("clang loop unroll_count(VALUES == 1 ? 2 : 1)") for (uint piece = 0; piece < PIECES;   \
-                                                                 piece++)
+#if WIDTH == 8 && STATES == 2
+#define EACH_PIECE(piece) _Pragma("unroll") for (uint piece = 0; piece < PIECES; piece++)
 #else
 #define EACH_PIECE IN_TURN
 #endif

@@ -18,9 +18,8 @@
 #include "grid_lines.cl"
 #include "trapezoid_shared.h"
 
-enum {
-    STEP = VALUES == 1 ? 4 : 1
-}; /* lines that a pass does before the next follows it, in the inner caches */
+/* The lines that a pass does before the next follows it, and finds them in the inner caches. */
+enum { STEP = VALUES == 1 ? 4 : 1 };
 
 /* A work-group's record, from launch to launch. */
 typedef struct {
@@ -64,7 +63,8 @@ INLINE void go_on(grid g, global float *messages, span rows, global trapezoid *o
     }
 }
 
-/* Ends one pass. Unless an earlier launch has begun that one, it begins up to `most`. */
+/* Ends one pass. If an earlier launch has begun it, only a rim is left at each end of the share. If
+ * not, this launch begins up to `most`, which trail its front by a layer each. */
 KERNEL grid_visit(GRID_ARGUMENTS, bp_step given, global uint *stamps, SWEEP_ARGUMENTS,
                   global trapezoid *records, uint most) {
     DECLARE_SCRATCH(work);

@@ -254,8 +254,8 @@ uint32_t engine_queue(engine *self, uint32_t count) {
     do {
         if (copied < self->aside.count && self->aside.before[copied] == first + done)
             buffer_copy(self->work, engine_copy_at(self, copied++), self->messages);
-        self->horizon = copied < self->aside.count ? self->aside.before[copied] : UINT32_MAX;
-        self->horizon = (uint32_t)size_min(self->horizon, first + count);
+        const uint32_t copy = copied < self->aside.count ? self->aside.before[copied] : UINT32_MAX;
+        self->horizon = (uint32_t)size_min(copy, first + count);
         queue_iteration(self, first + done++);
         if ((done & (done - 1)) == 0)
             workspace_flush(self->work);

@@ -108,10 +108,10 @@ static size_t most_groups(const grid_engine *self, size_t lines) {
     enum { LONG_SHARE = 8 }; /* layers for each pass */
     const bool sweeps = self->base.settings->schedule->form == FORM_SWEEP;
     const size_t cores = settle_device_describe(workspace_device(self->base.work))->compute_units,
-                 layers = lines / grid_layer_lines(&self->base.model->grid),
-                 shares = layers / (LONG_SHARE * (sweeps ? self->plan.cached_passes : 2));
+                 passes = sweeps ? self->plan.cached_passes : 2,
+                 share = LONG_SHARE * passes * grid_layer_lines(&self->base.model->grid);
     return sweeps || (self->staggers && !self->plan.ratios)
-               ? size_max(round_up(shares, cores), 2 * cores)
+               ? size_max(round_up(lines / size_max(share, 1), cores), 2 * cores)
                : lines;
 }
 
