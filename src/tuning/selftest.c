@@ -244,7 +244,7 @@ static const check checks[] = {
      "task=map,schedule=flood", against_exact_map, .allowed = 1e-5},
     {"K-state grid, many states",
      COSTS(1, 3, 35, "smoothness.kind=linear,smoothness.truncate=30,smoothness.weight=0.05"),
-     "task=map,schedule=sweep", against_exact_map, .allowed = 1e-5},
+     "task=map,schedule=sweep,max_iterations=2", against_exact_map, .allowed = 1e-5},
     {"volume, sum-product",
      {SYNTHETIC_COSTS, 2, 3, 3, 3, "smoothness.weight=0.3", .depth = 2},
      "levels=2",
