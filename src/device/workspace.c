@@ -11,8 +11,9 @@ typedef struct planned_buffer {
     buffer *out;
     const char *name;
     const void *initial;
-    bool blank;    /* it need not start as zeros */
+    bool blank;    /* it need not start as anything */
     cl_mem handle; /* NULL until it is allocated */
+    float value;   /* of every item, if there is no `initial` */
 } planned_buffer;
 
 /* A caller that learns of a fault frees its data, which a queued transfer may still be reading. */
@@ -82,7 +83,7 @@ void buffer_plan(workspace *work, buffer *out, const char *name, size_t items,
     pool_grow(&work->memory, work->plan, work->planned + 1);
     if (memory_ok(work))
         work->plan[work->planned++] =
-            (planned_buffer){out, name, items ? initial : NULL, false, NULL};
+            (planned_buffer){out, name, .initial = items ? initial : NULL};
 }
 
 void buffers_forget(workspace *work, const void *holder, size_t bytes) {
@@ -100,6 +101,12 @@ void buffer_plan_anew(workspace *work, buffer *out, const char *name, size_t ite
     buffer_plan(work, out, name, items, initial);
     if (!work->fault.code)
         work->plan[work->planned - 1].blank = true;
+}
+
+void buffer_plan_value(workspace *work, const buffer *planned, float value) {
+    for (planned_buffer *each = work->plan; each < work->plan + work->planned; each++)
+        if (each->out == planned)
+            each->value = value;
 }
 
 size_t workspace_planned_bytes(const workspace *work) {
@@ -127,17 +134,27 @@ static bool plan_fits(const workspace *work, settle_error *error) {
     return true;
 }
 
+static bool is_on_cpu(const workspace *work) {
+    return same(work->device->entry.info.type, "cpu");
+}
+
 typedef struct {
-    unsigned char *to;
-    const unsigned char *from; /* NULL for zeros */
-} first_contents;
+    float *to;
+    const float *from; /* NULL for copies of `value` */
+    float value;
+} contents;
 
 static void write_span(void *context, size_t first, size_t end) {
-    const first_contents *contents = context;
-    if (contents->from)
-        memcpy(contents->to + first, contents->from + first, end - first);
+    const contents given = *(const contents *)context;
+    if (given.from)
+        memcpy(given.to + first, given.from + first, (end - first) * sizeof(float));
     else
-        memset(contents->to + first, 0, end - first);
+        for (size_t i = first; i < end; i++)
+            given.to[i] = given.value;
+}
+
+static void write_on_all_cores(contents given, size_t bytes) {
+    run_in_spans(bytes / sizeof(float), bytes / 128, write_span, &given);
 }
 
 /* A CPU's buffer is host memory, which mapping it reveals. Its first touch is slow, so it gets huge
@@ -152,27 +169,25 @@ static void prepare_in_place(workspace *work, const planned_buffer *planned) {
         return;
     prefer_huge_pages(data, whole.bytes);
     if (planned->initial || !planned->blank)
-        run_in_spans(whole.bytes, whole.bytes / 128, write_span,
-                     &(first_contents){data, planned->initial});
+        write_on_all_cores((contents){data, planned->initial, planned->value}, whole.bytes);
     buffer_unmap(work, whole, data);
 }
 
 static void allocate(workspace *work, planned_buffer *planned) {
     cl_int code = CL_SUCCESS;
-    const bool on_cpu = same(work->device->entry.info.type, "cpu");
     /* PoCL allocates lazily and aborts if it cannot, unless it is asked for host memory. */
-    const cl_mem_flags place = on_cpu ? CL_MEM_ALLOC_HOST_PTR : 0;
+    const cl_mem_flags place = is_on_cpu(work) ? CL_MEM_ALLOC_HOST_PTR : 0;
     cl_mem handle = clCreateBuffer(work->device->context, CL_MEM_READ_WRITE | place,
                                    planned->out->bytes, NULL, &code);
     if (!workspace_check(work, "clCreateBuffer", code))
         return;
     planned->out->handle = planned->handle = handle;
-    if (on_cpu && planned->out->bytes >= LARGE_ARRAY)
+    if (is_on_cpu(work) && planned->out->bytes >= LARGE_ARRAY)
         prepare_in_place(work, planned);
     else if (planned->initial)
         buffer_write(work, *planned->out, planned->initial, planned->out->bytes);
     else if (!planned->blank)
-        buffer_zero(work, *planned->out);
+        buffer_fill(work, *planned->out, planned->value);
 }
 
 bool workspace_allocate(workspace *work, settle_error *error) {
@@ -216,10 +231,17 @@ void buffer_fill(workspace *work, buffer to, float value) {
     }
 }
 
+/* A CPU's driver would copy on one core. */
 bool buffer_read(workspace *work, buffer from, void *data, size_t bytes, settle_error *error) {
-    if (bytes)
+    if (is_on_cpu(work) && bytes >= LARGE_ARRAY && bytes % sizeof(float) == 0) {
+        const void *mapped = buffer_map(work, from, bytes, error);
+        if (mapped)
+            write_on_all_cores((contents){data, mapped, 0}, bytes);
+        buffer_unmap(work, from, mapped);
+    } else if (bytes) {
         (void)CALL(work, clEnqueueReadBuffer, work->queue, from.handle, CL_TRUE, from.offset, bytes,
                    data, 0, NULL, NULL);
+    }
     return workspace_ok(work, error);
 }
 

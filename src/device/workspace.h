@@ -37,6 +37,8 @@ void buffer_plan(workspace *work, buffer *out, const char *name, size_t items, c
  * contents are unknown. */
 void buffer_plan_anew(workspace *work, buffer *out, const char *name, size_t items,
                       const void *initial);
+/* Has it start as copies of `value`, if it is planned. */
+void buffer_plan_value(workspace *work, const buffer *planned, float value);
 /* Drops the plans of all buffers that are members of a struct, and frees their memory. */
 void buffers_forget(workspace *work, const void *holder, size_t bytes);
 size_t workspace_planned_bytes(const workspace *work);

@@ -1,8 +1,20 @@
 #include "problems/inference/observables.h"
 
 #include "base/numbers.h"
+#include "base/system.h"
 
 #include <math.h>
+
+/* The chance of the first state, and the squares of both. */
+static span_sums add_spins(const void *context, size_t first, size_t end) {
+    const float *marginals = context;
+    double up = 0, squares = 0;
+    for (const float *site = marginals + 2 * first; site < marginals + 2 * end; site += 2) {
+        up += site[0];
+        squares += (double)site[0] * site[0] + (double)site[1] * site[1];
+    }
+    return (span_sums){{up, squares}};
+}
 
 void add_observables(settle_result *result, size_t sites, size_t states, double beta, bool ising) {
     const float *marginals = result_data(result, ARRAY_MARGINALS);
@@ -10,7 +22,13 @@ void add_observables(settle_result *result, size_t sites, size_t states, double 
     double *share = labels ? pool_array(&result->memory, double, states + 2) : NULL, squares = 0;
     if (!share)
         return;
-    for (size_t site = 0; site < sites; site++)
+    const bool spins = ising && marginals;
+    if (spins) {
+        const span_sums sums = sum_in_spans(sites, sites / 2, add_spins, marginals);
+        share[0] = sums.of[0];
+        squares = sums.of[1];
+    }
+    for (size_t site = 0; !spins && site < sites; site++)
         for (size_t k = 0; k < states; k++) {
             const double chance =
                 marginals ? marginals[site * states + k] : (float)(labels[site] == (int32_t)k);

@@ -33,11 +33,12 @@ static void read_out(grid_engine *self, buffer to, bool marginals) {
 
 static span_sums add_terms(const void *context, size_t first, size_t end) {
     const float *terms = context;
-    span_sums sums = {{0}};
-    for (size_t site = first; site < end; site++)
-        for (size_t i = 0; i < 2; i++)
-            sums.of[i] += terms[2 * site + i];
-    return sums;
+    double own = 0, other = 0;
+    for (size_t site = first; site < end; site++) {
+        own += terms[2 * site];
+        other += terms[2 * site + 1];
+    }
+    return (span_sums){{own, other}};
 }
 
 /* One of the two floats that the device has for each site, on its way to an array of either type.

@@ -181,16 +181,6 @@ static void build(grid_engine *self, const grid_engine *coarse_twin) {
     }
 }
 
-/* The margins of a binary grid hold ratios of 1; those of a K-state grid, logs of 0,
- * as allocated. */
-static void fill_margins(grid_engine *self) {
-    const buffer ratios[] = {self->model, self->base.messages, self->base.spare, self->beliefs,
-                             self->trips.next};
-    for (size_t i = 0; self->plan.ratios && i < COUNT_OF(ratios); i++)
-        if (ratios[i].handle)
-            buffer_fill(self->base.work, ratios[i], 1);
-}
-
 /* The finest grid's costs come from the host, and each other's from the `finer` one. */
 static void pack(grid_engine *self, const grid_engine *finer) {
     const grid_model *grid = &self->base.model->grid;
@@ -220,7 +210,6 @@ static bool load(engine *base, bool *feasible, settle_error *error) {
             if (!self->plan.ratios) /* these are each read once, straight after they are written */
                 self->unaries = self->terms = self->scratch;
             build(self, self == finest || self == finest->coarser ? NULL : finest->coarser);
-            fill_margins(self);
             if (!grid_upload_edges(self->base.model, base->work, self->edges, self->table,
                                    &self->least_edge_cost, error))
                 return false;
@@ -310,6 +299,14 @@ static bool may_stagger(const grid_engine *self) {
     return plan->form == FORM_SWEEP || (plan->largest_only && !self->base.settings->has_own_drop);
 }
 
+/* The margins of a binary grid hold ratios of 1; those of a K-state grid, logs of 0. */
+static void plan_margins(grid_engine *self) {
+    const buffer *ratios[] = {&self->model, &self->base.messages, &self->base.spare, &self->beliefs,
+                              &self->trips.next};
+    for (size_t i = 0; self->plan.ratios && i < COUNT_OF(ratios); i++)
+        buffer_plan_value(self->base.work, ratios[i], 1);
+}
+
 static grid_engine *new_level(const solver_context *context, const bp_settings *settings,
                               settle_error *error) {
     const grid_model *grid = &context->model->grid;
@@ -331,6 +328,7 @@ static grid_engine *new_level(const solver_context *context, const bp_settings *
     self->groups = grid_groups(self, self->plan.layout.lines.count);
     plan_buffers(self);
     grid_plan_trips(self);
+    plan_margins(self);
     return grid_plan_routes(self, error) && workspace_ok(context->work, error) ? self : NULL;
 }
 
