@@ -3,9 +3,8 @@
  * messages, multiplies them into beliefs, and sends the cavities, all while they are in its nearest
  * cache. The steps are those of graph_messages.cl and graph_beliefs.cl, which still take the hubs.
  *
- * There is no damping, drop or closer look here. No lanes share a table, so a bundle's number says
- * where all its parts lie. A flood sends its cavities to a second array, since other blocks still
- * read the old ones. */
+ * No lanes share a table here, so a bundle's number says where all its parts lie. A flood sends its
+ * cavities to a second array, since other blocks still read the old ones. */
 /* Interface 6 */
 #include "graph_messages.cl"
 #include "graph_odds.cl"
@@ -128,6 +127,7 @@ INLINE long_product flood_block(graph_block block, global const float *tables,
  * few blocks go through a step together. */
 enum { ABREAST = 4 };
 
+/* With no damping, drop or closer look. */
 KERNEL graph_flood_blocks(BLOCK_ARGUMENTS, UPDATE_ARGUMENTS) {
     local uint room[4];
     tally seen = EMPTY_TALLY;
@@ -153,8 +153,8 @@ KERNEL graph_flood_blocks(BLOCK_ARGUMENTS, UPDATE_ARGUMENTS) {
 /* Commits the candidates that have changed in the bundles that are awake, and returns their lanes.
  */
 INLINE maskv update_block(graph_block block, UPDATE_ARGUMENTS, global float *messages,
-                          global const uint *bundle_stamps, tally *seen, bp_step step,
-                          STATE state) {
+                          global const uint *bundle_stamps, global const int *numbers, tally *seen,
+                          bp_step step, STATE state) {
     uint awake[BP_HUB], count = 0;
     floatv candidates[BP_HUB];
     for (uint i = 0; i < block.degree; i++) {
@@ -169,7 +169,10 @@ INLINE maskv update_block(graph_block block, UPDATE_ARGUMENTS, global float *mes
         floatv candidate = candidates[at];
         work_out(own, &candidate, 0, step, state);
         tally_residual(seen, residual_of(own, &candidate), step);
-        const maskv changed = own.used & has_changed(own, &candidate, step);
+        const maskv changed = own.used & has_changed(own, &candidate, step) &
+                              survives_drop(load(numbers + own.slot), step, state);
+        if (step.damping > 0)
+            damp(own, &candidate, step);
         store(changed ? candidate : stored_value(own, 0), own.values);
         seen->updates += changed & 1;
         some_changed |= changed;
@@ -215,7 +218,8 @@ INLINE void record_moves(graph_block block, maskv moved, floatv signature, globa
 
 /* One colour of a sweep. Another rank wakes nobody, so bundles `on_border` are always awake. */
 KERNEL graph_visit_blocks(BLOCK_ARGUMENTS, UPDATE_ARGUMENTS, global uint *bundle_stamps,
-                          global float *variable_stamps, uint on_border) {
+                          global float *variable_stamps, global const int *numbers,
+                          uint on_border) {
     local uint room[4];
     tally seen = EMPTY_TALLY;
     bp_step updating = step;
@@ -226,7 +230,7 @@ KERNEL graph_visit_blocks(BLOCK_ARGUMENTS, UPDATE_ARGUMENTS, global uint *bundle
         const uintv stamps = as_uintv(load_row(block, variable_stamps + block.first_variable));
         const maskv due =
             (stamps == step.clock) | update_block(block, links, tables, cavities, messages,
-                                                  bundle_stamps, &seen, updating, state);
+                                                  bundle_stamps, numbers, &seen, updating, state);
         if (!step.everywhere && !some(due))
             continue;
         floatv odds = plain_odds(block, unaries, messages);

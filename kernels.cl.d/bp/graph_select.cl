@@ -131,7 +131,7 @@ INLINE bool choose_into(EDGE_ARGUMENTS, CHOICE_ARGUMENTS, uint index, bool toget
         store_past(past, chosen, step, own_past, 1);
         if (!chosen)
             continue;
-        for (uint k = 0; k < VALUES_OF(v); k++)
+        for (uint k = 0; k < STATES_OF(v); k++)
             messages[edge_values[edge] + k * LANES] = candidates[edge_values[edge] + k * LANES];
         seen->updates += 1;
         changed = true;

@@ -429,8 +429,7 @@ bool graph_layout_build(graph_layout *out, pool *owner, const reduced_graph *red
                           .longest_table = allowed.longest_table,
                           .first_log = pool_array(owner, uint32_t, reduced->factors)};
     out->ratios = out->binary && !out->logs && allowed.ratios && tables_suit_ratios(reduced);
-    out->fused = out->ratios && allowed.fused && form.group == 1 &&
-                 (schedule == FORM_FLOOD || schedule == FORM_SWEEP);
+    out->fused = out->ratios && allowed.fused && form.group == 1;
     out->in_blocks = form.group > 1 || out->fused || (out->binary && schedule == FORM_FLOOD);
     builder self = {.owner = owner, .reduced = reduced, .part = part, .out = out};
     self.shapes.owner = &self.scratch;

@@ -229,13 +229,15 @@ static const engine_class graph_class = {.outgrown = outgrown,
                                          .draw_rings = draw_rings,
                                          .commit = commit};
 
+/* A schedule that chooses works a variable at a time, where a log and an exp cost more than ratios
+ * would save. */
 static layout_limits limits_of(const graph_engine *self) {
     const workspace *work = self->base.work;
     return (layout_limits){
         graph_longest_table(self),
-        .ratios = !workspace_insists_on(work, "bp/graph_update.cl", "bp/graph_ratios.cl"),
-        .fused = self->base.settings->damping == 0 && !bp_drops(self->base.settings) &&
-                 !workspace_insists_on(work, "bp/graph_messages.cl", "bp/graph_blocks.cl") &&
+        .ratios = !is_selective(self) &&
+                  !workspace_insists_on(work, "bp/graph_update.cl", "bp/graph_ratios.cl"),
+        .fused = !workspace_insists_on(work, "bp/graph_messages.cl", "bp/graph_blocks.cl") &&
                  !workspace_insists_on(work, "bp/graph_beliefs.cl", "bp/graph_blocks.cl")};
 }
 

@@ -97,9 +97,11 @@ static inline bool is_selective(const graph_engine *self) {
     return form == FORM_SELECT || form == FORM_RINGS;
 }
 
-/* The closer look of a flood, which is short, takes its half-steps apart. */
+/* Any but a plain flood takes its half-steps apart, which keeps the plain one lean. */
 static inline bool graph_updates_in_blocks(const graph_engine *self) {
-    return self->layout.fused && !self->base.step.strict;
+    const bp_step *step = &self->base.step;
+    return self->layout.fused && (step->sweeping || !(step->strict || step->damping > 0 ||
+                                                      bp_drops(self->base.settings)));
 }
 
 /* graph_launch.c. Only kernels `on_bundles` work in vectors. */

@@ -47,10 +47,11 @@ static void launch_on_blocks(graph_engine *self, const colour_range *range, uint
     const size_t count = range[1].first_block - range->first_block,
                  rows = count + range->first_hub_bundle - range->first_bundle;
     const bool updates = mode >= BELIEVE_FLOOD && graph_updates_in_blocks(self);
-    argument_list updating = ARGUMENTS(BUF(self->links), BUF(self->tables), BUF(self->cavities),
-                                       BUF(self->bundle_stamps), BUF(self->variable_stamps),
-                                       U32(range < layout_range(&self->layout, INTERIOR, 0)));
-    updating.count -= mode == BELIEVE_FLOOD ? 3 : 0;
+    argument_list updating =
+        ARGUMENTS(BUF(self->links), BUF(self->tables), BUF(self->cavities),
+                  BUF(self->bundle_stamps), BUF(self->variable_stamps), BUF(self->numbers),
+                  U32(range < layout_range(&self->layout, INTERIOR, 0)));
+    updating.count -= mode == BELIEVE_FLOOD ? 4 : 0;
     if (count > 0)
         kernel_launch(updates ? self->update_blocks : self->believe_blocks,
                       size_min(count, groups_for(self->form, rows, self->effort)),

@@ -67,6 +67,21 @@ def test_floods_with_evidence_and_unaries_of_any_size(shape, strength):
     assert_floods(model, pairs, logs, unaries)
 
 
+@pytest.mark.parametrize("schedule", ["flood", "sweep"])
+def test_damping_and_drop_go_as_they_do_in_logs(schedule):
+    """A pair that is joined to nothing else, and has a zero, keeps the whole model in logs."""
+    pairs, logs, unaries = tangle(3)
+    pairs, unaries = np.r_[pairs, [[VARIABLES, VARIABLES + 1]]], np.r_[unaries, np.zeros((2, 2))]
+    keys = {"schedule": schedule, "damping": 0.4, "drop": {"after": 1, "rate": 0.2}}
+    ratios, in_logs = (
+        solve(
+            model_of(pairs, np.r_[logs, [[[0, 0], [0, last]]]], unaries), max_iterations=5, **keys
+        )
+        for last in (0, -np.inf)
+    )
+    assert ratios.marginals[:VARIABLES] == pytest.approx(in_logs.marginals[:VARIABLES], abs=1e-4)
+
+
 def test_a_product_that_leaves_the_floats_and_comes_back(shape):
     """Thirty sure neighbours pull variable 0 one way, by e^570 in all, and thirty pull it back."""
     pairs = np.c_[np.zeros(60, int), np.arange(1, 61)]
