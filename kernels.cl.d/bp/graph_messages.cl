@@ -81,7 +81,7 @@ KERNEL graph_measure(BUNDLE_ARGUMENTS, bp_step step, global const uint *bundle_s
         if (step.damping > 0)
             damp(own, candidate, step);
         store(residual, residuals + slot);
-        UNROLL for (uint k = 0; k < VALUES_OF(own); k++)
+        UNROLL for (uint k = 0; k < STATES_OF(own); k++)
             store(VALUE(candidate, k), candidates + (own.values - messages) + k * LANES);
         wake_targets(own, targets, variable_stamps, own.used, step);
     }

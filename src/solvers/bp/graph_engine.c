@@ -36,8 +36,7 @@ static void update(graph_engine *self, uint32_t colour, bool candidates) {
     }
 }
 
-/* A halt may leave the two arrays of cavities swapped. The check that follows it writes them anew.
- */
+/* A halt may leave the two arrays of cavities swapped, but the check after it writes them anew. */
 static void flood(engine *base) {
     graph_engine *self = (graph_engine *)base;
     update(self, 0, false);

@@ -113,7 +113,7 @@ size_t launch_on_bundles(graph_engine *self, kernel *code, bundle_span span, arg
 void launch_on_listed(graph_engine *self, kernel *code, listed_span span, argument_list own);
 
 /* The kernels of graph_beliefs.cl: on one range; on one colour, with its cavities' way to other
- * ranks; and on all. Within an iteration, the blocks of a fused layout first update their messages.
+ * ranks; and on all. In an iteration, the blocks of a fused layout may update their messages too.
  */
 void believe_in(graph_engine *self, const colour_range *range, uint32_t mode, buffer messages,
                 buffer beliefs, buffer cavities);
