@@ -18,8 +18,9 @@ typedef struct {
 
 /* See graph_momentum.c. It starts as {0}. */
 typedef struct {
-    uint32_t windows; /* of this run, with the plain one before it */
-    uint32_t verdict; /* of the last check */
+    uint32_t windows;         /* of this run, with the plain one before it */
+    uint32_t pause, next_run; /* in sweeps */
+    uint32_t verdict;         /* of the last check */
 } momentum;
 
 typedef struct {

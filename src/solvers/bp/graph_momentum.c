@@ -8,7 +8,8 @@
  * The share is the same for all, so they keep to the path of plain sweeps.
  *
  * Momentum would also keep a fading oscillation alive, and add up rounding. So a run starts only
- * while the check fails, and it ends when a belief oscillates or the check finds only rounding. */
+ * while the check fails, and it ends when a belief oscillates or the check finds only rounding.
+ * Each run that ends in oscillation doubles the pause before the next, in which that can fade. */
 #include "solvers/bp/graph_engine.h"
 
 enum { CHECK_FAILED, CHECK_PASSED, CHECK_FINE };
@@ -29,10 +30,16 @@ static void leap(graph_engine *self) {
 }
 
 static void count_window(momentum *speed, const bp_state *state) {
-    const bool goes_on =
-        speed->verdict == CHECK_FAILED || (speed->verdict == CHECK_PASSED && speed->windows > 1);
-    speed->windows =
-        goes_on && state->last_oscillation != state->iteration ? speed->windows + 1 : 1;
+    const bool is_running = speed->windows > 1,
+               oscillates = state->last_oscillation == state->iteration;
+    if (is_running && oscillates) {
+        speed->next_run = state->iteration + speed->pause;
+        speed->pause += speed->pause + BP_WINDOW;
+    }
+    const bool is_wanted =
+        is_running ? speed->verdict != CHECK_FINE
+                   : speed->verdict == CHECK_FAILED && state->iteration > speed->next_run;
+    speed->windows = is_wanted && !oscillates ? speed->windows + 1 : 1;
 }
 
 /* A leap waits for the next batch, so that checks and answers see the messages of a sweep. */
