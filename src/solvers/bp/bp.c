@@ -17,7 +17,9 @@ typedef struct {
     bp_settings settings;
     engine *engine;
     engine *small; /* that is tried first, or NULL */
+    engine *heir;  /* the general engine that goes on where `small` cannot; NULL until then */
     engine *last;  /* that has solved */
+    solver_context context;
     fixed_point goal;
     uint32_t states; /* of the widest variable */
     bool on_grid;
@@ -109,19 +111,37 @@ static bool check_rule_can_answer(const bp_settings *settings, unsigned wanted,
                       needs);
 }
 
+static bool load(engine *self, monitor *watch, bool *feasible, settle_error *error) {
+    self->watch = watch;
+    return self->class->load(self, feasible, error);
+}
+
+/* Which fixed point a warm start finds can depend on its messages, so they go to the device too. */
+static engine *hand_over(bp *solver, monitor *watch, bool *feasible, settle_error *error) {
+    if (!solver->heir)
+        solver->heir = solver->on_grid
+                           ? graph_engine_new(&solver->context, &solver->settings, error)
+                           : solver->engine;
+    const readout *from = solver->heir ? solver->small->class->fetch(solver->small, error) : NULL;
+    return from && load(solver->heir, watch, feasible, error) &&
+                   graph_engine_take_messages(solver->heir, &from->host, error)
+               ? solver->heir
+               : NULL;
+}
+
 /* Loads the engine that is to solve. */
 static engine *load_engine(bp *solver, monitor *watch, bool warm, bool *feasible,
                            settle_error *error) {
-    engine *small = solver->small, *usual = solver->engine;
-    if (small && (!warm || solver->last == small)) {
-        small->watch = watch;
-        if (!small->class->load(small, feasible, error))
-            return NULL;
-        if (!*feasible || small_engine_settles(small, warm))
-            return small;
-    }
-    usual->watch = watch;
-    return usual->class->load(usual, feasible, error) ? usual : NULL;
+    engine *self = warm && solver->last ? solver->last
+                   : solver->small      ? solver->small
+                                        : solver->engine;
+    if (!load(self, watch, feasible, error))
+        return NULL;
+    if (self != solver->small || !*feasible || small_engine_settles(self, warm))
+        return self;
+    if (warm)
+        return hand_over(solver, watch, feasible, error);
+    return load(solver->engine, watch, feasible, error) ? solver->engine : NULL;
 }
 
 static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
@@ -133,7 +153,7 @@ static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
                            check_replacements(solver, error)
                        ? load_engine(solver, watch, warm, &feasible, error)
                        : NULL;
-    starts all = {self, solver->goal, solver->states, warm && self == solver->last,
+    starts all = {self, solver->goal, solver->states, warm,
                   .best = {.engine = self, .status = SETTLE_CONTRADICTION, .distance = NAN}};
     solver->last = self;
     if (!self || (feasible && !starts_run(&all, error)))
@@ -165,7 +185,7 @@ static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
         result->log_z = NAN;
         result_unset(result, FIELD_MEAN_LOG_WEIGHT);
     }
-    if (solver->lattice && self != solver->small)
+    if (solver->lattice && self == solver->engine)
         flatten_volumes(result);
     return add_extras(self, result, error);
 }
@@ -242,6 +262,7 @@ static void *plan(const solver_context *context, settle_error *error) {
         solver->goal =
             solver->settings.adaptive && !edited ? FIXED_POINT_COMPUTED : FIXED_POINT_COMPUTABLE;
     solver->model = model;
+    solver->context = *context;
     solver->kernels = context->shared->kernels;
     solver->lanes =
         edited ? NULL : evaluator_new(context, write_sweeps, &solver->settings, INFINITY);
@@ -256,11 +277,14 @@ static void *plan(const solver_context *context, settle_error *error) {
     return pool_ok(context->memory, error) ? solver : NULL;
 }
 
+static bool is_outgrown(const engine *self) {
+    return self && self->class->outgrown && self->class->outgrown(self);
+}
+
 static bool outgrown(const void *state) {
     const bp *solver = state;
-    const engine_class *class = solver->engine->class;
-    return (solver->on_grid && !suits_grid(solver)) ||
-           (class->outgrown && class->outgrown(solver->engine));
+    return (solver->on_grid && !suits_grid(solver)) || is_outgrown(solver->engine) ||
+           is_outgrown(solver->heir);
 }
 
 /* How many sweeps it takes cannot be known. */

@@ -106,6 +106,8 @@ engine *grid_engine_new(const solver_context *context, const bp_settings *settin
                         settle_error *error);
 engine *graph_engine_new(const solver_context *context, const bp_settings *settings,
                          settle_error *error);
+/* Gives a loaded general engine the messages of a host's, for a warm start. */
+bool graph_engine_take_messages(engine *base, const host_bp *host, settle_error *error);
 engine *serial_engine_new(const solver_context *context, const bp_settings *settings,
                           settle_error *error);
 engine *forest_engine_new(const solver_context *context, const bp_settings *settings,

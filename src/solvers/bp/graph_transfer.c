@@ -215,6 +215,26 @@ static void transfer_array(graph_engine *self, checkpoint *file, buffer array, a
     pool_free(&scratch);
 }
 
+bool graph_engine_take_messages(engine *base, const host_bp *host, settle_error *error) {
+    graph_engine *self = (graph_engine *)base;
+    const reduced_graph *reduced = &self->reader.reduced;
+    pool scratch = {0};
+    float *whole = pool_array(&scratch, float, reduced_values(reduced)),
+          *own = pool_alloc(&scratch, base->messages.bytes, 1);
+    const bool ok = pool_ok(&scratch, error) &&
+                    graph_layout_invert(&self->layout, self->memory, reduced, error);
+    for (size_t i = 0; ok && i < reduced_values(reduced); i++)
+        whole[i] = (float)fmax(host->messages[i], LOWEST_FLOOR);
+    if (ok && self->layout.ratios)
+        turn_into_ratios((float(*)[2])whole, reduced->edges, OF_MESSAGES);
+    if (ok) {
+        copy_own_items(self, OF_MESSAGES, whole, own, true);
+        buffer_write(base->work, base->messages, own, base->messages.bytes);
+    }
+    pool_free(&scratch);
+    return ok && workspace_ok(base->work, error);
+}
+
 void graph_transfer(engine *base, checkpoint *file) {
     graph_engine *self = (graph_engine *)base;
     readout *reader = &self->reader;

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import settle
-from conftest import CONFIGS, ROOT, solve
+from conftest import CONFIGS, ROOT, solve, spin_model
 
 ISING = {"problem": {"kind": "ising", "rows": 6, "cols": 7}, "solver": {"kind": "bp"}}
 NOTICE = "compiling kernels"
@@ -83,3 +83,34 @@ def test_a_warm_start_goes_on_from_the_last_answer():
     again = solver.solve(warm=True)
     assert again.iterations == 1 < first.iterations
     assert again.marginals == pytest.approx(first.marginals, abs=1e-6)
+
+
+@pytest.mark.parametrize("as_grid", [True, False])
+def test_a_warm_start_that_outgrows_the_host_keeps_its_fixed_point(as_grid):
+    """A magnet stays as a strong field has left it, against a weak one. It then settles slowly."""
+    sites = np.arange(36).reshape(6, 6)
+    pairs = np.r_[
+        np.c_[sites[:, :-1].flat, sites[:, 1:].flat], np.c_[sites[:-1].flat, sites[1:].flat]
+    ]
+
+    def magnets(**keys):
+        def costs(field):
+            return np.tile([-field, field], (6, 6, 1))
+
+        model = (
+            settle.Model(
+                "grid", file=costs(1.0), state_axis=-1, smoothness={"kind": "potts", "weight": 0.95}
+            )
+            if as_grid
+            else spin_model([0] * 36, pairs, [0.475] * len(pairs))
+        )
+        solver = settle.Solver(model, "bp", **keys)
+        for field, warm in (1.0, False), (-0.005, True), (-0.006, True), (-0.006, False):
+            model.set_unaries(costs(field) if as_grid else -costs(field).reshape(36, 2))
+            yield solver.solve(warm=warm)
+
+    free, named = list(magnets()), list(magnets(device="cpu"))
+    assert free[1].iterations > 25
+    assert [each.marginals[..., 0].mean() > 0.5 for each in free] == [True, True, True, False]
+    for ours, theirs in zip(free, named, strict=True):
+        assert ours.marginals == pytest.approx(theirs.marginals, abs=1e-3)
