@@ -49,7 +49,8 @@ def script_of(code, in_full):
 
 
 @pytest.mark.parametrize("language, code, output", EXAMPLES)
-def test_an_example(cli, language, code, output):
+def test_an_example(cli, monkeypatch, language, code, output):
+    monkeypatch.delenv("SETTLE_ALWAYS_ON_DEVICE")  # as for a reader
     (cli.directory / "configs").symlink_to(CONFIGS)
     if language == "json":
         assert cli.run(cli.write("example.json", code), *QUICK.split()) and not output

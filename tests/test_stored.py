@@ -96,12 +96,14 @@ def test_a_learned_interaction(user):
     assert user("group", *words).stdout == (RELEASE / SECOND / "interaction_groups.csv").read_text()
 
 
-@pytest.mark.parametrize("engine", ["spins", "states", "graph"])
+@pytest.mark.parametrize("engine", ["spins", "states", "graph", "pairs"])
 def test_a_checkpoint(user, engine):
+    """`pairs` stops far from its fixed point, so every log must have become the right ratio."""
     out = f"{SECOND}/paused_{engine}"
     user("run", f"{out}.json", "--out", out, "--resume")
     (run,) = user.summary(out)["runs"]
-    assert run["resumed_at"] == 1 and run["status"] == "converged"
+    assert run["resumed_at"] == 1
+    assert run["status"] == ("iteration_limit" if engine == "pairs" else "converged")
     unbroken = np.load(RELEASE / f"{out}_marginals.npy")
     assert np.load(user.directory / out / "run/marginals.npy") == pytest.approx(unbroken, abs=1e-3)
 
