@@ -21,6 +21,7 @@ FURTHER = {
     "problems/grouping": ["solvers/clm"],
     "solvers": ["solve"],
     "solvers/auto": ["solvers/bp", "solvers/exact"],
+    "solvers/bp": ["device"],
     "solvers/regions": ["solvers/bp"],
     "solvers/sampling": ["device"],
     "solvers/clm": ["problems/grouping", "device"],
