@@ -1,7 +1,6 @@
 #include "solvers/bp/grid_engine.h"
 
 #include "base/numbers.h"
-#include "bp/trapezoid_shared.h"
 #include "solvers/bp/grid_coarse.h"
 #include "solvers/bp/grid_costs.h"
 
@@ -36,22 +35,12 @@ static void flood(engine *base) {
     buffer_swap(&base->messages, &base->spare);
 }
 
-/* From this one on, that a CPU may have under way at once; see grid_trapezoid.cl. */
-static size_t passes_ahead(const grid_engine *self) {
-    const engine *base = &self->base;
-    const bp_step *step = &base->step;
-    const size_t to_window = BP_WINDOW - step->iteration % BP_WINDOW,
-                 sweeps = size_min(base->horizon - step->iteration, to_window);
-    return size_min((self->runs_ahead ? sweeps : 1) * base->colours - step->pass,
-                    self->plan.cached_passes);
-}
-
 static void visit(engine *base) {
     grid_engine *self = (grid_engine *)base;
     grid_step(self, self->code.step,
               self->trapezoids.handle
                   ? ARGUMENTS(STRUCT(base->step), BUF(self->stamps), SWEEPING(self),
-                              BUF(self->trapezoids), U32(passes_ahead(self)))
+                              BUF(self->trapezoids), U32(grid_passes_ahead(self)))
                   : ARGUMENTS(STRUCT(base->step), BUF(self->stamps), SWEEPING(self)),
               self->routes.visited[base->step.pass & 1],
               (buffer[]){base->messages, self->beliefs, self->stamps});
@@ -242,16 +231,6 @@ static const engine_class grid_class = {.load = load,
                                         .commit = commit,
                                         .trip = grid_trip};
 
-/* Ranks and random drop need each sweep's counts before the next, and so may an edited file. A
- * work-group has a second record for a slab's border. */
-static void plan_trapezoids(grid_engine *self) {
-    const engine *base = &self->base;
-    self->runs_ahead = !base->ranks && !bp_drops(base->settings) && !base->settings->has_edits &&
-                       option_count(device_tuning(workspace_device(base->work)), "trip_sites") > 0;
-    buffer_plan(base->work, &self->trapezoids, "counters", 2 * self->groups * TRAPEZOID_WORDS,
-                NULL);
-}
-
 static void plan_buffers(grid_engine *self) {
     workspace *work = self->base.work;
     const grid_model *grid = &self->base.model->grid;
@@ -277,7 +256,7 @@ static void plan_buffers(grid_engine *self) {
     if (plan->form == FORM_SWEEP) {
         buffer_plan(work, &self->beliefs, "beliefs", sites * values, NULL);
         if (self->plan.form.group == 1)
-            plan_trapezoids(self);
+            grid_plan_trapezoids(self);
         if (settings->adaptive) {
             buffer_plan_anew(work, &self->anchors, "anchors", sites * values, NULL);
             buffer_plan(work, &self->histories, "inertia levels", 2 * sites, NULL);

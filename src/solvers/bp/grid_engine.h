@@ -68,6 +68,9 @@ program *grid_build(grid_engine *self, program_role role, const char *file);
 void grid_plan_trips(grid_engine *self);
 void grid_build_trips(grid_engine *self);
 void grid_trip(engine *base, uint32_t length);
+void grid_plan_trapezoids(grid_engine *self);
+/* The passes of a sweep, from the present one on, that a CPU may have under way at once. */
+size_t grid_passes_ahead(const grid_engine *self);
 
 /* grid_slab.c */
 size_t grid_groups(const grid_engine *self, size_t lines);

@@ -1,7 +1,9 @@
-/* Several iterations of a binary image for each trip to memory; see trip_common.cl. */
+/* Several iterations of a grid for each trip to memory. trip_common.cl says how for `flood` and the
+ * schedules that choose, and grid_trapezoid.cl for sweeps. */
 #include "solvers/bp/grid_engine.h"
 
 #include "base/numbers.h"
+#include "bp/trapezoid_shared.h"
 
 enum {
     AWAKE_SHARE = 64, /* with fewer than one message in this many unconverged, most strips sleep */
@@ -111,4 +113,23 @@ void grid_trip(engine *base, uint32_t length) {
                             STRUCT(base->settings->drop), STRUCT(trips->tiling),
                             BUF(*base->trips.next)),
                   trips->rings.handle ? ARGUMENTS(BUF(trips->rings)) : (argument_list){0});
+}
+
+/* Ranks and random drop need each sweep's counts before the next, and so may an edited file. A
+ * work-group has a second record for a slab's border. */
+void grid_plan_trapezoids(grid_engine *self) {
+    const engine *base = &self->base;
+    self->runs_ahead = !base->ranks && !bp_drops(base->settings) && !base->settings->has_edits &&
+                       option_count(device_tuning(workspace_device(base->work)), "trip_sites") > 0;
+    buffer_plan(base->work, &self->trapezoids, "counters", 2 * self->groups * TRAPEZOID_WORDS,
+                NULL);
+}
+
+size_t grid_passes_ahead(const grid_engine *self) {
+    const engine *base = &self->base;
+    const bp_step *step = &base->step;
+    const size_t to_window = BP_WINDOW - step->iteration % BP_WINDOW,
+                 sweeps = size_min(base->horizon - step->iteration, to_window);
+    return size_min((self->runs_ahead ? sweeps : 1) * base->colours - step->pass,
+                    self->plan.cached_passes);
 }
