@@ -222,7 +222,8 @@ static const settle_result *solve(settle_solver *solver, bool warm, settle_error
         solver->result = result_new(error);
         if (!solver->result || !answer(solver, warm, error))
             continue;
-        describe_device(solver_workspace(solver), solver->result);
+        describe_device(solver->result->is_from_host ? NULL : solver_workspace(solver),
+                        solver->result);
         if (only_encodes || account_for_kernels(&solver->posed.solver, solver->result, error))
             return solver->result;
     } while (start_over(solver));

@@ -50,6 +50,7 @@ struct settle_result {
     struct {
         const char *name, *driver, *tuning, *kernels;
     } device;
+    bool is_from_host;               /* though its solver has a device */
     field_value fields[FIELD_COUNT]; /* with the members too, if it is read from a record */
 
     size_t array_count, table_count, file_count;

@@ -159,6 +159,7 @@ static bool solve(void *state, monitor *watch, bool warm, settle_error *error) {
     if (!self || (feasible && !starts_run(&all, error)))
         return false;
     watch->in_step = NULL;
+    result->is_from_host = self == solver->small;
 
     const attempt best = all.best;
     const bool exact = solver->goal == FIXED_POINT_COMPUTED && !watch->halted;

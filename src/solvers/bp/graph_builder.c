@@ -418,6 +418,17 @@ static bool survey_graph(builder *self, bool coloured, settle_error *error) {
            error_pass_on(error, &all.errors[OF_TABLES]);
 }
 
+/* A ratio rounds by up to 2^-24 however near 1 it is, and equal messages all round the same way.
+ * Over this many, that is still under the default tolerance. */
+static bool degrees_suit_ratios(const reduced_graph *reduced) {
+    enum { MOST_MESSAGES = 1024 };
+    const uint32_t *start = reduced->incident.start;
+    bool suit = true;
+    for (uint32_t v = 0; v < reduced->variables; v++)
+        suit &= start[v + 1] - start[v] <= MOST_MESSAGES;
+    return suit;
+}
+
 bool graph_layout_build(graph_layout *out, pool *owner, const reduced_graph *reduced,
                         const graph_part *part, shape form, layout_limits allowed,
                         const bp_settings *settings, settle_error *error) {
@@ -428,7 +439,8 @@ bool graph_layout_build(graph_layout *out, pool *owner, const reduced_graph *red
                           .logs = settings->task == TASK_MAP || settings->by_rule,
                           .longest_table = allowed.longest_table,
                           .first_log = pool_array(owner, uint32_t, reduced->factors)};
-    out->ratios = out->binary && !out->logs && allowed.ratios && tables_suit_ratios(reduced);
+    out->ratios = out->binary && !out->logs && allowed.ratios && degrees_suit_ratios(reduced) &&
+                  tables_suit_ratios(reduced);
     out->fused = out->ratios && allowed.fused && form.group == 1;
     out->in_blocks = form.group > 1 || out->fused || (out->binary && schedule == FORM_FLOOD);
     builder self = {.owner = owner, .reduced = reduced, .part = part, .out = out};

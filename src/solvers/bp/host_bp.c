@@ -87,11 +87,13 @@ void host_candidate(host_bp *host, uint32_t edge, double *candidate) {
 
 double host_residual(const host_bp *host, uint32_t edge, const double *candidate) {
     const reduced_graph *reduced = host->reduced;
+    const uint32_t variable = reduced->variable_of[edge];
+    const double *unary = reduced->unary + reduced->first_state[variable],
+                 *message = host->messages + reduced_first_value(reduced, edge);
     double residual = 0;
-    for (uint32_t k = 0; k < reduced->cardinality[reduced->variable_of[edge]]; k++)
-        residual =
-            fmax(residual, fabs(exp(candidate[k]) -
-                                exp(host->messages[reduced_first_value(reduced, edge) + k])));
+    for (uint32_t k = 0; k < reduced->cardinality[variable]; k++)
+        if (isfinite(unary[k]))
+            residual = fmax(residual, fabs(exp(candidate[k]) - exp(message[k])));
     return residual;
 }
 

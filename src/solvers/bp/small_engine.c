@@ -55,9 +55,11 @@ static void visit(small_engine *self, uint32_t variable, bp_tally *seen) {
         host_candidate(host, incident->item[at], self->candidate);
         const double residual = host_residual(host, incident->item[at], self->candidate);
         for (uint32_t k = 0; k < reduced->cardinality[variable]; k++) {
-            moves |= fabs(self->candidate[k] - message[k]) > settings->fine_tolerance ||
-                     (self->candidate[k] <= reduced->log_floor && isfinite(unary[k]));
-            message[k] = self->candidate[k];
+            const bool is_live = isfinite(unary[k]);
+            moves |= is_live && (fabs(self->candidate[k] - message[k]) > settings->fine_tolerance ||
+                                 self->candidate[k] <= reduced->log_floor);
+            /* As on a device, a state that later evidence allows again starts unhindered. */
+            message[k] = is_live ? self->candidate[k] : 0;
         }
         seen->updates++;
         seen->unconverged += residual > settings->tolerance;

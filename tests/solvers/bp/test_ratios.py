@@ -90,6 +90,15 @@ def test_a_product_that_leaves_the_floats_and_comes_back(shape):
     assert_floods(model_of(pairs, logs, unaries), pairs, logs, unaries)
 
 
+@pytest.mark.parametrize("pull", [512, 30000])
+def test_equal_messages_that_cancel_at_a_hub(pull):
+    """So many sure neighbours pull it each way, and all their messages round alike."""
+    pairs = np.c_[np.zeros(2 * pull, int), np.arange(1, 2 * pull + 1)]
+    logs = np.tile(3 * np.eye(2), (2 * pull, 1, 1))
+    unaries = np.r_[[[0.4, 0]], [[30, 0]] * pull, [[0, 30]] * pull]
+    assert_floods(model_of(pairs, logs, unaries), pairs, logs, unaries)
+
+
 def test_tables_that_outgrow_the_ratios():
     pairs, logs, unaries = tangle(1)
     model = model_of(pairs, logs, unaries)

@@ -47,6 +47,14 @@ def test_it_finds_the_fixed_point_of_the_kernels():
     assert any(left) and not all(left)
 
 
+def test_it_is_not_held_to_the_steps_of_a_device(cli):
+    config = cli.write("c.json", ISING)
+    cli("run", config, "--out", "free")
+    cli("run", config, "--out", "named", "--device", "cpu")
+    assert cli.summary("free")["runs"][0]["device"]["name"] == "host"
+    cli("compare", "free", "named")
+
+
 def test_it_compiles_nothing(cli):
     empty = {"SETTLE_CACHE_DIR": str(cli.directory / "cache")}
     done = cli("run", cli.write("c.json", ISING), "--set", "problem.truth=exact", env=empty)
@@ -114,3 +122,16 @@ def test_a_warm_start_that_outgrows_the_host_keeps_its_fixed_point(as_grid):
     assert [each.marginals[..., 0].mean() > 0.5 for each in free] == [True, True, True, False]
     for ours, theirs in zip(free, named, strict=True):
         assert ours.marginals == pytest.approx(theirs.marginals, abs=1e-3)
+
+
+def test_warm_starts_follow_a_devices_when_evidence_is_taken_back():
+    """Strong couplings give several fixed points, so the start decides."""
+    rng = np.random.default_rng(0)
+    for _ in range(40):
+        pairs = [(v, (v + 1) % 6) for v in range(6)] + [(0, 3), (1, 4)]
+        model = spin_model(rng.normal(0, 1, 6), pairs, rng.uniform(1, 4, len(pairs)))
+        solvers = settle.Solver(model, "bp"), settle.Solver(model, "bp", device="cpu")
+        for evidence in {int(v): 1 for v in rng.choice(6, 2, replace=False)}, {}:
+            free, named = (each.solve(evidence=evidence, warm=True) for each in solvers)
+            assert free.status == named.status
+            assert free.marginals == pytest.approx(named.marginals, abs=1e-3)
