@@ -89,7 +89,7 @@ static bool run_batch(attempt *run, settle_error *error) {
         true_errors[i] = NAN;
     if ((measures &&
          !true_errors_begin(self, run->earlier_iterations, &most, true_errors, error)) ||
-        !self->class->advance(self, monitor_batch(self->watch, most), error))
+        !self->class->advance(self, engine_batch(self, most), error))
         return false;
 
     const uint32_t count = self->state.iteration - first;

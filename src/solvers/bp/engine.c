@@ -304,6 +304,15 @@ static bool trips_pay(const engine *self) {
            (self->state.iteration == 0 || self->state.previous > self->trips.few);
 }
 
+/* A short trip is mostly copying, and slower than plain iterations. On a grid so large that a batch
+ * would have only those, it goes on for longer. */
+uint32_t engine_batch(engine *self, size_t most) {
+    enum { STRETCH = 8 };
+    const size_t usual = monitor_batch(self->watch, most),
+                 trip = trips_pay(self) ? size_min(self->trips.longest, STRETCH * usual) : 0;
+    return (uint32_t)size_max(usual, size_min(trip, most));
+}
+
 bool engine_advance(engine *self, uint32_t count, settle_error *error) {
     if (trips_pay(self))
         return advance_in_trips(self, count, error);

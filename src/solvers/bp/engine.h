@@ -148,6 +148,8 @@ static inline bool engine_maps_residuals(const engine *self) {
 }
 /* Queues iterations without waiting for them, and returns the number of the next. */
 uint32_t engine_queue(engine *self, uint32_t count);
+/* Begins the monitor's batch, and returns its iterations. */
+uint32_t engine_batch(engine *self, size_t most);
 bool engine_advance(engine *self, uint32_t count, settle_error *error);
 void engine_save(engine *self, snapshot which);
 void engine_restore(engine *self, snapshot which);
