@@ -123,20 +123,23 @@ program *grid_build(grid_engine *self, program_role role, const char *file) {
     return build_in_shape(self, role, self->plan.form, file);
 }
 
+/* Over ratios, a wider vector would spill in a sweep, and elsewhere only take longer to compile. */
+static shape narrow_shape(const grid_engine *self) {
+    return self->plan.ratios ? device_narrow_shape(workspace_device(self->base.work), FAMILY_GRID)
+                             : self->plan.form;
+}
+
 static void build_sweeps(grid_engine *self) {
-    const bool on_cpu = self->plan.form.group == 1;
-    const shape form = on_cpu && self->plan.ratios
-                           ? device_narrow_shape(workspace_device(self->base.work), FAMILY_GRID)
-                           : self->plan.form;
-    program *built = build_in_shape(self, FOR_THIS_SCHEDULE, form,
-                                    on_cpu ? "grid_trapezoid.cl" : "grid_sweep.cl");
+    program *built =
+        build_in_shape(self, FOR_THIS_SCHEDULE, narrow_shape(self),
+                       self->plan.form.group == 1 ? "grid_trapezoid.cl" : "grid_sweep.cl");
     self->code.step = program_kernel(built, "grid_visit");
     self->code.window = program_kernel(built, "grid_window");
 }
 
 static void build_basics(grid_engine *self) {
-    program *built = grid_build(self, FOR_ANY_SCHEDULE,
-                                self->plan.ratios ? "grid_basics.cl" : "state_labels.cl");
+    program *built = build_in_shape(self, FOR_ANY_SCHEDULE, narrow_shape(self),
+                                    self->plan.ratios ? "grid_basics.cl" : "state_labels.cl");
     self->code.pack = program_kernel(built, "grid_pack");
     self->code.start = program_kernel(built, "grid_start");
     self->code.check = program_kernel(built, "grid_check");
