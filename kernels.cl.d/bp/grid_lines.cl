@@ -1,5 +1,6 @@
 /* A sweep's pass over one line, on a CPU. It takes the strips that are awake through one step after
- * another, each short enough for strips to overlap. A CPU leaves stamps in every iteration. */
+ * another, each short enough for strips to overlap. A CPU leaves stamps in every iteration.
+ * On a large binary grid the steps are SPECIALISED: they run faster, and take longer to compile. */
 /* Interface 6 */
 #include "grid_sweep.cl"
 
@@ -11,7 +12,7 @@ typedef maskv run_masks[RUN][PIECES];
     for (uint left_ = (bits), strip; strip = RUN > 1 ? lowest_bit(left_) : 0, left_;               \
          left_ &= RUN > 1 ? left_ - 1 : 0)
 #define IN_TURN(piece) _Pragma("nounroll") for (uint piece = 0; piece < PIECES; piece++)
-#if WIDTH == 8 && STATES == 2
+#if SPECIALISED && WIDTH == 8
 #define EACH_PIECE(piece) _Pragma("unroll") for (uint piece = 0; piece < PIECES; piece++)
 #else
 #define EACH_PIECE IN_TURN
@@ -118,7 +119,7 @@ INLINE uint count_moved(tally *seen, run_masks moved, uint strip) {
  * strips that have any. */
 INLINE uint believe_run(grid g, place first, uint awake, scratch_row work, tally *seen,
                         bp_step step, run_masks lanes, SWEEP_ARGUMENTS) {
-    uint moving = 0, others = VALUES == 1 && step.adaptive ? 0 : awake;
+    uint moving = 0, others = SPECIALISED && step.adaptive ? 0 : awake;
     EACH_STRIP(strip, awake & ~others) {
         if (!is_ordinary(g.layout, first, strip, histories)) {
             others |= 1u << strip;
@@ -170,11 +171,11 @@ INLINE void visit_line(grid g, global float *messages, uint line, scratch_row wo
         if (!awake)
             continue;
         run_masks lanes;
-        if (VALUES == 1 && first.parity)
+        if (SPECIALISED && first.parity)
             receive_run(g, messages, first, 1, awake, work, &seen, step, is_far, lanes, beliefs,
                         anchors, histories, windows);
         else
-            receive_run(g, messages, first, VALUES == 1 ? 0 : first.parity, awake, work, &seen,
+            receive_run(g, messages, first, SPECIALISED ? 0 : first.parity, awake, work, &seen,
                         step, is_far, lanes, beliefs, anchors, histories, windows);
         const uint moving = believe_run(g, first, awake, work, &seen, step, lanes, beliefs, anchors,
                                         histories, windows);

@@ -155,6 +155,8 @@ grid_plan grid_plan_for(const settle_model *model, const bp_settings *settings,
     grid_plan plan = plan_layout(model, grid_takes_ratios(grid, settings), device);
     plan.past_cache = settings->schedule->form == FORM_FLOOD &&
                       plan.sites * plan.values * 2 * grid->directions > CACHED_FLOATS;
+    plan.specialised =
+        plan.ratios && grid_sites(grid) >= option_count(device_tuning(device), "trip_sites");
     /* Few layers of K states fit, and one more pass is then worth the risk of a miss. */
     const size_t room = plan.ratios ? CORES_FLOATS : 2 * CORES_FLOATS,
                  layer_floats = plan.layer_sites * plan.values * 2 * (grid->directions + 2);
@@ -191,6 +193,7 @@ void grid_defines(const grid_plan *plan, const grid_model *grid, define out[stat
         {"METHOD", plan->method},
         {"SCRATCH_ROWS", plan->scratch_rows},
         {"PAST_CACHE", plan->past_cache},
+        {"SPECIALISED", plan->specialised},
         {"POTTS", grid->smooth.kind == SMOOTH_POTTS},
         {"QUADRATIC", grid->smooth.kind == SMOOTH_QUADRATIC},
         {"EQUAL_EDGES", plan->equal_edges && plan->method == BY_TABLE}};

@@ -17,6 +17,7 @@ typedef struct {
     uint32_t method, scratch_rows;
     bool equal_edges;
     bool past_cache;      /* see grid_flood.cl */
+    bool specialised;     /* see grid_lines.cl */
     size_t cached_passes; /* of a sweep, that a CPU can have under way; see grid_trapezoid.cl */
 } grid_plan;
 
@@ -36,7 +37,7 @@ static inline uint32_t grid_group_sites(const grid_plan *plan) {
     return plan->form.group / plan->team;
 }
 
-enum { GRID_DEFINES = 11 };
+enum { GRID_DEFINES = 12 };
 /* What the kernels on a grid are specialised by, ending with a nameless one. */
 void grid_defines(const grid_plan *plan, const grid_model *grid, define out[static GRID_DEFINES]);
 
