@@ -32,9 +32,7 @@ INLINE tile tile_at(grid_layout layout, bp_trip trip, uint index) {
     return (tile){top, left, min(trip.rows, layout.rows - top), min(trip.cols, layout.cols - left)};
 }
 
-/* Of a site that may lie outside, where the margins stand for it: by up to 16 columns, and any
- * rows.
- */
+/* The margins stand for sites outside the grid: for any rows, and for 32 columns at each side. */
 INLINE uint stored_site(grid_layout layout, int row, int col) {
     return line_start(layout, clamp(row, -1, (int)layout.rows), (row + col) & 1) + (col >> 1);
 }

@@ -9,7 +9,8 @@ enum {
     WAVE_COLS = 384, /* the most that are a tile's own; the ring then fits in 512 KiB of cache */
     WAVE_PITCH = WAVE_COLS + 2 * WAVE_HALO + 16,
     WAVE_LINES = WAVE_HALO + 3, /* that are under way at once */
-    WAVE_FLOATS = WAVE_PITCH * (11 * WAVE_LINES + 1),
+    WAVE_PLANES = 11, /* of a line, at most: the model's three, and two sets of messages */
+    WAVE_FLOATS = WAVE_PITCH * (WAVE_PLANES * WAVE_LINES + 1),
 };
 
 /* trip_tiles.cl */

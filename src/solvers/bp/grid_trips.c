@@ -15,6 +15,8 @@ enum {
     TILE_GROUPS = 8, /* for each compute unit; each adds to the same few counters */
 };
 
+_Static_assert((int)WAVE_HALO <= (int)BP_TRIP, "each iteration of a trip needs a tally");
+
 static bool selects(const bp_settings *settings) {
     return settings->schedule->form == FORM_SELECT;
 }
