@@ -4,7 +4,13 @@
 /* Interface 6 */
 #include "trip_common.cl"
 
-enum { TILE_SITES = TILE_SHARE * GROUP, LARGEST = SIDES, SHARED_PLANES = SIDES + SELECTS };
+/* In local memory: a plane of cavities for each side; then the largest residuals, with a row of
+ * margin at each end, since they are read while the next cavities are written. */
+enum {
+    TILE_SITES = TILE_SHARE * GROUP,
+    LARGEST = SIDES * TILE_SITES + TILE_COLS,
+    SHARED_FLOATS = SELECTS ? LARGEST + TILE_SITES + TILE_COLS : SIDES * TILE_SITES,
+};
 enum { SEEN_UNCONVERGED, SEEN_UPDATES, SEEN_LARGEST, SEEN_WORDS };
 
 #define EACH_OF_SHARE(i) _Pragma("unroll") for (uint i = 0; i < TILE_SHARE; i++)
@@ -27,8 +33,8 @@ INLINE bool is_own(tile own, position at) {
 }
 
 /* The rim of the halo reads what lies next in memory, and is the first to go stale anyway. */
-INLINE float shared_beside(local const float *shared, uint plane, uint i, uint side) {
-    return shared[plane * TILE_SITES + slot_of(i) + row_step(side) * TILE_COLS + col_step(side)];
+INLINE float shared_beside(local const float *shared, uint start, uint i, uint side) {
+    return shared[start + slot_of(i) + row_step(side) * TILE_COLS + col_step(side)];
 }
 
 INLINE held_site take_site(grid g, position where) {
@@ -67,16 +73,15 @@ INLINE tally iterate(grid_layout layout, tile own, held_site held[TILE_SHARE], t
         tally seen = EMPTY_TALLY;
         float candidates[SIDES];
         EACH_OF_SIDES(side) {
-            candidates[side] =
-                through_edge(shared_beside(shared, facing(side), i, side), held[i].edges[side]);
+            candidates[side] = through_edge(
+                shared_beside(shared, facing(side) * TILE_SITES, i, side), held[i].edges[side]);
         }
 #if SELECTS
         float residuals[SIDES];
         EACH_OF_SIDES(side)
         residuals[side] = distance_between(candidates[side], held[i].messages[side]);
         best[i] = find_leader(residuals, candidates, now, &seen);
-        shared[LARGEST * TILE_SITES + slot_of(i)] =
-            is_on_grid(layout, where) ? best[i].residual : NO_RIVAL;
+        shared[LARGEST + slot_of(i)] = is_on_grid(layout, where) ? best[i].residual : NO_RIVAL;
 #else
         EACH_OF_SIDES(side) {
             held[i].messages[side] =
@@ -101,12 +106,12 @@ INLINE tally iterate(grid_layout layout, tile own, held_site held[TILE_SHARE], t
 }
 
 KERNEL grid_trip(TRIP_ARGUMENTS) {
-    local float planes[SHARED_PLANES * TILE_SITES + 2 * TILE_COLS];
+    local float shared[SHARED_FLOATS];
     local uint counts[TILE_HALO][SEEN_WORDS];
     const uint self = get_local_id(0);
     const span tiles = group_share(state->halted ? 0 : trip.tiles, 1);
-    if (self < TILE_COLS)
-        planes[self] = planes[SHARED_PLANES * TILE_SITES + TILE_COLS + self] = 1;
+    if (SELECTS && self < TILE_COLS)
+        shared[LARGEST - TILE_COLS + self] = shared[LARGEST + TILE_SITES + self] = 0;
     if (self < TILE_HALO * SEEN_WORDS)
         counts[self / SEEN_WORDS][self % SEEN_WORDS] = 0;
     for (uint index = tiles.first; index < tiles.end; index++) {
@@ -114,9 +119,8 @@ KERNEL grid_trip(TRIP_ARGUMENTS) {
         held_site held[TILE_SHARE];
         EACH_OF_SHARE(i) held[i] = take_site((grid)GRID, position_of(own, i));
         for (uint done = 0; done < trip.length; done++) {
-            const tally seen =
-                iterate(layout, own, held, step_of_trip(first, drop, trip, state, done), state,
-                        planes + TILE_COLS);
+            const tally seen = iterate(layout, own, held,
+                                       step_of_trip(first, drop, trip, state, done), state, shared);
             atomic_add(counts[done] + SEEN_UNCONVERGED, seen.unconverged);
             if (SELECTS || DAMPS || DROPS)
                 atomic_add(counts[done] + SEEN_UPDATES, seen.updates);
