@@ -1,3 +1,4 @@
+import csv
 import json
 import os
 import shutil
@@ -94,6 +95,10 @@ class Command:
 
     def array(self, name="labels", run="run"):
         return np.load(self.directory / "out" / run / f"{name}.npy")
+
+    def untimed_trace(self, run):
+        with open(self.directory / "out" / run / "trace.csv") as file:
+            return [{**row, "seconds": 0} for row in csv.DictReader(file)]
 
     def refusal(self, *words, code=2, **options):
         return self(*words, "--quiet", code=code, **options).stderr

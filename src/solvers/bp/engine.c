@@ -246,16 +246,24 @@ bool engine_end_check(engine *self, bp_findings *found, settle_error *error) {
     return true;
 }
 
+/* Queues the copy that is due before an iteration, if any. Returns the iteration at which the
+ * messages must next be whole: for another copy, or at the `end` of the batch. */
+static uint32_t copy_aside(engine *self, uint32_t iteration, uint32_t end) {
+    const set_aside *aside = &self->aside;
+    size_t index = 0;
+    for (; index < aside->count && aside->before[index] <= iteration; index++)
+        if (aside->before[index] == iteration)
+            buffer_copy(self->work, engine_copy_at(self, index), self->messages);
+    return index < aside->count && aside->before[index] < end ? aside->before[index] : end;
+}
+
 /* Only ranks, which read the state in every iteration, learn of a halt before the batch ends. Some
  * drivers would hold the whole batch back until the host waits for it. */
 uint32_t engine_queue(engine *self, uint32_t count) {
     const uint32_t first = self->state.iteration;
-    uint32_t done = 0, copied = 0;
+    uint32_t done = 0;
     do {
-        if (copied < self->aside.count && self->aside.before[copied] == first + done)
-            buffer_copy(self->work, engine_copy_at(self, copied++), self->messages);
-        const uint32_t copy = copied < self->aside.count ? self->aside.before[copied] : UINT32_MAX;
-        self->horizon = (uint32_t)size_min(copy, first + count);
+        self->horizon = copy_aside(self, first + done, first + count);
         queue_iteration(self, first + done++);
         if ((done & (done - 1)) == 0)
             workspace_flush(self->work);
@@ -266,16 +274,11 @@ uint32_t engine_queue(engine *self, uint32_t count) {
 
 /* A trip ends where messages are to be copied aside. Returns how many it has queued. */
 static uint32_t queue_trips(engine *self, uint32_t count) {
-    const set_aside *aside = &self->aside;
     const uint32_t end = self->state.iteration + count;
     uint32_t trips = 0;
-    size_t copied = 0;
     for (uint32_t next = self->state.iteration; next < end; trips++) {
-        for (; copied < aside->count && aside->before[copied] <= next; copied++)
-            if (aside->before[copied] == next)
-                buffer_copy(self->work, engine_copy_at(self, copied), self->messages);
-        const size_t stop = size_min(copied < aside->count ? aside->before[copied] : end, end);
-        const uint32_t length = (uint32_t)size_min(stop - next, self->trips.longest);
+        const uint32_t stop = copy_aside(self, next, end),
+                       length = (uint32_t)size_min(stop - next, self->trips.longest);
         queue_trip(self, next, length);
         next += length;
     }

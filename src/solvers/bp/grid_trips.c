@@ -106,7 +106,6 @@ void grid_build_trips(grid_engine *self) {
 void grid_trip(engine *base, uint32_t length) {
     grid_engine *self = (grid_engine *)base;
     grid_trips *trips = &self->trips;
-
     trips->tiling.length = length;
     trips->tiling.seed = base->seed;
     kernel_launch(trips->code, trips->groups,

@@ -1,7 +1,5 @@
 """Sweeps that a CPU begins early must be the plain sweeps, count for count."""
 
-import csv
-
 import numpy as np
 import pytest
 from conftest import GPU_SHAPE
@@ -11,9 +9,7 @@ SWEEP = {"schedule": "sweep"}
 
 
 def outcome(cli, run, array):
-    with open(cli.directory / f"out/{run}/trace.csv") as file:
-        trace = [{**row, "seconds": 0} for row in csv.DictReader(file)]
-    return trace, cli.array(array, run).tobytes()
+    return cli.untimed_trace(run), cli.array(array, run).tobytes()
 
 
 def assert_as_plain(cli, problem, solver, array="marginals"):

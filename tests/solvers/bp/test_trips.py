@@ -1,7 +1,5 @@
 """Several iterations in a trip to memory must be the plain iterations, count for count."""
 
-import csv
-
 import pytest
 from conftest import GPU_SHAPE, ROOT
 
@@ -17,9 +15,8 @@ def both_ways(cli, shape, problem, solver):
     runs = cli.run({**config, "sweep": {"tuning": tunings}})
     assert runs[0]["device"]["kernels"] != runs[1]["device"]["kernels"]
     for index in range(2):
-        with open(cli.directory / f"out/run/{index}/trace.csv") as file:
-            trace = [{**row, "seconds": 0} for row in csv.DictReader(file)]
-        yield cli.array("marginals", f"run/{index}").tobytes(), trace
+        run = f"run/{index}"
+        yield cli.array("marginals", run).tobytes(), cli.untimed_trace(run)
 
 
 @pytest.mark.parametrize(
